@@ -1,0 +1,71 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errname
+    - errorlint
+    - ginkgolinter
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nolintlint
+    - predeclared
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      rules:
+        emulator-is-a-black-box:
+          files: [$all, "!**/firmware/node/**", "!**/cmd/**"]
+          deny:
+            - pkg: meshbench/firmware/node
+              desc: only main packages import the emulated node
+        reports-know-no-boards:
+          files: ["**/reports/**"]
+          deny:
+            - pkg: meshbench/bench
+            - pkg: meshbench/suites
+            - pkg: meshbench/rig
+            - pkg: meshbench/firmware
+        suites-are-below-bench:
+          files: ["**/suites/**", "!$test"]
+          deny:
+            - pkg: meshbench/bench
+            - pkg: meshbench/reports
+        rig-is-below-suites:
+          files: ["**/rig/**"]
+          deny:
+            - pkg: meshbench/bench
+            - pkg: meshbench/suites
+            - pkg: meshbench/reports
+        firmware-is-at-the-bottom:
+          files: ["**/firmware/**"]
+          deny:
+            - pkg: meshbench/bench
+            - pkg: meshbench/suites
+            - pkg: meshbench/rig
+            - pkg: meshbench/reports
+  exclusions:
+    presets: [std-error-handling, common-false-positives]
+    rules:
+      # Specs read as sentences with Gomega's names in scope.
+      - path: ^(suites|examples)/
+        text: "dot-imports|ST1001"
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [meshbench]

@@ -1,0 +1,95 @@
+// Package report is the model of report.json: raw samples and outcomes, from
+// which every summary is computed when it is read.
+package report
+
+import "time"
+
+// Format is the version of report.json that this code writes.
+const Format = 1
+
+// FileName is the report's name inside a run's folder.
+const FileName = "report.json"
+
+// Report is one run of one firmware build on one rig.
+type Report struct {
+	Format int `json:"format"`
+	// Complete is false while the run goes on, and if it was cut short.
+	Complete bool      `json:"complete"`
+	Seed     int64     `json:"seed"`
+	RunID    string    `json:"run_id,omitempty"`
+	Started  time.Time `json:"started,omitzero"`
+	Seconds  float64   `json:"seconds,omitempty"`
+	// Harness is the version of meshbench that made the run.
+	Harness string `json:"harness,omitempty"`
+
+	Build     Build      `json:"build"`
+	Rig       Rig        `json:"rig"`
+	Selection Selection  `json:"selection"`
+	Rounds    []Round    `json:"rounds"`
+	Scenarios []Scenario `json:"scenarios"`
+	Metrics   []Metric   `json:"metrics"`
+
+	// Faults are the rig's failures outside any scenario. They void a pass.
+	Faults []string `json:"faults,omitempty"`
+	// Degraded lists the optional services that the run went without.
+	Degraded []Degraded `json:"degraded,omitempty"`
+	// Notes are caveats that a reader of the verdict should see.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Build identifies the firmware under test.
+type Build struct {
+	// ID comes from the build's content.
+	ID string `json:"id"`
+	// Label is a name for people, such as a release or a branch.
+	Label string `json:"label,omitempty"`
+	// BuiltIn is set when the nodes were meshbench's own, not the user's firmware.
+	BuiltIn bool `json:"built_in,omitempty"`
+}
+
+// Rig identifies what the firmware ran on. Timings are comparable only when
+// Kind, Bench, Timing and LLM agree.
+type Rig struct {
+	Kind string `json:"kind"`
+	// Bench names the equipment: a lab bench, or the class of host.
+	Bench  string `json:"bench,omitempty"`
+	Timing string `json:"timing,omitempty"`
+	LLM    string `json:"llm,omitempty"`
+	// Emulated is set when the nodes are known not to be physical boards.
+	Emulated bool `json:"emulated,omitempty"`
+	// Nodes describes each node in a line.
+	Nodes []string `json:"nodes,omitempty"`
+}
+
+// Selection is what the run set out to do. A scenario outside it is not missing.
+type Selection struct {
+	// Suites are the suites in play; Named is set if the user listed them.
+	Suites []string `json:"suites,omitempty"`
+	Named  bool     `json:"named,omitempty"`
+	Label  string   `json:"label,omitempty"`
+	// Only, if not empty, narrows the run to these scenario ids.
+	Only []string `json:"only,omitempty"`
+	// Excluded lists the scenarios of Suites that Label, Only or Shard left out.
+	Excluded []string `json:"excluded,omitempty"`
+	// Shard is "I/N".
+	Shard   string `json:"shard,omitempty"`
+	Rounds  int    `json:"rounds"`
+	Samples int    `json:"samples"`
+}
+
+// Round is one pass over the scenarios on freshly started nodes.
+type Round struct {
+	Started time.Time `json:"started,omitzero"`
+	Seconds float64   `json:"seconds,omitempty"`
+	// Pair is shared by the rounds of two builds that were run back to back.
+	Pair string `json:"pair,omitempty"`
+	// FloorMS is the rig's noise floor: round trips that involve no firmware,
+	// taken between the round's trials.
+	FloorMS []float64 `json:"floor_ms,omitempty"`
+}
+
+// Degraded is an optional service that failed.
+type Degraded struct {
+	Service string `json:"service"`
+	Cause   string `json:"cause"`
+}

@@ -1,0 +1,61 @@
+package report
+
+// Status is the outcome of a scenario.
+type Status string
+
+// The five outcomes.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"  // the firmware's fault
+	Known   Status = "known"   // failed in just the way that the user listed
+	Skipped Status = "skipped" // the rig lacks something
+	Error   Status = "error"   // the rig's fault
+)
+
+// Scenario is the outcome of one scenario over all rounds.
+type Scenario struct {
+	ID     string   `json:"id"`
+	Suite  string   `json:"suite"`
+	Title  string   `json:"title,omitempty"`
+	Labels []string `json:"labels,omitempty"`
+	// Version changes when the scenario's timings stop being comparable.
+	Version int    `json:"version,omitempty"`
+	Status  Status `json:"status"`
+	// Passes and Trials count judged trials; one lost to the rig is in neither.
+	Passes  int     `json:"passes"`
+	Trials  int     `json:"trials"`
+	Reason  string  `json:"reason"`
+	Seconds float64 `json:"seconds,omitempty"`
+
+	// Failures holds the first few trials that did not pass.
+	Failures []Evidence `json:"failures,omitempty"`
+	// Slowest is the trial with the longest total, for a timed scenario.
+	Slowest *Evidence `json:"slowest,omitempty"`
+}
+
+// Evidence is what happened around one trial. Times count from its start.
+type Evidence struct {
+	Trial string `json:"trial,omitempty"`
+	// Round is an index into Report.Rounds.
+	Round int `json:"round"`
+	// Message says what was expected and what came. It is empty for a pass.
+	Message string `json:"message,omitempty"`
+	Spans   []Span `json:"spans,omitempty"`
+	Lines   []Line `json:"lines,omitempty"`
+}
+
+// Span is one stage of a trial, drawn in the lane of whoever was at work.
+type Span struct {
+	Lane    string  `json:"lane"`
+	Stage   string  `json:"stage"`
+	StartMS float64 `json:"start_ms"`
+	EndMS   float64 `json:"end_ms"`
+}
+
+// Line is one console line, MQTT message or other event, as text.
+type Line struct {
+	AtMS float64 `json:"at_ms"`
+	// Source is a lane, or "mqtt" or "harness".
+	Source string `json:"source"`
+	Text   string `json:"text"`
+}
