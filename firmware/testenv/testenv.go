@@ -1,0 +1,28 @@
+// Package testenv gives tests the outside things that they need.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Lacks skips the test for want of something, except in CI, where a skip would
+// hide a broken set-up.
+func Lacks(tb testing.TB, what string, cause error) {
+	tb.Helper()
+	if os.Getenv("CI") == "true" {
+		tb.Fatalf("CI needs %s: %v", what, cause)
+	}
+	tb.Skipf("needs %s: %v", what, cause)
+}
+
+// Program returns the path of an installed program.
+func Program(tb testing.TB, name string) string {
+	tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Lacks(tb, name, err)
+	}
+	return path
+}
