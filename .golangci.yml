@@ -22,6 +22,8 @@ linters:
     - usestdlibvars
     - usetesting
   settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     nolintlint:
       require-explanation: true
       require-specific: true

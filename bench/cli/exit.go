@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+// The exit statuses that users' scripts rely on.
+const (
+	exitPassed    = 0
+	exitFailed    = 1
+	exitBadInput  = 2
+	exitNoVerdict = 3
+)
+
+// exitError ends a command with a given status. Any other error is the rig's
+// or the host's, and so means no verdict.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string {
+	if e.cause == nil {
+		return fmt.Sprintf("exit status %d", e.status)
+	}
+	return e.cause.Error()
+}
+
+func (e exitError) Unwrap() error { return e.cause }
+
+// These end a command that has already printed its verdict.
+var (
+	errFailed    = exitError{status: exitFailed}
+	errNoVerdict = exitError{status: exitNoVerdict}
+)
+
+// badInput marks an error as the user's to mend. It passes nil through.
+func badInput(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{status: exitBadInput, cause: err}
+}
+
+// exitStatus prints what err has to say and returns the status for it.
+func exitStatus(stderr io.Writer, err error) int {
+	if err == nil {
+		return exitPassed
+	}
+	exit, ok := errors.AsType[exitError](err)
+	if !ok {
+		exit = exitError{status: exitNoVerdict, cause: err}
+	}
+	if exit.cause != nil {
+		fmt.Fprintln(stderr, "meshbench:", err)
+	}
+	return exit.status
+}
