@@ -1,0 +1,53 @@
+// Package identity says who a node is and which roles it plays.
+package identity
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"meshbench/firmware/wire"
+)
+
+// Identity is what a board has compiled in about itself.
+type Identity struct {
+	NodeID   string
+	Role     wire.Role
+	Location string
+	// Capabilities is one comma-separated string, as on the wire.
+	Capabilities     string
+	Responsibilities string
+}
+
+// Stock returns the identity that upstream's flashing script gives to a role.
+// An empty nodeID means the role's stock id.
+func Stock(role wire.Role, nodeID string) Identity {
+	// The location is as long as upstream's, which decides where payloads are cut.
+	id := Identity{NodeID: cmp.Or(nodeID, role.NodeID()), Role: role, Location: "emulated-lab-bench"}
+	switch role {
+	case wire.Coordinator:
+		id.Capabilities = "coordinator,communication,llm,dispatch,timeline,alerts"
+		id.Responsibilities = "talk to users, reason and dispatch commands"
+	case wire.Sensor:
+		id.Capabilities = "sensor,telemetry,environment,air_quality,light,presence"
+		id.Responsibilities = "read sensors and publish telemetry"
+	case wire.Control:
+		id.Capabilities = "control,gpio,rgb,servo,relay,actuator"
+		id.Responsibilities = "drive outputs once they are allowed"
+	case wire.Guardian:
+		id.Capabilities = "guardian,security,policy,privacy,audit,watchdog,stateboard"
+		id.Responsibilities = "decide policy and audit the mesh"
+	default:
+		id.Capabilities = "coordinator,sensor,control,guardian"
+		id.Responsibilities = "play every role on one board"
+	}
+	return id
+}
+
+// Has reports whether the node lists a capability.
+func (id Identity) Has(capability string) bool {
+	return slices.Contains(strings.Split(id.Capabilities, ","), capability)
+}
+
+// ActsAs reports whether the node's role name or its capabilities give it a role.
+func (id Identity) ActsAs(role wire.Role) bool { return id.Role == role || id.Has(role.Short()) }

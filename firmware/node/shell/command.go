@@ -1,0 +1,65 @@
+// Package shell is the serial console: line editing, the prompt and the commands.
+package shell
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"meshbench/firmware/node/idf"
+)
+
+// Command is one console command.
+type Command struct {
+	Name string
+	// Hint lists the arguments, as in "<chat_id> [max_events]". Those in angle
+	// brackets are required, so Run may index them.
+	Hint string
+	Help string
+	// Argtable marks a command that the firmware parses with argtable. It names
+	// a missing or surplus argument; the others print a usage line.
+	Argtable bool
+	// Run gets the arguments after the name, and reports success. Its context
+	// ends with the boot. A log line may land between two writes to out.
+	Run func(ctx context.Context, out io.Writer, args []string) bool
+}
+
+// Status prints "<command> status: <ERR>", then each line, and reports success.
+func Status(out io.Writer, command string, status idf.Err, lines ...string) bool {
+	fmt.Fprintln(out, strings.Join(append([]string{command + " status: " + status.String()}, lines...), "\n"))
+	return status == idf.OK
+}
+
+// Call checks the arguments against the hint, then runs the command.
+func (c Command) Call(ctx context.Context, out io.Writer, args []string) bool {
+	if complaint := c.complaint(args); complaint != "" {
+		fmt.Fprint(out, complaint)
+		return false
+	}
+	return c.Run(ctx, out, args)
+}
+
+func (c Command) complaint(args []string) string {
+	var complaint strings.Builder
+	slots := strings.Fields(c.Hint)
+	for _, missing := range slots[min(len(args), len(slots)):] {
+		switch {
+		case !strings.HasPrefix(missing, "<"):
+		case c.Argtable:
+			fmt.Fprintf(&complaint, "%s: missing option %s\n", c.Name, missing)
+		default:
+			return fmt.Sprintf("Usage: %s %s\n", c.Name, c.Hint)
+		}
+	}
+	for i, arg := range args {
+		switch {
+		case !c.Argtable:
+		case len(arg) > 1 && arg[0] == '-':
+			fmt.Fprintf(&complaint, "%s: invalid option \"%s\"\n", c.Name, arg[:2])
+		case i >= len(slots):
+			fmt.Fprintf(&complaint, "%s: unexpected argument \"%s\"\n", c.Name, arg)
+		}
+	}
+	return complaint.String()
+}
