@@ -1,5 +1,12 @@
 package report
 
+import (
+	"path"
+	"slices"
+
+	"meshbench/reports/stats"
+)
+
 // Kind says how a metric is judged.
 type Kind string
 
@@ -39,4 +46,49 @@ type Metric struct {
 	Better   Direction `json:"better"`
 	// Rounds[i] belongs to Report.Rounds[i], and is empty if it did not run there.
 	Rounds [][]float64 `json:"rounds"`
+}
+
+// Quantity is the last element of the metric's name: "total", or a stage.
+func (m Metric) Quantity() string { return path.Base(m.Name) }
+
+// TotalName is the name of the total that m is, or would be a stage of.
+func (m Metric) TotalName() string { return path.Join(path.Dir(m.Name), Total) }
+
+// Samples returns a copy of every sample, in the order taken.
+func (m Metric) Samples() []float64 { return slices.Concat(m.Rounds...) }
+
+// Summary describes a metric's samples. It is zero if there are none.
+type Summary struct {
+	// Rounds counts the rounds that have a sample.
+	Rounds  int     `json:"rounds"`
+	Samples int     `json:"samples"`
+	Min     float64 `json:"min"`
+	P50     float64 `json:"p50"`
+	P95     float64 `json:"p95"`
+	P99     float64 `json:"p99"`
+	Max     float64 `json:"max"`
+	Mean    float64 `json:"mean"`
+}
+
+// Summary describes the samples of all rounds together.
+func (m Metric) Summary() Summary {
+	sorted := stats.Sort(m.Rounds...)
+	if len(sorted) == 0 {
+		return Summary{}
+	}
+	s := Summary{
+		Samples: len(sorted),
+		Min:     sorted[0],
+		P50:     sorted.Quantile(0.50),
+		P95:     sorted.Quantile(0.95),
+		P99:     sorted.Quantile(0.99),
+		Max:     sorted[len(sorted)-1],
+		Mean:    stats.Mean(sorted),
+	}
+	for _, round := range m.Rounds {
+		if len(round) > 0 {
+			s.Rounds++
+		}
+	}
+	return s
 }

@@ -2,7 +2,12 @@
 // which every summary is computed when it is read.
 package report
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
 
 // Format is the version of report.json that this code writes.
 const Format = 1
@@ -14,11 +19,13 @@ const FileName = "report.json"
 type Report struct {
 	Format int `json:"format"`
 	// Complete is false while the run goes on, and if it was cut short.
-	Complete bool      `json:"complete"`
-	Seed     int64     `json:"seed"`
-	RunID    string    `json:"run_id,omitempty"`
-	Started  time.Time `json:"started,omitzero"`
-	Seconds  float64   `json:"seconds,omitempty"`
+	Complete bool `json:"complete"`
+	// Interrupted is set when a signal cut the run short.
+	Interrupted bool      `json:"interrupted,omitempty"`
+	Seed        int64     `json:"seed"`
+	RunID       string    `json:"run_id,omitempty"`
+	Started     time.Time `json:"started,omitzero"`
+	Seconds     float64   `json:"seconds,omitempty"`
 	// Harness is the version of meshbench that made the run.
 	Harness string `json:"harness,omitempty"`
 
@@ -47,6 +54,9 @@ type Build struct {
 	BuiltIn bool `json:"built_in,omitempty"`
 }
 
+// Name is the build's label, or else its id.
+func (b Build) Name() string { return cmp.Or(b.Label, b.ID) }
+
 // Rig identifies what the firmware ran on. Timings are comparable only when
 // Kind, Bench, Timing and LLM agree.
 type Rig struct {
@@ -59,6 +69,25 @@ type Rig struct {
 	Emulated bool `json:"emulated,omitempty"`
 	// Nodes describes each node in a line.
 	Nodes []string `json:"nodes,omitempty"`
+}
+
+// Setup is the part of a rig's identity that timings depend on.
+type Setup struct {
+	Kind   string `json:"kind"`
+	Bench  string `json:"bench,omitempty"`
+	Timing string `json:"timing,omitempty"`
+	LLM    string `json:"llm,omitempty"`
+}
+
+// Setup returns what must agree for two rigs' timings to be comparable.
+func (r Rig) Setup() Setup {
+	return Setup{Kind: r.Kind, Bench: r.Bench, Timing: r.Timing, LLM: r.LLM}
+}
+
+// String lists the parts that are known, such as "hil, lab-2, scripted".
+func (s Setup) String() string {
+	parts := []string{s.Kind, s.Bench, s.Timing, s.LLM}
+	return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), ", ")
 }
 
 // Selection is what the run set out to do. A scenario outside it is not missing.

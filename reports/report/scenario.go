@@ -12,6 +12,13 @@ const (
 	Error   Status = "error"   // the rig's fault
 )
 
+// Judged reports whether the status says something about the firmware.
+func (s Status) Judged() bool { return s == Passed || s == Failed || s == Known }
+
+// RefereeSuite holds the rules that are checked on every recording. They hold
+// in a run that did nothing, so they are no evidence that something was judged.
+const RefereeSuite = "referee"
+
 // Scenario is the outcome of one scenario over all rounds.
 type Scenario struct {
 	ID     string   `json:"id"`

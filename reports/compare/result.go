@@ -1,0 +1,151 @@
+// Package compare decides whether a new build has regressed from a base.
+package compare
+
+import "meshbench/reports/report"
+
+// Verdict is the gate's answer.
+type Verdict string
+
+// The verdicts, which map to exit statuses 0, 1 and 3.
+const (
+	Pass      Verdict = "pass"
+	Regressed Verdict = "regressed"
+	None      Verdict = "none"
+)
+
+// Result is a comparison. Its JSON form is what `compare --format json` prints.
+// Every number in it is finite.
+type Result struct {
+	Verdict Verdict `json:"verdict"`
+	// Reasons say why the verdict is not a pass, regressions first.
+	Reasons []string `json:"reasons,omitempty"`
+	// Notes are caveats that do not change the verdict.
+	Notes []string `json:"notes,omitempty"`
+
+	Base Side `json:"base"`
+	New  Side `json:"new"`
+	// Paired is set when the rounds were interleaved and are compared in pairs.
+	Paired bool `json:"paired"`
+
+	// Metrics and Scenarios hold changed and unchanged alike, sorted by name.
+	Metrics   []Metric   `json:"metrics"`
+	Scenarios []Scenario `json:"scenarios"`
+}
+
+// Side describes one side of a comparison.
+type Side struct {
+	Build  report.Build `json:"build"`
+	Rig    report.Rig   `json:"rig"`
+	Rounds int          `json:"rounds"`
+	// FloorMS is the median round trip without firmware, or 0 if none was taken.
+	FloorMS float64 `json:"floor_ms,omitempty"`
+	// Report holds the side's samples and evidence, pooled over its runs.
+	Report *report.Report `json:"-"`
+}
+
+// MetricVerdict says how one metric changed.
+type MetricVerdict string
+
+// The verdicts on a metric.
+const (
+	Same          MetricVerdict = "same"
+	Better        MetricVerdict = "better"
+	Worse         MetricVerdict = "worse"
+	Unsure        MetricVerdict = "unsure"
+	MetricMissing MetricVerdict = "missing"
+	MetricNew     MetricVerdict = "new"
+)
+
+// Estimate is the change in one statistic of a metric.
+type Estimate struct {
+	// Base and New are in the metric's unit.
+	Base float64 `json:"base"`
+	New  float64 `json:"new"`
+	// Change is new/base − 1, and lies between Low and High.
+	Change float64 `json:"change"`
+	Low    float64 `json:"low"`
+	High   float64 `json:"high"`
+	// Relative is false, and Change, Low and High are 0, when there is no ratio
+	// to give: a side is absent or not comparable, or the base is zero.
+	Relative bool `json:"relative"`
+}
+
+// Metric is the comparison of one metric.
+type Metric struct {
+	Name     string           `json:"name"`
+	Scenario string           `json:"scenario,omitempty"`
+	Unit     string           `json:"unit"`
+	Kind     report.Kind      `json:"kind"`
+	Better   report.Direction `json:"better"`
+	Verdict  MetricVerdict    `json:"verdict"`
+	// Estimate is the change in the typical value.
+	Estimate
+	// Tail is the change in the slow samples of a timing, if it has enough.
+	Tail *Estimate `json:"tail,omitempty"`
+
+	// Gated is false for a stage, which explains its total and fails no gate.
+	Gated bool `json:"gated"`
+	// Exact is set for a count that is constant within each build.
+	Exact bool `json:"exact,omitempty"`
+	// Threshold is the smallest change that matters, as a fraction.
+	Threshold float64 `json:"threshold"`
+	// Allowance is the change, in the metric's unit, that the state of the host
+	// could account for. It comes on top of the threshold.
+	Allowance  float64 `json:"allowance,omitempty"`
+	BaseRounds int     `json:"base_rounds"`
+	NewRounds  int     `json:"new_rounds"`
+
+	// Detectable, for an unsure metric, is the smallest change that would have
+	// been found, as a fraction; RoundsNeeded is how many rounds a side would
+	// settle it. Each is 0 if it is not known, or if no number of rounds would do.
+	Detectable   float64 `json:"detectable,omitempty"`
+	RoundsNeeded int     `json:"rounds_needed,omitempty"`
+	// Blame is the stage that accounts for most of a total's change.
+	Blame *Blame `json:"blame,omitempty"`
+	// Note explains the verdict in a phrase, including Blame, Detectable and
+	// RoundsNeeded: "+41 ms, 39 ms of it in policy".
+	Note string `json:"note,omitempty"`
+}
+
+// Blame is one stage's part in the change of a total.
+type Blame struct {
+	Stage string `json:"stage"`
+	// Delta and Total are the changes of the stage and the total, in their unit.
+	Delta float64 `json:"delta"`
+	Total float64 `json:"total"`
+}
+
+// ScenarioVerdict says how one scenario's outcome changed.
+type ScenarioVerdict string
+
+// The verdicts on a scenario.
+const (
+	Unchanged    ScenarioVerdict = "same"
+	NewlyFailing ScenarioVerdict = "newly-failing" // a regression
+	Flakier      ScenarioVerdict = "flakier"       // a regression, unless the failure is known
+	StillFailing ScenarioVerdict = "still-failing"
+	Fixed        ScenarioVerdict = "fixed"
+	Missing      ScenarioVerdict = "missing"       // voids a pass
+	NewlySkipped ScenarioVerdict = "newly-skipped" // voids a pass
+	Lost         ScenarioVerdict = "error"         // to a rig error; voids a pass
+	Added        ScenarioVerdict = "new"
+)
+
+// Scenario is the comparison of one scenario.
+type Scenario struct {
+	ID      string          `json:"id"`
+	Suite   string          `json:"suite"`
+	Verdict ScenarioVerdict `json:"verdict"`
+	// Base or New is nil if that side lacks the scenario.
+	Base *Trials `json:"base,omitempty"`
+	New  *Trials `json:"new,omitempty"`
+	// Reason is the new run's reason for its status.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Trials is a scenario's outcome on one side.
+type Trials struct {
+	Status report.Status `json:"status"`
+	Passes int           `json:"passes"`
+	Trials int           `json:"trials"`
+}

@@ -1,0 +1,38 @@
+// Package stats holds the statistics that comparisons and histories rest on.
+// No function changes its arguments.
+package stats
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// Sorted is a sample in ascending order.
+type Sorted []float64
+
+// Sort returns the values of all groups as one sorted sample.
+func Sort(groups ...[]float64) Sorted {
+	sorted := slices.Concat(groups...)
+	slices.Sort(sorted)
+	return sorted
+}
+
+// Quantile interpolates between the two nearest values, as R and NumPy do by
+// default, so the median of an even sample is the mean of its middle two.
+// The sample must not be empty.
+func (s Sorted) Quantile(p float64) float64 {
+	whole, fraction := math.Modf(p * float64(len(s)-1))
+	i := int(whole)
+	if fraction == 0 {
+		return s[i]
+	}
+	return s[i] + fraction*(s[i+1]-s[i])
+}
+
+// Median returns the middle of values, which must not be empty.
+func Median(values []float64) float64 { return Sort(values).Quantile(0.5) }
+
+// Mean returns the arithmetic mean of values, which must not be empty.
+func Mean(values []float64) float64 { return stat.Mean(values, nil) }
