@@ -1,0 +1,63 @@
+package bus_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"meshbench/bench/bus"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestBadSubscribersHarmOnlyThemselves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var b bus.Bus[int]
+		var got []int
+		b.Subscribe("good", 8, func(_ context.Context, n int) { time.Sleep(time.Second); got = append(got, n) })
+		b.Subscribe("panicky", 8, func(_ context.Context, n int) { panic(n) })
+		b.Subscribe("slow", 1, func(context.Context, int) { time.Sleep(time.Second) })
+		stuck := b.Subscribe("stuck", 2, func(ctx context.Context, _ int) { <-ctx.Done() })
+
+		begin := time.Now()
+		for n := range 5 {
+			b.Publish(n)
+			synctest.Wait()
+		}
+		if waited := time.Since(begin); waited != 0 || stuck.Dropped() != 2 {
+			t.Errorf("publishing took %s and dropped %d", waited, stuck.Dropped())
+		}
+
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		want := "panicky: panic: 0\nslow: too slow, missed 3 events\n" +
+			"stuck: still busy, with 2 events waiting: context deadline exceeded"
+		if err := b.Close(ctx); fmt.Sprint(err) != want {
+			t.Errorf("Close: %v", err)
+		}
+		synctest.Wait()
+		if !slices.Equal(got, []int{0, 1, 2, 3, 4}) || stuck.Dropped() != 4 {
+			t.Errorf("good got %v, stuck dropped %d", got, stuck.Dropped())
+		}
+	})
+}
+
+func TestNothingIsDeliveredAfterClose(t *testing.T) {
+	var b bus.Bus[int]
+	refuse := func(_ context.Context, n int) { t.Errorf("got %d", n) }
+	early := b.Subscribe("early", 1, refuse)
+	err := errors.Join(early.Close(t.Context()), early.Close(t.Context()))
+	b.Publish(1)
+	err = errors.Join(err, b.Close(t.Context()))
+	late := b.Subscribe("late", 1, refuse)
+	b.Publish(2)
+	if err := errors.Join(err, late.Close(t.Context())); err != nil {
+		t.Error(err)
+	}
+}
