@@ -1,0 +1,43 @@
+package console
+
+import (
+	"strings"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig/record"
+)
+
+// secretsIn returns the secret that a command stores, as the board reads it and
+// as it is typed and echoed.
+func secretsIn(command string) []string {
+	args := wire.SplitArgs(command)
+	if len(args) < 2 {
+		return nil
+	}
+	switch args[0] {
+	case "set_wifi", "set_feishu_creds", "set_api_key", "set_search_key", "set_tavily_key", "set_amap_key":
+		secret := args[len(args)-1]
+		typed := strings.ReplaceAll(secret, `\`, `\\`)
+		quoted := strings.ReplaceAll(typed, `"`, `\"`)
+		return []string{secret, quoted, strings.ReplaceAll(typed, " ", `\ `), strings.ReplaceAll(quoted, " ", `\ `)}
+	}
+	return nil
+}
+
+// maskSetting hides a secret in a row of config_show. The firmware shows four
+// characters of each, and the whole of a short one.
+func maskSetting(line string) string {
+	label, value, _ := strings.Cut(line, ": ")
+	switch strings.TrimSpace(label) {
+	case "WiFi Pass", "API Key", "Search Key", "Tavily Key", "Amap Key":
+		if strings.HasPrefix(value, "(empty)") {
+			return line
+		}
+		source := ""
+		if at := strings.LastIndex(value, "  ["); at >= 0 {
+			source = value[at:]
+		}
+		return label + ": " + record.Masked + source
+	}
+	return line
+}

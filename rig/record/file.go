@@ -1,0 +1,116 @@
+package record
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/klauspost/compress/zstd"
+
+	"meshbench/rig/event"
+)
+
+// A recording is the files recording/NNN.zst in a run's folder, one for each
+// time that the run was started or resumed, each with its own clock. A file is
+// a zstd stream of gob values: the header, then events. Gob keeps payloads that
+// are not UTF-8 intact, and tolerates fields that are added later.
+const (
+	folder = "recording"
+	header = "meshbench recording 1"
+)
+
+// maxWindow keeps a damaged file from asking the decoder for huge buffers.
+const maxWindow = 8 << 20
+
+// ErrCutShort ends a file whose run is still going, or was killed.
+var ErrCutShort = errors.New("the recording stops abruptly")
+
+// File is the Sink that writes a recording.
+type File struct {
+	file    *os.File
+	zstd    *zstd.Encoder
+	encoder *gob.Encoder
+}
+
+// Create adds a file to the recording in a run's folder.
+func Create(runDir string) (*File, error) {
+	if err := os.MkdirAll(filepath.Join(runDir, folder), 0o777); err != nil {
+		return nil, err
+	}
+	name := filepath.Join(runDir, folder, fmt.Sprintf("%03d.zst", len(Files(os.DirFS(runDir)))+1))
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	compressor, err := zstd.NewWriter(file, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	f := &File{file: file, zstd: compressor, encoder: gob.NewEncoder(compressor)}
+	return f, f.encoder.Encode(header)
+}
+
+// Write implements Sink.
+func (f *File) Write(e *event.Event) error { return f.encoder.Encode(e) }
+
+// Flush implements Sink.
+func (f *File) Flush() error { return f.zstd.Flush() }
+
+// Close implements Sink.
+func (f *File) Close() error { return errors.Join(f.zstd.Close(), f.file.Close()) }
+
+// Files lists the files of a run's recording, oldest first.
+func Files(run fs.FS) []string {
+	names, _ := fs.Glob(run, path.Join(folder, "*.zst")) // the pattern is well formed
+	return names
+}
+
+// Read yields the events of one file of a recording. An error is the last thing
+// yielded; it wraps ErrCutShort if the events before it are sound.
+func Read(run fs.FS, name string) iter.Seq2[*event.Event, error] {
+	return func(yield func(*event.Event, error) bool) {
+		if err := readFile(run, name, yield); err != nil {
+			yield(nil, fmt.Errorf("%s: %w", name, err))
+		}
+	}
+}
+
+func readFile(run fs.FS, name string, yield func(*event.Event, error) bool) error {
+	file, err := run.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	stream, err := zstd.NewReader(file, zstd.WithDecoderMaxWindow(maxWindow))
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+
+	decoder := gob.NewDecoder(bufio.NewReaderSize(stream, 64<<10))
+	var found string
+	switch err := decoder.Decode(&found); {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return ErrCutShort
+	case err != nil || found != header:
+		return errors.New("not a recording that this version of meshbench reads")
+	}
+	for {
+		e := new(event.Event)
+		switch err := decoder.Decode(e); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return fmt.Errorf("%w: %w", ErrCutShort, err)
+		case !yield(e, nil):
+			return nil
+		}
+	}
+}
