@@ -1,12 +1,18 @@
 package wire
 
+import "encoding/hex"
+
 // ProbeRequest is one JSON line sent to a node's probe port. The probe stands
 // for the lab's instruments: it sets what the node's sensors read and sees what
 // its pins do, whatever the firmware claims. A request with only an ID is a flush.
 type ProbeRequest struct {
-	ID      int       `json:"id"`
-	Climate *Climate  `json:"climate,omitempty"`
-	Input   *PinLevel `json:"input,omitempty"`
+	ID         int         `json:"id"`
+	Climate    *Climate    `json:"climate,omitempty"`
+	Input      *PinLevel   `json:"input,omitempty"`
+	Air        *Air        `json:"air,omitempty"`
+	Daylight   *Daylight   `json:"daylight,omitempty"`
+	Obstacle   *Obstacle   `json:"obstacle,omitempty"`
+	Peripheral *Peripheral `json:"peripheral,omitempty"`
 }
 
 // ProbeReport is one JSON line from a node's probe port: an effect as it
@@ -24,10 +30,70 @@ type Climate struct {
 	Unplugged bool    `json:"unplugged,omitempty"`
 }
 
+// Air is what the gas sensor is exposed to.
+type Air struct {
+	CO2PPM    int  `json:"co2_ppm"`
+	TVOCPPB   int  `json:"tvoc_ppb"`
+	Unplugged bool `json:"unplugged,omitempty"`
+}
+
+// Daylight is what the light sensor is exposed to.
+type Daylight struct {
+	Lux       float64 `json:"lux"`
+	Unplugged bool    `json:"unplugged,omitempty"`
+}
+
+// Obstacle is what an ultrasonic sensor faces. At distance 0 no echo returns.
+type Obstacle struct {
+	DistanceCM float64 `json:"distance_cm"`
+}
+
+// Bus is the way in which a peripheral is wired to a node.
+type Bus string
+
+// The buses. A Modbus slave is a UART peripheral whose bytes are RTU frames.
+const (
+	BusI2C  Bus = "i2c"
+	BusUART Bus = "uart"
+	BusSPI  Bus = "spi"
+	BusADC  Bus = "adc"
+)
+
+// Peripheral is a simulated device. It gives Reply only to a node that sent it
+// exactly Request, so a right reading also proves that the right bytes went out.
+// It replaces any other at the same Bus, Pin and Address.
+type Peripheral struct {
+	Bus Bus `json:"bus"`
+	// Pin is the node's SDA, TX, CS or analogue pin.
+	Pin int `json:"pin"`
+	// Address is for I2C and Baud for UART.
+	Address int `json:"address,omitempty"`
+	Baud    int `json:"baud,omitempty"`
+	Request Hex `json:"request,omitempty"`
+	Reply   Hex `json:"reply,omitempty"`
+	// Samples are an ADC's successive conversions. Each reading starts at the first, and they repeat.
+	Samples   []int `json:"samples,omitempty"`
+	Unplugged bool  `json:"unplugged,omitempty"`
+}
+
+// Hex is bytes that JSON carries as hexadecimal digits.
+type Hex []byte
+
+// MarshalText implements encoding.TextMarshaler.
+func (h Hex) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, h), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (h *Hex) UnmarshalText(text []byte) (err error) {
+	*h, err = hex.AppendDecode(nil, text)
+	return err
+}
+
 // PinLevel is a level applied to a pin from outside.
 type PinLevel struct {
 	Pin   int `json:"pin"`
 	Level int `json:"level"`
+	// Unplugged leaves the pin floating again.
+	Unplugged bool `json:"unplugged,omitempty"`
 }
 
 // Signal is the way in which a pin is driven.
@@ -40,6 +106,7 @@ const (
 	SignalLight Signal = "light" // a WS2812 frame: R, G and B, after brightness
 	SignalPulse Signal = "pulse" // a servo pulse: PulseUS
 	SignalPWM   Signal = "pwm"   // DutyPercent of the time high, at FrequencyHz
+	SignalTone  Signal = "tone"  // an I2S sine wave at FrequencyHz
 )
 
 // Effect is one write to a pin. Writing the same value again is another effect.

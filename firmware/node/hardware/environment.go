@@ -1,0 +1,73 @@
+package hardware
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"meshbench/firmware/node/idf"
+)
+
+// Environment is one reading of the three stock sensors. A missing sensor gives
+// the firmware's markers: -1 for a count and -0.1 for the others.
+type Environment struct {
+	Celsius, Humidity float64
+	CO2PPM, TVOCPPB   int
+	Lux               float64
+	// Climate is idf.OK if Celsius and Humidity were read.
+	Climate idf.Err
+	// Status is the firmware's "aht=… sgp30=… gy30=…".
+	Status string
+}
+
+// i2cWiring is where a stock sensor is soldered, or where a call looks for it.
+type i2cWiring struct{ sda, scl, address int }
+
+func climateWiring() i2cWiring  { return i2cWiring{sda: 21, scl: 18, address: 0x38} }
+func airWiring() i2cWiring      { return i2cWiring{sda: 14, scl: 15, address: 0x58} }
+func daylightWiring() i2cWiring { return i2cWiring{sda: 11, scl: 12, address: 0x23} }
+
+// The time that each sensor takes over a measurement.
+const (
+	climateTime  = 90 * time.Millisecond
+	airTime      = 20 * time.Millisecond
+	daylightTime = 180 * time.Millisecond
+)
+
+// countsPerLux is the light sensor's resolution.
+const countsPerLux = 1.2
+
+// ReadEnvironment reads the stock sensors, for telemetry and for commands.
+func (b *Board) ReadEnvironment(ctx context.Context) Environment {
+	now := b.surroundings()
+	reading := Environment{Celsius: -0.1, Humidity: -0.1, CO2PPM: -1, TVOCPPB: -1, Lux: -0.1}
+	reading.Climate = b.measure(ctx, !now.climate.Unplugged, climateTime)
+	if reading.Climate == idf.OK {
+		reading.Celsius, reading.Humidity = now.climate.Celsius, now.climate.Humidity
+	}
+	air := b.measure(ctx, !now.air.Unplugged, airTime)
+	if air == idf.OK {
+		reading.CO2PPM, reading.TVOCPPB = now.air.CO2PPM, now.air.TVOCPPB
+	}
+	daylight := b.measure(ctx, !now.daylight.Unplugged, daylightTime)
+	if daylight == idf.OK {
+		reading.Lux, _ = quantize(now.daylight.Lux)
+	}
+	reading.Status = fmt.Sprintf("aht=%s sgp30=%s gy30=%s", reading.Climate, air, daylight)
+	return reading
+}
+
+func (b *Board) measure(ctx context.Context, present bool, takes time.Duration) idf.Err {
+	if !present {
+		return idf.ErrNotFound
+	}
+	b.Wait(ctx, takes)
+	return idf.OK
+}
+
+// quantize is what the light sensor's 16-bit register makes of an illuminance.
+func quantize(exposure float64) (lux float64, raw int) {
+	counts := min(max(math.Round(exposure*countsPerLux), 0), math.MaxUint16)
+	return counts / countsPerLux, int(counts)
+}

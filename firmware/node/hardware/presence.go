@@ -1,0 +1,65 @@
+package hardware
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"meshbench/firmware/node/idf"
+	"meshbench/firmware/node/tool"
+)
+
+const (
+	presencePin     = 13
+	presentWithinCM = 80
+	echoRangeCM     = 450
+	echoInterval    = 60 * time.Millisecond
+)
+
+func (d drivers) presenceTools() []tool.Tool {
+	return []tool.Tool{{
+		Name:        "read_presence",
+		Description: "Ask the motion sensor whether someone is in the room.",
+		Schema:      `{"type":"object","properties":{"out_gpio":{"type":"integer"}},"required":[]}`,
+		Run:         d.readPresence,
+	}, {
+		Name:        "hc_sr05_read_distance",
+		Description: "Measure the distance to the nearest obstacle by ultrasound.",
+		Schema: `{"type":"object","properties":{"trig_gpio":{"type":"integer"},"echo_gpio":{"type":"integer"},` +
+			`"threshold_cm":{"type":"integer"},"samples":{"type":"integer"}},"required":[]}`,
+		Run: d.readDistance,
+	}}
+}
+
+func (d drivers) readPresence(_ context.Context, args tool.Args) tool.Result {
+	pin := args.IntOr("out_gpio", presencePin)
+	if !Allowed(pin) {
+		return refusePin(pin, "GPIO%d is not allowed for presence sensor OUT")
+	}
+	level := d.board.Sense(pin, 0)
+	return tool.OKf("presence sensor on OUT=GPIO%d -> present=%t level=%s source=digital_out", pin, level == 1, levelName(level))
+}
+
+func (d drivers) readDistance(ctx context.Context, args tool.Args) tool.Result {
+	trigger, echo := args.IntOr("trig_gpio", -1), args.IntOr("echo_gpio", -1)
+	if trigger < 0 || echo < 0 {
+		return tool.Errorf(idf.ErrInvalidState, "HC-SR05 pins are not configured")
+	}
+	if trigger == echo {
+		return invalid("HC-SR05 trig_gpio and echo_gpio must be different")
+	}
+	for _, pin := range []int{trigger, echo} {
+		if !Allowed(pin) {
+			return refusePin(pin, "GPIO%d is not allowed for HC-SR05 wiring")
+		}
+	}
+	samples := min(max(args.IntOr("samples", 5), 1), 7)
+	threshold := cmp.Or(max(args.IntOr("threshold_cm", 0), 0), presentWithinCM)
+	d.board.Wait(ctx, time.Duration(samples-1)*echoInterval)
+	distance := d.board.surroundings().obstacle.DistanceCM
+	if distance <= 0 || distance > echoRangeCM {
+		return tool.Errorf(idf.ErrTimeout, "HC-SR05 timed out on trig=GPIO%d echo=GPIO%d", trigger, echo)
+	}
+	return tool.OKf("HC-SR05 on trig=GPIO%d echo=GPIO%d -> present=%t distance_cm=%.1f threshold_cm=%d valid_samples=%d/%d",
+		trigger, echo, distance <= float64(threshold), distance, threshold, samples, samples)
+}
