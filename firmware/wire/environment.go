@@ -1,5 +1,7 @@
 package wire
 
+import "reflect"
+
 // NodeEnv is the environment that configures an emulated node, in a process or
 // a container. It stands in for what a board has compiled in.
 //
@@ -34,6 +36,15 @@ type NodeEnv struct {
 	// Probe and Gateway are listening addresses. Empty turns them off.
 	Probe   string `env:"ESPAGENT_PROBE"`
 	Gateway string `env:"ESPAGENT_GATEWAY"`
+}
+
+// Environ renders every variable, the empty ones too, so that none is inherited.
+func (e NodeEnv) Environ() []string {
+	var environ []string
+	for field, value := range reflect.ValueOf(e).Fields() {
+		environ = append(environ, field.Tag.Get("env")+"="+value.String())
+	}
+	return environ
 }
 
 // Timing is the model of time that an emulated node follows.

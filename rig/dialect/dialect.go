@@ -1,0 +1,138 @@
+// Package dialect holds what differs between firmware releases: log patterns,
+// limits, signing and pacing. The harness learns each feature from what the
+// boards send, and never asks which release they run.
+package dialect
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"meshbench/firmware/wire"
+)
+
+// Dialect is how to talk to one mesh.
+type Dialect struct {
+	Patterns Patterns `yaml:"patterns"`
+
+	Signing wire.Signing `yaml:"signing"`
+	// Nonces is set if checks and commands must carry a nonce and task fields.
+	Nonces    bool `yaml:"nonces"`
+	RiskScore bool `yaml:"risk_score"`
+	ArgsHash  bool `yaml:"args_hash"`
+
+	// The agent's limits: LLM calls a turn, tool calls a response, and texts of history.
+	ToolRounds       int `yaml:"tool_rounds"`
+	CallsPerResponse int `yaml:"calls_per_response"`
+	HistoryMessages  int `yaml:"history_messages"`
+
+	// Patience bounds a wait for something that should happen at once, and
+	// BootPatience a wait from reset to subscribed.
+	Patience     time.Duration `yaml:"patience"`
+	BootPatience time.Duration `yaml:"boot_patience"`
+	// Heartbeat is the period of a node's own MQTT traffic.
+	Heartbeat time.Duration `yaml:"heartbeat"`
+	// LoopPeriod is the period of the nodes' MQTT loop, or zero if they have none.
+	LoopPeriod time.Duration `yaml:"loop_period"`
+	// CommandGap lets the backlog of one mesh command clear before the next.
+	CommandGap time.Duration `yaml:"command_gap"`
+	// ActionGap keeps two requests for one action clear of a rate limiter.
+	ActionGap time.Duration `yaml:"action_gap"`
+	// RepeatWindow is how long the Coordinator goes on resending a command.
+	RepeatWindow time.Duration `yaml:"repeat_window"`
+}
+
+// Patterns match the message of a log line, without its level, time and tag.
+// An override must capture the same things in the same order.
+type Patterns struct {
+	Ready   *regexp.Regexp `yaml:"ready"`
+	Offline *regexp.Regexp `yaml:"offline"`
+	// Connected captures the broker's host:port.
+	Connected  *regexp.Regexp `yaml:"connected"`
+	Subscribed *regexp.Regexp `yaml:"subscribed"` // captures the topic
+	Published  *regexp.Regexp `yaml:"published"`  // captures the topic and payload
+	AppVersion *regexp.Regexp `yaml:"app_version"`
+	ELFHash    *regexp.Regexp `yaml:"elf_hash"`
+
+	// Executed captures a mesh command's id, status and result text.
+	Executed *regexp.Regexp `yaml:"executed"`
+	// Rejected captures why a mesh command was dropped unanswered.
+	Rejected *regexp.Regexp `yaml:"rejected"`
+
+	TurnBegan *regexp.Regexp `yaml:"turn_began"` // captures the channel and chat id
+	ToolRan   *regexp.Regexp `yaml:"tool_ran"`   // captures the tool and its result
+	Response  *regexp.Regexp `yaml:"response"`   // captures the reply
+	TurnEnded *regexp.Regexp `yaml:"turn_ended"`
+}
+
+// ForBoards is what to assume of nodes that keep a board's time, until Learn
+// has seen them at work.
+func ForBoards() Dialect {
+	d := ForInstantNodes()
+	d.Patience, d.BootPatience = 15*time.Second, time.Minute
+	d.LoopPeriod = 100 * time.Millisecond
+	// A node reads one packet a pass, and a command sends each about eight.
+	d.CommandGap = 5 * d.LoopPeriod
+	return d
+}
+
+// ForInstantNodes is what to assume of nodes that add no delays.
+func ForInstantNodes() Dialect {
+	return Dialect{
+		Patterns: Patterns{
+			Ready:      regexp.MustCompile(`^ESPAgent is ready`),
+			Offline:    regexp.MustCompile(`^(?:Entering WiFi onboarding mode|Sensor MQTT disabled)`),
+			Connected:  regexp.MustCompile(`^MQTT connected to (\S+)`),
+			Subscribed: regexp.MustCompile(`^MQTT subscribe (\S+)`),
+			Published:  regexp.MustCompile(`^MQTT publish (\S+): (.*)`),
+			AppVersion: regexp.MustCompile(`^App version: +(.*)`),
+			ELFHash:    regexp.MustCompile(`^ELF file SHA256: +([0-9a-f]+)`),
+			Executed:   regexp.MustCompile(`^Mesh \w+ command executed: id=(\S*) action=\S* status=(\S+) result=(.*)`),
+			Rejected:   regexp.MustCompile(`^Mesh \w+ command rejected before execution: (.*?) payload=`),
+			TurnBegan:  regexp.MustCompile(`^Processing message from ([^:]*):(.*)`),
+			ToolRan:    regexp.MustCompile(`^=== CONV === Tool\[([^]]*)\] => (.*)`),
+			Response:   regexp.MustCompile(`^=== CONV === >> RESPONSE \[[^]]*\]: (.*)`),
+			TurnEnded:  regexp.MustCompile(`^Free PSRAM: \d+ bytes`),
+		},
+		Signing:    wire.SignBasic,
+		ToolRounds: 10, CallsPerResponse: 4, HistoryMessages: 20,
+		Patience: 5 * time.Second, BootPatience: 10 * time.Second, Heartbeat: 5 * time.Second,
+	}
+}
+
+// Survey is what the Coordinator showed of itself.
+type Survey struct {
+	// Transcript is all that it printed for heap_info and one mesh command.
+	Transcript string
+	// CommandsSent is how often it published that command.
+	CommandsSent int
+	// Took is how long the command took, or zero if it did not complete.
+	Took time.Duration
+}
+
+// Learn adjusts the dialect to what a survey found, one feature at a time, so
+// that a revision which mixes the features of two releases is read too.
+func (d *Dialect) Learn(s Survey) {
+	saw := func(text string) bool { return strings.Contains(s.Transcript, text) }
+
+	d.RiskScore, d.ArgsHash = saw(`"risk_score"`), saw(`"args_sha256"`)
+	if d.Nonces = saw(`"nonce"`); d.Nonces {
+		d.Signing = wire.SignWithTask
+	}
+	if saw(`"rate_limited"`) || saw(`"policy_version"`) {
+		// The limiter allows one a second, and eight in ten seconds.
+		d.ActionGap = 1300 * time.Millisecond
+	}
+	if s.CommandsSent > 1 {
+		d.RepeatWindow = 700 * time.Millisecond
+	}
+	if saw("Internal largest") {
+		// The builds that print this are the ones cut down to save memory.
+		d.ToolRounds, d.CallsPerResponse, d.HistoryMessages = 1, 1, 8
+	}
+	if s.Took > 0 && s.Took < d.LoopPeriod {
+		// No command gets through nodes that poll in less than one pass.
+		instant := ForInstantNodes()
+		d.LoopPeriod, d.CommandGap, d.Patience = 0, 0, instant.Patience
+	}
+}

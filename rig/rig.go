@@ -1,0 +1,158 @@
+// Package rig is what specs drive: a set of boards behind their consoles, with
+// whatever else the bench offers. It is the same whether the boards are child
+// processes, containers or hardware; specs ask what it can do, never what it is.
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig/dialect"
+	"meshbench/rig/llm"
+	"meshbench/rig/mqtt"
+	"meshbench/rig/record"
+)
+
+// Setup is the equipment of a bench. Only Recorder, Attachments and Dialect are required.
+type Setup struct {
+	Recorder    *record.Recorder
+	Attachments []Attachment
+	// Dialect is what to assume until the boards have been surveyed. Adjust, if
+	// set, has the last word both before and after.
+	Dialect dialect.Dialect
+	Adjust  func(*dialect.Dialect)
+
+	// Observe connects to the mesh's broker. It is called once, after the first
+	// boot, when the boards have told their prefix and broker.
+	Observe func(ctx context.Context, boards []*Board) (*mqtt.Observer, error)
+	// LLM is the scripted model, if the boards can reach it.
+	LLM *llm.Server
+	// FeishuAddress is where the Coordinator looks for Feishu, if not at Feishu.
+	FeishuAddress string
+
+	// MeshKey signs commands, and the nodes also accept PreviousKey.
+	MeshKey, PreviousKey string
+	// Fixtures is set if the scenarios' files are in the boards' flash.
+	Fixtures bool
+	// AnyPin is set if nothing can be harmed. Otherwise scenarios may drive only
+	// Pins and the status light.
+	AnyPin bool
+	Pins   []int
+}
+
+// Rig is a bench that is ready for scenarios.
+type Rig struct {
+	Setup
+	// Mesh watches MQTT. It is nil on a bench with no broker.
+	Mesh *mqtt.Observer
+
+	boards []*Board
+	pacer  pacer
+
+	mu sync.Mutex
+	// dirty is why the boards need a restart before the next scenario, if they do.
+	dirty string
+}
+
+// Attach opens the consoles, restarts the boards, and learns their dialect.
+func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
+	r := &Rig{Setup: setup}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, r.Close(context.WithoutCancel(ctx)))
+		}
+	}()
+	r.Recorder.Conceal(r.MeshKey, r.PreviousKey)
+	r.adjustDialect()
+
+	for _, attachment := range setup.Attachments {
+		board, err := openBoard(ctx, attachment, r.Dialect.Patterns, r.Recorder)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", attachment.Name, err)
+		}
+		r.boards = append(r.boards, board)
+	}
+	if err := r.Restart(ctx); err != nil {
+		return nil, err
+	}
+	if setup.Observe != nil {
+		if r.Mesh, err = setup.Observe(ctx, r.Boards()); err != nil {
+			return nil, err
+		}
+	}
+	return r, r.survey(ctx)
+}
+
+// Close releases the consoles, the probes and the broker.
+func (r *Rig) Close(ctx context.Context) error {
+	for _, board := range r.boards {
+		board.close()
+	}
+	if r.Mesh == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.Dialect.Patience)
+	defer cancel()
+	return r.Mesh.Close(ctx)
+}
+
+// Boards lists the boards in the order of their attachments.
+func (r *Rig) Boards() []*Board { return slices.Clone(r.boards) }
+
+// Board returns the board in a role, or nil. A lone edge board stands in for the
+// Coordinator, as it runs the agent.
+func (r *Rig) Board(role wire.Role) *Board {
+	for _, board := range r.boards {
+		if board.Identity().Role == role {
+			return board
+		}
+	}
+	if role == wire.Coordinator {
+		return r.Board(wire.Edge)
+	}
+	return nil
+}
+
+// Spoil notes that the boards must be restarted before the next scenario.
+func (r *Rig) Spoil(why string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.dirty = why
+}
+
+// Spoiled says why the boards need a restart, or returns "".
+func (r *Rig) Spoiled() string {
+	for _, board := range r.boards {
+		if trouble := board.Vitals().Trouble; trouble != "" {
+			return board.String() + ": " + trouble
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.dirty
+}
+
+func (r *Rig) adjustDialect() {
+	if r.Adjust != nil {
+		r.Adjust(&r.Dialect)
+	}
+}
+
+// eachBoard runs do for all boards at once, and names those that it fails on.
+func eachBoard(boards []*Board, do func(*Board) error) error {
+	errs := make([]error, len(boards))
+	var all sync.WaitGroup
+	for i, board := range boards {
+		all.Go(func() {
+			if err := do(board); err != nil {
+				errs[i] = fmt.Errorf("%s: %w", board, err)
+			}
+		})
+	}
+	all.Wait()
+	return errors.Join(errs...)
+}
