@@ -80,7 +80,7 @@ type Metric struct {
 	Verdict  MetricVerdict    `json:"verdict"`
 	// Estimate is the change in the typical value.
 	Estimate
-	// Tail is the change in the slow samples of a timing, if it has enough.
+	// Tail is the change in the slowest quarter of a timing, if it has enough.
 	Tail *Estimate `json:"tail,omitempty"`
 
 	// Gated is false for a stage, which explains its total and fails no gate.
@@ -90,7 +90,7 @@ type Metric struct {
 	// Threshold is the smallest change that matters, as a fraction.
 	Threshold float64 `json:"threshold"`
 	// Allowance is the change, in the metric's unit, that the state of the host
-	// could account for. It comes on top of the threshold.
+	// could account for. The interval is widened by it.
 	Allowance  float64 `json:"allowance,omitempty"`
 	BaseRounds int     `json:"base_rounds"`
 	NewRounds  int     `json:"new_rounds"`
@@ -105,6 +105,9 @@ type Metric struct {
 	// Note explains the verdict in a phrase, including Blame, Detectable and
 	// RoundsNeeded: "+41 ms, 39 ms of it in policy".
 	Note string `json:"note,omitempty"`
+
+	// byTail is set when the tail decided the verdict.
+	byTail bool
 }
 
 // Blame is one stage's part in the change of a total.
@@ -124,6 +127,7 @@ const (
 	NewlyFailing ScenarioVerdict = "newly-failing" // a regression
 	Flakier      ScenarioVerdict = "flakier"       // a regression, unless the failure is known
 	StillFailing ScenarioVerdict = "still-failing"
+	NewlyKnown   ScenarioVerdict = "newly-known" // passed before, and now fails as listed
 	Fixed        ScenarioVerdict = "fixed"
 	Missing      ScenarioVerdict = "missing"       // voids a pass
 	NewlySkipped ScenarioVerdict = "newly-skipped" // voids a pass

@@ -17,6 +17,15 @@ const (
 	Gauge  Kind = "gauge" // a level, such as free heap
 )
 
+// Reduce turns one round's samples into its typical value. For a count every
+// sample matters, since an extra message in one trial of ten is no noise.
+func (k Kind) Reduce(round []float64) float64 {
+	if k == Count {
+		return stats.Mean(round)
+	}
+	return stats.Typical(round)
+}
+
 // Direction says which way is an improvement.
 type Direction string
 
@@ -25,6 +34,9 @@ const (
 	Lower  Direction = "lower"
 	Higher Direction = "higher"
 )
+
+// Worsens reports whether a move between two different values is for the worse.
+func (d Direction) Worsens(from, to float64) bool { return (to > from) != (d == Higher) }
 
 // Units with a meaning of their own.
 const (
@@ -57,6 +69,17 @@ func (m Metric) TotalName() string { return path.Join(path.Dir(m.Name), Total) }
 // Samples returns a copy of every sample, in the order taken.
 func (m Metric) Samples() []float64 { return slices.Concat(m.Rounds...) }
 
+// Measured returns the rounds that have a sample.
+func (m Metric) Measured() [][]float64 {
+	return slices.DeleteFunc(slices.Clone(m.Rounds), func(round []float64) bool { return len(round) == 0 })
+}
+
+// Constant reports whether the metric repeats one value, which takes two samples.
+func (m Metric) Constant() bool {
+	samples := m.Samples()
+	return len(samples) > 1 && slices.Min(samples) == slices.Max(samples)
+}
+
 // Summary describes a metric's samples. It is zero if there are none.
 type Summary struct {
 	// Rounds counts the rounds that have a sample.
@@ -76,7 +99,8 @@ func (m Metric) Summary() Summary {
 	if len(sorted) == 0 {
 		return Summary{}
 	}
-	s := Summary{
+	return Summary{
+		Rounds:  len(m.Measured()),
 		Samples: len(sorted),
 		Min:     sorted[0],
 		P50:     sorted.Quantile(0.50),
@@ -85,10 +109,4 @@ func (m Metric) Summary() Summary {
 		Max:     sorted[len(sorted)-1],
 		Mean:    stats.Mean(sorted),
 	}
-	for _, round := range m.Rounds {
-		if len(round) > 0 {
-			s.Rounds++
-		}
-	}
-	return s
 }

@@ -4,9 +4,12 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"meshbench/reports/stats"
 )
 
 // Format is the version of report.json that this code writes.
@@ -42,6 +45,8 @@ type Report struct {
 	Degraded []Degraded `json:"degraded,omitempty"`
 	// Notes are caveats that a reader of the verdict should see.
 	Notes []string `json:"notes,omitempty"`
+	// Sources, in a baseline, are the folders of the runs that it was made from.
+	Sources []string `json:"sources,omitempty"`
 }
 
 // Build identifies the firmware under test.
@@ -90,6 +95,22 @@ func (s Setup) String() string {
 	return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), ", ")
 }
 
+// Differences says in what two setups differ.
+func (s Setup) Differences(other Setup) []string {
+	var differences []string
+	for _, part := range [][3]string{
+		{"kind of rig", s.Kind, other.Kind},
+		{"bench", s.Bench, other.Bench},
+		{"timing model", s.Timing, other.Timing},
+		{"LLM mode", s.LLM, other.LLM},
+	} {
+		if part[1] != part[2] {
+			differences = append(differences, fmt.Sprintf("the %s differs (%q and %q)", part[0], part[1], part[2]))
+		}
+	}
+	return differences
+}
+
 // Selection is what the run set out to do. A scenario outside it is not missing.
 type Selection struct {
 	// Suites are the suites in play; Named is set if the user listed them.
@@ -106,6 +127,13 @@ type Selection struct {
 	Samples int    `json:"samples"`
 }
 
+// Includes reports whether the run set out to run a scenario.
+func (s Selection) Includes(scenario Scenario) bool {
+	return (len(s.Suites) == 0 || slices.Contains(s.Suites, scenario.Suite) || scenario.Suite == RefereeSuite) &&
+		(len(s.Only) == 0 || slices.Contains(s.Only, scenario.ID)) &&
+		!slices.Contains(s.Excluded, scenario.ID)
+}
+
 // Round is one pass over the scenarios on freshly started nodes.
 type Round struct {
 	Started time.Time `json:"started,omitzero"`
@@ -115,6 +143,15 @@ type Round struct {
 	// FloorMS is the rig's noise floor: round trips that involve no firmware,
 	// taken between the round's trials.
 	FloorMS []float64 `json:"floor_ms,omitempty"`
+}
+
+// Floor describes the noise floor of all rounds together.
+func (r *Report) Floor() stats.Floor {
+	trips := make([][]float64, len(r.Rounds))
+	for i, round := range r.Rounds {
+		trips[i] = round.FloorMS
+	}
+	return stats.NewFloor(trips...)
 }
 
 // Degraded is an optional service that failed.

@@ -47,6 +47,9 @@ func (r *Report) WasInterrupted() bool {
 	return !r.Complete && (r.Interrupted || len(r.Faults) == 0)
 }
 
+// NothingJudged is the doubt about a run that says nothing of the firmware.
+const NothingJudged = "no scenario was judged"
+
 // Doubts lists what keeps the run from counting as a pass, failures aside.
 func (r *Report) Doubts() []string {
 	var doubts []string
@@ -70,7 +73,7 @@ func (r *Report) unjudged() []string {
 		}
 	}
 	if len(judged) == 0 || len(judged) == 1 && judged[RefereeSuite] {
-		return []string{"no scenario was judged"}
+		return []string{NothingJudged}
 	}
 	var doubts []string
 	for _, suite := range r.Selection.Suites {

@@ -35,4 +35,10 @@ func (s Sorted) Quantile(p float64) float64 {
 func Median(values []float64) float64 { return Sort(values).Quantile(0.5) }
 
 // Mean returns the arithmetic mean of values, which must not be empty.
-func Mean(values []float64) float64 { return stat.Mean(values, nil) }
+// That of a repeated value is the value itself, free of rounding.
+func Mean(values []float64) float64 {
+	if slices.Min(values) == slices.Max(values) {
+		return values[0]
+	}
+	return stat.Mean(values, nil)
+}

@@ -1,0 +1,51 @@
+package compare
+
+import (
+	"slices"
+
+	"meshbench/reports/report"
+)
+
+// MinRounds is the fewest rounds a side on which timings can pass the gate.
+const MinRounds = 5
+
+// comparison is the state of one call to Reports.
+type comparison struct {
+	base, next side
+	thresholds Thresholds
+	pairs      []pair
+	// gates counts the metrics that could raise a false alarm.
+	gates int
+	// unselected holds the base's scenarios that the new run did not set out to run.
+	unselected map[string]bool
+	// thin names the gated metrics that have too few rounds, with no good cause.
+	thin []string
+	// lostMetrics names the gated metrics that went missing on their own.
+	lostMetrics []string
+	// noisy names the gated timings that are spread widely on both sides.
+	noisy []string
+}
+
+// Reports compares next with base. It changes neither.
+func Reports(base, next *report.Report, thresholds Thresholds) *Result {
+	c := &comparison{
+		base: newSide(base), next: newSide(next), thresholds: thresholds,
+		pairs: pairRounds(base.Rounds, next.Rounds), unselected: map[string]bool{},
+	}
+	result := &Result{Base: c.base.describe(), New: c.next.describe(), Paired: len(c.pairs) > 0}
+	result.Scenarios = c.compareScenarios()
+	result.Metrics = c.compareMetrics()
+	result.Notes = c.notes(result)
+
+	regressions, doubts := regressions(result), c.doubts(result)
+	result.Reasons = slices.Concat(regressions, doubts)
+	switch {
+	case len(regressions) > 0:
+		result.Verdict = Regressed
+	case len(doubts) > 0:
+		result.Verdict = None
+	default:
+		result.Verdict = Pass
+	}
+	return result
+}

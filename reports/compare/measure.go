@@ -1,0 +1,185 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"meshbench/reports/report"
+	"meshbench/reports/stats"
+)
+
+const (
+	// falseAlarms is the chance that noise alone gives evidence against some
+	// typical value of an unchanged build, and again against some tail. It is
+	// shared among the gated metrics. The threshold then stops most of those.
+	falseAlarms = 0.005
+	// sameAlpha is the chance that a change of just the threshold is called
+	// the same. It raises no alarm, so it is not shared.
+	sameAlpha = 0.05
+	// minTailSamples is the fewest samples a side that have a tail to speak of.
+	minTailSamples = 20
+	// wideSpread is the ratio of slow to fast samples that is worth a note.
+	wideSpread = 4
+)
+
+// measure fills in the verdict on a metric that both sides have.
+func (c *comparison) measure(m *Metric, base, next *report.Metric) {
+	t := c.newTest(m, base, next)
+	if t.constant && t.m.Kind == report.Count && m.Unit != report.Bytes {
+		m.Exact, m.Threshold = true, 0
+	}
+
+	typical := t.shift(stats.Each(t.base, m.Kind.Reduce), stats.Each(t.next, m.Kind.Reduce))
+	m.Allowance = t.mood.Allowance(min(typical.From, typical.To))
+	m.Estimate, m.Verdict = t.judge(typical, m.Allowance)
+	t.judgeTail()
+
+	enough := t.rounds() >= MinRounds || m.Kind != report.Timing
+	switch {
+	case m.Verdict == Worse || m.Verdict == Better:
+		m.Note = changeNote(m)
+	case enough && t.withinThreshold(typical):
+		m.Verdict = Same
+	case t.rounds() < MinRounds:
+		m.RoundsNeeded = MinRounds
+		m.Note = fmt.Sprintf("too few rounds: %d, and %d are needed", t.rounds(), MinRounds)
+		if m.Gated && !c.thinForCause(base, next) {
+			c.thin = append(c.thin, m.Name)
+		}
+	default:
+		t.explainDoubt(typical)
+	}
+	if m.Gated && m.Kind == report.Timing {
+		c.noteSpread(m, t)
+	}
+}
+
+// thinForCause reports whether more rounds would not have given more samples.
+func (c *comparison) thinForCause(base, next *report.Metric) bool {
+	return c.base.runsSeldom(base) && c.next.runsSeldom(next) || c.base.fails(base.Scenario) || c.next.fails(next.Scenario)
+}
+
+func (c *comparison) noteSpread(m *Metric, t test) {
+	base, next := stats.Sort(t.base...), stats.Sort(t.next...)
+	wide := func(s stats.Sorted) bool {
+		return len(s) >= minTailSamples && s.Quantile(0.95) > wideSpread*s.Quantile(0.05)
+	}
+	if wide(base) && wide(next) {
+		c.noisy = append(c.noisy, fmt.Sprintf("%s (%s to %s)", m.Name, amount(next.Quantile(0.05), m.Unit), amount(next.Quantile(0.95), m.Unit)))
+	}
+}
+
+// test is the evidence on one metric.
+type test struct {
+	m *Metric
+	// base and next hold no empty round. If paired, they are aligned.
+	base, next [][]float64
+	paired     bool
+	// constant is set when each side repeats one value.
+	constant bool
+	// mood is zero where the host's state cannot matter.
+	mood  stats.Mood
+	alpha float64
+}
+
+func (c *comparison) newTest(m *Metric, base, next *report.Metric) test {
+	t := test{m: m, constant: base.Constant() && next.Constant(), alpha: falseAlarms / float64(max(c.gates, 1))}
+	t.base, t.next = pairedRounds(c.pairs, base, next)
+	if t.paired = len(t.base) > 0; t.paired {
+		m.BaseRounds, m.NewRounds = len(t.base), len(t.next)
+		return t
+	}
+	t.base, t.next = base.Measured(), next.Measured()
+	if m.Kind == report.Timing && m.Unit == report.Milliseconds {
+		t.mood = stats.Mood{From: c.base.floorDuring(base), To: c.next.floorDuring(next), Hosted: c.next.Rig.Emulated}
+	}
+	return t
+}
+
+func (t test) rounds() int { return min(len(t.base), len(t.next)) }
+
+func (t test) shift(base, next []float64) stats.Shift {
+	if t.paired {
+		return stats.Paired(base, next)
+	}
+	return stats.Unpaired(base, next)
+}
+
+// canTell reports whether there are enough rounds to estimate their noise.
+func (t test) canTell() bool {
+	if t.m.Kind == report.Timing {
+		return t.rounds() >= 3
+	}
+	return t.rounds() >= 2 || t.constant
+}
+
+// judge returns Worse or Better if the interval, widened by the allowance,
+// excludes no change and the change is past the threshold; otherwise Unsure.
+func (t test) judge(s stats.Shift, allowance float64) (Estimate, MetricVerdict) {
+	low, high := s.Bounds(t.alpha)
+	low, high = max(low-allowance, min(low, 0)), high+allowance
+	estimate := Estimate{Base: s.From, New: s.To}
+	if size := math.Abs(s.From); size > negligible {
+		estimate.Relative = true
+		estimate.Change, estimate.Low, estimate.High = (s.To-s.From)/size, (low-s.From)/size, (high-s.From)/size
+	}
+	evident := t.canTell() && (low > s.From || high < s.From)
+	switch {
+	case !evident || !t.pastThreshold(s.From, s.To):
+		return estimate, Unsure
+	case t.m.Better.Worsens(s.From, s.To):
+		return estimate, Worse
+	}
+	return estimate, Better
+}
+
+// negligible is the size under which a base counts as zero, so that ratios stay finite.
+const negligible = 1e-12
+
+func (t test) pastThreshold(from, to float64) bool {
+	return math.Abs(to-from) > t.m.Threshold*math.Abs(from)+negligible
+}
+
+// judgeTail lets a timing's slow samples overrule its typical value.
+func (t test) judgeTail() {
+	if t.m.Kind != report.Timing || t.rounds() < MinRounds {
+		return
+	}
+	base, next := slices.Concat(t.base...), slices.Concat(t.next...)
+	if min(len(base), len(next)) < minTailSamples || stats.Median(base) <= 0 || stats.Median(next) <= 0 {
+		return
+	}
+	s := t.shift(stats.Tails(t.base, t.next))
+	tail, verdict := t.judge(s, t.mood.TailAllowance(min(s.From, s.To)))
+	t.m.Tail = &tail
+	if verdict == Worse && t.m.Verdict != Worse || verdict == Better && t.m.Verdict == Unsure {
+		t.m.Verdict, t.m.byTail = verdict, true
+	}
+}
+
+// withinThreshold reports whether a change past the threshold is ruled out.
+func (t test) withinThreshold(s stats.Shift) bool {
+	low, high := s.Bounds(sameAlpha)
+	return !t.pastThreshold(s.From, low) && !t.pastThreshold(s.From, high)
+}
+
+// explainDoubt says what could have been seen, and what would settle the matter.
+func (t test) explainDoubt(s stats.Shift) {
+	m, size := t.m, math.Abs(s.From)
+	seen := max(s.Detectable(t.alpha)+m.Allowance, m.Threshold*size)
+	m.Note = "a change of " + amount(seen, m.Unit)
+	if m.Relative {
+		m.Detectable = seen / size
+		m.Note = fmt.Sprintf("a change of %.0f%%", 100*m.Detectable)
+	}
+	m.Note += " could have been seen; "
+
+	inQuestion := max(math.Abs(s.To-s.From), m.Threshold*size) - m.Allowance
+	if inQuestion <= 0 && m.Allowance > 0 {
+		m.Note += "the host's state allows for " + amount(m.Allowance, m.Unit) + ", which `meshbench ab` cancels"
+		return
+	}
+	m.RoundsNeeded = max(s.RoundsFor(inQuestion, t.alpha), 2*t.rounds())
+	m.Note += fmt.Sprintf("about %d rounds a side would settle it", m.RoundsNeeded)
+}

@@ -1,0 +1,144 @@
+package compare
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"meshbench/reports/report"
+)
+
+// regressions lists what fails the gate.
+func regressions(result *Result) []string {
+	var reasons []string
+	for _, verdict := range []ScenarioVerdict{NewlyFailing, Flakier} {
+		ids := result.scenarioIDs(func(s Scenario) bool { return s.Verdict == verdict && s.Regression() })
+		reasons = appendListing(reasons, strings.ReplaceAll(string(verdict), "-", " "), ids)
+	}
+	for _, m := range result.Metrics {
+		if m.Gated && m.Verdict == Worse {
+			reasons = append(reasons, m.Name+" "+m.Note)
+		}
+	}
+	return reasons
+}
+
+// doubts lists what keeps a comparison with no regression from being a pass.
+func (c *comparison) doubts(result *Result) []string {
+	var doubts []string
+	if !c.base.Complete {
+		doubts = append(doubts, "base: the run is incomplete")
+	}
+	for _, doubt := range c.next.Doubts() {
+		// A script's report may hold nothing but metrics.
+		if doubt != report.NothingJudged || len(c.next.Scenarios) > 0 {
+			doubts = append(doubts, "new: "+doubt)
+		}
+	}
+	doubts = appendListing(doubts, "missing", append(result.scenarioIDs(having(Missing)), c.lostMetrics...))
+	doubts = appendListing(doubts, "newly skipped", result.scenarioIDs(having(NewlySkipped)))
+	doubts = appendListing(doubts, fmt.Sprintf("with too little data (%d rounds a side are needed)", MinRounds), c.thin)
+
+	if obstacle := c.timingObstacle(result); obstacle != "" {
+		doubts = append(doubts, "timings were "+obstacle)
+	}
+	if !slices.ContainsFunc(result.Scenarios, judgedOnBothSides) && !slices.ContainsFunc(result.Metrics, onBothSides) {
+		doubts = append(doubts, "the two sides have nothing in common to compare")
+	}
+	return doubts
+}
+
+// timingObstacle says why no timing was compared, if the sides share some and none was.
+func (c *comparison) timingObstacle(result *Result) string {
+	var obstacle string
+	for _, m := range result.Metrics {
+		if m.Kind == report.Timing && m.Gated && onBothSides(m) {
+			if c.obstacle(c.base.metrics[m.Name], c.next.metrics[m.Name]) == "" {
+				return ""
+			}
+			obstacle = m.Note
+		}
+	}
+	return obstacle
+}
+
+func judgedOnBothSides(s Scenario) bool {
+	return s.Suite != report.RefereeSuite && s.Base != nil && s.New != nil && s.Base.Status.Judged() && s.New.Status.Judged()
+}
+
+func onBothSides(m Metric) bool { return m.BaseRounds > 0 && m.NewRounds > 0 }
+
+// notes lists the caveats that leave the verdict as it is.
+func (c *comparison) notes(result *Result) []string {
+	var notes []string
+	if len(c.noisy) > 0 {
+		note := report.Listing("with wide noise on both builds, which hides small changes", c.noisy)
+		if !c.next.Rig.Emulated {
+			note += "; on boards, Wi-Fi power save is the usual cause"
+		}
+		notes = append(notes, note)
+	}
+	const noticeable = 1.25
+	if a, b := result.Base.FloorMS, result.New.FloorMS; !result.Paired && min(a, b) > 0 && max(a, b) > noticeable*min(a, b) {
+		notes = append(notes, fmt.Sprintf("the host's noise floor moved from %s to %s; the intervals allow for it",
+			amount(a, report.Milliseconds), amount(b, report.Milliseconds)))
+	}
+	notes = appendListing(notes, "failing in the base as well", result.scenarioIDs(func(s Scenario) bool {
+		return s.Verdict == StillFailing && s.New.Status == report.Failed
+	}))
+	notes = appendListing(notes, "lost to a rig error in the base", result.scenarioIDs(func(s Scenario) bool {
+		return s.Base != nil && s.Base.Status == report.Error
+	}))
+	notes = appendListing(notes, "not selected in the new run", slices.Sorted(maps.Keys(c.unselected)))
+	for _, t := range c.thresholds {
+		if t.Pattern != "" && !slices.ContainsFunc(result.Metrics, func(m Metric) bool { return t.matches(m.Name) }) {
+			notes = append(notes, fmt.Sprintf("the threshold for %q matches no metric", t.Pattern))
+		}
+	}
+	return notes
+}
+
+func having(verdict ScenarioVerdict) func(Scenario) bool {
+	return func(s Scenario) bool { return s.Verdict == verdict }
+}
+
+func (r *Result) scenarioIDs(keep func(Scenario) bool) []string {
+	var ids []string
+	for _, s := range r.Scenarios {
+		if keep(s) {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
+func appendListing(lines []string, what string, names []string) []string {
+	if len(names) == 0 {
+		return lines
+	}
+	return append(lines, report.Listing(what, names))
+}
+
+// changeNote gives the size of a change that was found, such as "+41 ms".
+func changeNote(m *Metric) string {
+	delta := m.delta(m.byTail)
+	note := amount(delta, m.Unit)
+	if delta > 0 {
+		note = "+" + note
+	}
+	if m.byTail {
+		note += " in the slowest quarter of samples"
+	}
+	return note
+}
+
+// amount writes a value with its unit, to three figures or else whole.
+func amount(v float64, unit string) string {
+	if math.Abs(v) >= 100 {
+		return strings.TrimSpace(strconv.FormatFloat(v, 'f', 0, 64) + " " + unit)
+	}
+	return strings.TrimSpace(strconv.FormatFloat(v, 'g', 3, 64) + " " + unit)
+}

@@ -1,0 +1,101 @@
+package compare
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"meshbench/reports/report"
+	"meshbench/reports/stats"
+)
+
+// side is a report, indexed for comparison.
+type side struct {
+	*report.Report
+	scenarios map[string]*report.Scenario
+	// metrics leaves out those with no sample.
+	metrics map[string]*report.Metric
+}
+
+func newSide(r *report.Report) side {
+	s := side{Report: r, scenarios: map[string]*report.Scenario{}, metrics: map[string]*report.Metric{}}
+	for i, scenario := range r.Scenarios {
+		s.scenarios[scenario.ID] = &r.Scenarios[i]
+	}
+	for i, metric := range r.Metrics {
+		if len(metric.Measured()) > 0 {
+			s.metrics[metric.Name] = &r.Metrics[i]
+		}
+	}
+	return s
+}
+
+func (s side) describe() Side {
+	return Side{Build: s.Build, Rig: s.Rig, Rounds: len(s.Rounds), FloorMS: s.Floor().Trip, Report: s.Report}
+}
+
+// floorDuring is the floor of the rounds in which m ran. In a merged report the
+// others may have been on another host.
+func (s side) floorDuring(m *report.Metric) stats.Floor {
+	var trips [][]float64
+	for i, round := range s.Rounds[:min(len(s.Rounds), len(m.Rounds))] {
+		if len(m.Rounds[i]) > 0 {
+			trips = append(trips, round.FloorMS)
+		}
+	}
+	return stats.NewFloor(trips...)
+}
+
+// runsSeldom reports whether m's scenario sits out most rounds, as those that
+// wait for a timeout do.
+func (s side) runsSeldom(m *report.Metric) bool {
+	return len(m.Measured())*MinRounds <= cmp.Or(s.Selection.Rounds, len(s.Rounds))
+}
+
+// fails reports whether the firmware fails a scenario, which then has few samples or none.
+func (s side) fails(id string) bool {
+	scenario := s.scenarios[id]
+	return scenario != nil && (scenario.Status == report.Failed || scenario.Status == report.Known)
+}
+
+// pair holds the indexes of two rounds that were run back to back.
+type pair struct{ base, next int }
+
+// pairRounds returns nil unless there are enough pairs to stand for both sides.
+func pairRounds(base, next []report.Round) []pair {
+	waiting := map[string][]int{}
+	for i, round := range base {
+		if round.Pair != "" {
+			waiting[round.Pair] = append(waiting[round.Pair], i)
+		}
+	}
+	var pairs []pair
+	for i, round := range next {
+		if partners := waiting[round.Pair]; len(partners) > 0 {
+			pairs = append(pairs, pair{partners[0], i})
+			waiting[round.Pair] = partners[1:]
+		}
+	}
+	if len(pairs) < min(MinRounds, max(len(base), len(next))) {
+		return nil
+	}
+	return pairs
+}
+
+// pairedRounds returns the samples of the pairs in which both metrics ran.
+func pairedRounds(pairs []pair, base, next *report.Metric) (baseRounds, nextRounds [][]float64) {
+	for _, p := range pairs {
+		if p.base < len(base.Rounds) && p.next < len(next.Rounds) && len(base.Rounds[p.base]) > 0 && len(next.Rounds[p.next]) > 0 {
+			baseRounds = append(baseRounds, base.Rounds[p.base])
+			nextRounds = append(nextRounds, next.Rounds[p.next])
+		}
+	}
+	return baseRounds, nextRounds
+}
+
+// sortedKeys returns the keys that are in either map.
+func sortedKeys[V any](a, b map[string]V) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}

@@ -1,0 +1,87 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Merge joins the shards of a run, or runs on several benches, into one report.
+// If a shard is absent the result is incomplete.
+func Merge(parts []*Report) (*Report, error) {
+	if err := checkMergeable(parts); err != nil {
+		return nil, err
+	}
+	absent, err := absentShards(parts)
+	if err != nil {
+		return nil, err
+	}
+	merged := Pool(parts)
+	merged.Selection.Shard = ""
+	if len(absent) > 0 {
+		merged.Complete = false
+		merged.Faults = append(merged.Faults, Listing("shard(s) missing", absent))
+	}
+	var benches []string
+	for _, part := range parts {
+		benches = union(benches, strings.Split(part.Rig.Bench, " + "))
+	}
+	slices.Sort(benches)
+	merged.Rig.Bench = strings.Join(benches, " + ")
+	return merged, nil
+}
+
+func checkMergeable(parts []*Report) error {
+	if len(parts) == 0 {
+		return errors.New("nothing to merge")
+	}
+	first := parts[0]
+	for i, part := range parts {
+		setup := part.Rig.Setup()
+		setup.Bench = first.Rig.Bench
+		if part.Build.ID != first.Build.ID {
+			return fmt.Errorf("cannot merge different builds: %q and %q", first.Build.ID, part.Build.ID)
+		}
+		if differences := first.Rig.Setup().Differences(setup); len(differences) > 0 {
+			return fmt.Errorf("cannot merge different rigs: %s", strings.Join(differences, "; "))
+		}
+		if j := slices.IndexFunc(parts[:i], part.sameRun); j >= 0 {
+			return fmt.Errorf("inputs %d and %d are the same run, which would count twice", j+1, i+1)
+		}
+	}
+	return nil
+}
+
+func (r *Report) sameRun(other *Report) bool {
+	if r.RunID != "" {
+		return r.RunID == other.RunID && r.Selection.Shard == other.Selection.Shard
+	}
+	return reflect.DeepEqual(r, other)
+}
+
+func absentShards(parts []*Report) ([]string, error) {
+	const most = 10_000
+	seen, shards := map[int]bool{}, 0
+	for _, part := range parts {
+		if part.Selection.Shard == "" {
+			continue
+		}
+		var i, n int
+		if _, err := fmt.Sscanf(part.Selection.Shard, "%d/%d", &i, &n); err != nil || i < 1 || i > n || n > most {
+			return nil, fmt.Errorf("shard %q is not I/N with I from 1 to N and N at most %d", part.Selection.Shard, most)
+		}
+		if shards != 0 && n != shards {
+			return nil, fmt.Errorf("cannot merge a split into %d shards with one into %d", shards, n)
+		}
+		seen[i], shards = true, n
+	}
+	var absent []string
+	for i := 1; i <= shards; i++ {
+		if !seen[i] {
+			absent = append(absent, fmt.Sprintf("%d/%d", i, shards))
+		}
+	}
+	return absent, nil
+}

@@ -1,0 +1,64 @@
+package stats
+
+// Floor describes a run's round trips that involve no firmware. They show the
+// state that the host was in. It is zero if none were taken.
+type Floor struct {
+	// Trip is the median round trip.
+	Trip float64 `json:"trip"`
+	// Spread is the upper quartile over the lower: how much the host's pace varied.
+	Spread float64 `json:"spread"`
+	// Stall is the mean of the slowest hundredth: what it cost to lose the CPU.
+	Stall float64 `json:"stall"`
+}
+
+// NewFloor describes the round trips of some rounds.
+func NewFloor(rounds ...[]float64) Floor {
+	trips := Sort(rounds...)
+	if len(trips) == 0 || trips.Quantile(0.25) <= 0 {
+		return Floor{}
+	}
+	return Floor{
+		Trip:   trips.Quantile(0.5),
+		Spread: trips.Quantile(0.75) / trips.Quantile(0.25),
+		Stall:  Mean(trips[len(trips)*99/100:]),
+	}
+}
+
+// How much of a trial can be the host's work, counted in round trips.
+const (
+	// hostedTrips applies when the host also runs the nodes. A trial that is
+	// longer still spends the rest waiting for timers.
+	hostedTrips = 100
+	// relayedTrips applies when the host only passes messages between boards.
+	relayedTrips = 10
+)
+
+// Mood is the state of the host in two runs.
+type Mood struct {
+	From, To Floor
+	// Hosted is set when the nodes are known to run on the host.
+	Hosted bool
+}
+
+// Allowance returns how far the host alone could move a timing between the two
+// runs, given the faster of its two levels. The host's part of the timing may
+// scale as the floor did, and by as much again as the floor varies within a
+// run. A floor that fell counts like one that rose: a busy core speeds up some
+// paths, by keeping caches warm, while it slows others.
+func (m Mood) Allowance(level float64) float64 {
+	if m.From.Trip == 0 || m.To.Trip == 0 {
+		return 0
+	}
+	fast, slow := min(m.From.Trip, m.To.Trip), max(m.From.Trip, m.To.Trip)
+	hostPart := min(max(level, fast), hostedTrips*fast)
+	if !m.Hosted && level > hostedTrips*fast {
+		hostPart = relayedTrips * fast
+	}
+	return hostPart * (slow/fast*max(m.From.Spread, m.To.Spread) - 1)
+}
+
+// TailAllowance is the Allowance for the slow samples of a timing, which are
+// those during which the host stalled.
+func (m Mood) TailAllowance(level float64) float64 {
+	return m.Allowance(level) + max(m.From.Stall, m.To.Stall)
+}

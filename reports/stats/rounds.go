@@ -1,0 +1,92 @@
+package stats
+
+import (
+	"math"
+	"slices"
+)
+
+// Typical reduces a round to the mean of its middle half, which shrugs off
+// spikes as the median does but varies less. The round must not be empty.
+func Typical(round []float64) float64 {
+	sorted := Sort(round)
+	trim := min((len(sorted)+2)/4, (len(sorted)-1)/2)
+	return Mean(sorted[trim : len(sorted)-trim])
+}
+
+const (
+	// tailShare is the share of the samples that make up the tail.
+	tailShare = 0.25
+	// spikeQuantile is where samples are capped. The rare spikes above it
+	// would drown a change in the rest of the tail.
+	spikeQuantile = 0.9
+)
+
+// Tails reduces each round of two sets of positive samples to one value. The
+// geometric mean of a set's values is that of its slowest quarter, whatever the
+// size of its rounds, and they vary as much as the rounds disagree about it.
+func Tails(a, b [][]float64) (tailsA, tailsB []float64) {
+	sortedA, sortedB := Sort(a...), Sort(b...)
+	limit := max(sortedA.Quantile(spikeQuantile), sortedB.Quantile(spikeQuantile))
+	return shortfalls(a, sortedA.Quantile(1-tailShare), limit), shortfalls(b, sortedB.Quantile(1-tailShare), limit)
+}
+
+// shortfalls is each round's estimate of the expected shortfall past start, on
+// a log scale (Rockafellar and Uryasev's form).
+func shortfalls(rounds [][]float64, start, limit float64) []float64 {
+	values := make([]float64, len(rounds))
+	for i, round := range rounds {
+		var excess float64
+		for _, v := range round {
+			if v > start {
+				excess += math.Log(min(v, limit) / start)
+			}
+		}
+		values[i] = start * math.Exp(excess/float64(len(round))/tailShare)
+	}
+	return values
+}
+
+// Each applies reduce to every round.
+func Each(rounds [][]float64, reduce func([]float64) float64) []float64 {
+	values := make([]float64, len(rounds))
+	for i, round := range rounds {
+		values[i] = reduce(round)
+	}
+	return values
+}
+
+// Positive reports whether all values have a logarithm.
+func Positive(groups ...[]float64) bool {
+	return !slices.ContainsFunc(groups, func(group []float64) bool {
+		return slices.ContainsFunc(group, func(v float64) bool { return v <= 0 })
+	})
+}
+
+// RobustSpread estimates a standard deviation from the median absolute deviation.
+func RobustSpread(values []float64) (median, deviation float64) {
+	const normalConsistency = 1.4826
+	median = Median(values)
+	distances := make([]float64, len(values))
+	for i, v := range values {
+		distances[i] = math.Abs(v - median)
+	}
+	return median, normalConsistency * Median(distances)
+}
+
+// rein pulls in the values that lie far from the rest, so that one round on
+// which the host stalled can neither make a change nor hide one.
+func rein(values []float64) []float64 {
+	const (
+		reach  = 4 // robust standard deviations
+		fewest = 5 // fewer values cannot outvote one
+	)
+	median, deviation := RobustSpread(values)
+	if len(values) < fewest || deviation == 0 {
+		return values
+	}
+	reined := make([]float64, len(values))
+	for i, v := range values {
+		reined[i] = min(max(v, median-reach*deviation), median+reach*deviation)
+	}
+	return reined
+}
