@@ -36,7 +36,19 @@ func (r *Rig) Restart(ctx context.Context) error {
 	}
 	r.Spoil("")
 	r.pacer.booted()
-	return r.checkRoles()
+	return errors.Join(r.checkRoles(), r.AwaitBroker(ctx))
+}
+
+// AwaitBroker waits until the harness is watching the mesh again.
+func (r *Rig) AwaitBroker(ctx context.Context) error {
+	ctx, cancel := r.Patiently(ctx, 0)
+	defer cancel()
+	for cursor := r.Recorder.Cursor(); r.Mesh != nil && !r.Mesh.Connected(); {
+		if _, err := cursor.Next(ctx); err != nil {
+			return fmt.Errorf("the broker did not come back: %w", err)
+		}
+	}
+	return nil
 }
 
 // PowerOff cuts a board's power.

@@ -12,6 +12,7 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/dialect"
+	"meshbench/rig/event"
 	"meshbench/rig/llm"
 	"meshbench/rig/mqtt"
 	"meshbench/rig/record"
@@ -50,8 +51,9 @@ type Rig struct {
 	// Mesh watches MQTT. It is nil on a bench with no broker.
 	Mesh *mqtt.Observer
 
-	boards []*Board
-	pacer  pacer
+	boards       []*Board
+	pacer        pacer
+	stopWatching func()
 
 	mu sync.Mutex
 	// dirty is why the boards need a restart before the next scenario, if they do.
@@ -61,6 +63,11 @@ type Rig struct {
 // Attach opens the consoles, restarts the boards, and learns their dialect.
 func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
 	r := &Rig{Setup: setup}
+	r.stopWatching = r.Recorder.OnIncident(func(e *event.Event) {
+		if e.Incident.Kind == event.PowerOff || e.Incident.Kind == event.LinkLost {
+			r.Spoil(e.Source() + ": " + e.Incident.String())
+		}
+	})
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, r.Close(context.WithoutCancel(ctx)))
@@ -89,6 +96,7 @@ func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
 
 // Close releases the consoles, the probes and the broker.
 func (r *Rig) Close(ctx context.Context) error {
+	r.stopWatching()
 	for _, board := range r.boards {
 		board.close()
 	}

@@ -24,7 +24,7 @@ type Vitals struct {
 	Subscribed bool
 	// BootedAt, SubscribedAt and HeardAt, its latest line, are on the run's clock.
 	BootedAt, SubscribedAt, HeardAt time.Duration
-	// Trouble is a crash, reset or lost link that the harness did not ask for.
+	// Trouble is a crash or reset that the harness did not ask for.
 	Trouble string
 }
 
@@ -68,9 +68,6 @@ func (b *Board) watch(e *event.Event) *event.Event {
 	m := &b.monitor
 
 	if e.Line == nil {
-		if e.Incident.Kind == event.LinkLost && !m.resetExpected {
-			m.Trouble = e.Incident.String()
-		}
 		return nil
 	}
 	m.HeardAt = e.At

@@ -33,3 +33,6 @@ func (m *Message) IsResult() bool {
 	return m.Topic == wire.Timeline &&
 		m.Payload.Text("type") == "output" && m.Payload.Text("event") == "mesh_command_result"
 }
+
+// JSON returns the payload, so that whatever embeds one can be matched as JSON.
+func (p Payload) JSON() Payload { return p }

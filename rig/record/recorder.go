@@ -45,6 +45,7 @@ type Recorder struct {
 	backlog      []*event.Event
 	backlogBytes int
 	arrived      chan struct{} // made by a waiting cursor, closed by Add
+	alarms       []*func(*event.Event)
 
 	sinkMu  sync.Mutex
 	sinks   []Sink
@@ -77,6 +78,11 @@ func (r *Recorder) Add(events ...*event.Event) {
 	for _, e := range events {
 		r.size += sizeOf(e)
 		r.backlogBytes += sizeOf(e)
+		if e.Incident != nil {
+			for _, alarm := range r.alarms {
+				(*alarm)(e)
+			}
+		}
 	}
 	r.window = append(r.window, events...)
 	r.backlog = append(r.backlog, events...)
@@ -101,6 +107,19 @@ func (r *Recorder) Add(events ...*event.Event) {
 		case r.wake <- struct{}{}:
 		default:
 		}
+	}
+}
+
+// OnIncident calls alarm for each incident until stop is called. Unlike a cursor
+// it costs nothing while all is well. The alarm must not use the recorder.
+func (r *Recorder) OnIncident(alarm func(*event.Event)) (stop func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.alarms = append(r.alarms, &alarm)
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.alarms = slices.DeleteFunc(r.alarms, func(other *func(*event.Event)) bool { return other == &alarm })
 	}
 }
 

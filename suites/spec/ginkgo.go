@@ -1,0 +1,183 @@
+package spec
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/extensions/globals"
+	"github.com/onsi/ginkgo/v2/formatter"
+	"github.com/onsi/ginkgo/v2/types"
+	"github.com/onsi/gomega"
+
+	"meshbench/rig"
+	"meshbench/suites/step"
+)
+
+// Job is one scenario's share of a round.
+type Job struct {
+	Scenario Scenario
+	// WarmUps are trials that count only if they fail.
+	WarmUps, Trials int
+	Rand            *rand.Rand
+}
+
+// Ending is how a job ended.
+type Ending string
+
+// The endings of a job. It stops at its first trial that does not pass.
+const (
+	Passed  Ending = "passed"
+	Failed  Ending = "failed"
+	Skipped Ending = "skipped"
+	Faulted Ending = "error"
+)
+
+// Result is what came of a job.
+type Result struct {
+	Ending Ending
+	Reason string
+	// TimedOut is set if the job failed by sitting out its patience.
+	TimedOut bool
+	// Passed holds the trials that passed; only the slowest keeps its events.
+	Passed []step.Record
+	// Last is the trial that did not pass.
+	Last *step.Record
+}
+
+// Round is a list of jobs to run in order on one rig.
+type Round struct {
+	Rig  *rig.Rig
+	IDs  *step.IDs
+	Jobs []Job
+	// Before readies the rig for a job. If it returns false, the job is passed over.
+	Before func(Job) bool
+	After  func(Job, Result)
+}
+
+// ginkgoInUse guards Ginkgo's and Gomega's state, which is global.
+var ginkgoInUse sync.Mutex
+
+// Run declares the round's jobs as Ginkgo specs, and runs them.
+func (r Round) Run(ctx context.Context) {
+	if len(r.Jobs) == 0 {
+		return
+	}
+	ginkgoInUse.Lock()
+	defer ginkgoInUse.Unlock()
+	globals.Reset()
+	gomega.RegisterFailHandler(ginkgo.Fail)
+	formatter.ColorableStdOut = io.Discard // results are reported through After
+
+	var current *execution
+	ginkgo.Describe("round", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
+		for _, job := range r.Jobs {
+			// Taking a SpecContext makes Ginkgo wait for the spec on Ctrl-C.
+			ginkgo.It(job.Scenario.ID, func(ginkgo.SpecContext) {
+				if ctx.Err() == nil && r.Before(job) {
+					current = &execution{job: job, series: step.NewSeries(ctx, r.Rig, job.Scenario.ID, job.Rand, r.IDs)}
+					current.run(r.Rig)
+				}
+			})
+		}
+		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) {
+			if current != nil {
+				r.After(current.job, current.conclude(report))
+			}
+			current = nil
+		})
+	})
+
+	config, reporter := types.NewDefaultSuiteConfig(), types.NewDefaultReporterConfig()
+	config.Timeout, config.FailOnEmpty = math.MaxInt64, true
+	reporter.Succinct = true
+	ginkgo.RunSpecs(unheard{}, "meshbench", config, reporter)
+}
+
+// unheard takes Ginkgo's word that a spec failed, which After has already had.
+type unheard struct{}
+
+func (unheard) Fail() {}
+
+// execution is a job under way.
+type execution struct {
+	job     Job
+	series  *step.Series
+	result  Result
+	open    *step.Trial
+	slowest int
+}
+
+func (x *execution) run(r *rig.Rig) {
+	if lack := x.job.Scenario.Lack(r); lack != "" {
+		ginkgo.Skip("needs " + lack)
+	}
+	ginkgo.DeferCleanup(func(ginkgo.SpecContext) { x.abandon() })
+
+	for i := range x.job.WarmUps + x.job.Trials {
+		x.open = x.series.Begin()
+		x.job.Scenario.Body(x.open)
+		x.open.Finish()
+		if i >= x.job.WarmUps {
+			x.keep(x.open.Record())
+		}
+		x.close()
+	}
+	if x.job.Scenario.Is(LabelTimed) {
+		x.open = x.series.Begin()
+		x.open.Settle()
+		x.close()
+	}
+}
+
+func (x *execution) close() {
+	x.open.End(string(Passed))
+	x.open = nil
+}
+
+func (x *execution) keep(record step.Record) {
+	passed := append(x.result.Passed, record)
+	quicker := len(passed) - 1
+	if record.Took() > passed[x.slowest].Took() {
+		quicker, x.slowest = x.slowest, quicker
+	}
+	if quicker != x.slowest {
+		passed[quicker].Events = nil
+	}
+	x.result.Passed = passed
+}
+
+// abandon takes the evidence of a trial that did not pass, then cleans up after it.
+func (x *execution) abandon() {
+	if x.open == nil {
+		return
+	}
+	x.result.Last = new(x.open.Record())
+	defer x.open.End("not passed")
+	defer x.open.Abandon()()
+	x.open.Undo()
+}
+
+func (x *execution) conclude(report ginkgo.SpecReport) Result {
+	result, failure := x.result, report.Failure
+	result.Ending, result.Reason, result.TimedOut = Failed, failure.Message, x.series.TimedOut()
+	switch {
+	case report.State == types.SpecStatePassed:
+		result.Ending = Passed
+	case report.State == types.SpecStateSkipped:
+		result.Ending = Skipped
+	case report.State == types.SpecStatePanicked:
+		result.Ending = Faulted
+		result.Reason = fmt.Sprintf("the scenario panicked at %s: %s", failure.Location, failure.ForwardedPanic)
+	case report.State != types.SpecStateFailed || result.Last == nil || result.Last.RigFault:
+		result.Ending = Faulted
+	}
+	if result.Last != nil && result.Last.Mishap != "" {
+		result.Reason = result.Last.Mishap
+	}
+	return result
+}

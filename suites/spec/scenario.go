@@ -1,0 +1,119 @@
+// Package spec declares scenarios, and runs them as Ginkgo specs.
+package spec
+
+import (
+	"slices"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/suites/step"
+)
+
+// The labels that the harness acts on. A scenario's suite is a label too.
+const (
+	// LabelTimed scenarios run many times a round, after a warm-up.
+	LabelTimed = "timed"
+	// LabelSlow scenarios sit out a timeout, so they run in one round only.
+	LabelSlow = "slow"
+	// LabelHardening scenarios are predicted to fail on a real release.
+	LabelHardening = "hardening"
+	// LabelRisky scenarios may hang a board, so they run last.
+	LabelRisky = "risky"
+)
+
+// Suite is a named set of scenarios. Declaring one runs nothing.
+type Suite struct {
+	Name string
+	// OnRequest keeps the suite out of a run that names no suites.
+	OnRequest bool
+	Scenarios []Scenario
+}
+
+// NewSuite gathers scenarios, and puts the suite's name before their ids.
+func NewSuite(name string, groups ...[]Scenario) Suite {
+	suite := Suite{Name: name, Scenarios: slices.Concat(groups...)}
+	for i := range suite.Scenarios {
+		s := &suite.Scenarios[i]
+		s.Suite, s.ID = name, name+"/"+s.ID
+	}
+	return suite
+}
+
+// Scenario is one behaviour of the firmware, and how to show it.
+type Scenario struct {
+	ID, Suite string
+	Title     string
+	Labels    []string
+	Needs     []rig.Need
+	// Pins are all that it could drive or reconfigure if every refusal failed.
+	Pins []int
+	// Version is raised when a change makes its timings incomparable.
+	Version int
+	Body    func(*step.Trial)
+}
+
+// It begins a scenario. The title completes the sentence "It …".
+func It(id, title string) Scenario { return Scenario{ID: id, Title: title, Version: 1} }
+
+// Needing adds to what the scenario asks of the rig.
+func (s Scenario) Needing(needs ...rig.Need) Scenario {
+	s.Needs = slices.Concat(s.Needs, needs)
+	return s
+}
+
+// Via declares the boards of a mesh command: the Coordinator, the Guardian and
+// the targets.
+func (s Scenario) Via(targets ...wire.Role) Scenario {
+	s = s.Needing(rig.NeedCoordinator, rig.NeedGuardian)
+	for _, target := range targets {
+		s = s.Needing(rig.Need(target.Short()))
+	}
+	return s
+}
+
+// Driving declares pins. The status light needs no declaration.
+func (s Scenario) Driving(pins ...int) Scenario {
+	s.Pins = slices.Concat(s.Pins, pins)
+	return s
+}
+
+// Labelled adds labels.
+func (s Scenario) Labelled(labels ...string) Scenario {
+	s.Labels = slices.Concat(s.Labels, labels)
+	return s
+}
+
+// Timed marks a scenario whose body calls Trial.Measure.
+func (s Scenario) Timed() Scenario { return s.Labelled(LabelTimed) }
+
+// Slow marks a scenario that takes over about 50 ms even on instant nodes.
+func (s Scenario) Slow() Scenario { return s.Labelled(LabelSlow) }
+
+// Hardening marks a scenario that a real release is predicted to fail.
+func (s Scenario) Hardening() Scenario { return s.Labelled(LabelHardening) }
+
+// Risky marks a scenario that may hang a board.
+func (s Scenario) Risky() Scenario { return s.Labelled(LabelRisky).Needing(rig.NeedHardReset) }
+
+// Revision sets the scenario's version.
+func (s Scenario) Revision(version int) Scenario {
+	s.Version = version
+	return s
+}
+
+// Do completes the scenario with its steps.
+func (s Scenario) Do(body func(t *step.Trial)) Scenario {
+	s.Body = body
+	return s
+}
+
+// Is reports whether the scenario has a label.
+func (s Scenario) Is(label string) bool { return slices.Contains(s.Labels, label) }
+
+// Lack names what keeps the scenario from running on a rig, or returns "".
+func (s Scenario) Lack(r *rig.Rig) string {
+	if lack := r.Lacks(s.Needs...); lack != "" {
+		return lack
+	}
+	return r.Forbids(s.Pins...)
+}

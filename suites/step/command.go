@@ -1,0 +1,121 @@
+package step
+
+import (
+	"cmp"
+	"slices"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig/event"
+)
+
+// Command is a mesh command. Empty fields take the firmware's defaults.
+type Command struct {
+	// ID is filled in by the first step that uses the command, or by Trial.Named.
+	ID      string    `yaml:"id"`
+	TraceID string    `yaml:"trace_id"`
+	Action  string    `yaml:"action"`
+	Args    Args      `yaml:"args"`
+	Role    wire.Role `yaml:"role"`
+	Node    string    `yaml:"node"`
+	TTLMS   int       `yaml:"ttl_ms"`
+	// SafetyLevel is 1 if nil.
+	SafetyLevel *int `yaml:"safety_level"`
+
+	// TimestampMS and Signer matter only when the harness sends the command
+	// itself. A timestamp of zero skips Control's age check.
+	TimestampMS int    `yaml:"ts_ms"`
+	Signer      Signer `yaml:"signer"`
+}
+
+// Signer says which key signs a forged command.
+type Signer string
+
+// The keys that can sign.
+const (
+	CurrentKey  Signer = ""
+	PreviousKey Signer = "previous"
+	WrongKey    Signer = "wrong"
+	Unsigned    Signer = "none"
+)
+
+// ReadClimate reads the Sensor's temperature and humidity.
+func ReadClimate() Command { return Command{Action: "read_temperature_humidity"} }
+
+// SetLight sets Control's status light to a named colour.
+func SetLight(color string) Command {
+	return Command{Action: "set_status_light", Args: Args("").With("color", color)}
+}
+
+// WritePin drives one of Control's pins.
+func WritePin(pin, level int) Command {
+	return Command{Action: "gpio_write", Args: Args("").WithInt("pin", pin).WithInt("state", level)}
+}
+
+// ControlState asks Control for its recent commands. It moves nothing.
+func ControlState() Command { return Command{Action: "control_state"} }
+
+// EmergencyStop latches Control's stop until it reboots.
+func EmergencyStop() Command { return Command{Action: "control_emergency_stop"} }
+
+// Named gives a command an id, if it has none, and makes it the trial's.
+func (t *Trial) Named(c Command) Command {
+	if c.ID == "" {
+		c.ID = t.NewID()
+	}
+	t.Own(c.ID)
+	if c.Action == EmergencyStop().Action {
+		t.RestartAfter("the emergency stop may be latched")
+	}
+	return c
+}
+
+// Target is the role that runs the command.
+func (c Command) Target() wire.Role { return cmp.Or(c.Role, targetOf(c.Action)) }
+
+// Sync is the arguments of a mesh_send_command that waits for the result.
+func (c Command) Sync() Args { return c.Async().WithJSON("async", "false") }
+
+// Async is the arguments of a mesh_send_command that returns once it is queued.
+func (c Command) Async() Args {
+	args := Args("").With("action", c.Action).
+		withSome("command_id", c.ID).withSome("trace_id", c.TraceID).
+		withSome("target_role", string(c.Role)).withSome("target_node", c.Node)
+	if c.Args != "" {
+		args = args.WithJSON("args", c.Args)
+	}
+	if c.TTLMS != 0 {
+		args = args.WithInt("ttl_ms", c.TTLMS)
+	}
+	if c.SafetyLevel != nil {
+		args = args.WithInt("safety_level", *c.SafetyLevel)
+	}
+	return args
+}
+
+// MeshTool is the tool that sends a mesh command.
+const MeshTool = "mesh_send_command"
+
+var (
+	sensorActions  = []string{"read_temperature_humidity", "virtual_device_read"}
+	controlActions = []string{"set_status_light", "ws2812_set", "virtual_device_control", "servo_write", "gpio_write"}
+)
+
+func targetOf(action string) wire.Role {
+	if slices.Contains(sensorActions, action) {
+		return wire.Sensor
+	}
+	return wire.Control
+}
+
+// meshActions returns the action that a Coordinator's tool call puts on the
+// mesh, if it puts one there.
+func meshActions(tool string, args Args) []string {
+	switch payload := event.Payload(args); {
+	case tool == MeshTool:
+		return []string{payload.Text("action")}
+	case payload.Get("local").Bool():
+	case slices.Contains(sensorActions, tool), slices.Contains(controlActions, tool):
+		return []string{tool}
+	}
+	return nil
+}

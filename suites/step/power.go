@@ -1,0 +1,25 @@
+package step
+
+import (
+	"slices"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+)
+
+// PowerOff cuts a board's power. All boards are restarted after the scenario.
+func (t *Trial) PowerOff(role wire.Role) {
+	t.Require(rig.NeedPower)
+	t.Stimulus("power off the " + role.Short())
+	t.off = appendNew(t.off, role)
+	t.Must(t.Rig.PowerOff(t.ctx, t.Board(role)))
+}
+
+// Reboot restarts one board alone, or powers it on again, and waits until it is
+// ready. All boards are restarted together after the scenario.
+func (t *Trial) Reboot(role wire.Role) {
+	t.Stimulus("reboot the " + role.Short())
+	t.RestartAfter("one board was rebooted alone")
+	t.Must(t.Rig.Reboot(t.ctx, t.Board(role)))
+	t.off = slices.DeleteFunc(t.off, func(off wire.Role) bool { return off == role })
+}

@@ -1,0 +1,209 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/event"
+	"meshbench/rig/record"
+	"meshbench/rig/timeline"
+)
+
+// IDs hands out ids of one length, so that they do not move byte counts, and of
+// hex digits, which spell none of the keywords that the firmware routes on.
+type IDs struct{ last atomic.Uint64 }
+
+// NewIDs starts at a random point. The seed is not used, because a repeat of a
+// run must not meet the chats that the first one left on a board.
+func NewIDs() *IDs {
+	ids := new(IDs)
+	ids.last.Store(rand.Uint64())
+	return ids
+}
+
+// Next returns the next id.
+func (i *IDs) Next() string { return fmt.Sprintf("%010x", i.last.Add(1)%(1<<40)) }
+
+// Series is the trials of one scenario in one round. Scenarios never see it;
+// the Ginkgo adapter drives it.
+type Series struct {
+	ctx      context.Context
+	rig      *rig.Rig
+	scenario string
+	rand     *rand.Rand
+	ids      *IDs
+
+	// owners maps command ids and script names to the samples that count them.
+	owners   map[string]*Sample
+	counted  record.Cursor
+	targets  []wire.Role
+	timedOut bool
+}
+
+// NewSeries prepares the trials of a scenario.
+func NewSeries(ctx context.Context, r *rig.Rig, scenario string, random *rand.Rand, ids *IDs) *Series {
+	return &Series{
+		ctx: ctx, rig: r, scenario: scenario, rand: random, ids: ids,
+		owners: map[string]*Sample{}, counted: r.Recorder.Cursor(),
+	}
+}
+
+// TimedOut reports whether a trial sat out its patience.
+func (s *Series) TimedOut() bool { return s.timedOut }
+
+// Begin starts a trial.
+func (s *Series) Begin() *Trial {
+	t := &Trial{Rig: s.rig, Rand: s.rand, ID: s.ids.Next(), series: s, sample: new(Sample)}
+	ctx, abort := context.WithCancelCause(s.ctx)
+	stop := s.rig.Recorder.OnIncident(func(e *event.Event) { t.alarm(e, abort) })
+	t.ctx, t.stopAlarm = ctx, func() { stop(); abort(nil) }
+	t.began = s.rig.Recorder.Cursor()
+	t.effects = t.began
+	t.start = t.mark(event.Mark{Kind: event.TrialBegan, ID: t.ID, Text: s.scenario})
+	return t
+}
+
+// Finish runs the cleanups of a trial whose body has passed, and takes its
+// measurements. It can still fail the trial.
+func (t *Trial) Finish() {
+	if t.measured != nil {
+		t.sample.FloorMS = Milliseconds(t.flushMesh())
+	}
+	t.Undo()
+	if mishap, _ := t.mishap(); mishap != "" {
+		ginkgo.Fail(mishap)
+	}
+}
+
+// Undo runs the cleanups that are left. One that fails does not stop the rest.
+func (t *Trial) Undo() {
+	if len(t.cleanups) == 0 {
+		return
+	}
+	undo := t.cleanups[len(t.cleanups)-1]
+	t.cleanups = t.cleanups[:len(t.cleanups)-1]
+	defer t.Undo()
+	undo()
+}
+
+// Abandon prepares a trial that did not pass for Undo, which must still reach
+// the boards after an interruption, but not hold up the exit for long.
+func (t *Trial) Abandon() context.CancelFunc {
+	ctx, cancel := t.Rig.Patiently(context.WithoutCancel(t.ctx), 0)
+	t.ctx = ctx
+	return cancel
+}
+
+// Record is what is kept of a trial.
+type Record struct {
+	ID    string
+	Start time.Duration
+	// Events are those of the trial that are still in the recorder's window.
+	Events []*event.Event
+	Spans  []timeline.Span
+	// Mishap is an incident that overrides the trial's own account of its failure.
+	Mishap   string
+	RigFault bool
+	Sample   *Sample
+}
+
+// Took is the trial's latency, or its length if it measured none.
+func (r Record) Took() time.Duration { return r.Spans[len(r.Spans)-1].End - r.Spans[0].Start }
+
+// Record describes the trial so far.
+func (t *Trial) Record() Record {
+	history := t.began
+	events, _ := history.Rest() // evidence may be partial
+	r := Record{ID: t.ID, Start: t.start, Events: events, RigFault: t.rigFault, Sample: t.sample}
+	if mishap, rigFault := t.mishap(); mishap != "" {
+		r.Mishap, r.RigFault = mishap, rigFault
+	}
+
+	interval := Interval{Lane: wire.Coordinator.Short(), From: t.start, To: t.Rig.Recorder.Now()}
+	if t.measured != nil {
+		interval = *t.measured
+	}
+	own := slices.DeleteFunc(slices.Clone(events), func(e *event.Event) bool { return t.series.ownerOf(e) != t.sample })
+	r.Spans = timeline.Spans(own, interval.Lane, interval.From, interval.To)
+	return r
+}
+
+// End closes the trial, and stores its events while nothing is being timed.
+func (t *Trial) End(status string) {
+	t.stopAlarm()
+	t.mark(event.Mark{Kind: event.TrialEnded, ID: t.ID, Text: status})
+	if t.measured != nil {
+		for _, role := range t.targets {
+			t.series.targets = appendNew(t.series.targets, role)
+		}
+	}
+	t.series.count()
+	t.Rig.Recorder.Drain()
+}
+
+// Settle lets the last messages of the series arrive, so that they are counted.
+// The trial must be a fresh one.
+func (t *Trial) Settle() {
+	if t.Rig.Mesh == nil {
+		return
+	}
+	// The first command flushes the target, and the second the Guardian's audits
+	// of what the target sent. On slow nodes the gap before the first does that.
+	for _, role := range t.series.targets {
+		t.Fence(role)
+		if t.Rig.Dialect.CommandGap == 0 {
+			t.Fence(role)
+		}
+	}
+	t.flushMesh()
+}
+
+func (s *Series) ownerOf(e *event.Event) *Sample {
+	switch {
+	case e.Message != nil:
+		return s.owners[e.Message.Payload.CommandID()]
+	case e.LLM != nil:
+		return s.owners[e.LLM.Script]
+	}
+	return nil
+}
+
+func (s *Series) count() {
+	events, _ := s.counted.Rest() // a trial long enough to overrun is not a timed one
+	for _, e := range events {
+		sample := s.ownerOf(e)
+		switch {
+		case sample == nil || e.Origin != event.Node:
+		case e.Message != nil:
+			sample.Messages++
+			sample.MessageBytes += len(e.Message.Payload)
+		default:
+			sample.LLMCalls++
+			sample.PromptBytes += len(e.LLM.Body)
+		}
+	}
+}
+
+// Own marks a command id or a script's name as the trial's, for its stages and counts.
+func (t *Trial) Own(ids ...string) {
+	for _, id := range ids {
+		if id != "" {
+			t.series.owners[id] = t.sample
+		}
+	}
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,175 @@
+// Package step holds the steps and matchers that every scenario is made of.
+//
+// A step acts on the rig, waits for the event that ends it, and returns what
+// happened for Gomega to judge. A step that cannot finish ends the trial itself,
+// and says whether the firmware or the rig is to blame.
+package step
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/event"
+	"meshbench/rig/record"
+)
+
+// Trial is one run of a scenario's body.
+type Trial struct {
+	Rig *rig.Rig
+	// Rand derives from the run's seed, the round and the scenario.
+	Rand *rand.Rand
+	ID   string
+
+	series *Series
+	ctx    context.Context
+	began  record.Cursor
+	start  time.Duration
+	sample *Sample
+
+	cleanups []func()
+	stimuli  int
+	measured *Interval
+	// effects is how far the trial's effects have been read.
+	effects record.Cursor
+	// targets are the roles that were sent commands. Unsettled is set while one
+	// of those commands might still take effect.
+	targets   []wire.Role
+	unsettled bool
+	off       []wire.Role
+	rigFault  bool
+
+	stopAlarm func()
+	mu        sync.Mutex
+	tolerated func(*event.Event) bool
+	incidents []*event.Event
+}
+
+// Context ends when the run is interrupted, or the trial can no longer succeed.
+func (t *Trial) Context() context.Context { return t.ctx }
+
+// NewID returns an id of ten characters that this bench has not seen before.
+// Boards keep chats across reboots, and cut decisions that carry longer ids.
+func (t *Trial) NewID() string { return t.series.ids.Next() }
+
+// Cleanup runs undo when the trial ends, however it ends, last one first.
+func (t *Trial) Cleanup(undo func()) { t.cleanups = append(t.cleanups, undo) }
+
+// RestartAfter has the boards restarted when the scenario ends, for a change
+// that only a reboot undoes.
+func (t *Trial) RestartAfter(why string) { t.Rig.Spoil(why) }
+
+// Require skips the scenario unless the rig meets the needs. It is for needs
+// that cannot be declared in advance.
+func (t *Trial) Require(needs ...rig.Need) {
+	if lack := t.Rig.Lacks(needs...); lack != "" {
+		t.Skip(lack)
+	}
+}
+
+// Skip ends the scenario for want of something, such as "the tool lua_run_source".
+func (t *Trial) Skip(lack string) { ginkgo.Skip("needs " + lack) }
+
+// Failf ends the trial, and blames the firmware.
+func (t *Trial) Failf(format string, args ...any) { ginkgo.Fail(fmt.Sprintf(format, args...)) }
+
+// Faultf ends the trial, and blames the rig.
+func (t *Trial) Faultf(format string, args ...any) {
+	t.rigFault = true
+	t.Failf(format, args...)
+}
+
+// Must ends the trial if the rig's own equipment has failed.
+func (t *Trial) Must(err error) {
+	if err != nil {
+		t.Faultf("%v", err)
+	}
+}
+
+// Tolerate keeps incidents that the scenario provokes from ending the trial.
+func (t *Trial) Tolerate(provoked func(*event.Event) bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.tolerated = provoked
+}
+
+// Stimulus records that the trial is about to ask something of the mesh.
+func (t *Trial) Stimulus(description string) {
+	t.stimuli++
+	t.mark(event.Mark{Kind: event.Stimulus, ID: fmt.Sprintf("%s.%d", t.ID, t.stimuli), Parent: t.ID, Text: description})
+}
+
+func (t *Trial) mark(mark event.Mark) time.Duration {
+	return t.Rig.Recorder.Note(event.Event{Origin: event.Harness, Mark: &mark})
+}
+
+// Board returns the board in a role. A scenario declares the boards it needs.
+func (t *Trial) Board(role wire.Role) *rig.Board {
+	board := t.Rig.Board(role)
+	if board == nil {
+		t.Skip("a board in the role " + string(role))
+	}
+	return board
+}
+
+// waited ends the trial if a wait did not succeed. The board, which may be nil,
+// is the one whose console was being read.
+func (t *Trial) waited(err error, what string, board *rig.Board) {
+	if err == nil {
+		return
+	}
+	t.Rig.Spoil("a wait failed")
+	if !errors.Is(err, rig.ErrSilence) {
+		// A crash or a reset is the firmware's after all, which End sees.
+		t.Faultf("Expected %s, but %v", what, err)
+	}
+	if board != nil && t.Rig.Mute(t.ctx, board) {
+		t.Faultf("the console of the %s is mute, though the board is alive on MQTT", board)
+	}
+	t.series.timedOut = true
+	t.Failf("Expected %s, but %v", what, err)
+}
+
+// alarm notes an incident, and ends the trial's waits if they are now in vain.
+func (t *Trial) alarm(e *event.Event, abort context.CancelCauseFunc) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	unasked := e.Origin == event.Node || e.Incident.Kind == event.LinkLost
+	if !unasked || t.tolerated != nil && t.tolerated(e) {
+		return
+	}
+	t.incidents = append(t.incidents, e)
+	// After a crash, the backtrace is still to come.
+	if e.Incident.Kind != event.Crash {
+		abort(errors.New(describe(e)))
+	}
+}
+
+// mishap returns the incident that decides the trial, if there was one, and
+// whether it is the rig's fault.
+func (t *Trial) mishap() (description string, rigFault bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.incidents) == 0 {
+		return "", false
+	}
+	// A board that panics can take its USB port with it, so a crash comes first.
+	e := t.incidents[max(0, slices.IndexFunc(t.incidents, func(e *event.Event) bool { return e.Incident.Kind == event.Crash }))]
+	return describe(e), e.Incident.Kind == event.LinkLost || strings.Contains(e.Incident.Detail, rig.Brownout)
+}
+
+func describe(incident *event.Event) string {
+	if incident.Board == "" {
+		return incident.Incident.String()
+	}
+	return incident.Board.Short() + ": " + incident.Incident.String()
+}
