@@ -1,0 +1,189 @@
+// Package notify tells a team about a regression, a failed run or a degraded
+// rig: by webhook, Slack, Feishu or e-mail.
+//
+// The rig file names the environment variables that hold URLs and passwords,
+// and never the secrets themselves.
+package notify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+)
+
+const (
+	defaultThrottle = time.Hour
+	sendTimeout     = 10 * time.Second
+	// These leave room in a Slack header and section, the tightest of the channels.
+	maxTitleRunes = 130
+	maxTextRunes  = 2500
+)
+
+// Config is the "notify" section of a rig file. With no channel set, nothing is sent.
+type Config struct {
+	Webhook *Endpoint `yaml:"webhook,omitempty"`
+	Slack   *Endpoint `yaml:"slack,omitempty"`
+	Feishu  *Feishu   `yaml:"feishu,omitempty"`
+	Email   *Email    `yaml:"email,omitempty"`
+	// On limits what is sent; empty means every kind.
+	On []Kind `yaml:"on,omitempty"`
+	// Throttle is the least time between two messages of one kind on one
+	// channel; nil means an hour.
+	Throttle *time.Duration `yaml:"throttle,omitempty"`
+}
+
+// Kind is the reason for a message.
+type Kind string
+
+// The kinds of Message.
+const (
+	Regression Kind = "regression"
+	Failed     Kind = "failed"
+	Degraded   Kind = "degraded"
+)
+
+// UnmarshalText refuses a kind that would never be sent.
+func (k *Kind) UnmarshalText(text []byte) error {
+	*k = Kind(text)
+	if !slices.Contains([]Kind{Regression, Failed, Degraded}, *k) {
+		return fmt.Errorf("%q is not one of %s, %s and %s", text, Regression, Failed, Degraded)
+	}
+	return nil
+}
+
+// Message is one piece of news. Its strings may hold anything that firmware printed.
+type Message struct {
+	Kind  Kind   `json:"kind"`
+	Title string `json:"title"`
+	Text  string `json:"text"`
+	Build string `json:"build,omitempty"`
+	// Run is the run's folder.
+	Run string `json:"run,omitempty"`
+}
+
+// notice is a Message on its way through one channel.
+type notice struct {
+	Message
+	HeldBack int `json:"held_back"`
+}
+
+func (n notice) heading() string { return "meshbench: " + n.Title }
+
+func (n notice) body() string {
+	lines := []string{cmp.Or(n.Text, n.Title)}
+	if n.Build != "" {
+		lines = append(lines, "Build: "+n.Build)
+	}
+	if n.Run != "" {
+		lines = append(lines, "Run: "+n.Run)
+	}
+	if n.HeldBack > 0 {
+		lines = append(lines, fmt.Sprintf("Held back since the last message of this kind: %d", n.HeldBack))
+	}
+	return strings.Join(lines, "\n")
+}
+
+type sendFunc func(context.Context, notice) error
+
+// Notifier sends messages through the configured channels.
+type Notifier struct {
+	channels map[string]sendFunc
+	on       []Kind
+	throttle throttle
+	sending  sync.Mutex // guards the throttle's file
+}
+
+// New checks the configuration and reads its secrets from the environment.
+// stateFile carries the throttle from run to run, so each rig needs its own.
+func New(config Config, stateFile string) (*Notifier, error) {
+	n := &Notifier{channels: map[string]sendFunc{}, on: config.On, throttle: throttle{path: stateFile, gap: defaultThrottle}}
+	if config.Throttle != nil {
+		n.throttle.gap = *config.Throttle
+	}
+	err := errors.Join(
+		addChannel(n, "webhook", config.Webhook, Endpoint.webhook),
+		addChannel(n, "slack", config.Slack, Endpoint.slack),
+		addChannel(n, "feishu", config.Feishu, Feishu.channel),
+		addChannel(n, "email", config.Email, Email.channel),
+	)
+	if err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+func addChannel[C any](n *Notifier, name string, config *C, open func(C) (sendFunc, error)) error {
+	if config == nil {
+		return nil
+	}
+	send, err := open(*config)
+	if err != nil {
+		return fmt.Errorf("notify.%s.%w", name, err)
+	}
+	n.channels[name] = send
+	return nil
+}
+
+// Send delivers the message through all channels at once, within ten seconds.
+// A message that is throttled or fails is counted in that channel's next one.
+func (n *Notifier) Send(ctx context.Context, message Message) error {
+	if len(n.channels) == 0 || len(n.on) > 0 && !slices.Contains(n.on, message.Kind) {
+		return nil
+	}
+	message.Title = cmp.Or(plain(strings.Join(strings.Fields(message.Title), " "), maxTitleRunes), string(message.Kind))
+	message.Text = plain(message.Text, maxTextRunes)
+	n.sending.Lock()
+	defer n.sending.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+
+	// News matters more than its throttle, so a lost ledger stops nothing.
+	ledger, err := n.throttle.load()
+	errs := make(chan error, len(n.channels))
+	var wg sync.WaitGroup
+	for name, send := range n.channels {
+		record := ledger.record(name, message.Kind)
+		wg.Go(func() {
+			err := n.throttle.pass(record, func(held int) error { return send(ctx, notice{Message: message, HeldBack: held}) })
+			if err != nil {
+				errs <- fmt.Errorf("notify by %s: %w", name, err)
+			}
+		})
+	}
+	wg.Wait()
+	close(errs)
+	for failure := range errs {
+		err = errors.Join(err, failure)
+	}
+	return errors.Join(err, n.throttle.save(ledger))
+}
+
+// plain drops control characters other than line breaks, and cuts text to size.
+func plain(text string, limit int) string {
+	runes := slices.DeleteFunc([]rune(text), func(r rune) bool { return unicode.IsControl(r) && r != '\n' })
+	if len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return string(runes)
+}
+
+// secret reads the variable that a key names. It does not repeat an odd name,
+// which is likely to be the secret itself.
+func secret(key, variable string) (string, error) {
+	if !regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`).MatchString(variable) {
+		return "", fmt.Errorf("%s: expected the name of an environment variable, in capitals", key)
+	}
+	value := strings.TrimSpace(os.Getenv(variable))
+	if value == "" {
+		return "", fmt.Errorf("%s: the environment variable %s is not set", key, variable)
+	}
+	return value, nil
+}
