@@ -1,0 +1,156 @@
+// Package markdown writes results as GitHub's Markdown, for a pull request or a
+// job summary.
+package markdown
+
+import (
+	"fmt"
+	"html"
+	"io"
+	"regexp"
+	"strings"
+
+	"meshbench/reports/compare"
+	"meshbench/reports/history"
+	"meshbench/reports/render/outline"
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+)
+
+// Run writes a run's verdict, pass rates, latencies and failures.
+func Run(w io.Writer, r *report.Report) error { return write(w, outline.Run(r)) }
+
+// Comparison writes a comparison's verdict and what changed.
+func Comparison(w io.Writer, c *compare.Result) error { return write(w, outline.Comparison(c)) }
+
+// History writes the builds of each setup, and where they stepped or drifted.
+func History(w io.Writer, h *history.History) error { return write(w, outline.History(h)) }
+
+// GitHub refuses a comment of more than 65,536 characters, so rows stop at a
+// budget that leaves room for the headings of the sections that follow.
+const (
+	documentBudget = 56_000
+	sectionBudget  = 24_000
+	itemLength     = 600
+)
+
+type document struct{ strings.Builder }
+
+func write(w io.Writer, doc outline.Document) error {
+	var d document
+	if doc.Opening != "" {
+		d.paragraph("> " + doc.Opening)
+	}
+	marks := map[outline.Tone]string{outline.Good: "✅", outline.Bad: "❌", outline.Doubt: "⚠️"}
+	d.paragraph("## " + marks[doc.Tone] + " " + doc.Title)
+	d.paragraph(doc.Summary)
+	d.entries(bullets(doc.Reasons))
+	var facts []string
+	for _, fact := range doc.Facts {
+		facts = append(facts, "**"+fact.Name+":** "+escape(fact.Value))
+	}
+	d.paragraph(strings.Join(facts, " · "))
+	for _, section := range doc.Sections {
+		d.section(section)
+	}
+	_, err := io.WriteString(w, d.String())
+	return err
+}
+
+func (d *document) paragraph(text string) {
+	if text != "" {
+		d.WriteString(text + "\n\n")
+	}
+}
+
+func (d *document) section(s outline.Section) {
+	if s.Minor {
+		d.paragraph("<details><summary>" + html.EscapeString(words.Line(s.Title)) + "</summary>")
+		defer d.paragraph("</details>")
+	} else {
+		d.paragraph("### " + escape(s.Title))
+	}
+	d.paragraph(s.Hint)
+	d.table(s.Table)
+	d.entries(bullets(s.Items))
+	var problems []string
+	for _, p := range s.Problems {
+		problems = append(problems, problem(p))
+	}
+	d.entries(problems)
+}
+
+// entries writes as many rows, items or problems as the budgets allow, and counts the rest.
+func (d *document) entries(entries []string) {
+	limit := min(documentBudget, d.Len()+sectionBudget)
+	for i, entry := range entries {
+		if d.Len()+len(entry) > limit {
+			fmt.Fprintf(d, "\n… and %d more, in the HTML report.\n", len(entries)-i)
+			break
+		}
+		d.WriteString(entry + "\n")
+	}
+	if len(entries) > 0 {
+		d.WriteString("\n")
+	}
+}
+
+func (d *document) table(table outline.Table) {
+	if len(table.Rows) == 0 {
+		return
+	}
+	var titles, rules, rows []string
+	for _, column := range table.Columns {
+		rule := "---"
+		if column.Number {
+			rule = "--:"
+		}
+		titles, rules = append(titles, column.Title), append(rules, rule)
+	}
+	d.WriteString(row(titles) + "\n" + row(rules) + "\n")
+	for _, cells := range table.Rows {
+		var texts []string
+		for _, cell := range cells {
+			text := escape(cell.Text)
+			if cell.Tone == outline.Bad {
+				text = "**" + text + "**"
+			}
+			texts = append(texts, text)
+		}
+		rows = append(rows, row(texts))
+	}
+	d.entries(rows)
+}
+
+func row(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
+
+func bullets(items []string) []string {
+	var lines []string
+	for _, item := range items {
+		lines = append(lines, "- "+escape(item))
+	}
+	return lines
+}
+
+func problem(p outline.Problem) string {
+	excerpt, fence := p.Excerpt(), "```"
+	for strings.Contains(excerpt, fence) {
+		fence += "`"
+	}
+	return fmt.Sprintf("**%s** %s %s\n\n%stext\n%s\n%[4]s\n", p.Status.Text, escape(p.ID), p.Extent, fence, excerpt)
+}
+
+var (
+	// markup matches what Markdown would act on, anywhere or at the start of an item.
+	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&$#]|^[-+]")
+	// numbering matches the start of an ordered list.
+	numbering = regexp.MustCompile(`^(\d+)([.)] )`)
+	// reference matches what GitHub turns into a link or a notification, even if it is escaped.
+	reference = regexp.MustCompile(`(?i)(@|#|\bwww|\b(?:https?|ftp):)([\w./])`)
+)
+
+// escape makes text stay text. A word joiner, which has no width, breaks up references.
+func escape(text string) string {
+	text = strings.TrimSpace(words.Clip(words.Line(text), itemLength))
+	text = reference.ReplaceAllString(text, "$1\u2060$2")
+	return numbering.ReplaceAllString(markup.ReplaceAllString(text, `\$0`), `$1\$2`)
+}

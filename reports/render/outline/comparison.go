@@ -1,0 +1,192 @@
+package outline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"meshbench/reports/compare"
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+)
+
+// Comparison outlines a comparison.
+func Comparison(c *compare.Result) Document {
+	changed, unsure, same := MetricGroups(c)
+	return Document{Header: ComparisonHeader(c), Sections: Filled(
+		Section{Title: "Notes", Items: c.Notes},
+		ScenarioChanges(c),
+		changed.section(), unsure.section(), same.timings().section(),
+		NewFailures(c),
+	)}
+}
+
+// ComparisonHeader gives a comparison's verdict.
+func ComparisonHeader(c *compare.Result) Header {
+	header := Header{
+		Opening: opening(c.Base.Build, c.New.Build), Title: "No verdict", Tone: Doubt,
+		Summary: comparisonSummary(c), Reasons: c.Reasons,
+		Facts: knownFacts(Fact{"Base", describeSide(c.Base)}, Fact{"New", describeSide(c.New)}, Fact{"Rig", describeRig(c.New.Rig)}),
+	}
+	switch c.Verdict {
+	case compare.Pass:
+		header.Title, header.Tone = "No regression", Good
+	case compare.Regressed:
+		header.Title, header.Tone = "Regressed", Bad
+	}
+	if c.Base.Rig.Setup() != c.New.Rig.Setup() {
+		header.Facts = append(header.Facts, Fact{"Base's rig", describeRig(c.Base.Rig)})
+	}
+	if c.Paired {
+		header.Facts = append(header.Facts, Fact{"Rounds", "interleaved, and compared in pairs"})
+	}
+	return header
+}
+
+func describeSide(side compare.Side) string {
+	return describeBuild(side.Build) + ", " + words.Count(side.Rounds, "round")
+}
+
+func comparisonSummary(c *compare.Result) string {
+	counts := map[compare.MetricVerdict]int{}
+	for _, m := range c.Metrics {
+		if m.Gated {
+			counts[m.Verdict]++
+		}
+	}
+	var parts []string
+	for _, verdict := range metricOrder() {
+		if counts[verdict] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
+		}
+	}
+	return fmt.Sprintf("Metrics: %s. Scenarios: %d of %d changed.",
+		cmp.Or(strings.Join(parts, ", "), "none"), len(changedScenarios(c)), len(c.Scenarios))
+}
+
+func metricOrder() []compare.MetricVerdict {
+	return []compare.MetricVerdict{compare.Worse, compare.MetricMissing, compare.Better, compare.MetricNew, compare.Unsure, compare.Same}
+}
+
+// MetricGroup is the gated metrics that a reader should take alike.
+type MetricGroup struct {
+	Title, Hint string
+	Minor       bool
+	Metrics     []compare.Metric
+}
+
+// MetricGroups sorts the gated metrics by verdict, the worst first. The stages
+// are left out: a total's note names the one to blame.
+func MetricGroups(c *compare.Result) (changed, unsure, same MetricGroup) {
+	changed = MetricGroup{Title: "Changes"}
+	unsure = MetricGroup{Title: "Unsure", Hint: "These do not fail the gate.", Minor: true}
+	same = MetricGroup{Title: "Unchanged", Minor: true}
+	groups := map[compare.MetricVerdict]*MetricGroup{compare.Unsure: &unsure, compare.Same: &same}
+	for _, verdict := range metricOrder() {
+		group := cmp.Or(groups[verdict], &changed)
+		for _, m := range c.Metrics {
+			if m.Gated && m.Verdict == verdict {
+				group.Metrics = append(group.Metrics, m)
+			}
+		}
+	}
+	return changed, unsure, same
+}
+
+func (g MetricGroup) timings() MetricGroup {
+	g.Title += " timings"
+	g.Metrics = slices.DeleteFunc(slices.Clone(g.Metrics), func(m compare.Metric) bool { return m.Kind != report.Timing })
+	return g
+}
+
+func (g MetricGroup) section() Section {
+	table := Table{Columns: slices.Concat(texts("Metric", "Verdict"), numbers("Base", "New", "Change", "Interval"), texts(""))}
+	for _, m := range g.Metrics {
+		change := NewChange(m)
+		table.add(plain(m.Name), change.Verdict, plain(change.Base), plain(change.New),
+			Cell{change.Size, change.Verdict.Tone}, plain(change.Interval), plain(m.Note))
+	}
+	return Section{Title: g.Title, Hint: g.Hint, Minor: g.Minor, Table: table}
+}
+
+// Change is the comparison of a metric, spelt out.
+type Change struct {
+	Verdict                   Cell
+	Base, New, Size, Interval string
+}
+
+// NewChange spells the comparison of a metric.
+func NewChange(m compare.Metric) Change {
+	tones := map[compare.MetricVerdict]Tone{compare.Worse: Bad, compare.Better: Good, compare.MetricMissing: Doubt}
+	change := Change{Verdict: Cell{string(m.Verdict), tones[m.Verdict]}, Base: words.Absent, New: words.Absent, Size: words.Absent}
+	if m.BaseRounds > 0 {
+		change.Base = words.Quantity(m.Base, m.Unit)
+	}
+	if m.NewRounds > 0 {
+		change.New = words.Quantity(m.New, m.Unit)
+	}
+	if m.Relative {
+		change.Size, change.Interval = words.Change(m.Change), words.Change(m.Low)+" to "+words.Change(m.High)
+	}
+	if m.Exact {
+		change.Interval = "exact"
+	}
+	return change
+}
+
+func changedScenarios(c *compare.Result) []compare.Scenario {
+	return slices.DeleteFunc(slices.Clone(c.Scenarios), func(s compare.Scenario) bool {
+		return s.Verdict == compare.Unchanged || s.Verdict == compare.StillFailing
+	})
+}
+
+// ScenarioChanges lists the scenarios whose outcome changed, regressions first.
+func ScenarioChanges(c *compare.Result) Section {
+	table := Table{Columns: texts("Scenario", "Change", "Base", "New", "")}
+	for _, tone := range []Tone{Bad, Doubt, Good, Plain} {
+		for _, s := range changedScenarios(c) {
+			if scenarioTone(s) == tone {
+				table.add(plain(s.ID), Cell{strings.ReplaceAll(string(s.Verdict), "-", " "), tone},
+					trialsCell(s.Base), trialsCell(s.New), plain(words.Headline(s.Reason)))
+			}
+		}
+	}
+	return Section{Title: "Scenarios", Table: table}
+}
+
+func scenarioTone(s compare.Scenario) Tone {
+	switch {
+	case s.Regression():
+		return Bad
+	case s.Verdict == compare.Fixed:
+		return Good
+	case s.Verdict == compare.Added:
+		return Plain
+	}
+	return Doubt
+}
+
+func trialsCell(t *compare.Trials) Cell {
+	switch {
+	case t == nil:
+		return plain(words.Absent)
+	case t.Trials == 0:
+		return plain(string(t.Status))
+	}
+	return plain(fmt.Sprintf("%s %d/%d", t.Status, t.Passes, t.Trials))
+}
+
+// NewFailures holds the evidence of the scenarios that regressed.
+func NewFailures(c *compare.Result) Section {
+	section := Section{Title: "New failures"}
+	if c.New.Report == nil {
+		return section
+	}
+	for _, s := range c.New.Report.Scenarios {
+		if slices.ContainsFunc(c.Scenarios, func(change compare.Scenario) bool { return change.ID == s.ID && change.Regression() }) {
+			section.Problems = append(section.Problems, NewProblem(s))
+		}
+	}
+	return section
+}

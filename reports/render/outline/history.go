@@ -1,0 +1,164 @@
+package outline
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"meshbench/reports/history"
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+)
+
+// History outlines a history.
+func History(h *history.History) Document {
+	sections := []Section{PassedOver(h)}
+	for _, track := range h.Tracks {
+		for _, section := range []Section{Builds(track), Marks(track), trends(track)} {
+			section.Title += " on " + track.Setup.String()
+			sections = append(sections, section)
+		}
+	}
+	return Document{Header: HistoryHeader(h), Sections: Filled(sections...)}
+}
+
+// HistoryHeader says whether anything moved for the worse.
+func HistoryHeader(h *history.History) Header {
+	var builds []report.Build
+	var runs, worse, better int
+	for _, track := range h.Tracks {
+		for _, build := range track.Builds {
+			builds, runs = append(builds, build.Build), runs+build.Runs
+		}
+		for _, row := range Marks(track).Table.Rows {
+			if row[1].Tone == Bad {
+				worse++
+			} else {
+				better++
+			}
+		}
+	}
+	header := Header{
+		Opening: opening(builds...), Title: "No change for the worse", Tone: Good,
+		Summary: fmt.Sprintf("%s of %s; %s for the better.", words.Count(runs, "run"), words.Count(len(builds), "build"), words.Count(better, "change")),
+	}
+	switch {
+	case worse > 0:
+		header.Title, header.Tone = words.Count(worse, "change")+" for the worse", Bad
+	case len(builds) <= len(h.Tracks):
+		header.Title, header.Tone = "Too few builds for a history", Doubt
+	}
+	return header
+}
+
+// PassedOver lists the runs that could not be read.
+func PassedOver(h *history.History) Section { return Section{Title: "Passed over", Items: h.Skipped} }
+
+// recentBuilds is how many builds a table or a sparkline shows.
+const recentBuilds = 20
+
+// Builds lists a track's latest builds.
+func Builds(track history.Track) Section {
+	section := Section{Title: "Builds"}
+	section.Table.Columns = slices.Concat(texts("Build", "First run", "Verdict"), numbers("Runs"), texts("Scenarios"))
+	if len(track.Builds) > recentBuilds {
+		section.Hint = fmt.Sprintf("The latest %d of %d.", recentBuilds, len(track.Builds))
+	}
+	for _, build := range recent(track.Builds) {
+		section.Table.add(plain(describeBuild(build.Build)), plain(words.Time(build.Started)),
+			OutcomeCell(build.Outcome), plain(strconv.Itoa(build.Runs)), plain(Breakdown(build.Tally)))
+	}
+	return section
+}
+
+func recent[T any](list []T) []T { return list[max(0, len(list)-recentBuilds):] }
+
+// Marks lists a track's steps and drifts. Those of stages only explain their totals, and are left out.
+func Marks(track history.Track) Section {
+	table := Table{Columns: slices.Concat(texts("Series", "Move", "Builds"), numbers("Before", "After", "Change"))}
+	for _, series := range Followed(track) {
+		for _, mark := range series.Marks {
+			tone, change := MarkTone(mark), words.Absent
+			if mark.Before != 0 {
+				change = words.Change(mark.Change)
+			}
+			move := string(mark.Kind) + map[Tone]string{Bad: ", worse", Good: ", better"}[tone]
+			table.add(plain(SeriesName(series)), Cell{move, tone},
+				plain(track.Builds[mark.From].Name()+" → "+track.Builds[mark.To].Name()),
+				plain(SeriesValue(series, mark.Before)), plain(SeriesValue(series, mark.After)), Cell{change, tone})
+		}
+	}
+	return Section{Title: "Steps and drift", Table: table}
+}
+
+// MarkTone is the tone of a step or a drift.
+func MarkTone(mark history.Mark) Tone {
+	if mark.Worse {
+		return Bad
+	}
+	return Good
+}
+
+// Followed returns a track's pass rates and its metrics other than stages.
+func Followed(track history.Track) []history.Series {
+	return slices.DeleteFunc(slices.Concat(track.PassRates, track.Metrics), func(s history.Series) bool {
+		return s.Stage || len(s.Points) == 0
+	})
+}
+
+// SeriesName names a metric or a pass rate.
+func SeriesName(series history.Series) string {
+	if series.Kind == "" {
+		return series.Name + " pass rate"
+	}
+	return series.Name
+}
+
+// SeriesValue spells a value of a metric or of a pass rate.
+func SeriesValue(series history.Series, value float64) string {
+	if series.Kind == "" {
+		return words.Percent(value)
+	}
+	return words.Quantity(value, series.Unit)
+}
+
+// Range returns the least and the greatest value of some points, of which there must be one.
+func Range(points []history.Point) (low, high float64) {
+	low, high = points[0].Value, points[0].Value
+	for _, point := range points {
+		low, high = min(low, point.Value), max(high, point.Value)
+	}
+	return low, high
+}
+
+// trends has a row for each timing, and for each other series that ever moved.
+func trends(track history.Track) Section {
+	section := Section{Title: "Trends", Minor: true}
+	section.Table.Columns = slices.Concat(texts("Series"), numbers("First", "Latest"), texts("Latest builds"))
+	steady := 0
+	for _, series := range Followed(track) {
+		if low, high := Range(series.Points); low == high && series.Kind != report.Timing {
+			steady++
+			continue
+		}
+		section.Table.add(plain(SeriesName(series)), plain(SeriesValue(series, series.Points[0].Value)),
+			plain(SeriesValue(series, series.Points[len(series.Points)-1].Value)), plain(sparkline(recent(series.Points))))
+	}
+	if steady > 0 {
+		section.Hint = fmt.Sprintf("Not listed: %d that never moved.", steady)
+	}
+	return section
+}
+
+// sparkline is at least a fifth of its level high, so that noise looks flat.
+func sparkline(points []history.Point) string {
+	levels := []rune("▁▂▃▄▅▆▇█")
+	low, high := Range(points)
+	height := max(high-low, math.Abs(high)/5, math.SmallestNonzeroFloat64)
+	line := make([]rune, len(points))
+	for i, point := range points {
+		line[i] = levels[int((point.Value-low)/height*float64(len(levels)-1))]
+	}
+	return string(line)
+}

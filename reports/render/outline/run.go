@@ -1,0 +1,210 @@
+package outline
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+)
+
+// Run outlines one run.
+func Run(r *report.Report) Document {
+	return Document{Header: RunHeader(r), Sections: Filled(
+		Notes(r), suites(r), passRates(r), Skips(r), KnownFailures(r), Failures(r),
+	)}
+}
+
+// RunHeader gives a run's verdict.
+func RunHeader(r *report.Report) Header {
+	verdict, tally := r.Verdict(), r.Tally()
+	outcome := OutcomeCell(verdict.Outcome)
+	header := Header{
+		Opening: opening(r.Build),
+		Title:   words.Capital(outcome.Text),
+		Tone:    outcome.Tone,
+		Summary: fmt.Sprintf("%d of %s judged: %s.", tally.Judged(), words.Count(tally.Total(), "scenario"), Breakdown(tally)),
+		Reasons: verdict.Reasons,
+		Facts: knownFacts(
+			Fact{"Build", describeBuild(r.Build)},
+			Fact{"Rig", describeRig(r.Rig)},
+			Fact{"Run", describeRun(r)},
+		),
+	}
+	if floor := r.Floor().Trip; floor > 0 {
+		header.Facts = append(header.Facts, Fact{"Noise floor", words.Millis(floor)})
+	}
+	return header
+}
+
+func describeRun(r *report.Report) string {
+	parts := []string{words.Count(len(r.Rounds), "round"), fmt.Sprintf("seed %d", r.Seed)}
+	if r.Selection.Shard != "" {
+		parts = append(parts, "shard "+r.Selection.Shard)
+	}
+	if r.Seconds > 0 {
+		parts = append(parts, words.Millis(1000*r.Seconds))
+	}
+	if !r.Started.IsZero() {
+		parts = append(parts, words.Time(r.Started))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// OutcomeCell spells a run's outcome.
+func OutcomeCell(outcome report.Outcome) Cell {
+	switch outcome {
+	case report.RunPassed:
+		return Cell{"passed", Good}
+	case report.RunFailed:
+		return Cell{"failed", Bad}
+	}
+	return Cell{"no verdict", Doubt}
+}
+
+// StatusCell spells a scenario's status.
+func StatusCell(status report.Status) Cell {
+	tones := map[report.Status]Tone{report.Passed: Good, report.Failed: Bad, report.Known: Doubt, report.Error: Doubt}
+	return Cell{string(status), tones[status]}
+}
+
+// Share is the number of scenarios that have one status.
+type Share struct {
+	Cell
+	Count int
+}
+
+// Shares splits a tally by status.
+func Shares(t report.Tally) []Share {
+	return []Share{
+		{StatusCell(report.Passed), t.Passed}, {StatusCell(report.Failed), t.Failed}, {StatusCell(report.Known), t.Known},
+		{StatusCell(report.Skipped), t.Skipped}, {StatusCell(report.Error), t.Errors},
+	}
+}
+
+// Breakdown lists a tally's statuses, as in "12 passed, 1 failed".
+func Breakdown(t report.Tally) string {
+	var parts []string
+	for _, share := range Shares(t) {
+		if share.Count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", share.Count, share.Text))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none was run")
+}
+
+// Notes lists a run's caveats. Its faults are among the verdict's reasons.
+func Notes(r *report.Report) Section {
+	items := slices.Clone(r.Notes)
+	for _, d := range r.Degraded {
+		items = append(items, fmt.Sprintf("%s was degraded: %s", d.Service, d.Cause))
+	}
+	return Section{Title: "Notes", Items: items}
+}
+
+func suites(r *report.Report) Section {
+	table := Table{Columns: slices.Concat(texts("Suite"), numbers("Judged", "Passed", "Failed", "Known", "Skipped", "Error"))}
+	for _, tally := range r.SuiteTallies() {
+		row := []Cell{plain(tally.Suite), plain(fmt.Sprintf("%d/%d", tally.Judged(), tally.Total()))}
+		for _, share := range Shares(tally) {
+			cell := plain(words.Absent)
+			if share.Count > 0 {
+				cell = Cell{strconv.Itoa(share.Count), share.Tone}
+			}
+			row = append(row, cell)
+		}
+		table.add(row...)
+	}
+	return Section{Title: "Suites", Table: table}
+}
+
+// EndToEnd returns the timings that have samples and are no stage of another, by scenario.
+func EndToEnd(r *report.Report) map[string][]report.Metric {
+	names := map[string]bool{}
+	for _, m := range r.Metrics {
+		names[m.Name] = true
+	}
+	timings := map[string][]report.Metric{}
+	for _, m := range r.Metrics {
+		stage := m.Quantity() != report.Total && names[m.TotalName()]
+		if m.Kind == report.Timing && !stage && len(m.Measured()) > 0 {
+			timings[m.Scenario] = append(timings[m.Scenario], m)
+		}
+	}
+	return timings
+}
+
+// ShortName is a metric's name, or for a total that of what it times.
+func ShortName(metric string) string { return strings.TrimSuffix(metric, "/"+report.Total) }
+
+// passRates has a row for each timing and for each scenario that did not pass.
+// The others are only counted, which keeps it short in a run of hundreds.
+func passRates(r *report.Report) Section {
+	table := Table{Columns: slices.Concat(texts("Scenario", "Status"), numbers("Pass rate", "p50", "p95", "p99"))}
+	timings, untimed := EndToEnd(r), 0
+	for _, s := range r.Scenarios {
+		status, rate := StatusCell(s.Status), plain(words.PassRate(s.Passes, s.Trials))
+		for _, m := range timings[s.ID] {
+			table.add(append([]Cell{plain(ShortName(m.Name)), status, rate}, Percentiles(m)...)...)
+		}
+		switch absent := plain(words.Absent); {
+		case len(timings[s.ID]) > 0 || s.Status == report.Skipped:
+		case s.Status == report.Passed:
+			untimed++
+		default:
+			table.add(plain(s.ID), status, rate, absent, absent, absent)
+		}
+		delete(timings, s.ID)
+	}
+	for _, scenario := range slices.Sorted(maps.Keys(timings)) {
+		for _, m := range timings[scenario] {
+			table.add(append([]Cell{plain(ShortName(m.Name)), {}, {}}, Percentiles(m)...)...)
+		}
+	}
+	section := Section{Title: "Pass rates and latency", Table: table}
+	if untimed > 0 {
+		section.Hint = fmt.Sprintf("Not listed: %s that passed every trial.", words.Count(untimed, "untimed scenario"))
+	}
+	return section
+}
+
+// Percentiles spells a metric's p50, p95 and p99.
+func Percentiles(m report.Metric) []Cell {
+	s := m.Summary()
+	return []Cell{plain(words.Quantity(s.P50, m.Unit)), plain(words.Quantity(s.P95, m.Unit)), plain(words.Quantity(s.P99, m.Unit))}
+}
+
+// Skips lists the skipped scenarios under each reason.
+func Skips(r *report.Report) Section {
+	var reasons []string
+	ids := map[string][]string{}
+	for _, s := range r.Scenarios {
+		if s.Status != report.Skipped {
+			continue
+		}
+		if ids[s.Reason] == nil {
+			reasons = append(reasons, s.Reason)
+		}
+		ids[s.Reason] = append(ids[s.Reason], s.ID)
+	}
+	section := Section{Title: "Skipped"}
+	for _, reason := range reasons {
+		section.Items = append(section.Items, fmt.Sprintf("%s (%s)", cmp.Or(reason, "no reason given"), report.Listing("skipped", ids[reason])))
+	}
+	return section
+}
+
+// KnownFailures lists the scenarios that failed as the user said they would.
+func KnownFailures(r *report.Report) Section {
+	section := Section{Title: "Known failures", Hint: "These failed in the way listed, and count as passed.", Minor: true}
+	for _, s := range r.Scenarios {
+		if s.Status == report.Known {
+			section.Items = append(section.Items, s.ID+": "+words.Headline(s.Reason))
+		}
+	}
+	return section
+}
