@@ -1,12 +1,74 @@
 package profile
 
-// Agent is what differs between releases in the agent loop, its tools and its sandbox.
-type Agent struct{}
+import "time"
 
-func idealAgent() Agent { return Agent{} }
+// Agent is what differs between releases in the agent loop, its tools and its channels.
+type Agent struct {
+	// LLMCalls bounds a turn, ToolCalls a response, and History the messages recalled.
+	LLMCalls, ToolCalls, History int
+	SubagentLLMCalls             int
+	SubagentTimeout              time.Duration
+	CacheEntries, CacheBytes     int
+	// RuleTick is how often rules are looked at. Zero looks at each when it is due.
+	RuleTick time.Duration
+	Gaps     AgentGaps
+}
 
-func refAgent() Agent { return Agent{} }
+// AgentGaps are the agent's departures from its own stated intent.
+type AgentGaps struct {
+	// KeywordsInsideWords finds "led" in "failed".
+	KeywordsInsideWords bool
+	// MillisAsMinutes reads "500ms" in a prompt as minutes.
+	MillisAsMinutes bool
+	// RoutesMeshResults takes a command's reported outcome for a user's request.
+	RoutesMeshResults bool
+	// ForwardsLoseResult gives a forwarded tool no chat to report its outcome to.
+	ForwardsLoseResult bool
+	// EdgeForwards makes an edge board send its own tools to roles that it alone plays.
+	EdgeForwards bool
+	// SubagentLosesContext cuts the caller's context off the subagent's prompt.
+	SubagentLosesContext bool
+	// SubagentCannotWrite refuses the writing tools that a subagent is offered.
+	SubagentCannotWrite bool
+	// SubagentOutlivesTimeout leaves a subagent running once its caller has given up.
+	SubagentOutlivesTimeout bool
+	// WorkflowsMissRemoteErrors goes on to the next step after a node reported an error.
+	WorkflowsMissRemoteErrors bool
+	// CapsCooldownSilently shortens a rule's cooldown to five minutes.
+	CapsCooldownSilently bool
+	// GatewayLosesReplies never registers a client, so none is answered.
+	GatewayLosesReplies bool
+	// FeishuSplitsCharacters cuts a long reply by bytes, even inside a character.
+	FeishuSplitsCharacters bool
+}
 
-func lateAgent() Agent { return refAgent() }
+func idealAgent() Agent {
+	return Agent{
+		LLMCalls: 10, ToolCalls: 4, History: 20,
+		SubagentLLMCalls: 5, SubagentTimeout: 120 * time.Second,
+		CacheEntries: 32, CacheBytes: 24 << 10,
+	}
+}
+
+func refAgent() Agent {
+	agent := idealAgent()
+	agent.RuleTick = 5 * time.Second
+	agent.Gaps = AgentGaps{
+		KeywordsInsideWords: true, MillisAsMinutes: true, RoutesMeshResults: true,
+		ForwardsLoseResult: true, EdgeForwards: true,
+		SubagentLosesContext: true, SubagentCannotWrite: true, SubagentOutlivesTimeout: true,
+		WorkflowsMissRemoteErrors: true, CapsCooldownSilently: true,
+		GatewayLosesReplies: true, FeishuSplitsCharacters: true,
+	}
+	return agent
+}
+
+func lateAgent() Agent {
+	agent := refAgent()
+	agent.LLMCalls, agent.ToolCalls, agent.History = 1, 1, 8
+	agent.SubagentLLMCalls, agent.SubagentTimeout = 1, 45*time.Second
+	agent.CacheEntries, agent.CacheBytes = 12, 8<<10
+	return agent
+}
 
 func v2Agent() Agent { return lateAgent() }
