@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -19,8 +20,10 @@ const (
 	backupFile    = "backup.bin"   // the flash from offset 0, as first found
 	restoredFile  = "restored.bin" // the last backup that was put back
 	incomingFile  = "incoming.bin" // a read in progress
-	installedFile = "installed"    // the id of the build last written
+	installedFile = "installed"    // the note of the build last written
 )
+
+const sector = 4096
 
 func backupRoot(dir string) (string, error) {
 	if dir != "" {
@@ -38,7 +41,6 @@ func (s session) path(name string) string { return filepath.Join(s.dir, name) }
 
 // reach is the end of the flash that writing the build, or running it, can change.
 func reach(build image.Build) int64 {
-	const sector = 4096
 	var end int64
 	for _, file := range build.Files {
 		end = max(end, file.Offset+file.Size)
@@ -52,6 +54,9 @@ func reach(build image.Build) int64 {
 // backUp makes the backup cover the flash up to end. What lies past an existing
 // backup was out of every earlier build's reach, so it is still as first found.
 func (s session) backUp(ctx context.Context, end int64) error {
+	if err := s.retireStaleBackup(ctx); err != nil {
+		return err
+	}
 	saved, err := os.ReadFile(s.path(backupFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -65,19 +70,45 @@ func (s session) backUp(ctx context.Context, end int64) error {
 		return err
 	}
 	s.say(fmt.Sprintf("backing up %d KiB to %s", (end-start)>>10, s.dir))
-	incoming := s.path(incomingFile)
-	defer os.Remove(incoming)
-	if err := s.do(ctx, "read_flash", hex(start), hex(end-start), incoming); err != nil {
-		return err
-	}
-	more, err := os.ReadFile(incoming)
+	more, err := s.read(ctx, start, end-start)
 	if err != nil {
 		return err
 	}
-	if int64(len(more)) != end-start {
-		return fmt.Errorf("esptool read %d bytes of %d", len(more), end-start)
-	}
 	return renameio.WriteFile(s.path(backupFile), append(saved, more...), 0o600)
+}
+
+// retireStaleBackup sets the backup aside if someone else has flashed the board
+// since, because what they put there is what a restore must bring back.
+func (s session) retireStaleBackup(ctx context.Context) error {
+	last := s.installed()
+	if last.Build == "" {
+		return nil
+	}
+	head, err := s.read(ctx, last.AppOffset, sector)
+	if err != nil {
+		return err
+	}
+	if app, err := image.ParseApp(head); err == nil && app.ELFSHA256 == last.ELFSHA256 {
+		return nil
+	}
+	err = os.Rename(s.path(backupFile), s.path(time.Now().Format("superseded-20060102-150405.bin")))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (s session) read(ctx context.Context, offset, size int64) ([]byte, error) {
+	incoming := s.path(incomingFile)
+	defer os.Remove(incoming)
+	if err := s.do(ctx, "read_flash", hex(offset), hex(size), incoming); err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(incoming)
+	if err == nil && int64(len(data)) != size {
+		return nil, fmt.Errorf("esptool read %d bytes of %d", len(data), size)
+	}
+	return data, err
 }
 
 func (s session) restore(ctx context.Context) error {

@@ -2,12 +2,15 @@ package flash
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/google/renameio/v2"
 
 	"meshbench/firmware/image"
 )
@@ -52,7 +55,7 @@ func (s session) do(ctx context.Context, command string, args ...string) error {
 // the flash itself. A running board rewrites its data partitions, so for those
 // the note of what was last written has to do.
 func (s session) holds(ctx context.Context, build image.Build) bool {
-	if id, err := os.ReadFile(s.path(installedFile)); err != nil || string(id) != build.ID {
+	if s.installed().Build != build.ID {
 		return false
 	}
 	var args []string
@@ -85,7 +88,27 @@ func (s session) install(ctx context.Context, build image.Build) error {
 	if err := s.write(ctx, args...); err != nil {
 		return err
 	}
-	return os.WriteFile(s.path(installedFile), []byte(build.ID), 0o600)
+	note, err := json.Marshal(installation{Build: build.ID, AppOffset: build.Offset, ELFSHA256: build.ELFSHA256})
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(s.path(installedFile), note, 0o600)
+}
+
+// installation is the note of what was last written to a board.
+type installation struct {
+	Build     string `json:"build"`
+	AppOffset int64  `json:"app_offset"`
+	ELFSHA256 string `json:"elf_sha256"`
+}
+
+// installed is zero unless the last write is known to have finished.
+func (s session) installed() installation {
+	var note installation
+	if data, err := os.ReadFile(s.path(installedFile)); err != nil || json.Unmarshal(data, &note) != nil {
+		return installation{}
+	}
+	return note
 }
 
 // write first forgets what the board holds, in case it fails half way.

@@ -29,6 +29,8 @@ type Build struct {
 	// ID covers every file that is flashed, and where it goes.
 	ID string `json:"id"`
 	App
+	// Offset is the app's place in flash, or zero for a lone app image.
+	Offset int64 `json:"offset,omitempty"`
 	// Capacity is the size of the app's partition, or zero if that is unknown.
 	Capacity int64 `json:"partition_size,omitempty"`
 	// ELF is the path of the app's ELF file, if the build has one.
@@ -115,7 +117,7 @@ func openBuild(dir string) (Build, error) {
 			f.Partition = build.Partitions[p]
 		}
 		if f.Path == appPath {
-			build.Capacity = f.Partition.Size
+			build.Offset, build.Capacity = f.Offset, f.Partition.Size
 		}
 		content = fmt.Appendln(content, f.Offset, f.SHA256)
 	}

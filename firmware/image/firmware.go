@@ -18,9 +18,6 @@ type Firmware struct {
 	Builds []Build `json:"builds"`
 }
 
-// Roles lists the roles that a folder of builds can hold.
-func Roles() []wire.Role { return append(wire.MeshRoles(), wire.Edge) }
-
 // Open reads an app image, a build folder, or a folder with a build for each of
 // some roles: coordinator/, sensor/, control/ and guardian/, or edge/. A project
 // folder stands for the build/ inside it.
@@ -63,7 +60,7 @@ func single(build Build, err error) (*Firmware, error) {
 func openRoles(path string) (*Firmware, error) {
 	var firmware Firmware
 	var content []byte
-	for _, role := range Roles() {
+	for _, role := range append(wire.MeshRoles(), wire.Edge) {
 		dir := filepath.Join(path, role.Short())
 		if !exists(dir) {
 			continue

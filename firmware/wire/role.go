@@ -25,3 +25,19 @@ func (r Role) Short() string { return strings.TrimSuffix(string(r), "_agent") }
 
 // NodeID is the id that a stock build gives to a board in this role.
 func (r Role) NodeID() string { return "esp32s3-" + r.Short() + "-01" }
+
+// Capabilities is the comma-separated list that a stock build gives to this role.
+func (r Role) Capabilities() string {
+	switch r {
+	case Coordinator:
+		return "coordinator,communication,llm,dispatch,timeline,alerts"
+	case Sensor:
+		return "sensor,telemetry,environment,air_quality,light,presence"
+	case Control:
+		return "control,gpio,rgb,servo,relay,actuator"
+	case Guardian:
+		return "guardian,security,policy,privacy,audit,watchdog,stateboard"
+	default:
+		return "coordinator,sensor,control,guardian"
+	}
+}

@@ -23,22 +23,17 @@ type Identity struct {
 // An empty nodeID means the role's stock id.
 func Stock(role wire.Role, nodeID string) Identity {
 	// The location is as long as upstream's, which decides where payloads are cut.
-	id := Identity{NodeID: cmp.Or(nodeID, role.NodeID()), Role: role, Location: "emulated-lab-bench"}
+	id := Identity{NodeID: cmp.Or(nodeID, role.NodeID()), Role: role, Location: "emulated-lab-bench", Capabilities: role.Capabilities()}
 	switch role {
 	case wire.Coordinator:
-		id.Capabilities = "coordinator,communication,llm,dispatch,timeline,alerts"
 		id.Responsibilities = "talk to users, reason and dispatch commands"
 	case wire.Sensor:
-		id.Capabilities = "sensor,telemetry,environment,air_quality,light,presence"
 		id.Responsibilities = "read sensors and publish telemetry"
 	case wire.Control:
-		id.Capabilities = "control,gpio,rgb,servo,relay,actuator"
 		id.Responsibilities = "drive outputs once they are allowed"
 	case wire.Guardian:
-		id.Capabilities = "guardian,security,policy,privacy,audit,watchdog,stateboard"
 		id.Responsibilities = "decide policy and audit the mesh"
 	default:
-		id.Capabilities = "coordinator,sensor,control,guardian"
 		id.Responsibilities = "play every role on one board"
 	}
 	return id
