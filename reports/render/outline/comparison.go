@@ -101,13 +101,18 @@ func (g MetricGroup) timings() MetricGroup {
 }
 
 func (g MetricGroup) section() Section {
+	return Section{Title: g.Title, Hint: g.Hint, Minor: g.Minor, Table: ChangeTable(g.Metrics, ShortName)}
+}
+
+// ChangeTable has a row for each metric, under the name that label gives it.
+func ChangeTable(metrics []compare.Metric, label func(name string) string) Table {
 	table := Table{Columns: slices.Concat(texts("Metric", "Verdict"), numbers("Base", "New", "Change", "Interval"), texts(""))}
-	for _, m := range g.Metrics {
+	for _, m := range metrics {
 		change := NewChange(m)
-		table.add(plain(m.Name), change.Verdict, plain(change.Base), plain(change.New),
+		table.add(plain(label(m.Name)), change.Verdict, plain(change.Base), plain(change.New),
 			Cell{change.Size, change.Verdict.Tone}, plain(change.Interval), plain(m.Note))
 	}
-	return Section{Title: g.Title, Hint: g.Hint, Minor: g.Minor, Table: table}
+	return table
 }
 
 // Change is the comparison of a metric, spelt out.

@@ -15,7 +15,7 @@ import (
 func History(h *history.History) Document {
 	sections := []Section{PassedOver(h)}
 	for _, track := range h.Tracks {
-		for _, section := range []Section{Builds(track), Marks(track), trends(track)} {
+		for _, section := range []Section{Builds(track), marks(track), trends(track)} {
 			section.Title += " on " + track.Setup.String()
 			sections = append(sections, section)
 		}
@@ -26,21 +26,22 @@ func History(h *history.History) Document {
 // HistoryHeader says whether anything moved for the worse.
 func HistoryHeader(h *history.History) Header {
 	var builds []report.Build
-	var runs, worse, better int
+	var rigs []Fact
+	runs, moves := 0, map[bool]int{}
 	for _, track := range h.Tracks {
 		for _, build := range track.Builds {
 			builds, runs = append(builds, build.Build), runs+build.Runs
 		}
-		for _, row := range Marks(track).Table.Rows {
-			if row[1].Tone == Bad {
-				worse++
-			} else {
-				better++
+		for _, series := range Followed(track) {
+			for _, mark := range series.Marks {
+				moves[mark.Worse]++
 			}
 		}
+		rigs = append(rigs, Fact{"Rig", track.Setup.String()})
 	}
+	worse, better := moves[true], moves[false]
 	header := Header{
-		Opening: opening(builds...), Title: "No change for the worse", Tone: Good,
+		Opening: opening(builds...), Facts: rigs, Title: "No change for the worse", Tone: Good,
 		Summary: fmt.Sprintf("%s of %s; %s for the better.", words.Count(runs, "run"), words.Count(len(builds), "build"), words.Count(better, "change")),
 	}
 	switch {
@@ -74,30 +75,40 @@ func Builds(track history.Track) Section {
 
 func recent[T any](list []T) []T { return list[max(0, len(list)-recentBuilds):] }
 
-// Marks lists a track's steps and drifts. Those of stages only explain their totals, and are left out.
-func Marks(track history.Track) Section {
-	table := Table{Columns: slices.Concat(texts("Series", "Move", "Builds"), numbers("Before", "After", "Change"))}
+// marks lists a track's steps and drifts. Those of stages only explain their totals, and are left out.
+func marks(track history.Track) Section {
+	table := Table{Columns: slices.Concat(texts("Series", "Move", "Builds"), numbers("Before", "After"))}
 	for _, series := range Followed(track) {
 		for _, mark := range series.Marks {
-			tone, change := MarkTone(mark), words.Absent
-			if mark.Before != 0 {
-				change = words.Change(mark.Change)
-			}
-			move := string(mark.Kind) + map[Tone]string{Bad: ", worse", Good: ", better"}[tone]
-			table.add(plain(SeriesName(series)), Cell{move, tone},
-				plain(track.Builds[mark.From].Name()+" → "+track.Builds[mark.To].Name()),
-				plain(SeriesValue(series, mark.Before)), plain(SeriesValue(series, mark.After)), Cell{change, tone})
+			move := NewMove(track, series, mark)
+			table.add(plain(SeriesName(series)), move.Kind, plain(move.Builds), plain(move.Before), plain(move.After))
 		}
 	}
 	return Section{Title: "Steps and drift", Table: table}
 }
 
-// MarkTone is the tone of a step or a drift.
-func MarkTone(mark history.Mark) Tone {
-	if mark.Worse {
-		return Bad
+// Move is a step or a drift, spelt out.
+type Move struct {
+	// Kind is such as "step +12.0%, worse".
+	Kind                  Cell
+	Builds, Before, After string
+}
+
+// NewMove spells a mark of a series.
+func NewMove(track history.Track, series history.Series, mark history.Mark) Move {
+	what := string(mark.Kind)
+	if mark.Before != 0 {
+		what += " " + words.Change(mark.Change)
 	}
-	return Good
+	kind := Cell{what + ", better", Good}
+	if mark.Worse {
+		kind = Cell{what + ", worse", Bad}
+	}
+	return Move{
+		Kind:   kind,
+		Builds: track.Builds[mark.From].Name() + " → " + track.Builds[mark.To].Name(),
+		Before: SeriesValue(series, mark.Before), After: SeriesValue(series, mark.After),
+	}
 }
 
 // Followed returns a track's pass rates and its metrics other than stages.
@@ -123,8 +134,8 @@ func SeriesValue(series history.Series, value float64) string {
 	return words.Quantity(value, series.Unit)
 }
 
-// Range returns the least and the greatest value of some points, of which there must be one.
-func Range(points []history.Point) (low, high float64) {
+// extremes returns the least and the greatest value of some points, of which there must be one.
+func extremes(points []history.Point) (low, high float64) {
 	low, high = points[0].Value, points[0].Value
 	for _, point := range points {
 		low, high = min(low, point.Value), max(high, point.Value)
@@ -138,7 +149,7 @@ func trends(track history.Track) Section {
 	section.Table.Columns = slices.Concat(texts("Series"), numbers("First", "Latest"), texts("Latest builds"))
 	steady := 0
 	for _, series := range Followed(track) {
-		if low, high := Range(series.Points); low == high && series.Kind != report.Timing {
+		if low, high := extremes(series.Points); low == high && series.Kind != report.Timing {
 			steady++
 			continue
 		}
@@ -154,7 +165,7 @@ func trends(track history.Track) Section {
 // sparkline is at least a fifth of its level high, so that noise looks flat.
 func sparkline(points []history.Point) string {
 	levels := []rune("▁▂▃▄▅▆▇█")
-	low, high := Range(points)
+	low, high := extremes(points)
 	height := max(high-low, math.Abs(high)/5, math.SmallestNonzeroFloat64)
 	line := make([]rune, len(points))
 	for i, point := range points {

@@ -1,0 +1,126 @@
+package html
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"path"
+	"slices"
+
+	"meshbench/reports/compare"
+	"meshbench/reports/render/outline"
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+)
+
+// Comparison writes a comparison: its verdict, each change with its interval,
+// and the evidence of what regressed.
+func Comparison(w io.Writer, c *compare.Result) error {
+	s := sides{result: c, base: cmp.Or(c.Base.Report, &report.Report{}), next: cmp.Or(c.New.Report, &report.Report{})}
+	changed, unsure, same := outline.MetricGroups(c)
+	changed.Hint = "The line is the interval of the change; the grey band is too small to matter. Open a row for its samples and stages."
+	baseLoads := loads(s.base)
+	return write(w, outline.ComparisonHeader(c),
+		chapter{Section: outline.Section{Title: "Notes", Items: c.Notes}},
+		chapter{Section: outline.ScenarioChanges(c)},
+		s.changes(changed),
+		failures(outline.NewFailures(c)),
+		loadChapter(s.next, func(scenario string, steps loadSteps) []curve {
+			return append(steps.curves("new ", 95), baseLoads[scenario].curves("base ", 95)...)
+		}),
+		s.changes(unsure),
+		s.changes(same),
+	)
+}
+
+type sides struct {
+	result     *compare.Result
+	base, next *report.Report
+}
+
+// change is the comparison of one metric: a row that unfolds.
+type change struct {
+	outline.Change
+	Name, Note, Tail string
+	Whisker          *whisker
+	Sides            []side
+	Stages           outline.Table
+	Slowest          *trial
+}
+
+// whisker draws a change and its interval against the band that does not matter.
+type whisker struct {
+	Threshold     bar
+	Low, At, High percent
+}
+
+// side is one build's samples of a metric, on the same scales as the other's.
+type side struct {
+	Name         string
+	Distribution distribution
+	Stages       []stageBar
+}
+
+func (s sides) changes(group outline.MetricGroup) chapter {
+	drawn := chapter{Section: outline.Section{Title: group.Title, Hint: group.Hint, Minor: group.Minor}}
+	scale, scenarios := changeAxis(group.Metrics), scenariosByID(s.next)
+	for i, m := range group.Metrics {
+		row := change{Change: outline.NewChange(m), Name: m.Name, Note: m.Note, Sides: s.samples(m.Name)}
+		if m.Relative {
+			row.Whisker = &whisker{scale.between(-m.Threshold, m.Threshold), scale.at(m.Low), scale.at(m.Change), scale.at(m.High)}
+		}
+		if t := m.Tail; t != nil && t.Relative {
+			row.Tail = fmt.Sprintf("Slowest quarter: %s → %s, %s (%s to %s).", words.Quantity(t.Base, m.Unit), words.Quantity(t.New, m.Unit),
+				words.Change(t.Change), words.Change(t.Low), words.Change(t.High))
+		}
+		if path.Base(m.Name) == report.Total {
+			row.Stages = outline.ChangeTable(s.stageChanges(m), path.Base)
+		}
+		if m.Verdict == compare.Worse {
+			row.Slowest = slowest(fmt.Sprintf("slowest-%d", i), scenarios[m.Scenario], m.Name)
+		}
+		drawn.Changes = append(drawn.Changes, row)
+	}
+	return drawn
+}
+
+// changeAxis is centred on no change. It stops at a doubling, so that one vast change does not hide the rest.
+func changeAxis(metrics []compare.Metric) axis {
+	var reach float64
+	for _, m := range metrics {
+		reach = max(reach, 2*m.Threshold, math.Abs(m.Low), math.Abs(m.High))
+	}
+	reach = min(reach, 1)
+	return axis{low: -reach, high: reach}
+}
+
+func (s sides) stageChanges(total compare.Metric) []compare.Metric {
+	stages := slices.DeleteFunc(slices.Clone(s.result.Metrics), func(m compare.Metric) bool {
+		return m.Gated || path.Dir(m.Name) != path.Dir(total.Name)
+	})
+	slices.SortStableFunc(stages, func(a, b compare.Metric) int { return byStage(a.Name, b.Name) })
+	return stages
+}
+
+func (s sides) samples(name string) []side {
+	base, next := metricNamed(s.base, name), metricNamed(s.next, name)
+	scale, time := sampleAxis(base, next), axis{high: max(base.Summary().Mean, next.Summary().Mean)}
+	var drawn []side
+	draw := func(label string, r *report.Report, m report.Metric) {
+		if len(m.Measured()) > 0 {
+			drawn = append(drawn, side{label, newDistribution(m, scale), breakdown(m, stagesOf(r, m), time)})
+		}
+	}
+	draw("base", s.base, base)
+	draw("new", s.next, next)
+	return drawn
+}
+
+// metricNamed returns a metric with no samples if r has none of that name.
+func metricNamed(r *report.Report, name string) report.Metric {
+	if i := slices.IndexFunc(r.Metrics, func(m report.Metric) bool { return m.Name == name }); i >= 0 {
+		return r.Metrics[i]
+	}
+	return report.Metric{}
+}

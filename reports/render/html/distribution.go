@@ -1,0 +1,76 @@
+package html
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"meshbench/reports/report"
+	"meshbench/reports/stats"
+)
+
+// distribution is a histogram of a metric's samples.
+type distribution struct {
+	// Outline is an SVG path in a box of 100 by 100.
+	Outline   string
+	Median    percent
+	Low, High string
+}
+
+// sampleAxis spans the samples of some metrics. It is logarithmic if it can be,
+// so that one outlier does not squeeze the rest into a line.
+func sampleAxis(metrics ...report.Metric) axis {
+	var samples []float64
+	for _, m := range metrics {
+		samples = append(samples, m.Samples()...)
+	}
+	if len(samples) == 0 {
+		return axis{}
+	}
+	low := slices.Min(samples)
+	return axis{low: low, high: slices.Max(samples), log: low > 0}
+}
+
+// newDistribution draws m, which must have a sample.
+func newDistribution(m report.Metric, scale axis) distribution {
+	const bins = 40
+	counts, samples := make([]float64, bins), m.Samples()
+	for _, sample := range samples {
+		counts[min(bins-1, int(scale.at(sample)*bins/100))]++
+	}
+	var path strings.Builder
+	for i, count := range counts {
+		if count > 0 {
+			// The root keeps a lone outlier visible beside the peak.
+			height := 100 * math.Sqrt(count/slices.Max(counts))
+			fmt.Fprintf(&path, "M%.1f 100v-%.0fh2.1V100z", float64(i)*100/bins, height)
+		}
+	}
+	spell := inUnit(m.Unit)
+	return distribution{Outline: path.String(), Median: scale.at(stats.Median(samples)), Low: spell(scale.low), High: spell(scale.high)}
+}
+
+// stagesOf returns the stages of a total, in the order in which they happen.
+func stagesOf(r *report.Report, total report.Metric) []report.Metric {
+	stages := slices.DeleteFunc(slices.Clone(r.Metrics), func(m report.Metric) bool {
+		return m.Kind != report.Timing || m.Name == total.Name || m.TotalName() != total.Name
+	})
+	slices.SortStableFunc(stages, func(a, b report.Metric) int { return byStage(a.Name, b.Name) })
+	return stages
+}
+
+// breakdown lays stages end to end. It uses means, since medians do not add up.
+func breakdown(total report.Metric, stages []report.Metric, time axis) []stageBar {
+	var bars []stageBar
+	var start float64
+	trials := float64(len(total.Samples()))
+	for _, stage := range stages {
+		summary := stage.Summary()
+		if mean := summary.Mean * float64(summary.Samples) / trials; mean > 0 {
+			bars = append(bars, newStageBar(stage.Quantity(), start, start+mean, time))
+			start += mean
+		}
+	}
+	return bars
+}

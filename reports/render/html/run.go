@@ -1,0 +1,110 @@
+package html
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+
+	"meshbench/reports/render/outline"
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+)
+
+// Run writes a run: its verdict, failures, latencies and every scenario.
+func Run(w io.Writer, r *report.Report) error {
+	return write(w, outline.RunHeader(r),
+		chapter{Section: outline.Notes(r)},
+		suites(r),
+		failures(outline.Failures(r)),
+		latencies(r),
+		loadChapter(r, func(_ string, steps loadSteps) []curve { return steps.curves("", 50, 95, 99) }),
+		chapter{Section: outline.Levels(r)},
+		chapter{Section: outline.KnownFailures(r)},
+		chapter{Section: outline.Skips(r)},
+		chapter{Section: outline.Scenarios(r)},
+	)
+}
+
+type suite struct {
+	report.Tally
+	Shares    []outline.Share
+	Breakdown string
+}
+
+func suites(r *report.Report) chapter {
+	drawn := chapter{Section: titled("Suites", "")}
+	for _, tally := range r.SuiteTallies() {
+		drawn.Suites = append(drawn.Suites, suite{tally, outline.Shares(tally), outline.Breakdown(tally)})
+	}
+	return drawn
+}
+
+// latency is one timing: a row that unfolds.
+type latency struct {
+	Name, Title, Extent string
+	Percentiles         []outline.Cell
+	Distribution        distribution
+	Stages              []stageBar
+	Rounds              plot
+	Parts               outline.Table
+	Slowest             *trial
+}
+
+func latencies(r *report.Report) chapter {
+	drawn := chapter{Section: titled("Latency", "Passed trials only. Open a row for its rounds, its stages and its slowest sample.")}
+	scenarios := scenariosByID(r)
+	timings := outline.EndToEnd(r)
+	for _, id := range slices.Sorted(maps.Keys(timings)) {
+		for _, m := range timings[id] {
+			summary, stages := m.Summary(), stagesOf(r, m)
+			drawn.Latencies = append(drawn.Latencies, latency{
+				Name: outline.ShortName(m.Name), Title: scenarios[id].Title,
+				Extent:       words.Count(summary.Samples, "sample") + " in " + words.Count(summary.Rounds, "round"),
+				Percentiles:  outline.Percentiles(m),
+				Distribution: newDistribution(m, sampleAxis(m)),
+				Stages:       breakdown(m, stages, axis{high: summary.Mean}),
+				Rounds:       roundsPlot(m),
+				Parts:        outline.Summaries(append(stages, countsOf(r, m)...), report.Metric.Quantity),
+				Slowest:      slowest(fmt.Sprintf("slowest-%d", len(drawn.Latencies)), scenarios[id], m.Name),
+			})
+		}
+	}
+	return drawn
+}
+
+func scenariosByID(r *report.Report) map[string]report.Scenario {
+	scenarios := map[string]report.Scenario{}
+	for _, s := range r.Scenarios {
+		scenarios[s.ID] = s
+	}
+	return scenarios
+}
+
+// countsOf returns the counts and gauges that were taken beside a timing.
+func countsOf(r *report.Report, timing report.Metric) []report.Metric {
+	return slices.DeleteFunc(slices.Clone(r.Metrics), func(m report.Metric) bool {
+		return m.Kind == report.Timing || m.TotalName() != timing.TotalName()
+	})
+}
+
+// slowest returns the evidence of a scenario's slowest trial, if the metric is its total.
+func slowest(id string, s report.Scenario, metric string) *trial {
+	if s.Slowest == nil || path.Base(metric) != report.Total {
+		return nil
+	}
+	return &trial{Caption: caption(*s.Slowest), Timeline: newTimeline(id, *s.Slowest)}
+}
+
+// roundsPlot shows whether a timing held steady from boot to boot.
+func roundsPlot(m report.Metric) plot {
+	var rounds []position
+	var samples [][]float64
+	for i, round := range m.Rounds {
+		if len(round) > 0 {
+			rounds, samples = append(rounds, position{float64(i + 1), fmt.Sprintf("round %d", i+1)}), append(samples, round)
+		}
+	}
+	return newPlot(percentileCurves("", rounds, samples, 50, 95), inUnit(m.Unit))
+}
