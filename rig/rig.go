@@ -91,7 +91,18 @@ func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
 			return nil, err
 		}
 	}
+	r.Recorder.Note(event.Event{Origin: event.Harness, Mark: r.wiring().Mark()})
 	return r, r.survey(ctx)
+}
+
+func (r *Rig) wiring() event.Wiring {
+	control := r.Board(wire.Control)
+	return event.Wiring{
+		Prefix: r.boards[0].Identity().Prefix,
+		Broker: r.Lacks(NeedBroker) == "", Private: r.Lacks(NeedPublish) == "",
+		Probe:    control != nil && control.Watcher != nil,
+		Executed: r.Dialect.Patterns.Executed, Published: r.Dialect.Patterns.Published,
+	}
 }
 
 // Close releases the consoles, the probes and the broker.

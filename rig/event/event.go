@@ -121,6 +121,8 @@ type MarkKind string
 
 // The kinds of mark.
 const (
+	Attached   MarkKind = "attached"    // Text is the bench's Wiring
+	RoundBegan MarkKind = "round-began" // ID is the round's index in the report
 	TrialBegan MarkKind = "trial-began" // ID is the trial's, Text its scenario's
 	TrialEnded MarkKind = "trial-ended" // Text is its status
 	Stimulus   MarkKind = "stimulus"    // something asked of the mesh; Text describes it

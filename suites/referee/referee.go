@@ -1,0 +1,123 @@
+// Package referee checks the rules that hold in every recording, whatever its
+// scenarios were about.
+//
+// It reads each event once and keeps a bounded number of recent commands. The
+// consoles, the broker and the probe do not deliver in one order, so a command
+// is judged only when it leaves that window, from all that was seen of it.
+// Findings depend on the events alone, so a replay gives the same ones.
+package referee
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"meshbench/rig/event"
+	"meshbench/rig/record"
+)
+
+// Referee gathers findings over the files of one run's recording.
+type Referee struct {
+	findings [ruleCount]Finding
+	// offered is set for each rule that some file's bench could check.
+	offered [ruleCount]bool
+}
+
+// New returns a referee that has seen nothing.
+func New() *Referee {
+	r := new(Referee)
+	for rule := range ruleCount {
+		r.findings[rule] = Finding{Name: rules[rule].name, Title: rules[rule].title}
+	}
+	return r
+}
+
+// Sink judges one file of a recording as it is made. Its findings count once it
+// has been closed.
+func (r *Referee) Sink() record.Sink { return newSession(r) }
+
+// Replay judges the files of the recording that is saved in a run's folder.
+func (r *Referee) Replay(ctx context.Context, run fs.FS) error {
+	for _, name := range record.Files(run) {
+		s := newSession(r)
+		for e, err := range record.Read(run, name) {
+			switch {
+			case ctx.Err() != nil:
+				return context.Cause(ctx)
+			case errors.Is(err, record.ErrCutShort):
+				s.cutShort()
+			case err != nil:
+				return err
+			default:
+				s.see(e)
+			}
+		}
+		s.finish()
+	}
+	return nil
+}
+
+// Findings returns one finding for each rule.
+func (r *Referee) Findings() []Finding {
+	findings := r.findings
+	for rule := range ruleCount {
+		if !r.offered[rule] {
+			findings[rule].Lack = rules[rule].needs.lack
+		}
+	}
+	return findings[:]
+}
+
+// Finding is what a recording says about one rule.
+type Finding struct {
+	// Name follows "referee/" in a report, and Title completes the sentence "It …".
+	Name, Title string
+	// Lack names what the rig needed for the rule to be checked, if it was not.
+	Lack string
+	// Held and Broken count the commands, messages or boots that were judged.
+	Held, Broken int
+	// Violations holds the first of each kind.
+	Violations []Violation
+	// Untold counts those that a gap in the recording hid, and Gap is the first.
+	Untold int
+	Gap    string
+}
+
+// Violation is one way in which a rule was broken.
+type Violation struct {
+	// Claim holds no ids or times, so it is the same in every run.
+	Claim string
+	// Count is how often it happened. The rest describes the first time.
+	Count int
+	Place
+	Events []*event.Event
+}
+
+// Place is where in a run something happened.
+type Place struct {
+	Round int
+	// Trial and Scenario are those last begun, and empty before the first.
+	Trial, Scenario string
+}
+
+// maxClaims bounds the kinds of violation that are kept for a rule.
+const maxClaims = 32
+
+func (f *Finding) broke(claim string, place Place, events []*event.Event) {
+	f.Broken++
+	for i := range f.Violations {
+		if f.Violations[i].Claim == claim {
+			f.Violations[i].Count++
+			return
+		}
+	}
+	if len(f.Violations) < maxClaims {
+		f.Violations = append(f.Violations, Violation{Claim: claim, Count: 1, Place: place, Events: events})
+	}
+}
+
+func (f *Finding) cannotTell(gap string) {
+	if f.Untold++; f.Gap == "" {
+		f.Gap = gap
+	}
+}

@@ -1,0 +1,241 @@
+package referee
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/event"
+	"meshbench/rig/record"
+)
+
+// window is how many later commands, or trials, a command waits for before it
+// is judged. No board remembers a decision for nearly as long.
+const window = 1024
+
+// session judges one file of a recording, which has a clock and boards of its own.
+type session struct {
+	referee *Referee
+	// wiring is nil until the rig has come up.
+	wiring *event.Wiring
+
+	commands map[string]*command
+	// open and trials are those not yet judged, oldest first.
+	open   []*command
+	trials []*trial
+	trial  *trial
+	owed   map[output]int
+
+	round   int
+	inTrial bool
+	shift   *shift
+	boots   int
+	faults  int
+	lost    map[link]string
+	// stops holds each board's log of a stop that is still latched.
+	stops map[wire.Role]*event.Event
+	// crashed is set from a board's crash to the reset that belongs to it.
+	crashed map[wire.Role]bool
+}
+
+type link struct {
+	name  event.Link
+	board wire.Role
+}
+
+func newSession(r *Referee) *session {
+	// The recording may begin in the middle of anything.
+	first := &trial{own: conditions{outsiders: true, handsOn: true}}
+	return &session{
+		referee: r, commands: map[string]*command{}, trials: []*trial{first}, trial: first, owed: map[output]int{},
+		shift: new(shift), lost: map[link]string{}, stops: map[wire.Role]*event.Event{}, crashed: map[wire.Role]bool{},
+	}
+}
+
+// Write implements record.Sink.
+func (s *session) Write(e *event.Event) error { s.see(e); return nil }
+
+// Flush implements record.Sink.
+func (*session) Flush() error { return nil }
+
+// Close implements record.Sink.
+func (s *session) Close() error { s.finish(); return nil }
+
+func (s *session) finding(r rule) *Finding { return &s.referee.findings[r] }
+
+func (s *session) see(e *event.Event) {
+	switch {
+	case e.Mark != nil:
+		s.seeMark(e.Mark)
+	case e.Incident != nil:
+		s.seeIncident(e)
+	case s.wiring == nil:
+	case e.Line != nil:
+		s.seeLine(e)
+	case e.Message != nil:
+		s.seeMessage(e, e.Message, s.authorOf(e))
+	case e.Effect != nil && e.Board == wire.Control:
+		s.trial.sawEffect(e)
+	}
+}
+
+func (s *session) seeMark(mark *event.Mark) {
+	switch mark.Kind {
+	case event.Attached:
+		if wiring, ok := mark.Wiring(); ok {
+			s.wiring = &wiring
+			for rule := range ruleCount {
+				s.referee.offered[rule] = s.referee.offered[rule] || rules[rule].needs.met(wiring)
+			}
+		}
+	case event.RoundBegan:
+		s.round, _ = strconv.Atoi(mark.ID) // it only labels evidence
+	case event.TrialBegan:
+		s.beginTrial(Place{Round: s.round, Trial: mark.ID, Scenario: mark.Text})
+	case event.TrialEnded:
+		s.inTrial = false
+	}
+}
+
+func (s *session) beginTrial(place Place) {
+	next := &trial{Place: place, before: s.trial.own}
+	next.own.injected = s.faults > 0
+	next.own.outsiders = s.wiring == nil || !s.wiring.Private
+	for _, why := range s.lost {
+		next.own.gap = max(next.own.gap, why) // any one, but always the same
+	}
+	s.trial, s.trials, s.inTrial = next, append(s.trials, next), true
+	if len(s.trials) > window {
+		s.closeOldestTrial()
+	}
+}
+
+func (s *session) seeIncident(e *event.Event) {
+	s.shift = new(shift)
+	switch incident := e.Incident; incident.Kind {
+	case event.Fault:
+		s.faults++
+		s.trial.own.injected = true
+	case event.Healed:
+		s.faults = max(0, s.faults-1)
+	case event.LinkLost:
+		why := fmt.Sprintf("the link to the %s was lost", strings.TrimSpace(e.Board.Short()+" "+string(incident.Link)))
+		s.lost[link{incident.Link, e.Board}] = why
+		delete(s.stops, e.Board)
+		// A USB console goes away whenever its board is restarted between trials.
+		if s.inTrial || incident.Link == event.BrokerLink {
+			s.noteGap(why)
+		}
+	case event.LinkUp:
+		delete(s.lost, link{incident.Link, e.Board})
+	case event.Reset, event.Crash, event.PowerOff:
+		s.seeOutage(e)
+	}
+}
+
+// noteGap marks the trial. What happened in the gap is untold even if no
+// command shows on either side of it.
+func (s *session) noteGap(why string) {
+	s.trial.own.gap = cmp.Or(s.trial.own.gap, why)
+	if !s.trial.injected() {
+		for rule := range ruleCount {
+			s.finding(rule).Gap = cmp.Or(s.finding(rule).Gap, why)
+		}
+	}
+}
+
+// seeOutage judges a board that has stopped running, or started again.
+func (s *session) seeOutage(e *event.Event) {
+	s.trial.interrupted = true
+	s.trial.own.handsOn = s.trial.own.handsOn || s.inTrial
+	delete(s.stops, e.Board)
+	if e.Board == wire.Coordinator || e.Board == wire.Edge {
+		s.boots++
+	}
+
+	kind, f := e.Incident.Kind, s.finding(noReset)
+	sequel := s.crashed[e.Board]
+	s.crashed[e.Board] = e.Origin == event.Node && kind != event.Reset
+	switch {
+	case s.wiring == nil: // the rig's own start-up is judged by the rig
+	case e.Origin == event.Harness:
+		if kind == event.Reset {
+			f.Held++
+		}
+	case sequel:
+	case strings.Contains(e.Incident.Detail, rig.Brownout):
+		f.cannotTell("the bench's power supply browned out")
+	default:
+		how := map[event.IncidentKind]string{event.Reset: "reset", event.Crash: "crashed", event.PowerOff: "stopped running"}[kind]
+		f.broke(fmt.Sprintf("the %s %s unasked", e.Board.Short(), how), s.trial.Place, []*event.Event{e})
+	}
+}
+
+// command returns the record for an id, and begins one if need be.
+func (s *session) command(id string, begins bool) *command {
+	c := s.commands[id]
+	if c == nil || begins && c.boot != s.boots {
+		c = &command{id: id, trial: s.trial, boot: s.boots}
+		s.commands[id], s.open = c, append(s.open, c)
+		if len(s.open) > window {
+			s.judgeOldestCommand()
+		}
+	}
+	return c
+}
+
+func (s *session) judgeOldestCommand() {
+	c := s.open[0]
+	s.open[0], s.open = nil, s.open[1:]
+	if s.commands[c.id] == c {
+		delete(s.commands, c.id)
+	}
+	if c.notes == 0 {
+		return
+	}
+	c.trial.book(c)
+	if !c.ours(s.wiring.Private) || c.trial.injected() || c.latest.injected() {
+		return
+	}
+	gap := cmp.Or(c.trial.gap(), c.latest.gap())
+	if c.notes > maxNotes {
+		gap = fmt.Sprintf("one command_id was used in more than %d events", maxNotes)
+	}
+	for rule := range ruleCount {
+		if rules[rule].check == nil || !rules[rule].needs.met(*s.wiring) {
+			continue
+		}
+		switch claim, applies := rules[rule].check(c); {
+		case !applies:
+		case gap != "":
+			s.finding(rule).cannotTell(gap)
+		case claim != "":
+			s.finding(rule).broke(claim, c.trial.Place, c.events())
+		default:
+			s.finding(rule).Held++
+		}
+	}
+}
+
+func (s *session) closeOldestTrial() {
+	oldest := s.trials[0]
+	for len(s.open) > 0 && s.open[0].trial == oldest {
+		s.judgeOldestCommand()
+	}
+	if s.wiring != nil && s.wiring.Probe {
+		oldest.closeAccounts(s.finding(refusalMovesNothing), s.owed)
+	}
+	s.trials[0], s.trials = nil, s.trials[1:]
+}
+
+func (s *session) cutShort() { s.noteGap(record.ErrCutShort.Error()) }
+
+func (s *session) finish() {
+	s.trial.interrupted = true
+	for len(s.trials) > 0 {
+		s.closeOldestTrial()
+	}
+}
