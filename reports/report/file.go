@@ -17,9 +17,13 @@ import (
 // MaxBytes is the size of the largest report that is read.
 const MaxBytes = 256 << 20
 
-// Write replaces report.json in the folder dir, which it creates if need be.
+// Write replaces report.json in the folder dir, as WriteFile does.
+func Write(dir string, r *Report) error { return WriteFile(filepath.Join(dir, FileName), r) }
+
+// WriteFile replaces the report at path, whose folder it creates if need be.
 // A reader sees the old report or the new one, even after a power cut.
-func Write(dir string, r *Report) error {
+func WriteFile(path string, r *Report) error {
+	dir := filepath.Dir(path)
 	var data bytes.Buffer
 	if err := Encode(&data, r); err != nil {
 		return err
@@ -27,7 +31,7 @@ func Write(dir string, r *Report) error {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(dir, FileName), data.Bytes(), 0o644, renameio.WithTempDir(dir))
+	return renameio.WriteFile(path, data.Bytes(), 0o644, renameio.WithTempDir(dir))
 }
 
 // Encode writes r in the present format. Its lists are never null.

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// RunIDSeparator joins the ids of a merged report's parts into its own.
+const RunIDSeparator = "+"
+
 // Merge joins the shards of a run, or runs on several benches, into one report.
 // If a shard is absent the result is incomplete.
 func Merge(parts []*Report) (*Report, error) {
@@ -24,13 +27,23 @@ func Merge(parts []*Report) (*Report, error) {
 		merged.Complete = false
 		merged.Faults = append(merged.Faults, Listing("shard(s) missing", absent))
 	}
-	var benches []string
+	var benches, ids []string
 	for _, part := range parts {
+		ids = union(ids, part.runIDs())
 		benches = union(benches, strings.Split(part.Rig.Bench, " + "))
 	}
 	slices.Sort(benches)
 	merged.Rig.Bench = strings.Join(benches, " + ")
+	merged.RunID = strings.Join(ids, RunIDSeparator)
 	return merged, nil
+}
+
+// runIDs returns the ids of the runs that the report was made from.
+func (r *Report) runIDs() []string {
+	if r.RunID == "" {
+		return nil
+	}
+	return strings.Split(r.RunID, RunIDSeparator)
 }
 
 func checkMergeable(parts []*Report) error {
@@ -48,7 +61,7 @@ func checkMergeable(parts []*Report) error {
 			return fmt.Errorf("cannot merge different rigs: %s", strings.Join(differences, "; "))
 		}
 		if j := slices.IndexFunc(parts[:i], part.sameRun); j >= 0 {
-			return fmt.Errorf("inputs %d and %d are the same run, which would count twice", j+1, i+1)
+			return fmt.Errorf("inputs %d and %d hold the same run, which would count twice", j+1, i+1)
 		}
 	}
 	return nil
@@ -56,7 +69,9 @@ func checkMergeable(parts []*Report) error {
 
 func (r *Report) sameRun(other *Report) bool {
 	if r.RunID != "" {
-		return r.RunID == other.RunID && r.Selection.Shard == other.Selection.Shard
+		shared := slices.ContainsFunc(r.runIDs(), func(id string) bool { return slices.Contains(other.runIDs(), id) })
+		a, b := r.Selection.Shard, other.Selection.Shard
+		return shared && (a == b || a == "" || b == "")
 	}
 	return reflect.DeepEqual(r, other)
 }

@@ -28,6 +28,6 @@ var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._+-]+`)
 // folderName makes one visible path element of an id, which a board may have chosen.
 func folderName(id string) string {
 	const longest = 80
-	name := strings.Trim(unsafeInName.ReplaceAllString(id, "-"), ".-")
+	name := strings.Trim(unsafeInName.ReplaceAllString(id, "-"), "._-")
 	return cmp.Or(name[:min(len(name), longest)], "unknown")
 }
