@@ -54,6 +54,7 @@ func (r *Rig) AwaitBroker(ctx context.Context) error {
 // PowerOff cuts a board's power.
 func (r *Rig) PowerOff(ctx context.Context, b *Board) error {
 	b.ExpectReset()
+	defer b.lostPower()
 	r.Recorder.Note(event.Event{Origin: event.Harness, Board: b.Console.Role(), Incident: &event.Incident{Kind: event.PowerOff}})
 	return b.Power.Off(ctx)
 }

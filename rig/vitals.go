@@ -26,7 +26,12 @@ type Vitals struct {
 	BootedAt, SubscribedAt, HeardAt time.Duration
 	// Trouble is a crash or reset that the harness did not ask for.
 	Trouble string
+	// Off is set from a loss of power to the next boot.
+	Off bool
 }
+
+// Running reports whether the board has power, and has not crashed or reset by itself.
+func (v Vitals) Running() bool { return !v.Off && v.Trouble == "" }
 
 // Vitals returns the board's present state.
 func (b *Board) Vitals() Vitals {
@@ -40,6 +45,12 @@ func (b *Board) ExpectReset() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.monitor.resetExpected = true
+}
+
+func (b *Board) lostPower() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.monitor.Off = true
 }
 
 // monitor follows a board's state through its console.

@@ -1,6 +1,6 @@
 // Package cli is the meshbench command line. Each command is a kong struct
 // whose Run method asks for what it needs: a context.Context that ends on
-// SIGINT, SIGTERM or SIGHUP, and the Streams.
+// SIGINT, SIGTERM or SIGHUP, the Streams and the Catalogue.
 package cli
 
 import (
@@ -11,9 +11,13 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"meshbench/suites"
+	"meshbench/suites/spec"
 )
 
 type commands struct {
+	runCommands
 	reportCommands
 	viewCommands
 	firmwareCommands
@@ -25,15 +29,16 @@ type Streams struct {
 	Out, Err io.Writer
 }
 
-// Main runs the command in os.Args and returns its exit status.
-func Main() int {
+// Main runs the command in os.Args and returns its exit status. A team's own
+// suites join the built-in ones.
+func Main(own ...spec.Suite) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	return Execute(ctx, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	return Execute(ctx, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, own...)
 }
 
 // Execute runs one command line and returns its exit status.
-func Execute(ctx context.Context, args []string, streams Streams) int {
+func Execute(ctx context.Context, args []string, streams Streams, own ...spec.Suite) int {
 	parser := kong.Must(&commands{},
 		kong.Name("meshbench"),
 		kong.Description("Benchmark and regression harness for ESPAgent firmware."),
@@ -41,6 +46,7 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(streams),
+		kong.BindToProvider(func() Catalogue { return append(suites.BuiltIn(), own...) }),
 	)
 	if len(args) == 0 {
 		args = []string{"--help"}

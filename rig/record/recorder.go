@@ -135,7 +135,7 @@ func (r *Recorder) Drain() {
 	r.mu.Unlock()
 
 	for _, e := range backlog {
-		masked := r.maskEvent(e)
+		masked := r.MaskEvent(e)
 		r.eachSink(func(s Sink) error { return s.Write(masked) })
 	}
 }

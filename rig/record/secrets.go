@@ -42,8 +42,8 @@ func (s *Secrets) Mask(text string) string {
 	return text
 }
 
-// maskEvent returns the event itself, or a masked copy if it holds a secret.
-func (s *Secrets) maskEvent(e *event.Event) *event.Event {
+// MaskEvent returns the event itself, or a masked copy if it holds a secret.
+func (s *Secrets) MaskEvent(e *event.Event) *event.Event {
 	text := textOf(e)
 	if text == nil {
 		return e

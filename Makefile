@@ -1,0 +1,41 @@
+# `make bench` and `make test` need only Go and make. See README.md.
+
+PREFIX ?= /usr/local
+COMMIT := $(shell git describe --always --dirty --abbrev=12 2>/dev/null)
+BUILD  := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X meshbench/bench/cli.commit=$(COMMIT)'
+
+# The race detector needs cgo, and so a C compiler.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+# flag passes the make variable $(2), if it is set, as the option $(1). The shell
+# reads it from the environment, so that its value is never taken for code.
+flag = $(if $($(2)),$(1) "$$$(2)")
+export RIG CONFIG FIRMWARE TIMING SUITE LABEL KNOWN ROUNDS SAMPLES SEED OUT BASELINE BASE NEW PREFIX DESTDIR
+
+.PHONY: build install bench compare test lint clean
+
+build:
+	$(BUILD) -o bin/ ./bench/cmd/meshbench
+
+install: build
+	install -d "$$DESTDIR$$PREFIX/bin"
+	install bin/meshbench "$$DESTDIR$$PREFIX/bin/meshbench"
+
+bench: build
+	@bin/meshbench run $(call flag,--rig,RIG) $(call flag,--config,CONFIG) $(call flag,--firmware,FIRMWARE) \
+		$(call flag,--timing,TIMING) $(call flag,--suite,SUITE) $(call flag,--label,LABEL) $(call flag,--known,KNOWN) \
+		$(call flag,--rounds,ROUNDS) $(call flag,--samples,SAMPLES) $(call flag,--seed,SEED) $(call flag,--out,OUT) \
+		$(call flag,--baseline,BASELINE) $(ARGS)
+
+compare: build
+	@bin/meshbench compare "$$BASE" "$$NEW" $(ARGS)
+
+test:
+	go test -trimpath $(RACE) -timeout 15m ./...
+
+lint:
+	go vet -trimpath ./...
+	go tool -modfile=.ci/lint.mod golangci-lint run
+
+clean:
+	rm -rf bin dist

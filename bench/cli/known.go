@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/goccy/go-yaml"
+
+	"meshbench/bench/known"
+	"meshbench/reports/report"
+)
+
+type knownCommand struct {
+	From string `required:"" help:"A run's folder or its report.json." placeholder:"RUN"`
+}
+
+func (c *knownCommand) Run(streams Streams) error {
+	run, err := report.Read(c.From)
+	if err != nil {
+		return badInput(err)
+	}
+	fmt.Fprintln(streams.Out, "# For `meshbench run --known FILE`. Keep only the failures that you accept, and say why.")
+	return yaml.NewEncoder(streams.Out, yaml.IndentSequence(true), yaml.UseSingleQuote(true)).Encode(known.Draft(run))
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+
+	"meshbench/bench/journal"
+)
+
+// recallResumed takes the flags from the run to be resumed. The firmware and
+// the rig file may be given again, since they can have moved; the runner checks
+// that the build is the same.
+func (c *runCommand) recallResumed() error {
+	if c.Resume == "" {
+		return nil
+	}
+	header, err := journal.ReadHeader(c.Resume)
+	if err != nil {
+		return fmt.Errorf("there is no run to resume: %w", err)
+	}
+	var stored runFlags
+	if err := json.Unmarshal(header.Invocation, &stored); err != nil {
+		return fmt.Errorf("%s was not made by `meshbench run`: %w", c.Resume, err)
+	}
+	given := c.anchored()
+	stored.Firmware, stored.Config = cmp.Or(given.Firmware, stored.Firmware), cmp.Or(given.Config, stored.Config)
+	stored.Rounds, stored.Samples = header.Planned.Selection.Rounds, header.Planned.Selection.Samples
+	stored.Rig = cmp.Or(stored.Rig, header.Planned.Rig.Kind)
+
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[runFlags]()) {
+		now, then := reflect.ValueOf(given).FieldByIndex(field.Index), reflect.ValueOf(stored).FieldByIndex(field.Index)
+		if !field.Anonymous && !now.IsZero() && !reflect.DeepEqual(now.Interface(), then.Interface()) {
+			return fmt.Errorf("a resumed run keeps its plan, and %s began with another %s", c.Resume, field.Name)
+		}
+	}
+	c.runFlags = stored
+	return nil
+}
+
+// anchored makes paths absolute, so that a run can be resumed from any folder.
+func (f runFlags) anchored() runFlags {
+	f.Firmware, f.Known = anchor(f.Firmware), anchor(f.Known)
+	return f
+}
+
+// anchor leaves alone a name that is no file, such as a release or an image.
+func anchor(name string) string {
+	if _, err := os.Stat(name); err != nil || isRelease(name) {
+		return name
+	}
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return name
+	}
+	return path
+}

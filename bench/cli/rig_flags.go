@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"meshbench/bench/lab"
+	"meshbench/bench/rigfile"
+	"meshbench/firmware/wire"
+	"meshbench/fixtures/userfile"
+)
+
+// NodeCommand is the hidden argument with which the binary starts itself as an
+// emulated node. A main package answers it before it calls Main.
+const NodeCommand = "node"
+
+// rigFlags choose a rig and its firmware.
+type rigFlags struct {
+	Rig      string   `help:"local (the default), docker or hil." placeholder:"KIND"`
+	Config   string   `help:"Rig file." placeholder:"RIG.yaml" type:"path"`
+	Firmware string   `help:"ideal (the default), ref, late or v2; a node executable; a container image; or for hil a folder of ESP-IDF builds to flash." placeholder:"BUILD"`
+	Timing   string   `help:"Timing of emulated nodes: instant (the default) or esp32s3." placeholder:"MODEL"`
+	Roles    []string `help:"Emulated nodes to start: any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE"`
+}
+
+// lab checks the flags and the rig file, and starts nothing.
+func (f rigFlags) lab(streams Streams) (lab.Lab, rigfile.File, error) {
+	request, err := f.request(streams)
+	if err != nil {
+		return nil, rigfile.File{}, err
+	}
+	chosen, err := lab.Choose(request)
+	return chosen, request.File, err
+}
+
+func (f rigFlags) request(streams Streams) (request lab.Request, err error) {
+	request = lab.Request{Kind: lab.Kind(f.Rig), Firmware: f.Firmware, Timing: wire.Timing(f.Timing), Progress: streams.Err}
+	if request.Roles, err = parseRoles(f.Roles); err != nil {
+		return request, err
+	}
+	if request.File, err = rigfile.Read(f.Config); err != nil {
+		return request, err
+	}
+	self, err := os.Executable()
+	request.BuiltInNode = []string{self, NodeCommand}
+	return request, err
+}
+
+func parseRoles(names []string) ([]wire.Role, error) {
+	var choices []string
+	all := append(wire.MeshRoles(), wire.Edge)
+	for _, role := range all {
+		choices = append(choices, role.Short())
+	}
+	var roles []wire.Role
+	for _, name := range names {
+		i := slices.Index(choices, strings.TrimSuffix(name, "_agent"))
+		if i < 0 {
+			return nil, fmt.Errorf("there is no role %q: %s", name, userfile.Suggest(name, choices))
+		}
+		if !slices.Contains(roles, all[i]) {
+			roles = append(roles, all[i])
+		}
+	}
+	return roles, nil
+}
+
+func isRelease(name string) bool { return slices.Contains(lab.Releases(), name) }

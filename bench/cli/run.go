@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"meshbench/bench/known"
+	"meshbench/bench/plan"
+	"meshbench/bench/runner"
+	"meshbench/reports/render/text"
+	"meshbench/reports/report"
+)
+
+type runCommands struct {
+	Run     runCommand     `cmd:"" help:"Run suites on a rig, and write a report."`
+	List    listCommand    `cmd:"" help:"List scenarios and their labels."`
+	Logs    logsCommand    `cmd:"" help:"Print all that a run recorded."`
+	Known   knownCommand   `cmd:"" help:"Draft a known-issues file from a run's failures."`
+	Version versionCommand `cmd:"" help:"Print the version and commit."`
+}
+
+// runFlags define a run. They are kept in its journal, for --resume, so each
+// has its default as its zero value.
+type runFlags struct {
+	rigFlags
+	selectionFlags
+	Rounds   int    `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
+	Samples  int    `help:"Samples a round of each timed scenario (default: 20, or 3 at a board's pace)." placeholder:"N"`
+	Seed     *int64 `help:"Seed of all random choices (default: a new one)." placeholder:"N"`
+	Known    string `help:"Known-issues file, or ref, late or v2 for the list that ships for that release." placeholder:"FILE"`
+	FailFast bool   `help:"Stop at the first failure."`
+}
+
+type runCommand struct {
+	runFlags
+	Out         string `help:"The run's folder (default: reports/runs/<build>/<time>)." placeholder:"DIR" xor:"folder"`
+	Resume      string `help:"Continue the run in this folder, with its plan and seed." placeholder:"DIR" xor:"folder,again"`
+	RerunFailed string `help:"Run only what failed, or was lost to the rig, in this run." placeholder:"RUN" xor:"again"`
+}
+
+func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
+	if err := errors.Join(c.recallResumed(), c.narrowToFailed()); err != nil {
+		return badInput(err)
+	}
+	config, err := c.config(streams, catalogue)
+	if err != nil {
+		return badSelection(err)
+	}
+	config.Dir, config.Resume = c.Out+c.Resume, c.Resume != ""
+	run, err := runner.Open(ctx, config)
+	if err != nil {
+		return badInput(err)
+	}
+	result, err := run.Complete(ctx)
+	if err := errors.Join(err, text.Run(streams.Out, result)); err != nil {
+		return err
+	}
+	fmt.Fprintln(streams.Out, "\nThe report is in", run.Dir())
+	return verdictOf(result)
+}
+
+// config checks all that the flags name, and starts nothing.
+func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Config, err error) {
+	config = runner.Config{FailFast: f.FailFast, Harness: version(), Progress: streams.Err}
+	if f.Seed == nil {
+		f.Seed = new(int64(rand.Int32()))
+	}
+	if config.Known, err = known.Read(f.Known); err != nil {
+		return config, err
+	}
+	if config.Lab, config.File, err = f.lab(streams); err != nil {
+		return config, err
+	}
+	size := plan.Size{Rounds: f.Rounds, Samples: f.Samples, Paced: config.Lab.Describe().Paced}
+	if config.Plan, err = plan.New(catalogue, f.filter(), size, *f.Seed); err != nil {
+		return config, err
+	}
+	config.Invocation, err = json.Marshal(f.anchored())
+	return config, err
+}
+
+func (c *runCommand) narrowToFailed() error {
+	if c.RerunFailed == "" {
+		return nil
+	}
+	earlier, err := report.Read(c.RerunFailed)
+	if err != nil {
+		return err
+	}
+	for _, s := range earlier.Scenarios {
+		if (s.Status == report.Failed || s.Status == report.Error) && s.Suite != report.RefereeSuite && s.ID != runner.BootScenario {
+			c.Only = append(c.Only, s.ID)
+		}
+	}
+	if len(c.Only) == 0 {
+		return fmt.Errorf("%s has no failed scenario to run again", c.RerunFailed)
+	}
+	if c.Seed == nil {
+		c.Seed = &earlier.Seed
+	}
+	return nil
+}
+
+// verdictOf ends a command with the exit status of a run.
+func verdictOf(result *report.Report) error {
+	switch result.Verdict().Outcome {
+	case report.RunPassed:
+		return nil
+	case report.RunFailed:
+		return errFailed
+	}
+	return errNoVerdict
+}
+
+// badSelection is badInput, except that a sound selection of nothing is no verdict.
+func badSelection(err error) error {
+	if errors.Is(err, plan.ErrNothingSelected) {
+		return err
+	}
+	return badInput(err)
+}

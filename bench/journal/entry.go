@@ -1,0 +1,100 @@
+// Package journal is a run's memory: an append-only file of results, from which
+// report.json is derived and a run that was cut short is resumed.
+package journal
+
+import (
+	"encoding/json"
+	"time"
+
+	"meshbench/reports/report"
+)
+
+// Entry is one line of the journal. Exactly one of its fields is set.
+type Entry struct {
+	Header *Header `json:"header,omitempty"`
+	// Identity is what the rig said of itself once it was up.
+	Identity *Identity `json:"identity,omitempty"`
+	Began    *Began    `json:"began,omitempty"`
+	Result   *Result   `json:"result,omitempty"`
+	Ended    *Ended    `json:"ended,omitempty"`
+	// Finding is a result outside the plan. It replaces an earlier one of its id.
+	Finding *report.Scenario `json:"finding,omitempty"`
+
+	Fault    string           `json:"fault,omitempty"`
+	Note     string           `json:"note,omitempty"`
+	Degraded *report.Degraded `json:"degraded,omitempty"`
+	Closed   *Closed          `json:"closed,omitempty"`
+	// Resumed withdraws the faults that ended the run, since it now goes on.
+	Resumed bool `json:"resumed,omitempty"`
+}
+
+// Header opens the journal.
+type Header struct {
+	// Planned is the report before any result: its scenarios have no status.
+	Planned report.Report `json:"planned"`
+	// Invocation is what the command line needs to ask for this run again.
+	Invocation json.RawMessage `json:"invocation,omitempty"`
+}
+
+// Identity names the firmware and the rig.
+type Identity struct {
+	Build report.Build `json:"build"`
+	Rig   report.Rig   `json:"rig"`
+}
+
+// Began opens a round. If that round was begun before and never ended, only its
+// failures and errors are kept.
+type Began struct {
+	Round int       `json:"round"`
+	At    time.Time `json:"at"`
+	Pair  string    `json:"pair,omitempty"`
+}
+
+// Result is one scenario's share of the open round.
+type Result struct {
+	Scenario string        `json:"scenario"`
+	Status   report.Status `json:"status"`
+	Reason   string        `json:"reason,omitempty"`
+	// TimedOut is set if the scenario failed by waiting in vain.
+	TimedOut bool    `json:"timed_out,omitempty"`
+	Passes   int     `json:"passes,omitempty"`
+	Seconds  float64 `json:"seconds"`
+
+	Series  []Series         `json:"series,omitempty"`
+	FloorMS []float64        `json:"floor_ms,omitempty"`
+	Failure *report.Evidence `json:"failure,omitempty"`
+	Slowest *report.Evidence `json:"slowest,omitempty"`
+}
+
+// Series is one metric's samples from one round.
+type Series struct {
+	Name    string           `json:"name"`
+	Unit    string           `json:"unit"`
+	Kind    report.Kind      `json:"kind"`
+	Better  report.Direction `json:"better"`
+	Samples []float64        `json:"samples"`
+}
+
+// Ended closes the open round. Its series belong to no scenario.
+type Ended struct {
+	Seconds float64  `json:"seconds"`
+	Series  []Series `json:"series,omitempty"`
+}
+
+// Closed ends a stretch of the run.
+type Closed struct {
+	Seconds     float64 `json:"seconds"`
+	Complete    bool    `json:"complete,omitempty"`
+	Interrupted bool    `json:"interrupted,omitempty"`
+	// GaveUp is why a complete run left scenarios out.
+	GaveUp string `json:"gave_up,omitempty"`
+}
+
+// durable reports whether a power cut must not take the entry back. Passes need
+// not be: they count only once their round has ended.
+func (e Entry) durable() bool {
+	return e.Began == nil && (e.Result == nil || e.Result.kept())
+}
+
+// kept reports whether the result outlives an unfinished round.
+func (r *Result) kept() bool { return r.Status != report.Passed && r.Status != report.Skipped }

@@ -1,0 +1,205 @@
+package journal
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"meshbench/reports/report"
+)
+
+// mostFailures is how many failed trials of a scenario keep their evidence.
+const mostFailures = 3
+
+// ledger is what the entries add up to.
+type ledger struct {
+	header   Header
+	opened   bool
+	identity *Identity
+	rounds   []*round
+	findings []report.Scenario
+	faults   []string
+	notes    []string
+	degraded []report.Degraded
+	seconds  float64
+	closed   Closed
+}
+
+type round struct {
+	began   Began
+	results map[string]*Result
+	ended   *Ended
+}
+
+// accepts reports whether an entry that was read can follow those before it.
+func (l *ledger) accepts(e Entry) bool {
+	switch {
+	case e.Header != nil || !l.opened:
+		return e.Header != nil && !l.opened
+	case e.Began != nil:
+		return e.Began.Round >= max(0, len(l.rounds)-1) && e.Began.Round <= len(l.rounds)
+	case e.Result != nil || e.Ended != nil:
+		return len(l.rounds) > 0
+	}
+	return true
+}
+
+func (l *ledger) apply(e Entry) {
+	switch {
+	case e.Header != nil:
+		l.header, l.opened = *e.Header, true
+	case e.Identity != nil:
+		l.identity = e.Identity
+	case e.Began != nil:
+		l.begin(*e.Began)
+	case e.Result != nil:
+		l.rounds[len(l.rounds)-1].results[e.Result.Scenario] = e.Result
+	case e.Ended != nil:
+		l.rounds[len(l.rounds)-1].ended = e.Ended
+	case e.Finding != nil:
+		l.findings = slices.DeleteFunc(l.findings, func(s report.Scenario) bool { return s.ID == e.Finding.ID })
+		l.findings = append(l.findings, *e.Finding)
+	case e.Fault != "":
+		l.faults = appendNew(l.faults, e.Fault)
+	case e.Note != "":
+		l.notes = appendNew(l.notes, e.Note)
+	case e.Degraded != nil:
+		l.degraded = appendNew(l.degraded, *e.Degraded)
+	case e.Closed != nil:
+		l.closed, l.seconds = *e.Closed, l.seconds+e.Closed.Seconds
+	case e.Resumed:
+		for _, fault := range l.faults {
+			l.notes = appendNew(l.notes, "The run was resumed after a rig fault: "+fault)
+		}
+		l.faults, l.closed = nil, Closed{}
+	}
+}
+
+func (l *ledger) begin(began Began) {
+	if began.Round == len(l.rounds) {
+		l.rounds = append(l.rounds, &round{results: map[string]*Result{}})
+	}
+	open := l.rounds[began.Round]
+	open.began = began
+	maps.DeleteFunc(open.results, func(_ string, r *Result) bool { return !r.kept() })
+}
+
+func (l *ledger) report() *report.Report {
+	r := l.header.Planned
+	if l.identity != nil {
+		r.Build, r.Rig = l.identity.Build, l.identity.Rig
+	}
+	r.Complete, r.Interrupted, r.Seconds = l.closed.Complete, l.closed.Interrupted, l.seconds
+	r.Faults, r.Notes, r.Degraded = slices.Clone(l.faults), slices.Clone(l.notes), slices.Clone(l.degraded)
+	r.Scenarios, r.Rounds = slices.Clone(r.Scenarios), make([]report.Round, len(l.rounds))
+
+	metrics := metricTable{rounds: len(l.rounds), index: map[string]int{}}
+	for i := range r.Scenarios {
+		s := &r.Scenarios[i]
+		for n, round := range l.rounds {
+			if result := round.results[s.ID]; result != nil {
+				tally(s, result, n)
+				metrics.add(s.ID, n, result.Series)
+				r.Rounds[n].FloorMS = append(r.Rounds[n].FloorMS, result.FloorMS...)
+			}
+		}
+		if s.Status == "" {
+			s.Status, s.Reason = l.unreached()
+		}
+	}
+	for n, round := range l.rounds {
+		r.Rounds[n].Started, r.Rounds[n].Pair = round.began.At, round.began.Pair
+		if round.ended != nil {
+			r.Rounds[n].Seconds = round.ended.Seconds
+			metrics.add("", n, round.ended.Series)
+		}
+	}
+	r.Scenarios, r.Metrics = append(r.Scenarios, l.findings...), metrics.list
+	return &r
+}
+
+// unreached is the outcome of a scenario whose turn has not come.
+func (l *ledger) unreached() (report.Status, string) {
+	if len(l.faults) > 0 {
+		return report.Error, "not run, because of the rig's fault"
+	}
+	return report.Skipped, "not run: " + cmp.Or(l.closed.GaveUp, "the run ended before its turn")
+}
+
+// gravity orders the outcomes: a scenario takes the gravest of its rounds'.
+var gravity = []report.Status{"", report.Skipped, report.Passed, report.Known, report.Error, report.Failed}
+
+func tally(s *report.Scenario, result *Result, round int) {
+	s.Passes += result.Passes
+	s.Trials += result.Passes
+	s.Seconds += result.Seconds
+	if result.Status == report.Failed || result.Status == report.Known {
+		s.Trials++
+	}
+
+	status, reason := result.Status, result.Reason
+	if s.Status != "" && (s.Status == report.Skipped) != (status == report.Skipped) && status != report.Failed {
+		// The rig had something in one round and lost it in another.
+		if s.Status == report.Skipped {
+			reason = s.Reason
+		}
+		status, reason = report.Error, fmt.Sprintf("it ran in some rounds only: %s", reason)
+	}
+	if slices.Index(gravity, status) > slices.Index(gravity, s.Status) {
+		s.Status, s.Reason = status, reason
+		// The evidence for the outcome comes first.
+		s.Failures = append(inRound(result.Failure, round), s.Failures...)
+	} else {
+		s.Failures = append(s.Failures, inRound(result.Failure, round)...)
+	}
+	s.Failures = s.Failures[:min(len(s.Failures), mostFailures)]
+	for _, slowest := range inRound(result.Slowest, round) {
+		if s.Slowest == nil || took(&slowest) > took(s.Slowest) {
+			s.Slowest = &slowest
+		}
+	}
+}
+
+func inRound(evidence *report.Evidence, round int) []report.Evidence {
+	if evidence == nil {
+		return nil
+	}
+	placed := *evidence
+	placed.Round = round
+	return []report.Evidence{placed}
+}
+
+func took(e *report.Evidence) float64 {
+	if len(e.Spans) == 0 {
+		return 0
+	}
+	return e.Spans[len(e.Spans)-1].EndMS - e.Spans[0].StartMS
+}
+
+// metricTable gathers series into metrics, in the order first seen.
+type metricTable struct {
+	rounds int
+	index  map[string]int
+	list   []report.Metric
+}
+
+func (t *metricTable) add(scenario string, round int, series []Series) {
+	for _, s := range series {
+		i, ok := t.index[s.Name]
+		if !ok {
+			i, t.index[s.Name] = len(t.list), len(t.list)
+			t.list = append(t.list, report.Metric{
+				Name: s.Name, Scenario: scenario, Unit: s.Unit, Kind: s.Kind, Better: s.Better, Rounds: make([][]float64, t.rounds),
+			})
+		}
+		t.list[i].Rounds[round] = append(t.list[i].Rounds[round], s.Samples...)
+	}
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

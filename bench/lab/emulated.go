@@ -1,0 +1,110 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"meshbench/firmware/wire"
+	"meshbench/reports/report"
+	"meshbench/rig"
+	"meshbench/rig/dialect"
+	"meshbench/rig/mqtt"
+)
+
+// Releases are the built-in emulated releases, the default first.
+func Releases() []string { return []string{"ideal", "ref", "late", "v2"} }
+
+// emulation is what the rigs of emulated nodes share, in processes or containers.
+type emulation struct {
+	request Request
+	// env is what all nodes have in common.
+	env         wire.NodeEnv
+	description Description
+}
+
+func newEmulation(request Request, kind Kind) (emulation, error) {
+	request.Firmware, request.Timing = cmp.Or(request.Firmware, Releases()[0]), cmp.Or(request.Timing, wire.Instant)
+	if request.Timing != wire.Instant && request.Timing != wire.ESP32S3 {
+		return emulation{}, fmt.Errorf("there is no timing %q: use %s or %s", request.Timing, wire.Instant, wire.ESP32S3)
+	}
+	if len(request.Roles) == 0 {
+		request.Roles = wire.MeshRoles()
+	}
+	e := emulation{request: request, env: wire.NodeEnv{
+		Timing: request.Timing, Prefix: wire.DefaultPrefix,
+		MeshKey: rand.Text(), MeshPreviousKey: rand.Text(), APIKey: "dummy-key-for-the-scripted-llm",
+	}}
+	e.description.Paced = request.Timing == wire.ESP32S3
+	e.description.Rig = report.Rig{
+		Kind: string(kind), Timing: string(request.Timing), LLM: "scripted", Emulated: true,
+		Bench: cmp.Or(request.File.Name, fmt.Sprintf("%s/%s, %d CPUs", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())),
+	}
+	for _, role := range request.Roles {
+		e.description.Rig.Nodes = append(e.description.Rig.Nodes, "emulated "+role.Short())
+	}
+	return e, nil
+}
+
+// Describe implements Lab.
+func (e *emulation) Describe() Description { return e.description }
+
+// resolveNode finds the command of a built-in release or a node executable, and
+// identifies the build by its content.
+func (e *emulation) resolveNode() (command []string, err error) {
+	name := e.request.Firmware
+	build := report.Build{Label: filepath.Base(name), BuiltIn: slices.Contains(Releases(), name)}
+	if build.BuiltIn {
+		command, e.env.Release = e.request.BuiltInNode, name
+	} else {
+		path, err := filepath.Abs(name)
+		if err != nil {
+			return nil, err
+		}
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
+			return nil, fmt.Errorf("--firmware %s is neither an executable file nor a built-in release (%s)", name, strings.Join(Releases(), ", "))
+		}
+		command = []string{path}
+	}
+	build.ID, err = contentID(command[0], e.env.Release)
+	e.description.Build = build
+	return command, err
+}
+
+func contentID(path, release string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, io.MultiReader(file, strings.NewReader(release)))
+	return fmt.Sprintf("%.6x", hash.Sum(nil)), err
+}
+
+// prepare fills in what is known of the rig before anything starts.
+func (e *emulation) prepare(site *Site) {
+	site.Setup = rig.Setup{
+		Attachments: make([]rig.Attachment, len(e.request.Roles)),
+		Dialect:     dialect.ForInstantNodes(), Adjust: e.request.File.Adjust,
+		MeshKey: e.env.MeshKey, PreviousKey: e.env.MeshPreviousKey, Fixtures: true, AnyPin: true,
+		Observe: func(ctx context.Context, _ []*rig.Board) (*mqtt.Observer, error) {
+			options := mqtt.Options{URL: "mqtt://" + site.Broker.Address(), Prefix: e.env.Prefix, MayPublish: true}
+			if err := site.announce(options.URL, options.Prefix); err != nil {
+				return nil, err
+			}
+			return mqtt.Connect(ctx, options, site.Setup.Recorder)
+		},
+	}
+	if e.description.Paced {
+		site.Setup.Dialect = dialect.ForBoards()
+	}
+}

@@ -1,0 +1,79 @@
+// Package lab is the composition root of a rig: for each kind, it says which
+// services make one up.
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"meshbench/bench/journal"
+	"meshbench/bench/kernel"
+	"meshbench/bench/rigfile"
+	"meshbench/firmware/wire"
+	"meshbench/reports/report"
+)
+
+// Kind is a kind of rig.
+type Kind string
+
+// The kinds of rig.
+const (
+	Local  Kind = "local"
+	Docker Kind = "docker"
+	HIL    Kind = "hil"
+)
+
+// Request is the rig that a user asked for.
+type Request struct {
+	Kind Kind
+	// Firmware is a built-in release, or whatever else the kind of rig can run.
+	Firmware string
+	Timing   wire.Timing
+	// Roles are the emulated nodes to start; none means the full mesh.
+	Roles []wire.Role
+	File  rigfile.File
+	// BuiltInNode is the command that runs the built-in releases.
+	BuiltInNode []string
+	// Progress is told of steps that take long.
+	Progress io.Writer
+}
+
+// Lab is a rig that has been asked for and checked, but not touched.
+type Lab interface {
+	// Describe may know more once the rig is up. A build that is known only from
+	// the boards has no id until then.
+	Describe() Description
+	// Services returns what makes up the rig, RigService among them.
+	Services(*Site) []kernel.Service
+}
+
+// Description is what a report says of a rig and its firmware.
+type Description struct {
+	Build report.Build
+	Rig   report.Rig
+	// Paced is set if the nodes keep a board's time.
+	Paced bool
+	// Notes are caveats for the report.
+	Notes []string
+	// Gauges are facts of the build, such as its size, recorded in each round.
+	Gauges []journal.Series
+}
+
+// ErrFirmware marks a failure to start that is certainly the firmware's fault.
+var ErrFirmware = errors.New("the firmware does not run")
+
+// Choose checks a request. An error is the user's to mend.
+func Choose(request Request) (Lab, error) {
+	switch request.Kind {
+	case Local, "":
+		return newLocal(request)
+	}
+	return nil, fmt.Errorf("there is no rig %q: use %s, %s or %s", request.Kind, Local, Docker, HIL)
+}
+
+// critical is a service that the rig cannot do without.
+func critical(name string, needs []string, start func(context.Context) error, stop func(context.Context) error) kernel.Service {
+	return kernel.Service{Name: name, Needs: needs, Critical: true, Start: start, Stop: stop}
+}

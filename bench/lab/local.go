@@ -1,0 +1,56 @@
+package lab
+
+import (
+	"context"
+
+	"meshbench/bench/kernel"
+	"meshbench/fixtures"
+	"meshbench/rig/local"
+)
+
+// anyLoopbackPort is where the servers of a local rig listen.
+const anyLoopbackPort = "127.0.0.1:0"
+
+// localLab runs each node as a child process.
+type localLab struct {
+	emulation
+	command []string
+}
+
+func newLocal(request Request) (*localLab, error) {
+	e, err := newEmulation(request, Local)
+	if err != nil {
+		return nil, err
+	}
+	l := &localLab{emulation: e}
+	l.command, err = l.resolveNode()
+	return l, err
+}
+
+// Services implements Lab.
+func (l *localLab) Services(site *Site) []kernel.Service {
+	l.prepare(site)
+	services := []kernel.Service{site.brokerOn(anyLoopbackPort), site.llmOn(anyLoopbackPort)}
+	var nodes []string
+	for i := range l.request.Roles {
+		service := l.node(site, i)
+		services, nodes = append(services, service), append(nodes, service.Name)
+	}
+	return append(services, site.rigAfter(nodes...))
+}
+
+func (l *localLab) node(site *Site, i int) kernel.Service {
+	role := l.request.Roles[i]
+	var node *local.Node
+	return critical(role.Short()+" node", []string{brokerService, llmService},
+		func(context.Context) (err error) {
+			env := l.env
+			env.Role, env.Broker, env.LLMURL = role, site.Broker.Address(), site.Setup.LLM.URL()
+			options := local.Options{Command: l.command, Env: env, Dir: site.scratch(role.Short()), Flash: fixtures.SPIFFS()}
+			if node, err = local.Wire(options, site.Setup.Recorder); err == nil {
+				site.Setup.Attachments[i] = node.Attachment()
+			}
+			return err
+		},
+		func(context.Context) error { node.Close(); return nil })
+}

@@ -1,0 +1,118 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"meshbench/bench/kernel"
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/broker"
+	"meshbench/rig/llm"
+	"meshbench/rig/record"
+)
+
+// The names of the services that every kind of rig shares.
+const (
+	recorderService = "recorder"
+	brokerService   = "broker"
+	llmService      = "llm"
+	// RigService is up once the boards are ready for scenarios.
+	RigService = "rig"
+)
+
+// logLimit bounds each readable log; the recording has no limit.
+const logLimit = 32 << 20
+
+// Site is where a lab is set up. Its services fill it in as they start.
+type Site struct {
+	// Dir takes the recording and the logs.
+	Dir string
+	// Sinks are given every event too.
+	Sinks []record.Sink
+
+	Setup  rig.Setup
+	Broker *broker.Broker
+	Rig    *rig.Rig
+}
+
+// Start brings a lab up, with any further services.
+func (s *Site) Start(ctx context.Context, l Lab, options kernel.Options, more ...kernel.Service) (*kernel.Kernel, error) {
+	services := append(l.Services(s), critical(recorderService, nil, s.startRecorder, s.stopRecorder))
+	return kernel.Start(ctx, options, append(services, more...)...)
+}
+
+// scratch holds what the rig needs only while it is up.
+func (s *Site) scratch(name string) string { return filepath.Join(s.Dir, "scratch", name) }
+
+func (s *Site) livePath() string { return filepath.Join(s.Dir, "live.json") }
+
+func (s *Site) startRecorder(context.Context) error {
+	// A killed run leaves its scratch behind.
+	if err := s.clear(); err != nil {
+		return err
+	}
+	logs, err := record.NewLogs(s.Dir, logLimit)
+	if err != nil {
+		return err
+	}
+	file, err := record.Create(s.Dir)
+	if err != nil {
+		return err
+	}
+	s.Setup.Recorder = record.New(append([]record.Sink{file, logs}, s.Sinks...)...)
+	return nil
+}
+
+func (s *Site) stopRecorder(context.Context) error {
+	return errors.Join(s.Setup.Recorder.Close(), s.clear())
+}
+
+func (s *Site) clear() error {
+	return errors.Join(os.RemoveAll(s.scratch("")), os.RemoveAll(s.livePath()))
+}
+
+// announce tells `meshbench view` where the running mesh is.
+func (s *Site) announce(brokerURL string, prefix wire.Prefix) error {
+	live, err := json.Marshal(struct {
+		Broker string      `json:"broker"`
+		Prefix wire.Prefix `json:"prefix"`
+	}{brokerURL, prefix})
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(s.livePath(), live, 0o600, renameio.WithTempDir(s.Dir))
+}
+
+// brokerOn is the embedded broker.
+func (s *Site) brokerOn(address string) kernel.Service {
+	s.Broker = broker.New(address, s.scratch("broker"))
+	return critical(brokerService, []string{recorderService},
+		func(context.Context) error { return s.Broker.Start() },
+		func(context.Context) error { s.Broker.Stop(); return nil })
+}
+
+// llmOn is the scripted model.
+func (s *Site) llmOn(address string) kernel.Service {
+	return critical(llmService, []string{recorderService},
+		func(ctx context.Context) (err error) {
+			s.Setup.LLM, err = llm.Listen(ctx, address, s.Setup.Recorder)
+			return err
+		},
+		func(context.Context) error { return s.Setup.LLM.Close() })
+}
+
+// rigAfter attaches the boards once the named services have completed the Setup.
+func (s *Site) rigAfter(needs ...string) kernel.Service {
+	return critical(RigService, append([]string{recorderService}, needs...),
+		func(ctx context.Context) (err error) {
+			s.Rig, err = rig.Attach(ctx, s.Setup)
+			return err
+		},
+		func(ctx context.Context) error { return s.Rig.Close(ctx) })
+}

@@ -1,0 +1,130 @@
+// Package plan decides what a run does: which scenarios, in which rounds, how
+// often and in what order. All of it follows from the seed.
+package plan
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"meshbench/reports/report"
+	"meshbench/rig"
+	"meshbench/suites/spec"
+)
+
+// The limits of a plan, far beyond what statistics need.
+const (
+	MaxRounds  = 10_000
+	MaxSamples = 100_000
+)
+
+const (
+	defaultRounds  = 10
+	defaultSamples = 20
+	pacedSamples   = 3
+)
+
+// Plan is a run's work.
+type Plan struct {
+	Scenarios []spec.Scenario
+	// Selection holds the rounds, and the samples a round of a timed scenario.
+	Selection report.Selection
+	Seed      int64
+	// Paced is set for boards, which take about one command a second. Their
+	// untimed scenarios run in one round only.
+	Paced bool
+}
+
+// Size is how much evidence to gather. Zero takes the default.
+type Size struct {
+	Rounds, Samples int
+	Paced           bool
+}
+
+// New selects scenarios, and sizes the run.
+func New(catalogue []spec.Suite, filter Filter, size Size, seed int64) (Plan, error) {
+	if size.Rounds < 0 || size.Rounds > MaxRounds || size.Samples < 0 || size.Samples > MaxSamples {
+		return Plan{}, fmt.Errorf("a run has 1 to %d rounds of 1 to %d samples", MaxRounds, MaxSamples)
+	}
+	scenarios, selection, err := filter.Select(catalogue)
+	selection.Rounds, selection.Samples = cmp.Or(size.Rounds, defaultRounds), cmp.Or(size.Samples, defaultSamples)
+	if size.Paced {
+		selection.Samples = cmp.Or(size.Samples, pacedSamples)
+	}
+	return Plan{Scenarios: scenarios, Selection: selection, Seed: seed, Paced: size.Paced}, err
+}
+
+// Jobs returns a round's jobs in random order, with those that may hang a board last.
+func (p Plan) Jobs(round int) []spec.Job {
+	var jobs []spec.Job
+	for _, s := range p.Scenarios {
+		job := spec.Job{Scenario: s, Trials: 1, Rand: p.rand(round, s.ID)}
+		switch {
+		case s.Is(spec.LabelSlow) || p.Paced && !s.Is(spec.LabelTimed):
+			if p.rand(-1, s.ID).IntN(p.Selection.Rounds) != round {
+				continue
+			}
+		case s.Is(spec.LabelTimed):
+			job.WarmUps, job.Trials = p.warmUps(), p.Selection.Samples
+		}
+		jobs = append(jobs, job)
+	}
+	p.rand(round, "").Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })
+	risk := func(job spec.Job) int { return min(1, 1+slices.Index(job.Scenario.Labels, spec.LabelRisky)) }
+	slices.SortStableFunc(jobs, func(a, b spec.Job) int { return risk(a) - risk(b) })
+	return jobs
+}
+
+// warmUps is the trials that fill caches and open connections before any counts.
+func (p Plan) warmUps() int {
+	if p.Paced {
+		return 1
+	}
+	return min(2, p.Selection.Samples)
+}
+
+// JobCount counts the jobs of the rounds from this one on.
+func (p Plan) JobCount(from int) (count int) {
+	for round := from; round < p.Selection.Rounds; round++ {
+		count += len(p.Jobs(round))
+	}
+	return count
+}
+
+// Estimate is roughly how long the rounds from this one on take on a paced rig.
+func (p Plan) Estimate(r *rig.Rig, from int) (total time.Duration) {
+	const boot, local, untimedCommands = 4 * time.Second, 100 * time.Millisecond, 3
+	command := max(r.Dialect.ActionGap, r.Dialect.CommandGap) + 5*r.Dialect.LoopPeriod
+	for round := from; round < p.Selection.Rounds; round++ {
+		total += boot
+		for _, job := range p.Jobs(round) {
+			steps := time.Duration(max(untimedCommands, job.WarmUps+job.Trials+1))
+			switch {
+			case job.Scenario.Lack(r) != "":
+			case slices.Contains(job.Scenario.Needs, rig.NeedGuardian):
+				total += steps * command
+			default:
+				total += steps * local
+			}
+		}
+	}
+	return total
+}
+
+// Outline lists the planned scenarios as a report shows them.
+func (p Plan) Outline() []report.Scenario {
+	outline := make([]report.Scenario, len(p.Scenarios))
+	for i, s := range p.Scenarios {
+		outline[i] = report.Scenario{ID: s.ID, Suite: s.Suite, Title: s.Title, Labels: s.Labels, Version: s.Version}
+	}
+	return outline
+}
+
+// rand does not depend on what else is selected, so a scenario run alone with
+// the same seed draws what it drew in the full run.
+func (p Plan) rand(round int, scenario string) *rand.Rand {
+	return rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendln(nil, p.Seed, round, scenario))))
+}

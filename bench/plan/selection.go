@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2/types"
+
+	"meshbench/fixtures/userfile"
+	"meshbench/reports/report"
+	"meshbench/suites/spec"
+)
+
+// AllSuites names every suite, also those that run only on request.
+const AllSuites = "all"
+
+// ErrNothingSelected means that a sound filter let no scenario through.
+var ErrNothingSelected = errors.New("no scenario is selected")
+
+// Filter narrows the catalogue. The zero value selects the default suites.
+type Filter struct {
+	Suites []string
+	// Label is a Ginkgo label expression.
+	Label string
+	// Only lists scenario ids.
+	Only []string
+	// Shard is "I/N", counted from 1.
+	Shard string
+}
+
+// Select returns the scenarios that the filter lets through, in the catalogue's order.
+func (f Filter) Select(catalogue []spec.Suite) ([]spec.Scenario, report.Selection, error) {
+	selection := report.Selection{Named: len(f.Suites) > 0 && !slices.Contains(f.Suites, AllSuites), Label: f.Label, Only: f.Only, Shard: f.Shard}
+	suites, err := f.suites(catalogue)
+	if err != nil {
+		return nil, selection, err
+	}
+	labelled, err := types.ParseLabelFilter(f.Label)
+	if err != nil {
+		return nil, selection, fmt.Errorf("--label %q is not a label expression, such as 'policy && !hardening'", f.Label)
+	}
+	shard, shards, err := parseShard(f.Shard)
+	if err != nil {
+		return nil, selection, err
+	}
+
+	var selected []spec.Scenario
+	var ids []string
+	wanted := 0
+	for _, suite := range suites {
+		selection.Suites = append(selection.Suites, suite.Name)
+		for _, s := range suite.Scenarios {
+			ids = append(ids, s.ID)
+			keep := labelled(append([]string{s.Suite}, s.Labels...)) && (len(f.Only) == 0 || slices.Contains(f.Only, s.ID))
+			if keep {
+				keep = wanted%shards == shard-1
+				wanted++
+			}
+			if keep {
+				selected = append(selected, s)
+			} else {
+				selection.Excluded = append(selection.Excluded, s.ID)
+			}
+		}
+	}
+	for _, id := range f.Only {
+		if !slices.Contains(ids, id) {
+			return nil, selection, fmt.Errorf("there is no scenario %q in the selected suites; `meshbench list` shows them", id)
+		}
+	}
+	if len(selected) == 0 {
+		return nil, selection, fmt.Errorf("%w; `meshbench list` shows the scenarios and their labels", ErrNothingSelected)
+	}
+	return selected, selection, nil
+}
+
+func (f Filter) suites(catalogue []spec.Suite) ([]spec.Suite, error) {
+	names := []string{AllSuites}
+	for _, suite := range catalogue {
+		if slices.Contains(names, suite.Name) {
+			return nil, fmt.Errorf("two suites have the name %q", suite.Name)
+		}
+		names = append(names, suite.Name)
+	}
+	for _, name := range f.Suites {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("there is no suite %q: %s", name, userfile.Suggest(name, names))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(catalogue), func(suite spec.Suite) bool { return !f.wants(suite) }), nil
+}
+
+func (f Filter) wants(suite spec.Suite) bool {
+	switch {
+	case len(f.Suites) > 0:
+		return slices.Contains(f.Suites, suite.Name) || slices.Contains(f.Suites, AllSuites)
+	case len(f.Only) > 0:
+		return slices.ContainsFunc(suite.Scenarios, func(s spec.Scenario) bool { return slices.Contains(f.Only, s.ID) })
+	}
+	return !suite.OnRequest
+}
+
+func parseShard(text string) (shard, shards int, err error) {
+	if text == "" {
+		return 1, 1, nil
+	}
+	i, n, _ := strings.Cut(text, "/")
+	shard, _ = strconv.Atoi(i) // zero is refused below
+	shards, _ = strconv.Atoi(n)
+	if shard < 1 || shard > shards {
+		return 0, 0, fmt.Errorf("--shard %q is not I/N with I from 1 to N, such as 2/4", text)
+	}
+	return shard, shards, nil
+}

@@ -1,0 +1,103 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"meshbench/bench/journal"
+	"meshbench/reports/report"
+	"meshbench/reports/store"
+)
+
+// unidentified is where a run is filed until its boards have told their build.
+const unidentified = "unidentified"
+
+// claimFolder locks the run's folder, and opens its journal.
+func (r *Run) claimFolder() (err error) {
+	planned := r.planned()
+	planned.Build.ID = cmp.Or(planned.Build.ID, unidentified)
+	if r.dir = r.config.Dir; r.dir == "" {
+		r.dir = store.Folder(store.DefaultRoot, planned.Build, r.opened)
+	}
+	if err := os.MkdirAll(r.dir, 0o777); err != nil {
+		return fmt.Errorf("the run's folder cannot be made: %w", err)
+	}
+	if r.release, err = store.Lock(r.dir); err != nil {
+		return err
+	}
+	if r.config.Resume {
+		err = r.resume(planned)
+	} else {
+		err = r.begin(planned)
+	}
+	if err != nil {
+		r.release()
+		return err
+	}
+	if err := report.Write(r.dir, r.Report()); err != nil {
+		return errors.Join(err, r.releaseFolder())
+	}
+	return nil
+}
+
+func (r *Run) releaseFolder() error {
+	defer r.release()
+	return r.journal.Close()
+}
+
+func (r *Run) begin(planned report.Report) (err error) {
+	for _, name := range []string{report.FileName, journal.FileName} {
+		if info, err := os.Stat(filepath.Join(r.dir, name)); err == nil && info.Size() > 0 {
+			return fmt.Errorf("%s already holds a run: name another folder, or continue it with --resume", r.dir)
+		}
+	}
+	r.journal, err = journal.Create(r.dir, journal.Header{Planned: planned, Invocation: r.config.Invocation})
+	return err
+}
+
+func (r *Run) resume(planned report.Report) (err error) {
+	if r.journal, err = journal.Reopen(r.dir); err != nil {
+		return err
+	}
+	earlier := r.Report()
+	samePlan := slices.EqualFunc(planned.Scenarios, earlier.Scenarios[:min(len(planned.Scenarios), len(earlier.Scenarios))],
+		func(a, b report.Scenario) bool { return a.ID == b.ID && a.Version == b.Version })
+	if err = sameBuild(earlier.Build, planned.Build); err == nil && !samePlan {
+		err = errors.New("its scenarios have changed since it began")
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("%s cannot be resumed: %w", r.dir, err), r.journal.Close())
+	}
+	r.journal.Add(journal.Entry{Resumed: true})
+	return nil
+}
+
+// sameBuild keeps one report from mixing the results of two builds.
+func sameBuild(earlier, now report.Build) error {
+	if earlier.ID == now.ID || earlier.ID == unidentified || now.ID == unidentified {
+		return nil
+	}
+	return fmt.Errorf("the run is of build %s, and this is build %s", earlier.ID, now.ID)
+}
+
+// fileUnderBuild moves a run in the store to the build that its boards named.
+func (r *Run) fileUnderBuild(result *report.Report) error {
+	provisional := filepath.Dir(r.dir)
+	if r.config.Dir != "" || result.Build.ID == unidentified || filepath.Base(provisional) != unidentified {
+		return nil
+	}
+	dir := store.Folder(store.DefaultRoot, result.Build, r.opened)
+	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
+		return err
+	}
+	if err := os.Rename(r.dir, dir); err != nil {
+		return err
+	}
+	r.dir = dir
+	_ = os.Remove(provisional) // it stays if it holds other runs
+	return nil
+}

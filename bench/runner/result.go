@@ -1,0 +1,75 @@
+package runner
+
+import (
+	"slices"
+	"time"
+
+	"meshbench/bench/journal"
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+	"meshbench/rig/event"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// excerpt bounds the evidence in a report; the recording has all of it.
+type excerpt struct{ lines, lineBytes int }
+
+var (
+	failureExcerpt = excerpt{lines: 80, lineBytes: 600}
+	slowestExcerpt = excerpt{lines: 40, lineBytes: 140}
+)
+
+const reasonBytes = 4 << 10
+
+func (r *Run) resultOf(job spec.Job, outcome spec.Result) *journal.Result {
+	id := job.Scenario.ID
+	result := &journal.Result{
+		Scenario: id, Status: report.Status(outcome.Ending), Reason: words.Clip(r.mask(outcome.Reason), reasonBytes),
+		TimedOut: outcome.TimedOut && outcome.Ending == spec.Failed, Passes: len(outcome.Passed),
+	}
+	if outcome.Ending == spec.Skipped {
+		result.Passes = 0
+		return result
+	}
+	if outcome.Last != nil {
+		result.Failure = r.evidence(*outcome.Last, failureExcerpt)
+		result.Failure.Message = result.Reason
+	}
+	if outcome.Ending == spec.Failed {
+		result.Status, result.Reason = r.config.Known.Judge(id, result.Reason)
+	}
+
+	result.Series = seriesOf(id, outcome.Passed, r.site.Rig)
+	for _, trial := range outcome.Passed {
+		if trial.Sample.FloorMS > 0 {
+			result.FloorMS = append(result.FloorMS, trial.Sample.FloorMS)
+		}
+		if trial.Sample.Timed && trial.Events != nil {
+			result.Slowest = r.evidence(trial, slowestExcerpt)
+		}
+	}
+	return result
+}
+
+func (r *Run) evidence(trial step.Record, limit excerpt) *report.Evidence {
+	since := func(at time.Duration) float64 { return step.Milliseconds(at - trial.Start) }
+	evidence := &report.Evidence{Trial: trial.ID}
+	for _, span := range trial.Spans {
+		evidence.Spans = append(evidence.Spans, report.Span{
+			Lane: span.Lane, Stage: string(span.Stage), StartMS: since(span.Start), EndMS: since(span.End),
+		})
+	}
+	events := slices.DeleteFunc(slices.Clone(trial.Events), func(e *event.Event) bool {
+		return e.Mark != nil || e.Line != nil && (e.Line.Kind == event.Prompt || e.Line.Kind == event.Echo || e.Line.Text == "")
+	})
+	// The start shows what was asked, and the end what came of it.
+	if surplus := len(events) - limit.lines; surplus > 0 {
+		events = slices.Delete(events, limit.lines/4, limit.lines/4+surplus)
+	}
+	for _, e := range events {
+		text := words.Clip(r.site.Setup.Recorder.MaskEvent(e).String(), limit.lineBytes)
+		evidence.Lines = append(evidence.Lines, report.Line{AtMS: since(e.At), Source: e.Source(), Text: text})
+	}
+	return evidence
+}

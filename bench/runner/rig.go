@@ -1,0 +1,83 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"meshbench/bench/journal"
+	"meshbench/bench/lab"
+	"meshbench/reports/report"
+)
+
+// BootScenario is the result that tells of firmware which cannot be started.
+const BootScenario = "boot/ready"
+
+// up starts the rig, unless it is up.
+func (r *Run) up(ctx context.Context) (err error) {
+	if r.rig != nil {
+		return nil
+	}
+	r.site = &lab.Site{Dir: r.dir}
+	if r.rig, err = r.site.Start(ctx, r.config.Lab, r.supervision()); err != nil {
+		return r.blame(err)
+	}
+	r.fresh = true
+
+	described := r.config.Lab.Describe()
+	if err := sameBuild(r.Report().Build, described.Build); err != nil {
+		return err
+	}
+	r.journal.Add(journal.Entry{Identity: &journal.Identity{Build: described.Build, Rig: described.Rig}})
+	for _, note := range described.Notes {
+		r.journal.Add(journal.Entry{Note: note})
+	}
+	if r.config.Plan.Paced {
+		r.estimate.Do(func() {
+			r.Events.Publish(Event{Estimate: r.config.Plan.Estimate(r.site.Rig, r.journal.RoundsEnded())})
+		})
+	}
+	return nil
+}
+
+// blame turns a start that failed through the firmware into a result, and
+// passes any other error on.
+func (r *Run) blame(err error) error {
+	if !errors.Is(err, lab.ErrFirmware) {
+		return err
+	}
+	r.gaveUp = lab.ErrFirmware.Error()
+	r.journal.Add(journal.Entry{Finding: &report.Scenario{
+		ID: BootScenario, Suite: "boot", Title: "boots until it is ready", Status: report.Failed, Trials: 1, Reason: r.mask(err.Error()),
+	}})
+	return nil
+}
+
+// Down stops the rig, so that another run can have the boards. The next round
+// starts it again.
+func (r *Run) Down() {
+	if r.rig != nil {
+		r.fault(context.Background(), r.rig.Stop())
+	}
+	r.rig, r.site = nil, nil
+}
+
+// restart reboots the boards, unless nothing has happened since they last booted.
+func (r *Run) restart(ctx context.Context) error {
+	if r.fresh && r.site.Rig.Spoiled() == "" {
+		return nil
+	}
+	if err := r.site.Rig.Restart(ctx); err != nil {
+		return fmt.Errorf("the boards could not be restarted: %w", err)
+	}
+	r.fresh = true
+	return nil
+}
+
+// storageErr is the first failure to keep what the run found, such as a full disk.
+func (r *Run) storageErr() error {
+	if err := errors.Join(r.journal.Err(), r.site.Setup.Recorder.Err()); err != nil {
+		return fmt.Errorf("the run cannot be stored: %w", err)
+	}
+	return nil
+}

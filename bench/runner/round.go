@@ -1,0 +1,141 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"meshbench/bench/hooks"
+	"meshbench/bench/journal"
+	"meshbench/reports/report"
+	"meshbench/suites/spec"
+)
+
+const (
+	// hopelessRounds of failure, with no pass, say all that more rounds would.
+	hopelessRounds = 2
+	// deadTimeouts in a row mean firmware that has stopped working, on which
+	// every further scenario would sit out its patience.
+	deadTimeouts = 6
+)
+
+// Round runs the next round on freshly booted nodes, and reports whether
+// another should follow. Pair, if set, ties it to a round of another run.
+func (r *Run) Round(ctx context.Context, pair string) (more bool) {
+	goesOn := func() bool { return ctx.Err() == nil && !r.faulted && !r.finished() }
+	if !goesOn() {
+		return false
+	}
+	facts := hooks.Facts{Round: r.journal.RoundsEnded() + 1}
+	r.hook(ctx, hooks.BeforeRound, facts)
+	err := r.up(ctx)
+	if err == nil && r.rig != nil {
+		err = r.playRound(ctx, facts.Round-1, pair)
+	}
+	r.fault(ctx, err)
+	r.hook(ctx, hooks.AfterRound, facts)
+	return goesOn()
+}
+
+// round is a round under way.
+type round struct {
+	*Run
+	ctx   context.Context
+	stop  context.CancelCauseFunc
+	index int
+	// jobBegan is when the present job got the rig.
+	jobBegan time.Time
+}
+
+func (r *Run) playRound(ctx context.Context, index int, pair string) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	services := r.rig.Context()
+	defer context.AfterFunc(services, func() { stop(context.Cause(services)) })()
+
+	began := time.Now()
+	if err := r.restart(ctx); err != nil {
+		return err
+	}
+	r.journal.Add(journal.Entry{Began: &journal.Began{Round: index, At: began.UTC(), Pair: pair}})
+	gauges := r.bootGauges()
+
+	rd := &round{Run: r, ctx: ctx, stop: stop, index: index}
+	spec.Round{Rig: r.site.Rig, IDs: r.ids, Jobs: r.config.Plan.Jobs(index), Before: rd.before, After: rd.after}.Run(ctx)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	gauges = append(gauges, heapGauges(ctx, r.site.Rig)...)
+	r.fresh = false
+	r.journal.Add(journal.Entry{Ended: &journal.Ended{Seconds: time.Since(began).Seconds(), Series: gauges}})
+	r.Events.Publish(Event{RoundEnded: index + 1})
+	if err := r.storageErr(); err != nil {
+		return err
+	}
+	return r.save()
+}
+
+func (rd *round) before(job spec.Job) bool {
+	if rd.gaveUp != "" || settled(rd.journal.Results(job.Scenario.ID), rd.index) {
+		rd.Events.Publish(Event{PassedOver: job.Scenario.ID})
+		return false
+	}
+	rd.hook(rd.ctx, hooks.BeforeScenario, hooks.Facts{Round: rd.index + 1, Scenario: job.Scenario.ID})
+	if rd.site.Rig.Spoiled() != "" {
+		if err := rd.restart(rd.ctx); err != nil {
+			rd.stop(err)
+			return false
+		}
+	}
+	rd.fresh, rd.jobBegan = false, time.Now()
+	return true
+}
+
+// settled reports whether running a scenario in this round would add nothing:
+// it failed here before the run was resumed, or it is slow or sure to fail.
+func settled(results map[int]*journal.Result, round int) bool {
+	failures := 0
+	for _, result := range results {
+		if result.TimedOut {
+			return true
+		}
+		if result.Passes == 0 && (result.Status == report.Failed || result.Status == report.Known) {
+			failures++
+		}
+	}
+	return results[round] != nil || failures >= hopelessRounds && failures == len(results)
+}
+
+func (rd *round) after(job spec.Job, outcome spec.Result) {
+	if rd.ctx.Err() != nil {
+		return // whatever stopped the round may have caused this outcome
+	}
+	result := rd.resultOf(job, outcome)
+	result.Seconds = time.Since(rd.jobBegan).Seconds()
+	rd.journal.Add(journal.Entry{Result: result})
+	rd.Events.Publish(Event{Result: result})
+
+	facts := hooks.Facts{Round: rd.index + 1, Scenario: result.Scenario, Status: string(result.Status), Reason: result.Reason}
+	if result.Status == report.Failed || result.Status == report.Error {
+		rd.hook(rd.ctx, hooks.OnFailure, facts)
+	}
+	rd.hook(rd.ctx, hooks.AfterScenario, facts)
+	if err := rd.storageErr(); err != nil {
+		rd.stop(err)
+	}
+	rd.considerGivingUp(result)
+}
+
+func (r *Run) considerGivingUp(result *journal.Result) {
+	switch {
+	case result.Status == report.Passed:
+		r.timeouts = 0
+	case result.Status != report.Failed:
+	case r.config.FailFast:
+		r.gaveUp = "the run stopped at its first failure"
+	case result.TimedOut:
+		if r.timeouts++; r.timeouts == deadTimeouts {
+			r.gaveUp = fmt.Sprintf("the firmware let %d scenarios in a row time out", deadTimeouts)
+		}
+	}
+}

@@ -1,0 +1,180 @@
+// Package runner carries out a plan on a lab, and keeps the run's folder.
+//
+//	run, err := runner.Open(ctx, config)
+//	for run.Round(ctx, "") {
+//	}
+//	result, err := run.Close(ctx)
+package runner
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"meshbench/bench/bus"
+	"meshbench/bench/hooks"
+	"meshbench/bench/journal"
+	"meshbench/bench/kernel"
+	"meshbench/bench/known"
+	"meshbench/bench/lab"
+	"meshbench/bench/plan"
+	"meshbench/bench/rigfile"
+	"meshbench/reports/report"
+	"meshbench/suites/step"
+)
+
+// Config is a run as it was asked for.
+type Config struct {
+	Lab   lab.Lab
+	Plan  plan.Plan
+	Known known.List
+	File  rigfile.File
+
+	// Dir is the run's folder; empty means a new one in the store.
+	Dir string
+	// Resume continues the run in Dir. Invocation is kept for that day.
+	Resume     bool
+	Invocation json.RawMessage
+	// FailFast ends the run at its first failure.
+	FailFast bool
+	// Harness is the version of meshbench.
+	Harness string
+	// Progress shows how far the run is.
+	Progress io.Writer
+	// Services, if set, adds optional services that last as long as the run.
+	Services func(*Run) []kernel.Service
+}
+
+// Run is a run under way. Report may be called from any goroutine.
+type Run struct {
+	// Events tells subscribers what the run does.
+	Events bus.Bus[Event]
+
+	config  Config
+	dir     string
+	release func()
+	journal *journal.Journal
+	opened  time.Time
+	ids     *step.IDs
+
+	services *kernel.Kernel
+	// site and rig are nil while the rig is down.
+	site *lab.Site
+	rig  *kernel.Kernel
+	// fresh is set while nothing has run on the boards since their last boot.
+	fresh bool
+
+	hookFailures map[hooks.Moment]int
+	timeouts     int
+	// gaveUp is why the rest of the plan is left out. Faulted is set if the rig ended the run.
+	gaveUp   string
+	faulted  bool
+	nextSave time.Time
+	estimate sync.Once
+}
+
+// Open prepares the run's folder, with a valid report, and touches no board.
+// An error is the user's to mend.
+func Open(ctx context.Context, config Config) (*Run, error) {
+	r := &Run{config: config, opened: time.Now(), ids: step.NewIDs(), hookFailures: map[hooks.Moment]int{}}
+	if err := r.claimFolder(); err != nil {
+		return nil, err
+	}
+	services := []kernel.Service{r.progressService(), r.notifierService()}
+	if config.Services != nil {
+		services = append(services, config.Services(r)...)
+	}
+	var err error
+	// They must outlive an interruption, to tell of it.
+	if r.services, err = kernel.Start(context.WithoutCancel(ctx), r.supervision(), services...); err != nil {
+		return nil, errors.Join(err, r.releaseFolder())
+	}
+	r.hook(ctx, hooks.BeforeRun, hooks.Facts{})
+	return r, nil
+}
+
+// Complete runs what is left of the plan, and closes the run.
+func (r *Run) Complete(ctx context.Context) (*report.Report, error) {
+	for more := true; more; {
+		more = r.Round(ctx, "")
+	}
+	return r.Close(ctx)
+}
+
+// Dir is the run's folder. It can change in Close, once the build is known.
+func (r *Run) Dir() string { return r.dir }
+
+// Report is the run so far.
+func (r *Run) Report() *report.Report { return r.journal.Report() }
+
+// Close stops the rig, and writes the run's files. The context only tells
+// whether the run was interrupted.
+func (r *Run) Close(ctx context.Context) (*report.Report, error) {
+	r.Down()
+	complete := !r.faulted && r.finished()
+	for _, id := range r.config.Known.Passing(r.Report()) {
+		r.journal.Add(journal.Entry{Note: id + " is listed as a known issue, but passed."})
+	}
+	r.journal.Add(journal.Entry{Closed: &journal.Closed{
+		Seconds: time.Since(r.opened).Seconds(), Complete: complete, Interrupted: !complete && ctx.Err() != nil, GaveUp: r.gaveUp,
+	}})
+	result := r.Report()
+	err := errors.Join(r.fileUnderBuild(result), writeOutputs(r.dir, result))
+
+	verdict := result.Verdict()
+	r.Events.Publish(Event{Finished: result})
+	r.hook(context.WithoutCancel(ctx), hooks.AfterRun, hooks.Facts{Status: string(verdict.Outcome), Reason: cmp.Or(verdict.Reasons...)})
+	err = errors.Join(err, r.services.Stop())
+	if final := r.Report(); len(final.Degraded) > len(result.Degraded) {
+		result, err = final, errors.Join(err, writeOutputs(r.dir, final))
+	}
+	return result, errors.Join(err, r.releaseFolder())
+}
+
+func (r *Run) finished() bool {
+	return r.gaveUp != "" || r.journal.RoundsEnded() >= r.config.Plan.Selection.Rounds
+}
+
+// planned is the report before any result.
+func (r *Run) planned() report.Report {
+	described, p := r.config.Lab.Describe(), r.config.Plan
+	return report.Report{
+		Format: report.Format, Seed: p.Seed, RunID: rand.Text()[:12], Started: r.opened.UTC(), Harness: r.config.Harness,
+		Build: described.Build, Rig: described.Rig, Selection: p.Selection, Scenarios: p.Outline(),
+	}
+}
+
+// fault ends the run for a failure of the rig, unless it only follows from an interruption.
+func (r *Run) fault(ctx context.Context, err error) {
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	r.faulted = true
+	r.journal.Add(journal.Entry{Fault: r.mask(err.Error())})
+}
+
+func (r *Run) degrade(service string, cause error) {
+	degraded := &report.Degraded{Service: service, Cause: cause.Error()}
+	r.journal.Add(journal.Entry{Degraded: degraded})
+	r.Events.Publish(Event{Degraded: degraded})
+}
+
+func (r *Run) supervision() kernel.Options {
+	return kernel.Options{OnEvent: func(e kernel.Event) {
+		if e.Kind == kernel.Degraded {
+			r.degrade(e.Service, e.Err)
+		}
+	}}
+}
+
+func (r *Run) mask(text string) string {
+	if r.site == nil || r.site.Setup.Recorder == nil {
+		return text
+	}
+	return r.site.Setup.Recorder.Mask(text)
+}

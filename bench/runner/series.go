@@ -1,0 +1,136 @@
+package runner
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"meshbench/bench/journal"
+	"meshbench/reports/report"
+	"meshbench/rig"
+	"meshbench/rig/timeline"
+	"meshbench/suites/step"
+)
+
+// seriesSet gathers samples under one scenario's name, in the order first seen.
+type seriesSet struct {
+	scenario string
+	list     []journal.Series
+}
+
+func (s *seriesSet) add(name, unit string, kind report.Kind, better report.Direction, samples ...float64) {
+	name = path.Join(s.scenario, name)
+	i := slices.IndexFunc(s.list, func(series journal.Series) bool { return series.Name == name })
+	if i < 0 {
+		i, s.list = len(s.list), append(s.list, journal.Series{Name: name, Unit: unit, Kind: kind, Better: better})
+	}
+	s.list[i].Samples = append(s.list[i].Samples, samples...)
+}
+
+func (s *seriesSet) timing(name string, d time.Duration) {
+	s.add(name, report.Milliseconds, report.Timing, report.Lower, step.Milliseconds(d))
+}
+
+func (s *seriesSet) count(name, unit string, n int) {
+	s.add(name, unit, report.Count, report.Lower, float64(n))
+}
+
+// seriesOf turns the trials that passed into metrics. Counts are left out where
+// the rig cannot see what they count, since zero would be a claim.
+func seriesOf(scenario string, trials []step.Record, r *rig.Rig) []journal.Series {
+	set := seriesSet{scenario: scenario}
+	stages := stagesIn(trials)
+	for _, trial := range trials {
+		sample := trial.Sample
+		if sample.Timed {
+			set.timing(report.Total, trial.Took())
+			for _, stage := range stages {
+				set.timing(string(stage), timeIn(stage, trial.Spans))
+			}
+			if r.Mesh != nil {
+				set.count("messages", "messages", sample.Messages)
+				set.count("message-bytes", report.Bytes, sample.MessageBytes)
+			}
+			if r.LLM != nil {
+				set.count("llm-calls", "calls", sample.LLMCalls)
+				set.count("prompt-bytes", report.Bytes, sample.PromptBytes)
+			}
+		}
+		for _, value := range sample.Values {
+			kind, better := report.Gauge, report.Lower
+			if value.Unit == report.Milliseconds {
+				kind = report.Timing
+			}
+			if value.HigherIsBetter {
+				better = report.Higher
+			}
+			set.add(value.Name, value.Unit, kind, better, value.Samples...)
+		}
+	}
+	return set.list
+}
+
+// stagesIn lists the stages that any trial had. A lone stage is only the total again.
+func stagesIn(trials []step.Record) []timeline.Stage {
+	var stages []timeline.Stage
+	for _, trial := range trials {
+		for _, span := range trial.Spans {
+			if !slices.Contains(stages, span.Stage) {
+				stages = append(stages, span.Stage)
+			}
+		}
+	}
+	if len(stages) == 1 {
+		return nil
+	}
+	return stages
+}
+
+func timeIn(stage timeline.Stage, spans []timeline.Span) (total time.Duration) {
+	for _, span := range spans {
+		if span.Stage == stage {
+			total += span.End - span.Start
+		}
+	}
+	return total
+}
+
+// bootGauges are the build's own gauges, and on nodes that keep a board's time
+// how long each took from its first boot line to its subscriptions.
+func (r *Run) bootGauges() []journal.Series {
+	described := r.config.Lab.Describe()
+	set := seriesSet{scenario: "boot", list: slices.Clone(described.Gauges)}
+	for _, board := range r.site.Rig.Boards() {
+		if v := board.Vitals(); described.Paced && v.Subscribed {
+			set.timing(path.Join(board.Identity().Role.Short(), report.Total), v.SubscribedAt-v.BootedAt)
+		}
+	}
+	return set.list
+}
+
+// heapGauges reads every figure that heap_info prints. A board in trouble has
+// none; the scenario or the referee has told of that.
+func heapGauges(ctx context.Context, r *rig.Rig) []journal.Series {
+	row := regexp.MustCompile(`^(\w+ \w+): +(\d+) bytes`)
+	set := seriesSet{scenario: "heap"}
+	for _, board := range r.Boards() {
+		if !board.Vitals().Running() {
+			continue
+		}
+		patient, cancel := r.Patiently(ctx, 0)
+		reply, _ := board.Console.Run(patient, "heap_info") // no reply, no rows
+		cancel()
+		for _, line := range reply.Lines {
+			if match := row.FindStringSubmatch(line); match != nil {
+				bytes, _ := strconv.ParseFloat(match[2], 64) // the pattern admits only digits
+				name := path.Join(board.Identity().Role.Short(), strings.ToLower(strings.ReplaceAll(match[1], " ", "-")))
+				set.add(name, report.Bytes, report.Gauge, report.Higher, bytes)
+			}
+		}
+	}
+	return set.list
+}

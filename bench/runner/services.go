@@ -1,0 +1,115 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"meshbench/bench/bus"
+	"meshbench/bench/hooks"
+	"meshbench/bench/journal"
+	"meshbench/bench/kernel"
+	"meshbench/bench/notify"
+	"meshbench/reports/report"
+)
+
+// Event is something that the run has done. Exactly one field is set.
+type Event struct {
+	// Estimate is how long a paced run is expected to take.
+	Estimate time.Duration
+	Result   *journal.Result
+	// PassedOver is a scenario that the round did not need to run.
+	PassedOver string
+	// RoundEnded counts from 1.
+	RoundEnded int
+	Degraded   *report.Degraded
+	Finished   *report.Report
+}
+
+const (
+	eventBacklog = 4096
+	// hookAttempts is how often a hook may fail before the run goes on without it.
+	hookAttempts = 3
+)
+
+// Subscriber is an optional service that handles the run's events. Start
+// returns the handler.
+func (r *Run) Subscriber(name string, start func() (func(context.Context, Event), error)) kernel.Service {
+	var subscription *bus.Subscription[Event]
+	return kernel.Service{
+		Name: name,
+		Start: func(context.Context) error {
+			handle, err := start()
+			if err == nil {
+				subscription = r.Events.Subscribe(name, eventBacklog, handle)
+			}
+			return err
+		},
+		Stop: func(ctx context.Context) error { return subscription.Close(ctx) },
+	}
+}
+
+func (r *Run) notifierService() kernel.Service {
+	const name = "notifications"
+	service := r.Subscriber(name, func() (func(context.Context, Event), error) {
+		notifier, err := r.config.File.Notifier()
+		return func(ctx context.Context, e Event) {
+			if message, ok := r.news(e); ok {
+				if err := notifier.Send(ctx, message); err != nil {
+					// Not through the bus, which would bring it back here.
+					r.journal.Add(journal.Entry{Degraded: &report.Degraded{Service: name, Cause: err.Error()}})
+				}
+			}
+		}, err
+	})
+	service.Timeout = 15 * time.Second // a send may take ten
+	return service
+}
+
+// news is the notification that an event calls for, if any.
+func (r *Run) news(e Event) (message notify.Message, ok bool) {
+	switch {
+	case e.Degraded != nil:
+		return notify.Message{Kind: notify.Degraded, Title: e.Degraded.Service + " is degraded", Text: e.Degraded.Cause}, true
+	case e.Finished == nil || e.Finished.Interrupted:
+		return message, false
+	}
+	verdict := e.Finished.Verdict()
+	message = notify.Message{Text: strings.Join(verdict.Reasons, "\n"), Build: e.Finished.Build.Name(), Run: r.dir}
+	message.Kind, message.Title = notify.Failed, "the run failed"
+	if verdict.Outcome == report.NoVerdict {
+		message.Kind, message.Title = notify.Degraded, "the run gave no verdict"
+	}
+	return message, verdict.Outcome != report.RunPassed
+}
+
+// hook runs the user's command for a moment. It is never run during a trial.
+func (r *Run) hook(ctx context.Context, moment hooks.Moment, facts hooks.Facts) {
+	file := r.config.File
+	if file.Hooks == (hooks.Config{}) || ctx.Err() != nil || r.hookFailures[moment] >= hookAttempts {
+		return
+	}
+	described := r.config.Lab.Describe()
+	facts.Build, facts.Rig = described.Build.ID, described.Rig.Kind
+	err := func() (err error) {
+		if facts.RunDir, err = filepath.Abs(r.dir); err != nil {
+			return err
+		}
+		log, err := os.OpenFile(filepath.Join(r.dir, "hooks.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+		if err != nil {
+			return err
+		}
+		defer log.Close()
+		return hooks.Runner{Config: file.Hooks, Dir: file.Dir(), Output: log}.Run(ctx, moment, facts)
+	}()
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	if r.hookFailures[moment]++; r.hookFailures[moment] == hookAttempts {
+		err = fmt.Errorf("%w; after %d failures it is not run again", err, hookAttempts)
+	}
+	r.degrade("hooks", err)
+}

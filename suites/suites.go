@@ -1,0 +1,14 @@
+// Package suites lists the suites that meshbench ships with.
+package suites
+
+import (
+	"meshbench/suites/closedloop"
+	"meshbench/suites/spec"
+)
+
+// BuiltIn declares the suites, in the order in which reports show them.
+func BuiltIn() []spec.Suite {
+	return []spec.Suite{
+		closedloop.Suite(),
+	}
+}
