@@ -62,11 +62,16 @@ type manifest struct {
 
 // Flashable says why the build must not be written to a board, or returns nil.
 func (b Build) Flashable() error {
-	switch {
-	case len(b.Files) == 0:
+	if len(b.Files) == 0 {
 		return errors.New("a lone app image does not say where it belongs; name its build folder")
-	case b.Damage != "":
-		return errors.New(b.Damage)
+	}
+	return b.Check()
+}
+
+// Check says why the build would not boot, or returns nil.
+func (b Build) Check() error {
+	if b.Damage != "" {
+		return fmt.Errorf("%s: %s", cmp.Or(b.Role.Short(), b.Project), b.Damage)
 	}
 	for _, f := range b.Files {
 		if p := f.Partition; p.Size > 0 && f.Size > p.Size {

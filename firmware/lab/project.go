@@ -36,19 +36,18 @@ func (p project) keepVersion(ctx context.Context, source string) error {
 	return writeFile(p.path(versionFile), version, 0o600)
 }
 
-// pack adds files to those that go into the SPIFFS image. The user's own win,
-// since they are part of the firmware under test.
+// pack adds files to those that go into the SPIFFS image. They replace any of
+// the same name, which could drive other pins than a scenario has declared.
 func (p project) pack(files fs.FS) error {
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		target := filepath.Join(p.path(spiffsDir), name)
-		if err != nil || entry.IsDir() || exists(target) {
+		if err != nil || entry.IsDir() {
 			return err
 		}
 		data, err := fs.ReadFile(files, name)
 		if err != nil {
 			return err
 		}
-		return writeFile(target, data, 0o600)
+		return writeFile(filepath.Join(p.path(spiffsDir), name), data, 0o600)
 	})
 }
 

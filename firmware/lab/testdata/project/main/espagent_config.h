@@ -1,0 +1,32 @@
+/* Written for these tests: the names are the firmware's, and nothing else is. */
+#pragma once
+#include "espagent_secrets.h"
+
+#define ESPAGENT_SECRET_NODE_ID ""
+#define ESPAGENT_SECRET_NODE_ROLE ""
+#define ESPAGENT_SECRET_NODE_CAPABILITIES ""
+#define ESPAGENT_SECRET_SENSOR_MQTT_BROKER ""
+#define ESPAGENT_SECRET_MESH_TOPIC_PREFIX ""
+#define ESPAGENT_SECRET_MESH_AUTH_KEY ""
+#define ESPAGENT_SECRET_SENSOR_MQTT_PORT 1883
+#ifndef ESPAGENT_SECRET_API_KEY
+#define ESPAGENT_SECRET_API_KEY ""
+#endif
+#ifndef ESPAGENT_SECRET_PROXY_HOST
+#define ESPAGENT_SECRET_PROXY_HOST ""
+#endif
+#ifndef ESPAGENT_SECRET_PROXY_PORT
+#define ESPAGENT_SECRET_PROXY_PORT ""
+#endif
+#ifndef ESPAGENT_SECRET_FEISHU_APP_ID
+#define ESPAGENT_SECRET_FEISHU_APP_ID ""
+#endif
+#ifndef ESPAGENT_SECRET_FEISHU_APP_SECRET
+#define ESPAGENT_SECRET_FEISHU_APP_SECRET ""
+#endif
+#define ESPAGENT_LLM_API_URL "paid"
+#define ESPAGENT_OPENAI_API_URL "paid"
+#define ESPAGENT_ENABLE_LOCAL_WS_GATEWAY 0
+#define ESPAGENT_NVS_LLM "llm_config"
+#define ESPAGENT_NVS_PROXY "proxy_config"
+#define STATE_TOPIC ESPAGENT_SECRET_MESH_TOPIC_PREFIX "/nodes/" ESPAGENT_SECRET_NODE_ID "/state"
