@@ -2,7 +2,7 @@
 
 PREFIX ?= /usr/local
 COMMIT := $(shell git describe --always --dirty --abbrev=12 2>/dev/null)
-BUILD  := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X meshbench/bench/cli.commit=$(COMMIT)'
+BUILD  := CGO_ENABLED=0 go build -ldflags '-s -w -X meshbench/bench/cli.commit=$(COMMIT)'
 
 # The race detector needs cgo, and so a C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
@@ -31,11 +31,11 @@ compare: build
 	@bin/meshbench compare "$$BASE" "$$NEW" $(ARGS)
 
 test:
-	go test -trimpath $(RACE) -timeout 15m ./...
+	go test -count=1 $(RACE) -timeout 15m ./...
 
 lint:
-	go vet -trimpath ./...
-	go tool -modfile=.ci/lint.mod golangci-lint run
+	CGO_ENABLED=0 go vet ./...
+	CGO_ENABLED=0 go tool -modfile=.ci/lint.mod golangci-lint run
 
 clean:
 	rm -rf bin dist

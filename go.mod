@@ -127,3 +127,5 @@ require (
 	golang.org/x/tools v0.53.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
 )
+
+tool meshbench/bench/cmd/meshbench

@@ -12,10 +12,6 @@ import (
 	"meshbench/fixtures/userfile"
 )
 
-// NodeCommand is the hidden argument with which the binary starts itself as an
-// emulated node. A main package answers it before it calls Main.
-const NodeCommand = "node"
-
 // rigFlags choose a rig and its firmware.
 type rigFlags struct {
 	Rig      string   `help:"local (the default), docker or hil." placeholder:"KIND"`
@@ -44,7 +40,7 @@ func (f rigFlags) request(streams Streams) (request lab.Request, err error) {
 		return request, err
 	}
 	self, err := os.Executable()
-	request.BuiltInNode = []string{self, NodeCommand}
+	request.BuiltInNode = []string{self, lab.NodeArgument}
 	return request, err
 }
 

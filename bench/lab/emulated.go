@@ -20,6 +20,10 @@ import (
 	"meshbench/rig/mqtt"
 )
 
+// NodeArgument is the hidden argument with which the binary starts itself as an
+// emulated node. A main package answers it before it hands over to the CLI.
+const NodeArgument = "node"
+
 // Releases are the built-in emulated releases, the default first.
 func Releases() []string { return []string{"ideal", "ref", "late", "v2"} }
 
