@@ -1,3 +1,69 @@
 package cli
 
-type reportCommands struct{}
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"meshbench/reports/compare"
+	"meshbench/reports/render/words"
+	"meshbench/reports/store"
+)
+
+type reportCommands struct {
+	Compare  compareCommand  `cmd:"" help:"Compare two builds or runs, and fail if the new one regressed."`
+	Baseline baselineCommand `cmd:"" help:"Name the results that later builds are compared with."`
+	History  historyCommand  `cmd:"" help:"Follow metrics and pass rates across builds, with steps and drift marked."`
+	Merge    mergeCommand    `cmd:"" help:"Join the shards of a run into one report."`
+	Runs     runsCommand     `cmd:"" help:"List, search, export and prune stored runs."`
+}
+
+// storeFlag is for commands that keep runs, or look them up by name.
+type storeFlag struct {
+	Store string `env:"MESHBENCH_STORE" placeholder:"DIR" help:"Folder of runs and baselines (default: reports/runs)."`
+}
+
+func (f storeFlag) store() store.Store { return store.Store{Root: cmp.Or(f.Store, store.DefaultRoot)} }
+
+type thresholdFlag struct {
+	Threshold compare.Thresholds `sep:"none" placeholder:"[GLOB=]N%" help:"Smallest change that matters (default: 5%), for all metrics or those that match GLOB. Repeatable."`
+}
+
+type formatFlag struct {
+	Format string `enum:"text,markdown,json,html" default:"text" help:"One of ${enum}."`
+}
+
+// renderers write one kind of result in each format but JSON.
+type renderers[T any] struct{ text, markdown, html func(io.Writer, T) error }
+
+func (r renderers[T]) write(w io.Writer, format formatFlag, result T) error {
+	switch format.Format {
+	case "markdown":
+		return r.markdown(w, result)
+	case "html":
+		return r.html(w, result)
+	case "json":
+		return writeJSON(w, result)
+	}
+	return r.text(w, result)
+}
+
+func writeJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// passOver names what a command could not read and went on without.
+func passOver(w io.Writer, unreadable []error) {
+	for _, err := range unreadable {
+		fmt.Fprintln(w, "meshbench: passed over", words.Line(err.Error()))
+	}
+}
+
+func printNotes(w io.Writer, notes []string) {
+	for _, note := range notes {
+		fmt.Fprintln(w, words.Line(note))
+	}
+}

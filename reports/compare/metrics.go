@@ -33,7 +33,7 @@ func (c *comparison) compareMetrics() []Metric {
 // gated reports whether m can fail the gate: everything but the stages of a total can.
 func (c *comparison) gated(m *report.Metric) bool {
 	total := m.TotalName()
-	return m.Kind != report.Timing || m.Name == total || cmp.Or(c.base.metrics[total], c.next.metrics[total]) == nil
+	return !m.MayBeStage() || cmp.Or(c.base.metrics[total], c.next.metrics[total]) == nil
 }
 
 // leftOut reports whether the new run's selection accounts for the absence of m.

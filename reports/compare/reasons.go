@@ -94,7 +94,7 @@ func (c *comparison) notes(result *Result) []string {
 	}))
 	notes = appendListing(notes, "not selected in the new run", slices.Sorted(maps.Keys(c.unselected)))
 	for _, t := range c.thresholds {
-		if t.Pattern != "" && !slices.ContainsFunc(result.Metrics, func(m Metric) bool { return t.matches(m.Name) }) {
+		if t.Pattern != "" && !slices.ContainsFunc(result.Metrics, func(m Metric) bool { return t.Pattern.Matches(m.Name) }) {
 			notes = append(notes, fmt.Sprintf("the threshold for %q matches no metric", t.Pattern))
 		}
 	}

@@ -11,22 +11,45 @@ import (
 // DefaultThreshold is the smallest change that matters, unless a Threshold says otherwise.
 const DefaultThreshold = 0.05
 
+// Pattern is a glob for a metric's name or a leading part of it, such as
+// "closed-loop" or "*/sensor-read/total".
+type Pattern string
+
+// UnmarshalText refuses a malformed glob.
+func (p *Pattern) UnmarshalText(text []byte) error {
+	*p = Pattern(strings.TrimSpace(string(text)))
+	if _, err := path.Match(string(*p), ""); err != nil {
+		return fmt.Errorf("%q: %w", text, err)
+	}
+	return nil
+}
+
+// Matches reports whether the pattern stands for the metric with the given name.
+func (p Pattern) Matches(name string) bool {
+	for ; name != "." && name != "/"; name = path.Dir(name) {
+		if ok, _ := path.Match(string(p), name); ok || name == string(p) {
+			return true
+		}
+	}
+	return false
+}
+
 // Threshold sets the smallest change that matters for some metrics.
 type Threshold struct {
-	// Pattern is a glob for a metric's name or a leading part of it, such as
-	// "closed-loop" or "*/sensor-read/total". If empty, it stands for all.
-	Pattern  string
+	// Pattern, if empty, stands for all.
+	Pattern  Pattern
 	Fraction float64
 }
 
 // UnmarshalText reads "10%" or "PATTERN=10%".
 func (t *Threshold) UnmarshalText(text []byte) error {
-	pattern, size := "", string(text)
+	var pattern Pattern
+	size := string(text)
 	if i := strings.LastIndex(size, "="); i >= 0 {
-		pattern, size = strings.TrimSpace(size[:i]), size[i+1:]
-	}
-	if _, err := path.Match(pattern, ""); err != nil {
-		return fmt.Errorf("threshold %q: %w", text, err)
+		if err := pattern.UnmarshalText(text[:i]); err != nil {
+			return err
+		}
+		size = size[i+1:]
 	}
 	const largest = 1e6
 	number, isPercent := strings.CutSuffix(strings.TrimSpace(size), "%")
@@ -38,15 +61,6 @@ func (t *Threshold) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (t Threshold) matches(name string) bool {
-	for ; name != "." && name != "/"; name = path.Dir(name) {
-		if ok, _ := path.Match(t.Pattern, name); ok || name == t.Pattern {
-			return true
-		}
-	}
-	return false
-}
-
 // Thresholds is a list in which the last matching pattern wins, and any
 // matching pattern wins over a threshold for all.
 type Thresholds []Threshold
@@ -54,7 +68,7 @@ type Thresholds []Threshold
 // For returns the threshold of the metric with the given name.
 func (ts Thresholds) For(name string) float64 {
 	for _, t := range slices.Backward(ts) {
-		if t.matches(name) {
+		if t.Pattern.Matches(name) {
 			return t.Fraction
 		}
 	}

@@ -66,6 +66,9 @@ func (m Metric) Quantity() string { return path.Base(m.Name) }
 // TotalName is the name of the total that m is, or would be a stage of.
 func (m Metric) TotalName() string { return path.Join(path.Dir(m.Name), Total) }
 
+// MayBeStage reports whether m is a stage, given that its total exists.
+func (m Metric) MayBeStage() bool { return m.Kind == Timing && m.Name != m.TotalName() }
+
 // Samples returns a copy of every sample, in the order taken.
 func (m Metric) Samples() []float64 { return slices.Concat(m.Rounds...) }
 

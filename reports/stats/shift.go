@@ -38,7 +38,8 @@ func (s Scale) From(v float64) float64 {
 	return v
 }
 
-func (s Scale) all(values []float64) []float64 {
+// All returns the values on the scale.
+func (s Scale) All(values []float64) []float64 {
 	scaled := make([]float64, len(values))
 	for i, v := range values {
 		scaled[i] = s.To(v)
@@ -50,7 +51,7 @@ func (s Scale) all(values []float64) []float64 {
 // in the values' unit. There must be at least one value.
 func Level(values []float64) (level, stdErr float64) {
 	scale := ScaleFor(values)
-	mean, variance := meanAndItsVariance(scale.all(values))
+	mean, variance := meanAndItsVariance(scale.All(values))
 	level = centre(scale, values, mean)
 	return level, scale.From(mean+math.Sqrt(variance)) - scale.From(mean)
 }
@@ -86,8 +87,8 @@ type Shift struct {
 // Neither side may be empty.
 func Unpaired(from, to []float64) Shift {
 	scale := ScaleFor(from, to)
-	meanFrom, varFrom := meanAndItsVariance(scale.all(from))
-	meanTo, varTo := meanAndItsVariance(scale.all(to))
+	meanFrom, varFrom := meanAndItsVariance(scale.All(from))
+	meanTo, varTo := meanAndItsVariance(scale.All(to))
 	s := Shift{
 		From: centre(scale, from, meanFrom), To: centre(scale, to, meanTo),
 		scale: scale, stdErr: math.Sqrt(varFrom + varTo), freedom: 1, rounds: min(len(from), len(to)),
@@ -103,12 +104,12 @@ func Unpaired(from, to []float64) Shift {
 // the two of a pair had in common cancels. from[i] is the partner of to[i].
 func Paired(from, to []float64) Shift {
 	scale := ScaleFor(from, to)
-	differences := scale.all(to)
+	differences := scale.All(to)
 	for i, v := range from {
 		differences[i] -= scale.To(v)
 	}
 	difference, variance := meanAndItsVariance(differences)
-	mean, _ := meanAndItsVariance(scale.all(from))
+	mean, _ := meanAndItsVariance(scale.All(from))
 	s := Shift{
 		From:  centre(scale, from, mean),
 		scale: scale, stdErr: math.Sqrt(variance), freedom: float64(max(len(from)-1, 1)), rounds: len(from),
@@ -128,12 +129,13 @@ func (s Shift) moved(level, by float64) float64 {
 // Bounds returns the range in which To lies, taking From as given. The truth is
 // below it, and is above it, each with probability alpha.
 func (s Shift) Bounds(alpha float64) (low, high float64) {
-	margin := s.critical(alpha) * s.stdErr
+	margin := Critical(alpha, s.freedom) * s.stdErr
 	return s.moved(s.To, -margin), s.moved(s.To, margin)
 }
 
-func (s Shift) critical(alpha float64) float64 {
-	return -distuv.StudentsT{Sigma: 1, Nu: s.freedom}.Quantile(alpha)
+// Critical returns the value that Student's t exceeds with probability alpha.
+func Critical(alpha, freedom float64) float64 {
+	return -distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(alpha)
 }
 
 // power is the normal quantile for finding a real change four times in five.
@@ -142,7 +144,7 @@ const power = 0.8416
 // Detectable returns the smallest rise, in the values' unit, that these rounds
 // would show at level alpha four times in five.
 func (s Shift) Detectable(alpha float64) float64 {
-	return s.moved(s.From, (s.critical(alpha)+power)*s.stdErr) - s.From
+	return s.moved(s.From, (Critical(alpha, s.freedom)+power)*s.stdErr) - s.From
 }
 
 // RoundsFor returns how many rounds a side would make a positive rise detectable.

@@ -24,6 +24,14 @@ func Comparison(w io.Writer, c *compare.Result) error { return write(w, outline.
 // History writes the builds of each setup, and where they stepped or drifted.
 func History(w io.Writer, h *history.History) error { return write(w, outline.History(h)) }
 
+// Table writes a table alone, or nothing if it has no row.
+func Table(w io.Writer, table outline.Table) error {
+	var s screen
+	s.table(table)
+	_, err := lipgloss.Fprint(w, s.String())
+	return err
+}
+
 const indent = "  "
 
 type screen struct{ strings.Builder }

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"meshbench/reports/render/text"
+	"meshbench/reports/report"
+)
+
+type mergeCommand struct {
+	Parts []string `arg:"" name:"run" help:"The shards: folders, reports or archives."`
+	Out   string   `required:"" placeholder:"DIR" help:"Folder for the merged report."`
+	storeFlag
+}
+
+func (c *mergeCommand) Run(streams Streams) error {
+	if _, err := os.Stat(filepath.Join(c.Out, report.FileName)); err == nil {
+		return badInput(fmt.Errorf("%s already holds a run: choose another --out", c.Out))
+	}
+	var parts []*report.Report
+	for _, ref := range c.Parts {
+		side, err := c.store().Side(ref)
+		if err != nil {
+			return badInput(err)
+		}
+		printNotes(streams.Err, side.Notes)
+		parts = append(parts, side.Report)
+	}
+	merged, err := report.Merge(parts)
+	if err != nil {
+		return badInput(err)
+	}
+	if err := report.Write(c.Out, merged); err != nil {
+		return err
+	}
+	if err := text.Run(streams.Out, merged); err != nil {
+		return err
+	}
+	switch merged.Verdict().Outcome {
+	case report.RunPassed:
+		return nil
+	case report.RunFailed:
+		return errFailed
+	}
+	return errNoVerdict
+}

@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"meshbench/reports/render/html"
+	"meshbench/reports/render/markdown"
+	"meshbench/reports/render/outline"
+	"meshbench/reports/render/text"
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+	"meshbench/reports/store"
+)
+
+type runsCommand struct {
+	List   runsListCommand   `cmd:"" default:"1" help:"List runs, newest first."`
+	Show   runsShowCommand   `cmd:"" help:"Print a run's results."`
+	Search runsSearchCommand `cmd:"" help:"Find runs by build, outcome or log text."`
+	Export runsExportCommand `cmd:"" help:"Pack a run into one archive that compare and replay read."`
+	Prune  runsPruneCommand  `cmd:"" help:"Remove old runs, but never a baseline's or a live one."`
+}
+
+type jsonFlag struct {
+	JSON bool `name:"json" help:"Print JSON."`
+}
+
+type runsListCommand struct {
+	jsonFlag
+	storeFlag
+}
+
+func (c *runsListCommand) Run(streams Streams) error {
+	return c.printHits(streams, c.store(), store.Query{})
+}
+
+type runsSearchCommand struct {
+	Text    string         `arg:"" optional:"" help:"Text to look for in the logs, whatever its case."`
+	Build   string         `help:"A label, or the beginning of a build id."`
+	Outcome report.Outcome `enum:",passed,failed,none" default:"" placeholder:"passed|failed|none" help:"The run's verdict."`
+	jsonFlag
+	storeFlag
+}
+
+func (c *runsSearchCommand) Run(streams Streams) error {
+	return c.printHits(streams, c.store(), store.Query{Build: c.Build, Outcome: c.Outcome, Text: c.Text})
+}
+
+func (f jsonFlag) printHits(streams Streams, runs store.Store, query store.Query) error {
+	hits, unreadable := runs.Search(query)
+	passOver(streams.Err, unreadable)
+	if f.JSON {
+		return writeJSON(streams.Out, append([]store.Hit{}, hits...))
+	}
+	if len(hits) == 0 {
+		fmt.Fprintln(streams.Err, "No run found in", runs.Root)
+	}
+	table := outline.Table{Columns: runColumns}
+	for _, hit := range hits {
+		table.Rows = append(table.Rows, runCells(hit.Run))
+	}
+	if err := text.Table(streams.Out, table); err != nil {
+		return err
+	}
+	for _, hit := range hits {
+		printMatches(streams.Out, hit)
+	}
+	return nil
+}
+
+func printMatches(w io.Writer, hit store.Hit) {
+	const widest = 400
+	for _, line := range hit.Lines {
+		fmt.Fprintln(w, words.Line(fmt.Sprintf("%s:%d: %s", filepath.Join(hit.Path, line.File), line.Number, words.Clip(line.Text, widest))))
+	}
+	if more := hit.Matches - len(hit.Lines); more > 0 {
+		fmt.Fprintf(w, "and %s in that run\n", words.Count(more, "more line"))
+	}
+}
+
+var runColumns = []outline.Column{{Title: "Started"}, {Title: "Build"}, {Title: "Rig"}, {Title: "Verdict"}, {Title: "Scenarios"}, {Title: "Path"}}
+
+func runCells(run store.Run) []outline.Cell {
+	verdict := outline.OutcomeCell(run.Outcome)
+	if run.Live {
+		verdict = outline.Cell{Text: "live"}
+	}
+	return []outline.Cell{
+		{Text: words.Time(run.Started)}, {Text: run.Build.Name()}, {Text: run.Setup.Kind},
+		verdict, {Text: outline.Breakdown(run.Tally)}, {Text: run.Path},
+	}
+}
+
+type runsShowCommand struct {
+	Ref string `arg:"" name:"run" default:"latest" help:"A run's folder, report or archive; a baseline; or a build's id or label (default: the newest run)."`
+	formatFlag
+	storeFlag
+}
+
+var runRenderers = renderers[*report.Report]{text.Run, markdown.Run, html.Run}
+
+func (c *runsShowCommand) Run(streams Streams) error {
+	side, err := c.store().Side(c.Ref)
+	if err != nil {
+		return badInput(err)
+	}
+	printNotes(streams.Err, append(side.Notes, side.Paths...))
+	return runRenderers.write(streams.Out, c.formatFlag, side.Report)
+}
+
+type runsExportCommand struct {
+	Ref string `arg:"" name:"run" default:"latest" help:"A run's folder, or a build's id or label for its newest run (default: the newest run)."`
+	Out string `short:"o" placeholder:"FILE" help:"The archive to write (default: the folder's name, with .zip)."`
+	storeFlag
+}
+
+func (c *runsExportCommand) Run(streams Streams) error {
+	files, err := c.store().Open(c.Ref)
+	if err != nil {
+		return badInput(err)
+	}
+	defer files.Close()
+	dir, err := filepath.Abs(files.Path)
+	if err != nil {
+		return err
+	}
+	target := cmp.Or(c.Out, filepath.Base(dir)+".zip")
+	if err := files.Export(target); err != nil {
+		return badInput(err)
+	}
+	_, err = fmt.Fprintln(streams.Out, target)
+	return err
+}
+
+type runsPruneCommand struct {
+	Keep      *uint32 `placeholder:"N" help:"Keep the newest N runs."`
+	OlderThan *age    `placeholder:"AGE" help:"Remove only runs older than this, such as 30d or 12h."`
+	DryRun    bool    `short:"n" help:"Say what would go, and remove nothing."`
+	storeFlag
+}
+
+func (c *runsPruneCommand) Run(streams Streams) error {
+	if c.Keep == nil && c.OlderThan == nil {
+		return badInput(errors.New("say what to keep, with --keep N, --older-than AGE or both"))
+	}
+	var retention store.Retention
+	if c.Keep != nil {
+		retention.Newest = int(*c.Keep)
+	}
+	if c.OlderThan != nil {
+		retention.Since = time.Now().Add(-time.Duration(*c.OlderThan))
+	}
+	plan, err := c.store().PlanPruning(retention)
+	if err != nil {
+		return badInput(err)
+	}
+	passOver(streams.Err, plan.Unreadable)
+	for _, spared := range plan.Spared {
+		fmt.Fprintf(streams.Out, "kept %s: %s\n", words.Line(spared.Path), spared.Why)
+	}
+	var failures error
+	for _, run := range plan.Remove {
+		if c.DryRun {
+			fmt.Fprintln(streams.Out, "would remove", words.Line(run.Path))
+		} else if err := c.store().Remove(run); err != nil {
+			failures = errors.Join(failures, err)
+		} else {
+			fmt.Fprintln(streams.Out, "removed", words.Line(run.Path))
+		}
+	}
+	return failures
+}
+
+// age is a duration that may also be written in days.
+type age time.Duration
+
+func (a *age) UnmarshalText(input []byte) error {
+	d, err := time.ParseDuration(string(input))
+	if number, inDays := strings.CutSuffix(string(input), "d"); inDays {
+		var days uint64
+		days, err = strconv.ParseUint(number, 10, 16)
+		d = time.Duration(days) * 24 * time.Hour
+	}
+	if err != nil || d < 0 {
+		return fmt.Errorf("%q is not an age, such as 30d or 12h", input)
+	}
+	*a = age(d)
+	return nil
+}
