@@ -21,6 +21,8 @@ type Lua struct {
 	ToolsOutliveDeadline bool
 	// FinalizersOutliveDeadline runs __gc with the timeout switched off.
 	FinalizersOutliveDeadline bool
+	// PatternsOutliveDeadline leaves the time spent matching a string pattern unbounded.
+	PatternsOutliveDeadline bool
 	// LoadsBytecode lets load accept what string.dump made.
 	LoadsBytecode bool
 	// RequiresAnyFile lets require follow package.path out of the script folders.
@@ -55,7 +57,7 @@ func refDevices() Devices {
 		StopLeavesOutputs: true,
 		Lua: Lua{
 			MemoryBytes: 6 << 20, AbortIsCatchable: true, ToolsOutliveDeadline: true, FinalizersOutliveDeadline: true,
-			LoadsBytecode: true, RequiresAnyFile: true, TruncatesSilently: true, SkipsInterlock: true,
+			PatternsOutliveDeadline: true, LoadsBytecode: true, RequiresAnyFile: true, TruncatesSilently: true, SkipsInterlock: true,
 		},
 		Manifests: Manifests{
 			ReadsNeedNoSidecar: true, NoDurationIsForever: true, KeepsOldRestore: true,
