@@ -135,5 +135,6 @@ func positionTicks(sorted []point, x axis) []tick {
 			ticks, free = append(ticks, tick{At: at, Label: label}), at-half
 		}
 	}
+	slices.Reverse(ticks)
 	return ticks
 }

@@ -1,8 +1,10 @@
 package html
 
 import (
+	"cmp"
 	"fmt"
 	"html/template"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -23,7 +25,9 @@ func Timeline(id string, evidence report.Evidence) (template.HTML, error) {
 type timeline struct {
 	Lanes []lane
 	Ticks []tick
-	Lines []logLine
+	// Totals holds the whole time of each stage.
+	Totals []stageBar
+	Lines  []logLine
 }
 
 type lane struct {
@@ -60,6 +64,13 @@ func newTimeline(id string, evidence report.Evidence) timeline {
 	}
 	time := timeAxis(evidence)
 	drawn.Ticks = time.ticks(words.Millis)
+	totals := map[string]float64{}
+	for _, span := range evidence.Spans {
+		totals[span.Stage] += span.EndMS - span.StartMS
+	}
+	for _, stage := range slices.SortedStableFunc(maps.Keys(totals), byStage) {
+		drawn.Totals = append(drawn.Totals, newStageBar(stage, 0, totals[stage], time))
+	}
 	for _, name := range laneNames(evidence) {
 		drawn.Lanes = append(drawn.Lanes, drawn.newLane(name, evidence, time))
 	}
@@ -102,7 +113,7 @@ func stageOrder() []string {
 
 // byStage orders the names of stage metrics.
 func byStage(a, b string) int {
-	return rank(stageOrder(), path.Base(a)) - rank(stageOrder(), path.Base(b))
+	return cmp.Or(rank(stageOrder(), path.Base(a))-rank(stageOrder(), path.Base(b)), cmp.Compare(a, b))
 }
 
 func stageClass(stage string) string {

@@ -143,7 +143,7 @@ var (
 	// markup matches what Markdown would act on, anywhere or at the start of an item.
 	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&$#]|^[-+]")
 	// numbering matches the start of an ordered list.
-	numbering = regexp.MustCompile(`^(\d+)([.)] )`)
+	numbering = regexp.MustCompile(`^(\d+)([.)]( |$))`)
 	// reference matches what GitHub turns into a link or a notification, even if it is escaped.
 	reference = regexp.MustCompile(`(?i)(@|#|\bwww|\b(?:https?|ftp):)([\w./])`)
 )

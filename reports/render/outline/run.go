@@ -122,16 +122,18 @@ func suites(r *report.Report) Section {
 	return Section{Title: "Suites", Table: table}
 }
 
+// IsStage reports whether m is a part of one of r's totals.
+func IsStage(r *report.Report, m report.Metric) bool {
+	total := m.TotalName()
+	return m.Kind == report.Timing && m.Name != total &&
+		slices.ContainsFunc(r.Metrics, func(other report.Metric) bool { return other.Name == total })
+}
+
 // EndToEnd returns the timings that have samples and are no stage of another, by scenario.
 func EndToEnd(r *report.Report) map[string][]report.Metric {
-	names := map[string]bool{}
-	for _, m := range r.Metrics {
-		names[m.Name] = true
-	}
 	timings := map[string][]report.Metric{}
 	for _, m := range r.Metrics {
-		stage := m.Quantity() != report.Total && names[m.TotalName()]
-		if m.Kind == report.Timing && !stage && len(m.Measured()) > 0 {
+		if m.Kind == report.Timing && !IsStage(r, m) && len(m.Measured()) > 0 {
 			timings[m.Scenario] = append(timings[m.Scenario], m)
 		}
 	}
