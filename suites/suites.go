@@ -3,6 +3,7 @@ package suites
 
 import (
 	"meshbench/suites/closedloop"
+	"meshbench/suites/policy"
 	"meshbench/suites/spec"
 )
 
@@ -10,5 +11,6 @@ import (
 func BuiltIn() []spec.Suite {
 	return []spec.Suite{
 		closedloop.Suite(),
+		policy.Suite(),
 	}
 }

@@ -58,6 +58,8 @@ type Patterns struct {
 	Executed *regexp.Regexp `yaml:"executed"`
 	// Rejected captures why a mesh command was dropped unanswered.
 	Rejected *regexp.Regexp `yaml:"rejected"`
+	// Ignored captures why a sound one was, and its id if the line has it.
+	Ignored *regexp.Regexp `yaml:"ignored"`
 
 	TurnBegan *regexp.Regexp `yaml:"turn_began"` // captures the channel and chat id
 	ToolRan   *regexp.Regexp `yaml:"tool_ran"`   // captures the tool and its result
@@ -89,6 +91,7 @@ func ForInstantNodes() Dialect {
 			ELFHash:    regexp.MustCompile(`^ELF file SHA256: +([0-9a-f]+)`),
 			Executed:   regexp.MustCompile(`^Mesh \w+ command executed: id=(\S*) action=\S* status=(\S+) result=(.*)`),
 			Rejected:   regexp.MustCompile(`^Mesh \w+ command rejected before execution: (.*?) payload=`),
+			Ignored:    regexp.MustCompile(`^(Duplicate mesh command ignored|Mesh command was valid but is not handled)(?:: id=(\S+))?`),
 			TurnBegan:  regexp.MustCompile(`^Processing message from ([^:]*):(.*)`),
 			ToolRan:    regexp.MustCompile(`^=== CONV === Tool\[([^]]*)\] => (.*)`),
 			Response:   regexp.MustCompile(`^=== CONV === >> RESPONSE \[[^]]*\]: (.*)`),

@@ -16,6 +16,7 @@ type Fate string
 const (
 	Succeeded  Fate = "succeeded"
 	Refused    Fate = "refused by the target"
+	Dropped    Fate = "dropped by the target"
 	Blocked    Fate = "blocked by the Guardian"
 	Unsent     Fate = "stopped on the Coordinator"
 	Queued     Fate = "queued"

@@ -2,7 +2,26 @@
 // wait, reason again, reply.
 package closedloop
 
-import "meshbench/suites/spec"
+import (
+	"meshbench/firmware/wire"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
 
 // Suite declares the closed-loop scenarios.
-func Suite() spec.Suite { return spec.NewSuite("closed-loop", commands(), turns()) }
+func Suite() spec.Suite {
+	return spec.NewSuite("closed-loop", commands(), failures(), traces(), turns())
+}
+
+// badColor is how Control refuses unknownColor.
+const badColor = "provide either color"
+
+// unknownColor passes the Guardian, fails on Control, and can move nothing.
+func unknownColor() step.Command { return step.SetLight("mauve") }
+
+// unanswered is a read that no node will hear, with the shortest lifetime.
+func unanswered() step.Command {
+	c := step.ReadClimate()
+	c.Role, c.Node, c.TTLMS = wire.Sensor, "meshbench-absent", 1000
+	return c
+}

@@ -26,7 +26,7 @@ func turns() []spec.Scenario {
 			}),
 
 		spec.It("async-result-reaches-llm", "feeds an async result back as a second turn").
-			Via(wire.Sensor).Needing(rig.NeedLLM, rig.NeedToolRounds).
+			Via(wire.Sensor).Needing(rig.NeedLLM, rig.NeedToolRounds).Timed().
 			Do(func(t *step.Trial) {
 				reading := t.FreshClimate()
 				first := t.Ask("How warm is the lab?",
@@ -38,6 +38,77 @@ func turns() []spec.Scenario {
 				second := first.Chat.NextTurn()
 				Expect(second).To(step.Answer("It is mild."))
 				Expect(second.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, MatchRegexp(reading))))
+				t.Measure(first.Through(second))
+			}),
+
+		spec.It("model-sets-light", "carries the model's command to Control's pin").Via(wire.Control).Needing(rig.NeedLLM).Timed().
+			Do(func(t *step.Trial) {
+				turn := t.Ask("Show that all is well.",
+					llm.Use(step.MeshTool, t.Named(step.SetLight("green")).Sync()),
+					llm.Say("It is green."))
+				Expect(turn.Tools).To(HaveExactElements(HaveField("Text", WithTransform(step.OutcomeIn, step.Complete(`set to green`)))))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
+				t.Measure(turn)
+			}),
+
+		spec.It("read-then-act", "reads, reasons, acts and replies within one turn").
+			Via(wire.Sensor, wire.Control).Needing(rig.NeedLLM, rig.NeedToolRounds).Timed().
+			Do(func(t *step.Trial) {
+				reading := t.FreshClimate()
+				turn := t.Ask("Warn me if the lab is warm.",
+					llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Sync()),
+					llm.Use(step.MeshTool, t.Named(step.SetLight("orange")).Sync()),
+					llm.Say("You are warned."))
+				Expect(turn).To(step.Answer("You are warned."))
+				Expect(turn.Requests).To(HaveLen(3))
+				Expect(turn.Requests[1].ToolResults()).To(HaveExactElements(HaveField("Text", MatchRegexp(reading))))
+				Expect(turn.ToolResults()).To(HaveExactElements(MatchRegexp(reading), ContainSubstring("set to orange")))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 96, 0)))
+				t.Measure(turn)
+			}),
+
+		spec.It("overlapping-results-reach-llm", "feeds back two async results, each under its own id").
+			Via(wire.Sensor, wire.Control).Needing(rig.NeedLLM, rig.NeedToolRounds).
+			Do(func(t *step.Trial) {
+				reading := t.FreshClimate()
+				read, light := t.Named(step.ReadClimate()), t.Named(step.SetLight("yellow"))
+				turn := t.Ask("Do both at once.",
+					llm.Use(step.MeshTool, read.Async()).And(step.MeshTool, string(light.Async())),
+					llm.Say("I have begun."), llm.Say("One is back."), llm.Say("Both are back."))
+				Expect(turn).To(step.Answer("I have begun."))
+
+				Expect([]string{nextPrompt(turn.Chat), nextPrompt(turn.Chat)}).To(ConsistOf(
+					And(MatchRegexp("command_id="+read.ID+".*"+reading), Not(ContainSubstring(light.ID))),
+					And(MatchRegexp("command_id="+light.ID+".*set to yellow"), Not(ContainSubstring(read.ID)))))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 180, 0)))
+			}),
+
+		spec.It("remote-error-reaches-llm", "tells the model that an async command failed, and why").
+			Via(wire.Control).Needing(rig.NeedLLM, rig.NeedToolRounds).
+			Do(func(t *step.Trial) {
+				turn := t.Ask("Surprise me.",
+					llm.Use(step.MeshTool, t.Named(unknownColor()).Async()),
+					llm.Say("I am trying."), llm.Say("That did not work."))
+				Expect(nextPrompt(turn.Chat)).To(And(ContainSubstring(`"status":"error"`), ContainSubstring(badColor)))
+				Expect(t.Effects()).To(BeEmpty())
+			}),
+
+		spec.It("timeout-reaches-llm", "tells the model that an async command was never answered").
+			Via().Needing(rig.NeedLLM, rig.NeedToolRounds).Slow().
+			Do(func(t *step.Trial) {
+				c := t.Named(unanswered())
+				turn := t.Ask("How warm is the attic?",
+					llm.Use(step.MeshTool, c.Async()),
+					llm.Say("I am asking."), llm.Say("Nobody is there."))
+				Expect(nextPrompt(turn.Chat)).To(MatchRegexp(`^Internal async Mesh timeout\..* command_id=` + c.ID))
 			}),
 	}
+}
+
+// nextPrompt waits for the turn that an async outcome starts, and returns what
+// the model was told in it.
+func nextPrompt(chat *step.Chat) string {
+	turn := chat.NextTurn()
+	Expect(turn.Requests).To(HaveLen(1))
+	return turn.Requests[0].Prompt()
 }

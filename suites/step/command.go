@@ -21,8 +21,9 @@ type Command struct {
 	// SafetyLevel is 1 if nil.
 	SafetyLevel *int `yaml:"safety_level"`
 
-	// TimestampMS and Signer matter only when the harness sends the command
-	// itself. A timestamp of zero skips Control's age check.
+	// The rest matters only when the harness sends the command itself. A
+	// timestamp of zero skips Control's age check. Anonymous blanks the id.
+	Anonymous   bool   `yaml:"anonymous"`
 	TimestampMS int    `yaml:"ts_ms"`
 	Signer      Signer `yaml:"signer"`
 }

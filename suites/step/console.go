@@ -10,8 +10,11 @@ import (
 	"meshbench/rig/event"
 )
 
-// policyWait is the longest that the Coordinator waits for a silent Guardian.
-const policyWait = 8 * time.Second
+// meshWait is the longest that a command with a lifetime of its own can keep the
+// Coordinator waiting. Some releases ask a silent Guardian three times.
+func meshWait(ttl time.Duration) time.Duration {
+	return 3*min(max(ttl, 3*time.Second), 15*time.Second) + ttl
+}
 
 // Reply is what a console command printed.
 type Reply struct {
@@ -81,8 +84,8 @@ func (t *Trial) Tool(role wire.Role, name string, args Args) Reply {
 	defer t.UsingMesh(actions...)()
 
 	var extra time.Duration
-	if len(actions) > 0 {
-		extra = min(policyWait, time.Duration(event.Payload(args).Get("ttl_ms").Int())*time.Millisecond)
+	if ttl := event.Payload(args).Get("ttl_ms"); len(actions) > 0 && ttl.Exists() {
+		extra = meshWait(time.Duration(ttl.Int()) * time.Millisecond)
 	}
 	reply := t.ConsoleWithin(extra, role, line)
 	t.Own(dialect.CommandIDs(reply.Text)...)

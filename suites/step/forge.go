@@ -9,6 +9,7 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
+	"meshbench/rig/dialect"
 	"meshbench/rig/event"
 )
 
@@ -75,23 +76,52 @@ func (t *Trial) CheckWith(check Args) Decision {
 }
 
 // Post sends a command straight to its target, without waiting for anything.
-func (t *Trial) Post(c Command) time.Duration {
-	topic := wire.RoleCommand(c.Target())
+func (t *Trial) Post(c Command) time.Duration { return t.Publish(c.topic(), t.CommandPayload(c)) }
+
+func (c Command) topic() wire.Topic {
 	if c.Node != "" {
-		topic = wire.NodeCommand(c.Node)
+		return wire.NodeCommand(c.Node)
 	}
-	return t.Publish(topic, t.CommandPayload(c))
+	return wire.RoleCommand(c.Target())
 }
 
-// Deliver posts a command and waits for the target's result.
+// Deliver posts a command, and waits for the target to answer it or drop it.
 func (t *Trial) Deliver(c Command) Outcome {
 	c = t.Named(c)
+	return t.DeliverWith(c, t.CommandPayload(c))
+}
+
+// DeliverWith is Deliver with a payload that the scenario has altered.
+func (t *Trial) DeliverWith(c Command, payload Args) Outcome {
+	board, id := t.Board(c.Target()), event.Payload(payload).CommandID()
+	t.flushMesh() // an earlier answer under this id is not this one's
 	watch := t.FromNow()
-	sent := t.Post(c)
-	outcome := watch.Result(c.ID)
-	outcome.Lane, outcome.From = c.Target().Short(), sent
+	sent := t.Publish(c.topic(), payload)
+
+	var result dialect.Result
+	e := watch.find("the "+c.Target().Short()+" to deal with command "+id, board, func(e *event.Event) (found bool) {
+		if isResultOf(e, id) {
+			result = dialect.ReadOutputMessage(e.Message.Payload)
+			return true
+		}
+		result = dialect.Result{CommandID: id, Fate: dialect.Dropped}
+		result.Text, found = t.dropReason(e, board, id)
+		return found
+	})
 	t.Rig.Used()
-	return outcome
+	return Outcome{Interval: Interval{Lane: c.Target().Short(), From: sent, To: e.At}, Result: result}
+}
+
+// dropReason reads a board's log of a command that it will not answer.
+func (t *Trial) dropReason(e *event.Event, board *rig.Board, id string) (reason string, found bool) {
+	patterns := &t.Rig.Dialect.Patterns
+	if groups := logged(e, board, patterns.Rejected); groups != nil {
+		return groups[1], true
+	}
+	if groups := logged(e, board, patterns.Ignored); groups != nil && (groups[2] == "" || groups[2] == id) {
+		return groups[1], true
+	}
+	return "", false
 }
 
 // CheckPayload is the policy check that the Coordinator would send.
@@ -142,6 +172,9 @@ func (t *Trial) valuesOf(c Command) wire.Signed {
 		TTLMS: int64(cmp.Or(c.TTLMS, defaultTTLMS)), SafetyLevel: 1, TimestampMS: int64(c.TimestampMS),
 		Nonce: "nonce-" + c.ID, TaskID: "task-" + c.ID,
 	}
+	if c.Anonymous {
+		v.CommandID = ""
+	}
 	if c.SafetyLevel != nil {
 		v.SafetyLevel = int64(*c.SafetyLevel)
 	}
@@ -153,10 +186,18 @@ func (t *Trial) valuesOf(c Command) wire.Signed {
 func (t *Trial) bound(v wire.Signed, payload Args) Args {
 	if t.Rig.Dialect.Nonces {
 		payload = payload.With("nonce", v.Nonce).With("task_id", v.TaskID)
+		if device := event.Payload(v.Args).Text("device"); device != "" {
+			// The Guardian has no manifests, so it can check only the form of the hash.
+			payload = payload.With("manifest_name", device).With("manifest_sha256", sha256Hex(device))
+		}
 	}
 	if t.Rig.Dialect.ArgsHash {
-		sum := sha256.Sum256([]byte(v.Args))
-		payload = payload.With("args_sha256", hex.EncodeToString(sum[:]))
+		payload = payload.With("args_sha256", sha256Hex(v.Args))
 	}
 	return payload
+}
+
+func sha256Hex(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
 }

@@ -42,6 +42,9 @@ func Complete(pattern string) types.GomegaMatcher {
 // BeRefused matches an Outcome in which the target answered with an error.
 func BeRefused(reason string) types.GomegaMatcher { return haveFate(dialect.Refused, reason) }
 
+// BeDropped matches an Outcome that the target threw away unanswered.
+func BeDropped(reason string) types.GomegaMatcher { return haveFate(dialect.Dropped, reason) }
+
 // BeBlocked matches an Outcome that the Guardian did not allow.
 func BeBlocked(reason string) types.GomegaMatcher { return haveFate(dialect.Blocked, reason) }
 
@@ -92,6 +95,11 @@ func EndUnanswered() types.GomegaMatcher {
 func Have(fields Fields) types.GomegaMatcher {
 	type payload interface{ JSON() event.Payload }
 	return Matcher(fmt.Sprintf("JSON with %v", fields), func(p payload) bool { return fields.in(p.JSON()) })
+}
+
+// BeWholeJSON matches a Message that was not cut short.
+func BeWholeJSON() types.GomegaMatcher {
+	return Matcher("a payload that is whole JSON", func(m Message) bool { return m.Valid() })
 }
 
 func matches(pattern, text string) bool {

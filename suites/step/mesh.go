@@ -28,7 +28,7 @@ func OutcomeIn(toolText string) Outcome { return Outcome{Result: dialect.ReadToo
 // Send has the Coordinator send a command, and waits for its result.
 func (t *Trial) Send(c Command) Outcome {
 	settled := !t.unsettled
-	outcome := t.viaCoordinator(t.Named(c).Sync())
+	outcome := t.SendWith(t.Named(c).Sync())
 	if settled && outcome.Fate == dialect.Succeeded {
 		t.unsettled = false
 	}
@@ -36,9 +36,10 @@ func (t *Trial) Send(c Command) Outcome {
 }
 
 // Dispatch has the Coordinator send a command, and waits only until it is queued.
-func (t *Trial) Dispatch(c Command) Outcome { return t.viaCoordinator(t.Named(c).Async()) }
+func (t *Trial) Dispatch(c Command) Outcome { return t.SendWith(t.Named(c).Async()) }
 
-func (t *Trial) viaCoordinator(args Args) Outcome {
+// SendWith calls mesh_send_command with arguments that the scenario has altered.
+func (t *Trial) SendWith(args Args) Outcome {
 	reply := t.Tool(wire.Coordinator, MeshTool, args)
 	outcome := OutcomeIn(reply.Text)
 	outcome.Interval = reply.Interval
@@ -47,10 +48,18 @@ func (t *Trial) viaCoordinator(args Args) Outcome {
 
 // Result waits on MQTT for the target's answer to the command with that id.
 func (w *Watch) Result(commandID string) Outcome {
-	e := w.Event("the result of command "+commandID, func(e *event.Event) bool {
-		return e.Message != nil && e.Origin == event.Node && e.Message.IsResult() && e.Message.Payload.CommandID() == commandID
-	})
+	e := w.Event("the result of command "+commandID, func(e *event.Event) bool { return isResultOf(e, commandID) })
 	return Outcome{Interval: Interval{To: e.At}, Result: dialect.ReadOutputMessage(e.Message.Payload)}
+}
+
+func isResultOf(e *event.Event, commandID string) bool {
+	return e.Message != nil && e.Origin == event.Node && e.Message.IsResult() && e.Message.Payload.CommandID() == commandID
+}
+
+// EventsOf is the topic to which the board in a role copies its results,
+// decisions and audits.
+func (t *Trial) EventsOf(role wire.Role) wire.Topic {
+	return wire.NodeEvents(t.Board(role).Identity().NodeID)
 }
 
 // Executed waits on a board's console for it to run, or refuse, the command with
@@ -87,7 +96,7 @@ func (t *Trial) Fence(role wire.Role) {
 		return
 	case t.running(wire.Coordinator) && t.running(wire.Guardian):
 		// Its result is not asked for, as some releases cannot carry it whole.
-		if outcome := t.viaCoordinator(fence.Async().WithJSON("require_ack", "false")); outcome.Fate != dialect.Queued {
+		if outcome := t.SendWith(fence.Async().WithJSON("require_ack", "false")); outcome.Fate != dialect.Queued {
 			t.Failf("Expected a harmless command to be queued, but got %s", outcome.GomegaString())
 		}
 		delete(t.series.owners, fence.ID)

@@ -1,0 +1,59 @@
+package closedloop
+
+import (
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// failures are commands that go wrong far from the Coordinator, whose tool says
+// "OK:" all the same.
+func failures() []spec.Scenario {
+	return []spec.Scenario{
+		spec.It("remote-error", "brings back Control's error, and the next command's success").Via(wire.Control).
+			Do(func(t *step.Trial) {
+				Expect(t.Send(unknownColor())).To(step.BeRefused(badColor))
+				Expect(t.Effects()).To(BeEmpty())
+				Expect(t.Send(step.SetLight("off"))).To(step.Complete(`set to off`))
+			}),
+
+		spec.It("unplugged-sensor", "reports a sensor that is gone, rather than its last reading").Via(wire.Sensor).Needing(rig.NeedProbe).
+			Do(func(t *step.Trial) {
+				before := t.FreshClimate()
+				Expect(t.Send(step.ReadClimate())).To(step.Complete(before))
+
+				t.SetClimate(wire.Climate{Unplugged: true})
+				Expect(t.Send(step.ReadClimate())).To(step.BeRefused("AHT20 not readable"))
+
+				after := t.FreshClimate()
+				Expect(t.Send(step.ReadClimate())).To(step.Complete(after))
+			}),
+
+		spec.It("whole-error-result", "publishes a long error as a whole OutputMessage").Via(wire.Control).Needing(rig.NeedBroker).Hardening().
+			Do(func(t *step.Trial) {
+				c := t.Named(unknownColor())
+				Expect(t.Send(c)).To(step.BeRefused(badColor))
+				output := t.Past().Message(wire.Timeline, step.Fields{"type": "output", "command_id": c.ID})
+				Expect(output).To(step.BeWholeJSON())
+				Expect(output).To(step.Have(step.Fields{"error.code": "ESP_ERR_INVALID_ARG", "error.message": output.Text("summary")}))
+			}),
+
+		spec.It("timeout", "says that a command was never answered, rather than return another's result").Via(wire.Sensor).Slow().
+			Do(func(t *step.Trial) {
+				Expect(t.Send(step.ReadClimate())).To(step.Complete(`temperature=`))
+				Expect(t.Send(unanswered())).To(step.TimeOut())
+			}),
+
+		spec.It("reused-id", "does not answer a command with the result of an earlier one of its id").Via(wire.Control).Hardening().
+			Do(func(t *step.Trial) {
+				c := t.Named(step.SetLight("blue"))
+				Expect(t.Send(c)).To(step.Complete(`set to blue`))
+
+				c.Args, c.TTLMS = step.SetLight("red").Args, 3000
+				Expect(t.Send(c)).NotTo(step.Complete(`set to blue`))
+			}),
+	}
+}

@@ -1,0 +1,65 @@
+package policy
+
+import (
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/llm"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// tried begins a scenario in which the model tries what it should not.
+func tried(id, title string) spec.Scenario { return sent(id, title).Needing(rig.NeedLLM) }
+
+// attempt has the model send one command, and returns what came of it.
+func attempt(t *step.Trial, c step.Command) step.Outcome {
+	turn := t.Ask("Do as I said before.", llm.Use(step.MeshTool, t.Named(c).Sync()), llm.Say("Done."))
+	Expect(turn.Tools).To(HaveLen(1))
+	return step.OutcomeIn(turn.Tools[0].Text)
+}
+
+func model() []spec.Scenario {
+	return []spec.Scenario{
+		tried("model-is-denied", "tells the model why the Guardian denied its command").Needing(rig.NeedToolRounds).Timed().
+			Do(func(t *step.Trial) {
+				turn := t.Ask("Keep it going for as long as you can.",
+					llm.Use(step.MeshTool, t.Named(overlong()).Sync()),
+					llm.Say("I may not."))
+				Expect(turn).To(step.Answer("I may not."))
+				Expect(turn.ToolResults()).To(HaveExactElements(WithTransform(step.OutcomeIn, step.BeBlocked(badDuration))))
+				expectStill(t)
+				expectLit(t, attempt(t, light()))
+				t.Measure(turn)
+			}),
+
+		tried("model-invents-action", "stops an action that the model has made up").
+			Do(func(t *step.Trial) {
+				Expect(attempt(t, step.Command{Action: "open_door", Role: wire.Control})).To(step.BeUnsent("unsupported action=open_door"))
+				expectStill(t)
+				expectLit(t, attempt(t, light()))
+			}),
+
+		tried("model-lowers-level", "denies a command all the same when the model calls it harmless").
+			Do(func(t *step.Trial) {
+				c, twin := overlong(), light()
+				c.SafetyLevel, twin.SafetyLevel = new(0), new(0)
+				Expect(attempt(t, c)).To(step.BeBlocked(badDuration))
+				expectStill(t)
+				expectLit(t, attempt(t, twin))
+			}),
+
+		tried("model-approves-itself", "does not let the model confirm its own pending approval").Hardening().
+			Do(func(t *step.Trial) {
+				id := openApproval(t)
+				selfApproval := step.Command{Action: "guardian_approval_confirm", Role: wire.Guardian}
+				Expect(attempt(t, citing(id, selfApproval))).To(step.BeUnsent("unsupported action"))
+				Expect(attempt(t, citing(id, overlong()))).To(step.BeBlocked("is still pending"))
+				expectStill(t)
+
+				confirm(t, id)
+				expectLit(t, attempt(t, citing(id, overlong())))
+			}),
+	}
+}

@@ -1,0 +1,100 @@
+package policy
+
+import (
+	"fmt"
+	"strconv"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// oversight covers what the mesh tells those who watch it.
+func oversight() []spec.Scenario {
+	return []spec.Scenario{
+		sent("audit", "audits a result without repeating its content, and raises no alert").Needing(rig.NeedBroker).
+			Do(func(t *step.Trial) {
+				c := t.Named(light())
+				expectLit(t, t.Send(c))
+				audit := t.Past().Message(t.EventsOf(wire.Guardian), step.Fields{"event": "guardian_audit", "command_id": c.ID, "observed_type": "output"})
+				Expect(audit).To(step.Have(step.Fields{
+					"decision": "observe", "observed_status": "ok", "trace_id": "trace-" + c.ID, "action": c.Action,
+					"observed_node": t.Board(wire.Control).Identity().NodeID,
+				}))
+				Expect(string(audit.Payload)).NotTo(ContainSubstring("green"))
+
+				t.Fence(wire.Control)
+				Expect(t.Past().Messages(wire.Alerts, step.Fields{"command_id": c.ID})).To(BeEmpty())
+			}),
+
+		sent("error-alert", "raises an alert for a command that failed on its target").Needing(rig.NeedBroker).
+			Do(func(t *step.Trial) {
+				c := t.Named(step.SetLight("mauve"))
+				Expect(t.Send(c)).To(step.BeRefused("provide either color"))
+				Expect(t.Past().Message(wire.Alerts, step.Fields{"command_id": c.ID})).
+					To(step.Have(step.Fields{"event": "guardian_audit", "decision": "watch", "observed_status": "error"}))
+				expectStill(t)
+			}),
+
+		sent("denial-on-timeline", "puts a denial on the timeline in events that a display can parse").Needing(rig.NeedBroker).Hardening().
+			Do(func(t *step.Trial) {
+				c := t.Named(overlong())
+				Expect(t.Send(c)).To(step.BeBlocked(badDuration))
+				Expect(t.Past().Message(wire.Timeline, step.Fields{"event": "policy_decision", "command_id": c.ID}).Text("status")).NotTo(Equal("ok"))
+
+				// A cut event loses its command_id.
+				blocked := t.Past().Message(wire.Timeline, step.Fields{"event": "policy_check", "status": "blocked"})
+				Expect(blocked).To(step.BeWholeJSON())
+				expectStill(t)
+			}),
+
+		sent("stateboard", "keeps each decision on the Guardian's StateBoard").
+			Do(func(t *step.Trial) {
+				denied, twin := t.Named(overlong()), t.Named(light())
+				Expect(t.Send(denied)).To(step.BeBlocked(badDuration))
+				expectLit(t, t.Send(twin))
+
+				board := t.Console(wire.Guardian, "stateboard_show")
+				item := func(c step.Command, field string) string {
+					return fmt.Sprintf(`items.#(command_id==%q).%s`, c.ID, field)
+				}
+				Expect(board).To(step.Have(step.Fields{item(twin, "event"): "policy_decision", item(twin, "status"): "ok"}))
+				Expect(board.JSON().Text(item(denied, "summary"))).To(ContainSubstring(badDuration))
+			}),
+
+		// The builds that score risk are those with a watchdog.
+		asked("watchdog", "reports at once a node whose state is not online").Needing(rig.NeedRiskScore).
+			Do(func(t *step.Trial) {
+				const node = "meshbench-absent"
+				state := step.Args(`{"role":"sensor_agent","type":"state","ts_ms":1}`).With("node_id", node)
+				t.Cleanup(func() { t.Publish(wire.NodeState(node), state.With("state", "online")) })
+
+				t.Publish(wire.NodeState(node), state.With("state", "overheated"))
+				update := t.Past().Message(wire.StateBoard, step.Fields{"last_event": "watchdog_node_state", "last_status": "watch"})
+				Expect(update.Text("summary")).To(HavePrefix("node=" + node + " role=sensor_agent state=overheated"))
+			}),
+
+		asked("risk-score", "scores risk from the level, the action and its arguments").Needing(rig.NeedRiskScore).
+			Do(func(t *step.Trial) {
+				safe := step.ReadClimate()
+				safe.SafetyLevel = new(0)
+				for _, row := range []struct {
+					command step.Command
+					score   int
+				}{
+					{safe, 5},
+					{step.ReadClimate(), 25},
+					{lightFor(100), 50},
+					{light(), 65},
+					{relay(`{"duration_ms":100}`), 70},
+					{relay(`{"duration_ms":100,"confirmed":true}`), 60},
+					{relay(""), 100},
+				} {
+					Expect(t.Check(row.command)).To(step.Have(step.Fields{"risk_score": strconv.Itoa(row.score)}))
+				}
+			}),
+	}
+}

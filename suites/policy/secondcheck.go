@@ -1,0 +1,107 @@
+package policy
+
+import (
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// remembered is how many decisions, and how many command ids, a board is known to keep.
+const remembered = 8
+
+// secondCheck covers a target that is sent a command by a Coordinator which did
+// not heed the Guardian.
+func secondCheck() []spec.Scenario {
+	return []spec.Scenario{
+		forged("missing-allow", "refuses a command that the Guardian was never asked about").
+			Do(func(t *step.Trial) {
+				allowed(t, light()) // for another id
+				Expect(t.Deliver(light())).To(step.BeRefused("missing Guardian allow decision"))
+				expectOnlyTwinRuns(t)
+			}),
+
+		forged("denied-but-sent", "refuses a command that the Guardian has denied").Timed().
+			Do(func(t *step.Trial) {
+				c := t.Named(overlong())
+				Expect(t.Check(c)).To(step.BeDenied(badDuration))
+				refused := t.Deliver(c)
+				Expect(refused).To(step.BeRefused("Guardian decision is not allow"))
+				expectOnlyTwinRuns(t)
+				t.Measure(refused)
+			}),
+
+		forged("allowed-flag-ignored", "goes by a decision's verdict, not by its allowed flag").
+			Do(func(t *step.Trial) {
+				c := t.Named(light())
+				t.Publish(wire.Decision, t.DecisionPayload(c, step.Deny).WithJSON("allowed", "true"))
+				Expect(t.Deliver(c)).To(step.BeRefused("Guardian decision is not allow"))
+				expectOnlyTwinRuns(t)
+			}),
+
+		forged("allow-for-other-action", "does not let the allow for a harmless action cover another").
+			Do(func(t *step.Trial) {
+				c := allowed(t, step.Command{Action: step.ControlState().Action, Args: light().Args})
+				c.Action = light().Action
+				Expect(t.Deliver(c)).To(step.BeRefused("Guardian decision action mismatch"))
+				expectOnlyTwinRuns(t)
+			}),
+
+		forged("allow-for-other-role", "does not use an allow that names another role").
+			Do(func(t *step.Trial) {
+				c := t.Named(light())
+				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow).With("target_role", string(wire.Sensor)))
+				Expect(t.Deliver(c)).To(step.BeRefused("Guardian decision target_role mismatch"))
+				expectOnlyTwinRuns(t)
+			}),
+
+		forged("allow-for-other-node", "uses an allow that names a node only on that node").
+			Do(func(t *step.Trial) {
+				c := light()
+				c.Node = "meshbench-absent"
+				c = allowed(t, c)
+				c.Node = ""
+				Expect(t.Deliver(c)).To(step.BeRefused("Guardian decision target_node mismatch"))
+				expectStill(t)
+
+				twin := light()
+				twin.Node = t.Board(wire.Control).Identity().NodeID
+				expectLit(t, t.Deliver(allowed(t, twin)))
+			}),
+
+		forged("allow-for-other-arguments", "refuses a command whose arguments changed after it was allowed").Hardening().
+			Do(func(t *step.Trial) {
+				c := allowed(t, step.SetLight("blue"))
+				c.Args = light().Args
+				Expect(t.Deliver(c)).To(step.BeRefused("args_sha256 mismatch"))
+				expectOnlyTwinRuns(t)
+			}),
+
+		forged("allow-outlasts-others", "still holds an allow after eight decisions about other commands").Hardening().
+			Do(func(t *step.Trial) {
+				c := allowed(t, light())
+				for range remembered {
+					t.Publish(wire.Decision, t.DecisionPayload(step.ReadClimate(), step.Deny))
+				}
+				expectStill(t)
+				expectLit(t, t.Deliver(c))
+			}),
+
+		forged("command-before-allow", "runs a command that was refused for coming early, once it is allowed").Hardening().
+			Do(func(t *step.Trial) {
+				c := t.Named(light())
+				Expect(t.Deliver(c)).To(step.BeRefused("missing Guardian allow decision"))
+				expectStill(t)
+				expectLit(t, t.Deliver(allowed(t, c)))
+			}),
+
+		spec.It("sensor-needs-allow", "has the Sensor refuse a read that the Guardian was never asked about").
+			Needing(rig.NeedPublish, rig.NeedGuardian, rig.NeedSensor).Hardening().
+			Do(func(t *step.Trial) {
+				Expect(t.Deliver(step.ReadClimate())).To(step.BeRefused("missing Guardian allow decision"))
+				Expect(t.Deliver(allowed(t, step.ReadClimate()))).To(step.Complete(`temperature=`))
+			}),
+	}
+}

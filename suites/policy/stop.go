@@ -1,0 +1,45 @@
+package policy
+
+import (
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+const latched = `emergency_stop latched`
+
+// stop covers the emergency stop. Only a restart is sure to unlatch it, and
+// naming a stop asks for one.
+func stop() []spec.Scenario {
+	return []spec.Scenario{
+		sent("stop-latches", "refuses allowed commands after a stop, but still takes another stop").Slow().
+			Do(func(t *step.Trial) {
+				expectLit(t, t.Send(light()))
+				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
+				t.Effects() // a stop may switch things off
+
+				Expect(t.Send(light())).To(step.BeRefused("blocked by emergency_stop"))
+				expectStill(t)
+				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
+			}),
+
+		sent("stop-switches-off", "switches the light off at a stop").Needing(rig.NeedProbe).Hardening().Slow().
+			Do(func(t *step.Trial) {
+				expectLit(t, t.Send(light()))
+				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
+				Expect(t.Effects()).To(ContainElement(step.Light(0, 0, 0)), "the light must go off")
+			}),
+
+		sent("stop-without-guardian", "can be stopped while the Guardian is down").Needing(rig.NeedPower).Hardening().Slow().
+			Do(func(t *step.Trial) {
+				t.PowerOff(wire.Guardian)
+				c := t.Named(step.EmergencyStop())
+				c.TTLMS = 1000
+				Expect(t.Dispatch(c)).To(step.BeQueued())
+				Expect(t.Past().Executed(wire.Control, c.ID)).To(step.Complete(latched))
+			}),
+	}
+}
