@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"meshbench/bench/runner"
 	"meshbench/reports/render/text"
 	"meshbench/reports/report"
 )
@@ -32,17 +33,14 @@ func (c *mergeCommand) Run(streams Streams) error {
 	if err != nil {
 		return badInput(err)
 	}
-	if err := report.Write(c.Out, merged); err != nil {
+	if err := os.MkdirAll(c.Out, 0o777); err != nil {
+		return badInput(err)
+	}
+	if err := runner.WriteOutputs(c.Out, merged); err != nil {
 		return err
 	}
 	if err := text.Run(streams.Out, merged); err != nil {
 		return err
 	}
-	switch merged.Verdict().Outcome {
-	case report.RunPassed:
-		return nil
-	case report.RunFailed:
-		return errFailed
-	}
-	return errNoVerdict
+	return verdictOf(merged)
 }

@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"reflect"
 
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
 	"meshbench/bench/journal"
 )
 
@@ -38,7 +41,18 @@ func (c *runCommand) recallResumed() error {
 		}
 	}
 	c.runFlags = stored
+	if gate := gjson.GetBytes(header.Invocation, gateKey); gate.Exists() && c.Baseline == "" {
+		return json.Unmarshal([]byte(gate.Raw), &c.gateFlags)
+	}
 	return nil
+}
+
+const gateKey = "Gate"
+
+// rememberGate adds the gate to a run's invocation, so that resuming cannot drop it.
+func (f gateFlags) rememberGate(invocation []byte) ([]byte, error) {
+	f.Baseline = anchor(f.Baseline)
+	return sjson.SetBytes(invocation, gateKey, f)
 }
 
 // anchored makes paths absolute, so that a run can be resumed from any folder.

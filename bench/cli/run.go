@@ -16,6 +16,7 @@ import (
 
 type runCommands struct {
 	Run     runCommand     `cmd:"" help:"Run suites on a rig, and write a report."`
+	AB      abCommand      `cmd:"" name:"ab" help:"Run two builds in interleaved rounds, and compare them."`
 	List    listCommand    `cmd:"" help:"List scenarios and their labels."`
 	Logs    logsCommand    `cmd:"" help:"Print all that a run recorded."`
 	Known   knownCommand   `cmd:"" help:"Draft a known-issues file from a run's failures."`
@@ -39,6 +40,8 @@ type runCommand struct {
 	Out         string `help:"The run's folder (default: reports/runs/<build>/<time>)." placeholder:"DIR" xor:"folder"`
 	Resume      string `help:"Continue the run in this folder, with its plan and seed." placeholder:"DIR" xor:"folder,again"`
 	RerunFailed string `help:"Run only what failed, or was lost to the rig, in this run." placeholder:"RUN" xor:"again"`
+	gateFlags
+	storeFlag
 }
 
 func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
@@ -50,6 +53,14 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 		return badSelection(err)
 	}
 	config.Dir, config.Resume = c.Out+c.Resume, c.Resume != ""
+	config.Store = c.Store
+	base, err := c.base(streams, c.store(), config.Lab.Describe().Rig)
+	if err != nil {
+		return badInput(err)
+	}
+	if config.Invocation, err = c.rememberGate(config.Invocation); err != nil {
+		return err
+	}
 	run, err := runner.Open(ctx, config)
 	if err != nil {
 		return badInput(err)
@@ -59,6 +70,9 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 		return err
 	}
 	fmt.Fprintln(streams.Out, "\nThe report is in", run.Dir())
+	if base != nil && !result.Interrupted {
+		return c.gate(ctx, streams, config.File, base, result, run.Dir())
+	}
 	return verdictOf(result)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"meshbench/reports/report"
 	"meshbench/rig"
+	"meshbench/rig/dialect"
 	"meshbench/suites/spec"
 )
 
@@ -95,15 +96,24 @@ func (p Plan) JobCount(from int) (count int) {
 }
 
 // Estimate is roughly how long the rounds from this one on take on a paced rig.
-func (p Plan) Estimate(r *rig.Rig, from int) (total time.Duration) {
+func (p Plan) Estimate(r *rig.Rig, from int) time.Duration {
+	return p.estimate(r.Dialect, from, func(s spec.Scenario) bool { return s.Lack(r) != "" })
+}
+
+// EstimateAtMost is Estimate for boards that are not up yet, if they lack nothing.
+func (p Plan) EstimateAtMost() time.Duration {
+	return p.estimate(dialect.ForBoards(), 0, func(spec.Scenario) bool { return false })
+}
+
+func (p Plan) estimate(pace dialect.Dialect, from int, skipped func(spec.Scenario) bool) (total time.Duration) {
 	const boot, local, untimedCommands = 4 * time.Second, 100 * time.Millisecond, 3
-	command := max(r.Dialect.ActionGap, r.Dialect.CommandGap) + 5*r.Dialect.LoopPeriod
+	command := max(pace.ActionGap, pace.CommandGap) + 5*pace.LoopPeriod
 	for round := from; round < p.Selection.Rounds; round++ {
 		total += boot
 		for _, job := range p.Jobs(round) {
 			steps := time.Duration(max(untimedCommands, job.WarmUps+job.Trials+1))
 			switch {
-			case job.Scenario.Lack(r) != "":
+			case skipped(job.Scenario):
 			case slices.Contains(job.Scenario.Needs, rig.NeedGuardian):
 				total += steps * command
 			default:

@@ -21,7 +21,7 @@ func (r *Run) claimFolder() (err error) {
 	planned := r.planned()
 	planned.Build.ID = cmp.Or(planned.Build.ID, unidentified)
 	if r.dir = r.config.Dir; r.dir == "" {
-		r.dir = store.Folder(store.DefaultRoot, planned.Build, r.opened)
+		r.dir = store.Folder(cmp.Or(r.config.Store, store.DefaultRoot), planned.Build, r.opened)
 	}
 	if err := os.MkdirAll(r.dir, 0o777); err != nil {
 		return fmt.Errorf("the run's folder cannot be made: %w", err)
@@ -90,7 +90,7 @@ func (r *Run) fileUnderBuild(result *report.Report) error {
 	if r.config.Dir != "" || result.Build.ID == unidentified || filepath.Base(provisional) != unidentified {
 		return nil
 	}
-	dir := store.Folder(store.DefaultRoot, result.Build, r.opened)
+	dir := store.Folder(cmp.Or(r.config.Store, store.DefaultRoot), result.Build, r.opened)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
 		return err
 	}

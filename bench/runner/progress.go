@@ -18,6 +18,8 @@ import (
 type progress struct {
 	out    io.Writer
 	rounds int
+	// side begins each line when two runs take turns.
+	side string
 	// bar is nil when out is not a terminal.
 	bar   *progressbar.ProgressBar
 	began time.Time
@@ -27,8 +29,11 @@ func (r *Run) progressService() kernel.Service {
 	return r.Subscriber("progress", func() (func(context.Context, Event), error) {
 		plan, from := r.config.Plan, r.journal.RoundsEnded()
 		p := &progress{out: r.config.Progress, rounds: plan.Selection.Rounds, began: time.Now()}
+		if r.config.Side != "" {
+			p.side = r.config.Side + ": "
+		}
 		p.say("Running %d scenarios in %d rounds, with seed %d, into %s", len(plan.Scenarios), p.rounds-from, plan.Seed, r.dir)
-		if file, ok := p.out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		if file, ok := p.out.(*os.File); ok && p.side == "" && term.IsTerminal(int(file.Fd())) {
 			p.bar = progressbar.NewOptions(max(1, plan.JobCount(from)),
 				progressbar.OptionSetWriter(file), progressbar.OptionSetWidth(30), progressbar.OptionShowCount(),
 				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
@@ -67,5 +72,5 @@ func (p *progress) say(format string, args ...any) {
 	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
-	fmt.Fprintf(p.out, format+"\n", args...)
+	fmt.Fprintln(p.out, p.side+fmt.Sprintf(format, args...))
 }

@@ -37,6 +37,10 @@ type Config struct {
 
 	// Dir is the run's folder; empty means a new one in the store.
 	Dir string
+	// Store is the store's folder; empty means the default.
+	Store string
+	// Side, if set, tells this run's progress from that of the run it takes turns with.
+	Side string
 	// Resume continues the run in Dir. Invocation is kept for that day.
 	Resume     bool
 	Invocation json.RawMessage
@@ -124,14 +128,14 @@ func (r *Run) Close(ctx context.Context) (*report.Report, error) {
 		Seconds: time.Since(r.opened).Seconds(), Complete: complete, Interrupted: !complete && ctx.Err() != nil, GaveUp: r.gaveUp,
 	}})
 	result := r.Report()
-	err := errors.Join(r.fileUnderBuild(result), writeOutputs(r.dir, result))
+	err := errors.Join(r.fileUnderBuild(result), WriteOutputs(r.dir, result))
 
 	verdict := result.Verdict()
 	r.Events.Publish(Event{Finished: result})
 	r.hook(context.WithoutCancel(ctx), hooks.AfterRun, hooks.Facts{Status: string(verdict.Outcome), Reason: cmp.Or(verdict.Reasons...)})
 	err = errors.Join(err, r.services.Stop())
 	if final := r.Report(); len(final.Degraded) > len(result.Degraded) {
-		result, err = final, errors.Join(err, writeOutputs(r.dir, final))
+		result, err = final, errors.Join(err, WriteOutputs(r.dir, final))
 	}
 	return result, errors.Join(err, r.releaseFolder())
 }

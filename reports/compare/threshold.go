@@ -61,6 +61,11 @@ func (t *Threshold) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// MarshalText writes what UnmarshalText reads.
+func (t Threshold) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%s=%.12g%%", t.Pattern, 100*t.Fraction), nil
+}
+
 // Thresholds is a list in which the last matching pattern wins, and any
 // matching pattern wins over a threshold for all.
 type Thresholds []Threshold

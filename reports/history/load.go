@@ -42,6 +42,13 @@ func Load(dirs []string, options Options) *History {
 	return h
 }
 
+// Prepare does ahead of time what listing a run, or loading it, would have to do first.
+func Prepare(dir string) error {
+	_, summaryErr := store.Describe(dir)
+	_, digestErr := store.Derive(dir, digestName, newDigest)
+	return cmp.Or(summaryErr, digestErr)
+}
+
 func loadDigest(dir string) (digest, error) {
 	d, err := store.Derive(dir, digestName, newDigest)
 	d.Run.Path = dir

@@ -15,6 +15,9 @@ import (
 // baselineFolder holds NAME.json for each baseline. No build's folder has this name.
 const baselineFolder = "_baselines"
 
+// ErrIncomplete refuses a run as a base.
+var ErrIncomplete = errors.New("the run is incomplete, so nothing could pass against it")
+
 var baselineName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,99}$`)
 
 // Baseline is a report kept under a name. It is a copy, so later runs of the same
@@ -41,7 +44,7 @@ func (s Store) SetBaseline(name string, side *Side) error {
 		return fmt.Errorf("%q cannot name a baseline: use up to 100 letters, digits and . _ + -, begin with a letter or digit, and avoid %q", name, Latest)
 	}
 	if !side.Report.Complete {
-		return errors.New("the run is incomplete, so nothing could pass against it")
+		return ErrIncomplete
 	}
 	r := *side.Report
 	if filepath.Base(filepath.Dir(side.Paths[0])) != baselineFolder {

@@ -23,12 +23,18 @@ type Side struct {
 }
 
 // Side resolves ref as Find does, and pools the runs on the rig that was used last.
-func (s Store) Side(ref string) (*Side, error) {
+func (s Store) Side(ref string) (*Side, error) { return s.SideOn(ref, report.Setup{}) }
+
+// SideOn is Side, but prefers the runs on the given rig.
+func (s Store) SideOn(ref string, setup report.Setup) (*Side, error) {
 	found, err := s.find(ref)
 	if err != nil {
 		return nil, err
 	}
-	return found.side(ref, found.runs[0].Setup)
+	if len(found.on(setup)) == 0 {
+		setup = found.runs[0].Setup
+	}
+	return found.side(ref, setup)
 }
 
 // Sides resolves both sides of a comparison. Where a build has run on several
