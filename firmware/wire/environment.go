@@ -26,6 +26,9 @@ type NodeEnv struct {
 	APIKey string `env:"ESPAGENT_API_KEY"`
 	// FeishuURL replaces the base of Feishu's open API. Empty turns the channel off.
 	FeishuURL string `env:"ESPAGENT_FEISHU_URL"`
+	// FeishuAppID and FeishuSecret are used until set_feishu_creds stores others.
+	FeishuAppID  string `env:"ESPAGENT_FEISHU_APP_ID"`
+	FeishuSecret string `env:"ESPAGENT_FEISHU_APP_SECRET"`
 
 	// FlashDir survives restarts. Its folder "spiffs" is the node's /spiffs.
 	FlashDir string `env:"ESPAGENT_FLASH_DIR"`

@@ -3,19 +3,28 @@
 package brain
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"net"
+	"slices"
 
+	"meshbench/firmware/node/automation"
+	"meshbench/firmware/node/bus"
+	"meshbench/firmware/node/cache"
+	"meshbench/firmware/node/cron"
+	"meshbench/firmware/node/feishu"
+	"meshbench/firmware/node/files"
 	"meshbench/firmware/node/flash"
+	"meshbench/firmware/node/gateway"
 	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
+	"meshbench/firmware/node/intent"
+	"meshbench/firmware/node/llm"
+	"meshbench/firmware/node/memory"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
 	"meshbench/firmware/node/registry"
-	"meshbench/firmware/node/shell"
+	"meshbench/firmware/node/skills"
+	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -27,34 +36,99 @@ type Config struct {
 	Release  profile.Agent
 	Flash    *flash.Flash
 	Mesh     mesh.Link
-	// Env supplies the LLM's address and key, and Feishu's address.
+	// Env supplies the addresses and keys of the LLM and of Feishu.
 	Env wire.NodeEnv
 	// Gateway is where WebSocket clients connect, or nil. Run closes it.
 	Gateway net.Listener
+	// FreePSRAM is the figure that ends each turn's log. It must be cheap.
+	FreePSRAM func() int
 }
 
 // Brain is one boot's agent, on a node of any role. It is the node's
 // tool.Executor: Register the hardware, manifest and Lua tools before Run.
 type Brain struct {
 	*registry.Registry
+	config Config
+	log    idf.Log
+	tasks  *task.Group
+
+	prompts, replies bus.Queue
+	reader           intent.Reader
+	model            *llm.Client
+	sessions         memory.Sessions
+	notes            *memory.Notes
+	skills           skills.Library
+	gateway          *gateway.Server
+	feishu           *feishu.Bot
 }
 
-// New prepares the agent. Nothing runs until Run is called.
+// New prepares the agent. No prompt is served until Run is called.
 func New(config Config) *Brain {
-	return &Brain{Registry: registry.New(registry.Config{
-		System: config.System, Identity: config.Identity, Gaps: config.Release.Gaps,
-		Command: config.Mesh.CommandTool(), Actions: config.Mesh.Actions(),
-	})}
+	system, release, store := config.System, config.Release, files.Store{Root: config.Flash.Files}
+	b := &Brain{
+		Registry: registry.New(registry.Config{
+			System: system, Identity: config.Identity, Gaps: release.Gaps,
+			Command: config.Mesh.CommandTool(), Actions: config.Mesh.Actions(),
+		}),
+		config: config, log: system.Log("agent"), tasks: task.NewGroup(),
+		prompts: bus.NewQueue(), replies: bus.NewQueue(),
+		reader:   intent.Reader{InsideWords: release.Gaps.KeywordsInsideWords, MillisAsMinutes: release.Gaps.MillisAsMinutes},
+		sessions: memory.Sessions{Log: system.Log("session"), Files: store},
+		notes:    memory.NewNotes(store),
+		skills: skills.Library{
+			Log: system.Log("skills"), Files: store,
+			Cache: cache.New(cache.Limits{Entries: release.CacheEntries, Bytes: release.CacheBytes}),
+		},
+	}
+	b.model = &llm.Client{Log: system.Log("llm"), URL: config.Env.LLMURL, Settings: b.modelSettings, MaxCalls: release.ToolCalls}
+	b.gateway = &gateway.Server{Log: system.Log("ws"), Prompts: b.prompts, LosesReplies: release.Gaps.GatewayLosesReplies}
+	b.feishu = &feishu.Bot{
+		System: system, Identity: config.Identity, Release: release, Mesh: config.Mesh, Prompts: b.prompts,
+		URL: config.Env.FeishuURL, Credentials: b.feishuCredentials,
+	}
+	b.Register(slices.Concat(
+		files.Tools(store, b.skills.Changed),
+		cron.New(store, b.prompts, b.tasks).Tools(),
+		automation.New(automation.Config{System: system, Release: release, Files: store, Mesh: config.Mesh, Tasks: b.tasks}).Tools(),
+		b.notes.Tools(),
+		[]tool.Tool{b.subagentTool()},
+	)...)
+	config.Mesh.OnAsyncResult(b.reportOutcome)
+	b.skills.Log.Infof("Skills system ready (%d skills on SPIFFS)", len(b.skills.Paths()))
+	return b
 }
 
-// Run serves prompts, channels and rules until ctx ends. Call it once Wi-Fi is up.
-func (b *Brain) Run(ctx context.Context) { <-ctx.Done() }
+// Run serves prompts and channels until ctx ends, then stops all of the agent's
+// tasks. Call it once Wi-Fi is up, on a node of any role.
+func (b *Brain) Run(ctx context.Context) {
+	defer b.tasks.Close()
+	listener := b.config.Gateway
+	if listener != nil {
+		defer listener.Close()
+	}
+	if b.config.Identity.ActsAs(wire.Coordinator) {
+		b.tasks.Go(func(ctx context.Context) { b.prompts.Drain(ctx, b.takeTurn) })
+		b.tasks.Go(func(ctx context.Context) { b.replies.Drain(ctx, b.deliver) })
+		b.tasks.Go(b.feishu.Run)
+		if listener != nil {
+			b.tasks.Go(func(ctx context.Context) { b.gateway.Serve(ctx, listener) })
+		}
+	}
+	<-ctx.Done()
+}
 
-// Commands are the agent's console commands: tool_exec and inject_msg, and those
-// of the LLM's settings, skills, memory, sessions, traces, the cache and Feishu.
-func (b *Brain) Commands() []shell.Command {
-	return []shell.Command{{Name: "tool_exec", Hint: "<name> [json]", Help: "Run a tool without the LLM", Run: func(ctx context.Context, out io.Writer, args []string) bool {
-		result := b.Execute(ctx, tool.FromConsole, args[0], tool.Args(append(args, "")[1]))
-		return shell.Status(out, "tool_exec", result.Status, fmt.Sprint(cmp.Or(idf.Cut(result.Text, 4095), "(empty)")))
-	}}}
+func (b *Brain) deliver(ctx context.Context, reply bus.Message) {
+	const shownSize = 128
+	log := b.config.System.Log("ESPAgent")
+	log.Infof("Dispatching response to %s", reply.Chat)
+	switch reply.Chat.Channel {
+	case bus.WebSocket:
+		b.gateway.Send(ctx, reply.Chat.ID, reply.Text)
+	case bus.Feishu:
+		b.feishu.Send(ctx, reply.Chat.ID, reply.Text)
+	case bus.System:
+		log.Infof("System message [%s]: %s", reply.Chat.ID, idf.Cut(reply.Text, shownSize))
+	default:
+		log.Warnf("Unknown channel: %s", reply.Chat.Channel)
+	}
 }

@@ -1,9 +1,13 @@
 package cache
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"strings"
 	"time"
+
+	"meshbench/firmware/node/shell"
 )
 
 // Stats is the text of cache_stats. A look-up here returns the whole value, so
@@ -40,4 +44,22 @@ func (c *Cache) Dump() string {
 			e.key, len(e.value), time.Until(e.expires)/time.Second, e.hits, time.Since(e.used)/time.Second)
 	}
 	return rows.String()
+}
+
+// Commands are the console's commands for the cache.
+func (c *Cache) Commands() []shell.Command {
+	printing := func(name, help string, text func() string) shell.Command {
+		return shell.Command{Name: name, Help: help, Run: func(_ context.Context, out io.Writer, _ []string) bool {
+			fmt.Fprint(out, text())
+			return true
+		}}
+	}
+	return []shell.Command{
+		printing("cache_stats", "Show the cache's size and counters", c.Stats),
+		printing("cache_dump", "List the cache's entries", func() string { return "=== Cache Entries ===\n" + c.Dump() }),
+		printing("cache_clear", "Empty the cache and zero its counters", func() string {
+			c.Clear()
+			return "Cache cleared.\n"
+		}),
+	}
 }

@@ -18,6 +18,8 @@ func (t Text) Warrants(toolName string) (topic string, ok bool) {
 		return "combined AHT20/SGP30/GY-30 environment sensor reading", t.has(environment)
 	case "read_air_quality", "sgp30_read_air_quality":
 		return "air-quality or gas-sensor reading", t.has(airSensor) || t.has(airTopic) && t.has(airAsks)
+	case "read_presence", "hc_sr05_read_distance":
+		return "HC-SR05 presence, proximity, or distance reading", t.has(presenceSensor) || t.has(presenceTopic) && t.has(presenceAsks)
 	case "cron_add", "cron_list", "cron_remove":
 		return "scheduling or reminder management", t.has(schedule)
 	}

@@ -29,6 +29,11 @@ const (
 	airTopic  words = "air quality,voc,tvoc,co2,eco2,indoor air,gas sensor,空气质量,空气传感器,气体传感器,气体数据"
 	airAsks   words = asks + ",how is,what is,怎么样,数值"
 
+	presenceSensor words = "hc-sr05,hcsr05,人体传感器"
+	presenceTopic  words = "presence,human sensor,person,someone,anyone,nearby,proximity,distance sensor,ultrasonic," +
+		"hc sr05,trig,echo,人体,有人,靠近,距离,测距,超声波,障碍"
+	presenceAsks words = asks + ",is there,is anyone,is someone,有没有,有人吗,靠近吗"
+
 	schedule words = "cron,schedule,timer,timed,remind,reminder,every,everyday,later," +
 		"定时,计划任务,提醒,稍后,每隔,到点,每天,每日,早上,上午,中午,晚上,主动,关心,问候"
 

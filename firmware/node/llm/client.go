@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -25,11 +24,13 @@ const (
 )
 
 // Settings are what the console can change between two calls.
-type Settings struct {
-	Provider, Model, Key string
-	// Proxy is nil for a direct connection.
-	Proxy *url.URL
-}
+type Settings struct{ Provider, Model, Key string }
+
+// The settings of a board that has stored none.
+const (
+	DefaultProvider = "anthropic"
+	DefaultModel    = "claude-opus-4-5"
+)
 
 // format is one vendor's way to spell a conversation and a reply.
 type format interface {
@@ -91,7 +92,7 @@ func (c *Client) post(ctx context.Context, vendor format, settings Settings, bod
 	vendor.authorize(request.Header, settings.Key)
 
 	// A bare transport follows no redirect, which could carry the key elsewhere.
-	transport := http.Transport{Proxy: http.ProxyURL(settings.Proxy), DisableKeepAlives: true, DisableCompression: true}
+	transport := http.Transport{DisableKeepAlives: true, DisableCompression: true}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return 0, nil, err

@@ -11,7 +11,9 @@ type Agent struct {
 	CacheEntries, CacheBytes     int
 	// RuleTick is how often rules are looked at. Zero looks at each when it is due.
 	RuleTick time.Duration
-	Gaps     AgentGaps
+	// FeishuMinReconnect is the least that a dropped connection stays down.
+	FeishuMinReconnect time.Duration
+	Gaps               AgentGaps
 }
 
 // AgentGaps are the agent's departures from its own stated intent.
@@ -47,12 +49,13 @@ func idealAgent() Agent {
 		LLMCalls: 10, ToolCalls: 4, History: 20,
 		SubagentLLMCalls: 5, SubagentTimeout: 120 * time.Second,
 		CacheEntries: 32, CacheBytes: 24 << 10,
+		FeishuMinReconnect: 10 * time.Millisecond,
 	}
 }
 
 func refAgent() Agent {
 	agent := idealAgent()
-	agent.RuleTick = 5 * time.Second
+	agent.RuleTick, agent.FeishuMinReconnect = 5*time.Second, 3*time.Second
 	agent.Gaps = AgentGaps{
 		KeywordsInsideWords: true, MillisAsMinutes: true, RoutesMeshResults: true,
 		ForwardsLoseResult: true, EdgeForwards: true,

@@ -80,3 +80,11 @@ func (a Args) IntOr(key string, fallback int) int {
 	}
 	return fallback
 }
+
+// FloatOr returns a numeric field with its fraction, or fallback.
+func (a Args) FloatOr(key string, fallback float64) float64 {
+	if value := a.Get(key); value.Type == gjson.Number {
+		return value.Num
+	}
+	return fallback
+}

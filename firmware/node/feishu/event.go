@@ -1,0 +1,71 @@
+package feishu
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"meshbench/firmware/node/bus"
+	"meshbench/firmware/node/idf"
+	"meshbench/firmware/node/tool"
+	"meshbench/firmware/wire"
+)
+
+const (
+	rememberedIDs = 64
+	previewSize   = 60
+	botMention    = "@_user_1 "
+)
+
+// receive turns a text message into a prompt, and ignores any other event.
+func (b *Bot) receive(event gjson.Result) {
+	if kind := event.Get("header.event_type").Str; kind != "im.message.receive_v1" {
+		b.log().Infof("Ignoring Feishu event_type: %s", kind)
+		return
+	}
+	message, sender := event.Get("event.message"), event.Get("event.sender.sender_id.open_id").Str
+	id := message.Get("message_id").Str
+	if b.isRepeat(id) {
+		return
+	}
+	if kind := message.Get("message_type").Str; kind != "text" {
+		b.log().Infof("Ignoring non-text message type: %s", kind)
+		return
+	}
+	text := strings.TrimLeft(strings.TrimPrefix(gjson.Get(message.Get("content").Str, "text").Str, botMention), " \n")
+	if text == "" {
+		return
+	}
+
+	chat := bus.NewChat(bus.Feishu, message.Get("chat_id").Str)
+	preview := strings.ToValidUTF8(idf.Cut(text, previewSize), "")
+	b.log().Infof("Message from %s in %s(%s): %s", sender, chat.ID, message.Get("chat_type").Str, preview)
+	if message.Get("chat_type").Str == "p2p" && sender != "" {
+		chat = bus.NewChat(bus.Feishu, sender)
+	}
+	b.announce(tool.Args("{}").
+		WithText("node_id", b.Identity.NodeID).WithText("role", string(b.Identity.Role)).WithText("channel", bus.Feishu).
+		WithText("type", "event").WithText("event", "feishu_inbound").
+		WithText("message_id", id).WithText("chat_id", chat.ID).WithText("sender_id", sender).WithText("text_preview", preview).
+		With("text_len", strconv.Itoa(len(text))).With("ts_ms", strconv.FormatInt(b.System.UptimeMS(), 10)))
+	if b.Prompts.Push(bus.Message{Chat: chat, Text: text}) != idf.OK {
+		b.log().Warnf("Inbound queue full, dropping feishu message")
+	}
+}
+
+// isRepeat reports whether a message id was seen lately, and remembers it.
+func (b *Bot) isRepeat(id string) bool {
+	if id != "" && slices.Contains(b.recent, id) {
+		return true
+	}
+	b.recent = append(b.recent[max(0, len(b.recent)+1-rememberedIDs):], id)
+	return false
+}
+
+func (b *Bot) announce(event tool.Args) {
+	for _, topic := range []wire.Topic{wire.NodeEvents(b.Identity.NodeID), wire.Dispatch, wire.Timeline} {
+		b.Mesh.Publish(topic, string(event))
+	}
+}
