@@ -1,3 +1,134 @@
 package cli
 
-type firmwareCommands struct{}
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"meshbench/firmware/flash"
+	"meshbench/firmware/image"
+	"meshbench/firmware/lab"
+	"meshbench/firmware/wire"
+	"meshbench/fixtures"
+	"meshbench/fixtures/userfile"
+)
+
+type firmwareCommands struct {
+	Firmware struct {
+		Info    firmwareInfo    `cmd:"" help:"Describe an app image, a build folder or a folder of roles."`
+		Build   firmwareBuild   `cmd:"" help:"Make the four lab builds with your idf.py."`
+		Restore firmwareRestore `cmd:"" help:"Return boards to what they held before meshbench flashed them."`
+	} `cmd:"" help:"Inspect, build and restore board firmware."`
+}
+
+type firmwareInfo struct {
+	Path string `arg:"" help:"An app image, a build folder or a folder of roles."`
+	JSON bool   `help:"Print JSON."`
+}
+
+func (c firmwareInfo) Run(streams Streams) error {
+	firmware, err := image.Open(c.Path)
+	if err != nil {
+		return badInput(err)
+	}
+	if c.JSON {
+		encoder := json.NewEncoder(streams.Out)
+		encoder.SetIndent("", "  ")
+		err = encoder.Encode(firmware)
+	} else {
+		err = describeFirmware(streams.Out, firmware)
+	}
+	for _, build := range firmware.Builds {
+		err = errors.Join(err, badInput(build.Check()))
+	}
+	return err
+}
+
+func describeFirmware(out io.Writer, firmware *image.Firmware) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	row := func(label, value string) {
+		if value != "" {
+			fmt.Fprintf(table, "%s\t%s\n", label, value)
+		}
+	}
+	row("Firmware id", firmware.ID)
+	for _, build := range firmware.Builds {
+		size := fmt.Sprintf("%d bytes", build.Size)
+		if build.Capacity > 0 {
+			size += fmt.Sprintf(", %.1f%% of its partition", 100*float64(build.Size)/float64(build.Capacity))
+		}
+		fmt.Fprintln(table)
+		row("Role", build.Role.Short())
+		row("Project", build.Project)
+		row("Version", build.Version)
+		row("Compiled", strings.TrimSpace(build.Date+" "+build.Time))
+		row("ESP-IDF", build.IDFVersion)
+		row("Chip", build.Chip)
+		row("ELF SHA-256", build.ELFSHA256)
+		row("App size", size)
+	}
+	return table.Flush()
+}
+
+type firmwareBuild struct {
+	Source      string      `required:"" type:"existingdir" placeholder:"DIR" help:"The ESPAgent project, which is only read."`
+	Broker      string      `required:"" placeholder:"HOST:PORT" help:"The broker, as the boards reach it."`
+	LLMURL      string      `required:"" name:"llm-url" placeholder:"URL" help:"The scripted LLM, as the boards reach it."`
+	FeishuURL   string      `placeholder:"URL" help:"The Feishu stand-in, as the boards reach it. Without it the channel is off."`
+	Prefix      wire.Prefix `default:"espagent" help:"The topic prefix."`
+	MeshKeyFile string      `placeholder:"FILE" help:"A file with the mesh key. Without it the earlier build's is kept, or one is made."`
+	Out         string      `default:"build-lab" help:"A new folder, or an earlier lab build to replace."`
+	IDF         string      `name:"idf" placeholder:"PROGRAM" help:"The program to use for idf.py."`
+}
+
+func (c firmwareBuild) Run(ctx context.Context, streams Streams) error {
+	builder := lab.Builder{
+		Source: c.Source, Out: c.Out, IDF: c.IDF, SPIFFS: fixtures.SPIFFS(),
+		Settings: lab.Settings{
+			Broker: strings.TrimPrefix(c.Broker, "mqtt://"), Prefix: c.Prefix, LLMURL: c.LLMURL, FeishuURL: c.FeishuURL,
+		},
+		Progress: func(role wire.Role) { fmt.Fprintf(streams.Err, "Building the %s\n", role.Short()) },
+	}
+	if c.MeshKeyFile != "" {
+		key, err := userfile.ReadText(c.MeshKeyFile)
+		if err != nil {
+			return badInput(err)
+		}
+		if builder.Settings.MeshKey = strings.TrimSpace(key); builder.Settings.MeshKey == "" {
+			return badInput(fmt.Errorf("%s holds no key", c.MeshKeyFile))
+		}
+	}
+	if err := builder.Check(); err != nil {
+		return badInput(err)
+	}
+	firmware, err := builder.Build(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(streams.Err, "Built. Flash and test it with: meshbench run --rig hil --config RIG.yaml --firmware %s\n", c.Out)
+	return describeFirmware(streams.Out, firmware)
+}
+
+type firmwareRestore struct {
+	Ports   []string `arg:"" name:"port" help:"The boards' ports."`
+	Esptool string   `placeholder:"PROGRAM" help:"The program to use for esptool."`
+	Baud    int      `placeholder:"N" help:"The transfer speed, if not 460800."`
+}
+
+func (c firmwareRestore) Run(ctx context.Context, streams Streams) error {
+	flasher := flash.Flasher{
+		Esptool: c.Esptool, Baud: c.Baud,
+		Progress: func(port, step string) { fmt.Fprintf(streams.Err, "%s: %s\n", port, step) },
+	}
+	results, err := flasher.Restore(ctx, c.Ports)
+	for _, result := range results {
+		if result.Written {
+			fmt.Fprintf(streams.Out, "%s (%s) is restored\n", result.Port, result.MAC)
+		}
+	}
+	return err
+}
