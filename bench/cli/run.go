@@ -19,6 +19,7 @@ type runCommands struct {
 	AB      abCommand      `cmd:"" name:"ab" help:"Run two builds in interleaved rounds, and compare them."`
 	List    listCommand    `cmd:"" help:"List scenarios and their labels."`
 	Logs    logsCommand    `cmd:"" help:"Print all that a run recorded."`
+	Replay  replayCommand  `cmd:"" help:"Have the referee judge a saved recording again, with no rig."`
 	Known   knownCommand   `cmd:"" help:"Draft a known-issues file from a run's failures."`
 	Version versionCommand `cmd:"" help:"Print the version and commit."`
 }

@@ -8,6 +8,7 @@ import (
 	"meshbench/bench/journal"
 	"meshbench/bench/lab"
 	"meshbench/reports/report"
+	"meshbench/rig/record"
 )
 
 // BootScenario is the result that tells of firmware which cannot be started.
@@ -18,7 +19,7 @@ func (r *Run) up(ctx context.Context) (err error) {
 	if r.rig != nil {
 		return nil
 	}
-	r.site = &lab.Site{Dir: r.dir}
+	r.site = &lab.Site{Dir: r.dir, Sinks: []record.Sink{r.referee.Sink()}}
 	if r.rig, err = r.site.Start(ctx, r.config.Lab, r.supervision()); err != nil {
 		return r.blame(err)
 	}

@@ -58,6 +58,7 @@ func (r *Run) playRound(ctx context.Context, index int, pair string) error {
 		return err
 	}
 	r.journal.Add(journal.Entry{Began: &journal.Began{Round: index, At: began.UTC(), Pair: pair}})
+	r.markRound(index)
 	gauges := r.bootGauges()
 
 	rd := &round{Run: r, ctx: ctx, stop: stop, index: index}

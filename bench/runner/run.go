@@ -25,6 +25,7 @@ import (
 	"meshbench/bench/plan"
 	"meshbench/bench/rigfile"
 	"meshbench/reports/report"
+	"meshbench/suites/referee"
 	"meshbench/suites/step"
 )
 
@@ -65,6 +66,7 @@ type Run struct {
 	journal *journal.Journal
 	opened  time.Time
 	ids     *step.IDs
+	referee *referee.Referee
 
 	services *kernel.Kernel
 	// site and rig are nil while the rig is down.
@@ -89,6 +91,7 @@ func Open(ctx context.Context, config Config) (*Run, error) {
 	if err := r.claimFolder(); err != nil {
 		return nil, err
 	}
+	r.seatReferee(ctx)
 	services := []kernel.Service{r.progressService(), r.notifierService()}
 	if config.Services != nil {
 		services = append(services, config.Services(r)...)
@@ -120,6 +123,7 @@ func (r *Run) Report() *report.Report { return r.journal.Report() }
 // whether the run was interrupted.
 func (r *Run) Close(ctx context.Context) (*report.Report, error) {
 	r.Down()
+	r.hearReferee()
 	complete := !r.faulted && r.finished()
 	for _, id := range r.config.Known.Passing(r.Report()) {
 		r.journal.Add(journal.Entry{Note: id + " is listed as a known issue, but passed."})

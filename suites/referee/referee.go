@@ -8,9 +8,11 @@
 package referee
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 
 	"meshbench/rig/event"
 	"meshbench/rig/record"
@@ -37,7 +39,8 @@ func New() *Referee {
 func (r *Referee) Sink() record.Sink { return newSession(r) }
 
 // Replay judges the files of the recording that is saved in a run's folder.
-func (r *Referee) Replay(ctx context.Context, run fs.FS) error {
+// What it cannot read is a gap, and an error too unless the run was cut short.
+func (r *Referee) Replay(ctx context.Context, run fs.FS) (unreadable error) {
 	for _, name := range record.Files(run) {
 		s := newSession(r)
 		for e, err := range record.Read(run, name) {
@@ -45,16 +48,17 @@ func (r *Referee) Replay(ctx context.Context, run fs.FS) error {
 			case ctx.Err() != nil:
 				return context.Cause(ctx)
 			case errors.Is(err, record.ErrCutShort):
-				s.cutShort()
+				s.noteGap(record.ErrCutShort.Error())
 			case err != nil:
-				return err
+				s.noteGap(name + " cannot be read")
+				unreadable = errors.Join(unreadable, err)
 			default:
 				s.see(e)
 			}
 		}
 		s.finish()
 	}
-	return nil
+	return unreadable
 }
 
 // Findings returns one finding for each rule.
@@ -78,9 +82,8 @@ type Finding struct {
 	Held, Broken int
 	// Violations holds the first of each kind.
 	Violations []Violation
-	// Untold counts those that a gap in the recording hid, and Gap is the first.
-	Untold int
-	Gap    string
+	// Gap, if set, is why the referee cannot tell for a part of the run.
+	Gap string
 }
 
 // Violation is one way in which a rule was broken.
@@ -105,6 +108,8 @@ const maxClaims = 32
 
 func (f *Finding) broke(claim string, place Place, events []*event.Event) {
 	f.Broken++
+	// A claim can quote the firmware, and must read the same from a report.
+	claim = strings.Join(strings.Fields(strings.ToValidUTF8(claim, "?")), " ")
 	for i := range f.Violations {
 		if f.Violations[i].Claim == claim {
 			f.Violations[i].Count++
@@ -116,8 +121,4 @@ func (f *Finding) broke(claim string, place Place, events []*event.Event) {
 	}
 }
 
-func (f *Finding) cannotTell(gap string) {
-	if f.Untold++; f.Gap == "" {
-		f.Gap = gap
-	}
-}
+func (f *Finding) cannotTell(gap string) { f.Gap = cmp.Or(f.Gap, gap) }

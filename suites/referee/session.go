@@ -9,7 +9,6 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
-	"meshbench/rig/record"
 )
 
 // window is how many later commands, or trials, a command waits for before it
@@ -142,7 +141,7 @@ func (s *session) noteGap(why string) {
 	s.trial.own.gap = cmp.Or(s.trial.own.gap, why)
 	if !s.trial.injected() {
 		for rule := range ruleCount {
-			s.finding(rule).Gap = cmp.Or(s.finding(rule).Gap, why)
+			s.finding(rule).cannotTell(why)
 		}
 	}
 }
@@ -230,8 +229,6 @@ func (s *session) closeOldestTrial() {
 	}
 	s.trials[0], s.trials = nil, s.trials[1:]
 }
-
-func (s *session) cutShort() { s.noteGap(record.ErrCutShort.Error()) }
 
 func (s *session) finish() {
 	s.trial.interrupted = true

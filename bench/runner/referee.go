@@ -1,0 +1,82 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+
+	"meshbench/bench/journal"
+	"meshbench/bench/known"
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+	"meshbench/rig/event"
+	"meshbench/suites/referee"
+	"meshbench/suites/step"
+)
+
+// seatReferee starts the referee on what a resumed run has already recorded. The
+// rest reaches it as a sink of the recorder, so between trials.
+func (r *Run) seatReferee(ctx context.Context) {
+	r.referee = referee.New()
+	// A file that cannot be read is a gap, of which the findings tell. An
+	// interruption must not make one.
+	_ = r.referee.Replay(context.WithoutCancel(ctx), os.DirFS(r.dir))
+}
+
+func (r *Run) markRound(index int) {
+	r.site.Setup.Recorder.Note(event.Event{Origin: event.Harness, Mark: &event.Mark{Kind: event.RoundBegan, ID: strconv.Itoa(index)}})
+}
+
+// hearReferee journals the findings, once the recorder is closed.
+func (r *Run) hearReferee() {
+	for _, finding := range r.referee.Findings() {
+		r.journal.Add(journal.Entry{Finding: new(RuleResult(finding, r.config.Known))})
+		if finding.Gap != "" {
+			r.journal.Add(journal.Entry{Note: "The referee cannot tell what happened in part of the run: " + finding.Gap + "."})
+		}
+	}
+}
+
+// RuleResult is a referee's finding as a report holds it. The rule counts as
+// known only if every kind of violation is listed.
+func RuleResult(f referee.Finding, accepted known.List) report.Scenario {
+	s := report.Scenario{
+		ID: path.Join(report.RefereeSuite, f.Name), Suite: report.RefereeSuite, Title: f.Title,
+		Status: report.Passed, Passes: f.Held, Trials: f.Held + f.Broken,
+	}
+	switch {
+	case f.Lack != "":
+		s.Status, s.Reason = report.Skipped, "needs "+f.Lack
+	case f.Gap != "" && f.Held == 0:
+		s.Status, s.Reason = report.Skipped, "cannot tell: "+f.Gap
+	case f.Gap != "":
+		s.Reason = "cannot tell for part of the run: " + f.Gap
+	}
+	for _, violation := range f.Violations {
+		status, reason := accepted.Judge(s.ID, violation.Claim)
+		if s.Status == report.Failed || s.Status == status {
+			s.Failures = append(s.Failures, violationEvidence(violation))
+			continue
+		}
+		// The evidence for the outcome comes first.
+		s.Status, s.Reason, s.Failures = status, reason, slices.Insert(s.Failures, 0, violationEvidence(violation))
+	}
+	return s
+}
+
+func violationEvidence(v referee.Violation) report.Evidence {
+	summary := "seen " + words.Count(v.Count, "time")
+	if v.Scenario != "" {
+		summary = fmt.Sprintf("%s, first during %s", summary, v.Scenario)
+	}
+	evidence := report.Evidence{Trial: v.Trial, Round: v.Round, Message: v.Claim, Lines: []report.Line{{Source: "harness", Text: summary}}}
+	for _, e := range v.Events {
+		evidence.Lines = append(evidence.Lines, report.Line{
+			AtMS: step.Milliseconds(e.At - v.Events[0].At), Source: e.Source(), Text: words.Clip(e.String(), failureExcerpt.lineBytes),
+		})
+	}
+	return evidence
+}
