@@ -38,6 +38,7 @@ type runFlags struct {
 
 type runCommand struct {
 	runFlags
+	metricsFlags
 	Out         string `help:"The run's folder (default: reports/runs/<build>/<time>)." placeholder:"DIR" xor:"folder"`
 	Resume      string `help:"Continue the run in this folder, with its plan and seed." placeholder:"DIR" xor:"folder,again"`
 	RerunFailed string `help:"Run only what failed, or was lost to the rig, in this run." placeholder:"RUN" xor:"again"`
@@ -52,6 +53,9 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 	config, err := c.config(streams, catalogue)
 	if err != nil {
 		return badSelection(err)
+	}
+	if config.Services, err = c.services(streams.Err); err != nil {
+		return badInput(err)
 	}
 	config.Dir, config.Resume = c.Out+c.Resume, c.Resume != ""
 	config.Store = c.Store

@@ -50,7 +50,7 @@ func (s *Site) Start(ctx context.Context, l Lab, options kernel.Options, more ..
 // scratch holds what the rig needs only while it is up.
 func (s *Site) scratch(name string) string { return filepath.Join(s.Dir, "scratch", name) }
 
-func (s *Site) livePath() string { return filepath.Join(s.Dir, "live.json") }
+func livePath(dir string) string { return filepath.Join(dir, "live.json") }
 
 func (s *Site) startRecorder(context.Context) error {
 	// A killed run leaves its scratch behind.
@@ -74,19 +74,30 @@ func (s *Site) stopRecorder(context.Context) error {
 }
 
 func (s *Site) clear() error {
-	return errors.Join(os.RemoveAll(s.scratch("")), os.RemoveAll(s.livePath()))
+	return errors.Join(os.RemoveAll(s.scratch("")), os.RemoveAll(livePath(s.Dir)))
 }
 
-// announce tells `meshbench view` where the running mesh is.
+// Announcement tells `meshbench view` where a running mesh is.
+type Announcement struct {
+	Broker string      `json:"broker"`
+	Prefix wire.Prefix `json:"prefix"`
+}
+
+// ReadAnnouncement reads what the site in a run's folder has announced.
+func ReadAnnouncement(dir string) (mesh Announcement, err error) {
+	live, err := os.ReadFile(livePath(dir))
+	if err == nil {
+		err = json.Unmarshal(live, &mesh)
+	}
+	return mesh, err
+}
+
 func (s *Site) announce(brokerURL string, prefix wire.Prefix) error {
-	live, err := json.Marshal(struct {
-		Broker string      `json:"broker"`
-		Prefix wire.Prefix `json:"prefix"`
-	}{brokerURL, prefix})
+	live, err := json.Marshal(Announcement{brokerURL, prefix})
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(s.livePath(), live, 0o600, renameio.WithTempDir(s.Dir))
+	return renameio.WriteFile(livePath(s.Dir), live, 0o600, renameio.WithTempDir(s.Dir))
 }
 
 // brokerOn is the embedded broker.

@@ -10,13 +10,17 @@ import (
 	"github.com/google/renameio/v2"
 
 	"meshbench/reports/history"
+	"meshbench/reports/render/html"
 	"meshbench/reports/render/junit"
+	"meshbench/reports/render/prom"
 	"meshbench/reports/report"
 )
 
 // renderings are the files that every run leaves beside its report.json.
 var renderings = map[string]func(io.Writer, *report.Report) error{
 	junit.FileName: junit.Run,
+	html.FileName:  html.Run,
+	prom.FileName:  prom.Run,
 }
 
 // WriteOutputs writes a finished run's report, and all that is derived from it.

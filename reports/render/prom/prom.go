@@ -50,19 +50,19 @@ type Gateway struct {
 	login   *url.Userinfo
 }
 
-// UnmarshalText reads http[s]://[user:password@]host[:port][/path].
-func (g *Gateway) UnmarshalText(text []byte) error {
-	parsed, err := url.Parse(string(text))
+// ParseGateway reads http[s]://[user:password@]host[:port][/path].
+func ParseGateway(address string) (Gateway, error) {
+	parsed, err := url.Parse(address)
 	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || parsed.RawQuery+parsed.Fragment != "" {
-		return errors.New("expected a URL such as http://127.0.0.1:9091")
+		return Gateway{}, errors.New("expected a URL such as http://127.0.0.1:9091")
 	}
-	g.login, parsed.User = parsed.User, nil
-	g.address = parsed.String()
-	return nil
+	login := parsed.User
+	parsed.User = nil
+	return Gateway{address: parsed.String(), login: login}, nil
 }
 
 // Push replaces what the gateway holds for r's rig and shard.
-func (g *Gateway) Push(ctx context.Context, r *report.Report) error {
+func (g Gateway) Push(ctx context.Context, r *report.Report) error {
 	instance := words.Line(path.Join(r.Rig.Kind, r.Rig.Bench, r.Rig.Timing, r.Rig.LLM))
 	pusher := push.New(g.address, "meshbench").Gatherer(registry(fixed(r))).Grouping("instance", instance)
 	if r.Selection.Shard != "" {

@@ -65,8 +65,8 @@ func TestPushReplacesTheRigsLastRun(t *testing.T) {
 	t.Parallel()
 	g := gomega.NewWithT(t)
 	server := start(t, "prometheus-pushgateway", "--persistence.file=")
-	var gateway prom.Gateway
-	g.Expect(gateway.UnmarshalText([]byte(server))).To(gomega.Succeed())
+	gateway, err := prom.ParseGateway(server)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 
 	otherShard := rendertest.Passing(100)
 	otherShard.Selection.Shard = "2/3"
@@ -85,9 +85,9 @@ func TestPushLogsInAndKeepsThePasswordOutOfErrors(t *testing.T) {
 		http.Error(w, fmt.Sprintf("login %t", user == "ci" && password == "hunter2"), http.StatusTeapot)
 	}))
 	defer server.Close()
-	var gateway prom.Gateway
-	g.Expect(gateway.UnmarshalText([]byte("ci:hunter2@127.0.0.1:9091"))).To(gomega.MatchError("expected a URL such as http://127.0.0.1:9091"))
-	g.Expect(gateway.UnmarshalText([]byte(strings.Replace(server.URL, "//", "//ci:hunter2@", 1)))).To(gomega.Succeed())
+	g.Expect(prom.ParseGateway("ci:hunter2@127.0.0.1:9091")).Error().To(gomega.MatchError("expected a URL such as http://127.0.0.1:9091"))
+	gateway, err := prom.ParseGateway(strings.Replace(server.URL, "//", "//ci:hunter2@", 1))
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	g.Expect(gateway.Push(t.Context(), rendertest.Passing(100))).To(gomega.MatchError(gomega.And(gomega.ContainSubstring("login true"), gomega.Not(gomega.ContainSubstring("hunter2")))))
 }
 

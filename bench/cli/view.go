@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"meshbench/bench/lab"
+	"meshbench/bench/view"
+	"meshbench/firmware/wire"
+	"meshbench/reports/store"
+)
+
+type viewCommand struct {
+	storeFlag
+	Ref    string      `arg:"" name:"run" optional:"" help:"A run to follow, or to play back if it has ended (default: the running one, or else the latest)."`
+	Broker string      `placeholder:"URL" help:"Follow the mesh on this broker instead: mqtt://[USER:PASSWORD@]HOST:PORT."`
+	Prefix wire.Prefix `placeholder:"PREFIX" help:"The topic prefix of the mesh on --broker (default: espagent)."`
+	Port   uint16      `placeholder:"N" help:"Serve on this port of 127.0.0.1 (default: a free one)."`
+}
+
+func (c *viewCommand) Run(ctx context.Context, streams Streams) error {
+	switch {
+	case c.Broker != "" && c.Ref != "":
+		return badInput(errors.New("name a run or --broker, not both"))
+	case c.Broker != "":
+		return c.watch(ctx, streams, lab.Announcement{Broker: c.Broker, Prefix: cmp.Or(c.Prefix, wire.DefaultPrefix)})
+	case c.Prefix != "":
+		return badInput(errors.New("--prefix needs --broker"))
+	}
+	ref := cmp.Or(c.Ref, c.runningOrLatest())
+	// A run that was killed leaves its announcement behind, but not its lock.
+	if mesh, err := lab.ReadAnnouncement(ref); err == nil && store.Live(ref) {
+		return c.watch(ctx, streams, mesh)
+	}
+	return c.play(ctx, streams, ref)
+}
+
+func (c *viewCommand) runningOrLatest() string {
+	dirs, _ := c.store().Folders() // looking for the latest run reports what is unreadable
+	if i := slices.IndexFunc(dirs, store.Live); i >= 0 {
+		return dirs[i]
+	}
+	return store.Latest
+}
+
+func (c *viewCommand) watch(ctx context.Context, streams Streams, mesh lab.Announcement) error {
+	broker, err := url.Parse(mesh.Broker)
+	if err != nil || broker.Scheme != "mqtt" && broker.Scheme != "mqtts" || broker.Hostname() == "" || broker.Port() == "" {
+		return badInput(errors.New("--broker: expected a URL such as mqtt://127.0.0.1:1883"))
+	}
+	if strings.ContainsAny(string(mesh.Prefix), "+#") || strings.HasSuffix(string(mesh.Prefix), "/") {
+		return badInput(fmt.Errorf("--prefix: %q has a wildcard or ends in a slash", mesh.Prefix))
+	}
+	live, err := view.Watch(ctx, mesh.Broker, mesh.Prefix)
+	if err != nil {
+		return err
+	}
+	err = c.show(ctx, streams, fmt.Sprintf("%s on %s", mesh.Prefix, broker.Host), live)
+	return errors.Join(err, live.Close(context.WithoutCancel(ctx)))
+}
+
+func (c *viewCommand) play(ctx context.Context, streams Streams, ref string) error {
+	files, err := c.store().Open(ref)
+	if err != nil {
+		return badInput(err)
+	}
+	defer files.Close()
+	playback, err := view.Play(files)
+	if err != nil {
+		return badInput(fmt.Errorf("%s: %w", files.Path, err))
+	}
+	defer playback.Close()
+	return c.show(ctx, streams, files.Path, playback)
+}
+
+func (c *viewCommand) show(ctx context.Context, streams Streams, title string, source view.Source) error {
+	server, err := serve(fmt.Sprintf("127.0.0.1:%d", c.Port), view.Handler(title, source))
+	if err != nil {
+		return badInput(err)
+	}
+	fmt.Fprintln(streams.Out, server.url)
+	fmt.Fprintf(streams.Err, "Showing %s. Press Ctrl-C to stop.\n", title)
+	<-ctx.Done()
+	return server.close()
+}

@@ -1,0 +1,155 @@
+package view
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"iter"
+	"sync"
+	"time"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig/event"
+	"meshbench/rig/mqtt"
+	"meshbench/rig/record"
+)
+
+// Source is a mesh to show: a Live one or a Playback.
+type Source interface {
+	// look lends out the mesh as it was at a time. A live source knows only the present.
+	look(at time.Duration, use func(m *mesh, now time.Duration))
+	// length is zero for a live source.
+	length() time.Duration
+}
+
+// Live follows a mesh through its broker.
+type Live struct {
+	recorder *record.Recorder
+	observer *mqtt.Observer
+
+	mu   sync.Mutex
+	mesh mesh
+}
+
+// Watch subscribes to a mesh. It reconnects whenever the broker has been away.
+func Watch(ctx context.Context, brokerURL string, prefix wire.Prefix) (*Live, error) {
+	live := &Live{}
+	live.recorder = record.New(liveSink{live})
+	var err error
+	if live.observer, err = mqtt.Connect(ctx, mqtt.Options{URL: brokerURL, Prefix: prefix}, live.recorder); err != nil {
+		return nil, errors.Join(err, live.recorder.Close())
+	}
+	return live, nil
+}
+
+// Close disconnects from the broker.
+func (l *Live) Close(ctx context.Context) error {
+	return errors.Join(l.observer.Close(ctx), l.recorder.Close())
+}
+
+func (l *Live) look(_ time.Duration, use func(*mesh, time.Duration)) {
+	l.recorder.Drain()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	use(&l.mesh, l.recorder.Now())
+}
+
+func (*Live) length() time.Duration { return 0 }
+
+// liveSink takes events from the recorder, which batches them and drops none.
+type liveSink struct{ live *Live }
+
+func (s liveSink) Write(e *event.Event) error {
+	s.live.mu.Lock()
+	defer s.live.mu.Unlock()
+	s.live.mesh.apply(e)
+	return nil
+}
+
+func (liveSink) Flush() error { return nil }
+func (liveSink) Close() error { return nil }
+
+// Playback shows any moment of a recording. It streams the files, and starts
+// over to go back, so a recording of any length takes little memory.
+type Playback struct {
+	run fs.FS
+	end time.Duration
+
+	mu   sync.Mutex
+	mesh mesh
+	// at is how far mesh has come, and ahead is the first event after that.
+	at    time.Duration
+	ahead *event.Event
+	next  func() (*event.Event, error, bool)
+	stop  func()
+}
+
+// Play opens the recording in a run's files.
+func Play(run fs.FS) (*Playback, error) {
+	if len(record.Files(run)) == 0 {
+		return nil, errors.New("it holds no recording")
+	}
+	p := &Playback{run: run}
+	heard := false
+	for e, err := range events(run) {
+		if err != nil {
+			return nil, err
+		}
+		p.end, heard = max(p.end, e.At, time.Millisecond), heard || e.Message != nil
+	}
+	if !heard {
+		return nil, errors.New("its recording holds no MQTT message: the run had no broker, or never got to use it")
+	}
+	p.rewind()
+	return p, nil
+}
+
+// Close releases the recording's files.
+func (p *Playback) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stop()
+}
+
+func (p *Playback) rewind() {
+	p.mesh = mesh{}
+	p.next, p.stop = iter.Pull2(events(p.run))
+	p.advance()
+}
+
+// advance takes an error for the end, since Play has found the recording sound.
+func (p *Playback) advance() { p.ahead, _, _ = p.next() }
+
+func (p *Playback) look(at time.Duration, use func(*mesh, time.Duration)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if at = min(at, p.end); at < p.at {
+		p.stop()
+		p.rewind()
+	}
+	for p.at = at; p.ahead != nil && p.ahead.At <= at; p.advance() {
+		p.mesh.apply(p.ahead)
+	}
+	use(&p.mesh, at)
+}
+
+func (p *Playback) length() time.Duration { return p.end }
+
+// events yields a whole recording on one clock. The file of a run that was killed just ends early.
+func events(run fs.FS) iter.Seq2[*event.Event, error] {
+	return func(yield func(*event.Event, error) bool) {
+		var last time.Duration
+		for _, name := range record.Files(run) {
+			offset := last
+			for e, err := range record.Read(run, name) {
+				if err == nil {
+					e.At += offset
+					last = max(last, e.At)
+				}
+				if !errors.Is(err, record.ErrCutShort) && !yield(e, err) {
+					return
+				}
+			}
+		}
+	}
+}
