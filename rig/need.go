@@ -25,6 +25,7 @@ const (
 
 	NeedBroker  Need = "broker"  // watch MQTT
 	NeedPublish Need = "publish" // speak on MQTT
+	NeedFaults  Need = "faults"  // tamper with MQTT
 	NeedLLM     Need = "llm"     // script the model; implies NeedAgent
 	// NeedProbe sets what sensors read, and sees pins whatever the firmware says.
 	NeedProbe       Need = "probe"
@@ -57,6 +58,7 @@ var offers = map[Need]offer{
 	NeedGuardian:    {"a Guardian on MQTT", onMesh(wire.Guardian)},
 	NeedBroker:      {"a broker to watch", func(r *Rig) bool { return r.Mesh != nil }},
 	NeedPublish:     {"a private broker to publish on", func(r *Rig) bool { return r.Mesh != nil && r.Mesh.MayPublish() }},
+	NeedFaults:      {"the embedded broker, to inject faults", func(r *Rig) bool { return r.Broker != nil && r.Mesh != nil && r.Mesh.MayPublish() }},
 	NeedLLM:         {"a build that reaches the scripted LLM", func(r *Rig) bool { return r.LLM != nil && r.hasAgent() }},
 	NeedProbe:       {"a probe on every board", everyBoard(func(b *Board) bool { return b.Probe != nil })},
 	NeedPower:       {"a power switch on every board", everyBoard(func(b *Board) bool { return b.Power != nil })},

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"meshbench/firmware/wire"
+	"meshbench/rig/broker"
 	"meshbench/rig/dialect"
 	"meshbench/rig/event"
 	"meshbench/rig/llm"
@@ -30,6 +31,8 @@ type Setup struct {
 	// Observe connects to the mesh's broker. It is called once, after the first
 	// boot, when the boards have told their prefix and broker.
 	Observe func(ctx context.Context, boards []*Board) (*mqtt.Observer, error)
+	// Broker is set if the mesh uses the embedded one, so that faults can be injected.
+	Broker *broker.Broker
 	// LLM is the scripted model, if the boards can reach it.
 	LLM *llm.Server
 	// FeishuAddress is where the Coordinator looks for Feishu, if not at Feishu.

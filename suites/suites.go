@@ -3,7 +3,9 @@ package suites
 
 import (
 	"meshbench/suites/closedloop"
+	"meshbench/suites/load"
 	"meshbench/suites/policy"
+	"meshbench/suites/resilience"
 	"meshbench/suites/spec"
 )
 
@@ -12,5 +14,7 @@ func BuiltIn() []spec.Suite {
 	return []spec.Suite{
 		closedloop.Suite(),
 		policy.Suite(),
+		resilience.Suite(),
+		load.Suite(),
 	}
 }

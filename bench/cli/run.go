@@ -29,6 +29,7 @@ type runCommands struct {
 type runFlags struct {
 	rigFlags
 	selectionFlags
+	soakFlags
 	Rounds   int    `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
 	Samples  int    `help:"Samples a round of each timed scenario (default: 20, or 3 at a board's pace)." placeholder:"N"`
 	Seed     *int64 `help:"Seed of all random choices (default: a new one)." placeholder:"N"`
@@ -86,6 +87,9 @@ func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Co
 	config = runner.Config{FailFast: f.FailFast, Harness: version(), Progress: streams.Err}
 	if f.Seed == nil {
 		f.Seed = new(int64(rand.Int32()))
+	}
+	if catalogue, err = f.soaking(catalogue, streams.Err); err != nil {
+		return config, err
 	}
 	if config.Known, err = known.Read(f.Known); err != nil {
 		return config, err

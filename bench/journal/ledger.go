@@ -170,11 +170,12 @@ func inRound(evidence *report.Evidence, round int) []report.Evidence {
 	return []report.Evidence{placed}
 }
 
-func took(e *report.Evidence) float64 {
-	if len(e.Spans) == 0 {
-		return 0
+// took is the length of the stages, which follow one another from the first span on.
+func took(e *report.Evidence) (ms float64) {
+	for _, span := range e.Spans {
+		ms = max(ms, span.EndMS-e.Spans[0].StartMS)
 	}
-	return e.Spans[len(e.Spans)-1].EndMS - e.Spans[0].StartMS
+	return ms
 }
 
 // metricTable gathers series into metrics, in the order first seen.

@@ -122,6 +122,7 @@ func (s *Site) llmOn(address string) kernel.Service {
 func (s *Site) rigAfter(needs ...string) kernel.Service {
 	return critical(RigService, append([]string{recorderService}, needs...),
 		func(ctx context.Context) (err error) {
+			s.Setup.Broker = s.Broker
 			s.Rig, err = rig.Attach(ctx, s.Setup)
 			return err
 		},

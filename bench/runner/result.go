@@ -8,6 +8,7 @@ import (
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 	"meshbench/rig/event"
+	"meshbench/rig/timeline"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
@@ -35,6 +36,7 @@ func (r *Run) resultOf(job spec.Job, outcome spec.Result) *journal.Result {
 	if outcome.Last != nil {
 		result.Failure = r.evidence(*outcome.Last, failureExcerpt)
 		result.Failure.Message = result.Reason
+		r.note(outcome.Last.Sample.Notes...)
 	}
 	if outcome.Ending == spec.Failed {
 		result.Status, result.Reason = r.config.Known.Judge(id, result.Reason)
@@ -42,10 +44,11 @@ func (r *Run) resultOf(job spec.Job, outcome spec.Result) *journal.Result {
 
 	result.Series = seriesOf(id, outcome.Passed, r.site.Rig)
 	for _, trial := range outcome.Passed {
+		r.note(trial.Sample.Notes...)
 		if trial.Sample.FloorMS > 0 {
 			result.FloorMS = append(result.FloorMS, trial.Sample.FloorMS)
 		}
-		if trial.Sample.Timed && trial.Events != nil {
+		if (trial.Sample.Timed || len(trial.Sample.Values) > 0) && trial.Events != nil {
 			result.Slowest = r.evidence(trial, slowestExcerpt)
 		}
 	}
@@ -55,7 +58,7 @@ func (r *Run) resultOf(job spec.Job, outcome spec.Result) *journal.Result {
 func (r *Run) evidence(trial step.Record, limit excerpt) *report.Evidence {
 	since := func(at time.Duration) float64 { return step.Milliseconds(at - trial.Start) }
 	evidence := &report.Evidence{Trial: trial.ID}
-	for _, span := range trial.Spans {
+	for _, span := range slices.Concat(trial.Spans, timeline.Faults(trial.Events)) {
 		evidence.Spans = append(evidence.Spans, report.Span{
 			Lane: span.Lane, Stage: string(span.Stage), StartMS: since(span.Start), EndMS: since(span.End),
 		})
@@ -72,4 +75,10 @@ func (r *Run) evidence(trial step.Record, limit excerpt) *report.Evidence {
 		evidence.Lines = append(evidence.Lines, report.Line{AtMS: since(e.At), Source: e.Source(), Text: text})
 	}
 	return evidence
+}
+
+func (r *Run) note(notes ...string) {
+	for _, note := range notes {
+		r.journal.Add(journal.Entry{Note: r.mask(note)})
+	}
 }

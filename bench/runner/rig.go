@@ -30,9 +30,7 @@ func (r *Run) up(ctx context.Context) (err error) {
 		return err
 	}
 	r.journal.Add(journal.Entry{Identity: &journal.Identity{Build: described.Build, Rig: described.Rig}})
-	for _, note := range described.Notes {
-		r.journal.Add(journal.Entry{Note: note})
-	}
+	r.note(described.Notes...)
 	if r.config.Plan.Paced {
 		r.estimate.Do(func() {
 			r.Events.Publish(Event{Estimate: r.config.Plan.Estimate(r.site.Rig, r.journal.RoundsEnded())})

@@ -126,7 +126,7 @@ func (r *Run) Close(ctx context.Context) (*report.Report, error) {
 	r.hearReferee()
 	complete := !r.faulted && r.finished()
 	for _, id := range r.config.Known.Passing(r.Report()) {
-		r.journal.Add(journal.Entry{Note: id + " is listed as a known issue, but passed."})
+		r.note(id + " is listed as a known issue, but passed.")
 	}
 	r.journal.Add(journal.Entry{Closed: &journal.Closed{
 		Seconds: time.Since(r.opened).Seconds(), Complete: complete, Interrupted: !complete && ctx.Err() != nil, GaveUp: r.gaveUp,

@@ -3,10 +3,7 @@ package runner
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"meshbench/bench/journal"
@@ -115,21 +112,14 @@ func (r *Run) bootGauges() []journal.Series {
 // heapGauges reads every figure that heap_info prints. A board in trouble has
 // none; the scenario or the referee has told of that.
 func heapGauges(ctx context.Context, r *rig.Rig) []journal.Series {
-	row := regexp.MustCompile(`^(\w+ \w+): +(\d+) bytes`)
 	set := seriesSet{scenario: "heap"}
 	for _, board := range r.Boards() {
 		if !board.Vitals().Running() {
 			continue
 		}
-		patient, cancel := r.Patiently(ctx, 0)
-		reply, _ := board.Console.Run(patient, "heap_info") // no reply, no rows
-		cancel()
-		for _, line := range reply.Lines {
-			if match := row.FindStringSubmatch(line); match != nil {
-				bytes, _ := strconv.ParseFloat(match[2], 64) // the pattern admits only digits
-				name := path.Join(board.Identity().Role.Short(), strings.ToLower(strings.ReplaceAll(match[1], " ", "-")))
-				set.add(name, report.Bytes, report.Gauge, report.Higher, bytes)
-			}
+		figures, _ := r.Heap(ctx, board) // no reply, no figures
+		for _, figure := range figures {
+			set.add(path.Join(board.Identity().Role.Short(), figure.Name), report.Bytes, report.Gauge, report.Higher, figure.Bytes)
 		}
 	}
 	return set.list

@@ -2,6 +2,7 @@
 package broker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -21,6 +22,8 @@ type Broker struct {
 	mu      sync.Mutex
 	address string
 	server  *server.Server
+	// public is the address that clients know, while the broker has stepped aside.
+	public string
 }
 
 // New returns a broker that will listen on address, "host:port", where port 0
@@ -65,11 +68,34 @@ func (b *Broker) Start() error {
 	return nil
 }
 
-// Address is where the broker listens, once it has started.
+// Address is where clients reach the broker, once it has started.
 func (b *Broker) Address() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.address
+	return cmp.Or(b.public, b.address)
+}
+
+// StepAside restarts the broker on a private port, which it returns, so that a
+// proxy can take its address.
+func (b *Broker) StepAside() (private string, err error) {
+	b.Stop()
+	b.mu.Lock()
+	b.public, b.address = b.address, "127.0.0.1:0"
+	b.mu.Unlock()
+	err = b.Start()
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.address, err
+}
+
+// StepBack restarts the broker on its own address, which must be free again.
+func (b *Broker) StepBack() error {
+	b.Stop()
+	b.mu.Lock()
+	b.address, b.public = b.public, ""
+	b.mu.Unlock()
+	return b.Start()
 }
 
 // Stop drops every client and stops listening.

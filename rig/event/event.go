@@ -97,6 +97,7 @@ const (
 	LinkUp   IncidentKind = "link-up"
 	Fault    IncidentKind = "fault" // the harness injected a fault
 	Healed   IncidentKind = "healed"
+	Struck   IncidentKind = "struck" // a fault met a message
 )
 
 // Link names one of the harness's connections.

@@ -1,6 +1,9 @@
 package step
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Interval is the time that a step took, on the run's clock: from its stimulus
 // being written to the last signal that it waits for being read.
@@ -40,6 +43,7 @@ type Sample struct {
 	Messages, MessageBytes int
 	LLMCalls, PromptBytes  int
 	Values                 []Value
+	Notes                  []string
 }
 
 // Value is a measurement of a scenario's own.
@@ -54,6 +58,11 @@ type Value struct {
 
 // Report adds a measurement of the scenario's own. It counts only if the trial passes.
 func (t *Trial) Report(value Value) { t.sample.Values = append(t.sample.Values, value) }
+
+// Notef adds a sentence to the report, whether or not the trial passes.
+func (t *Trial) Notef(format string, args ...any) {
+	t.sample.Notes = append(t.sample.Notes, t.series.scenario+": "+fmt.Sprintf(format, args...))
+}
 
 // Milliseconds converts a duration for a report, to a tenth of a microsecond.
 func Milliseconds(d time.Duration) float64 { return float64(d/100) / 1e4 }

@@ -11,7 +11,7 @@ import (
 func (t *Trial) PowerOff(role wire.Role) {
 	t.Require(rig.NeedPower)
 	t.Stimulus("power off the " + role.Short())
-	t.off = appendNew(t.off, role)
+	t.expectOff(role)
 	t.Must(t.Rig.PowerOff(t.ctx, t.Board(role)))
 }
 
@@ -20,6 +20,14 @@ func (t *Trial) PowerOff(role wire.Role) {
 func (t *Trial) Reboot(role wire.Role) {
 	t.Stimulus("reboot the " + role.Short())
 	t.RestartAfter("one board was rebooted alone")
+	t.expectOff(role)
 	t.Must(t.Rig.Reboot(t.ctx, t.Board(role)))
 	t.off = slices.DeleteFunc(t.off, func(off wire.Role) bool { return off == role })
+}
+
+func (t *Trial) expectOff(role wire.Role) {
+	t.off = appendNew(t.off, role)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.unplugged = appendNew(t.unplugged, t.Board(role).Identity().Role)
 }

@@ -65,10 +65,26 @@ func (s *Series) Begin() *Trial {
 	ctx, abort := context.WithCancelCause(s.ctx)
 	stop := s.rig.Recorder.OnIncident(func(e *event.Event) { t.alarm(e, abort) })
 	t.ctx, t.stopAlarm = ctx, func() { stop(); abort(nil) }
-	t.began = s.rig.Recorder.Cursor()
-	t.effects = t.began
-	t.start = t.mark(event.Mark{Kind: event.TrialBegan, ID: t.ID, Text: s.scenario})
+	t.open()
 	return t
+}
+
+func (t *Trial) open() {
+	t.began = t.Rig.Recorder.Cursor()
+	t.effects = t.began
+	t.start = t.mark(event.Mark{Kind: event.TrialBegan, ID: t.ID, Text: t.series.scenario})
+}
+
+// Lap runs the cleanups and forgets all that has happened, so that a trial can
+// go on for hours in bounded memory. The recording shows each lap as a trial.
+func (t *Trial) Lap() {
+	t.Undo()
+	t.mark(event.Mark{Kind: event.TrialEnded, ID: t.ID, Text: "passed"})
+	t.Rig.Recorder.Drain()
+	t.Must(t.Rig.Recorder.Err())
+	clear(t.series.owners)
+	t.ID, t.stimuli = t.NewID(), 0
+	t.open()
 }
 
 // Finish runs the cleanups of a trial whose body has passed, and takes its

@@ -47,10 +47,13 @@ type Trial struct {
 	unsettled bool
 	off       []wire.Role
 	rigFault  bool
+	network   *network
 
 	stopAlarm func()
 	mu        sync.Mutex
 	tolerated func(*event.Event) bool
+	// unplugged are boards whose console may go with their power.
+	unplugged []wire.Role
 	incidents []*event.Event
 }
 
@@ -143,7 +146,7 @@ func (t *Trial) waited(err error, what string, board *rig.Board) {
 func (t *Trial) alarm(e *event.Event, abort context.CancelCauseFunc) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	unasked := e.Origin == event.Node || e.Incident.Kind == event.LinkLost
+	unasked := e.Origin == event.Node || e.Incident.Kind == event.LinkLost && !slices.Contains(t.unplugged, e.Board)
 	if !unasked || t.tolerated != nil && t.tolerated(e) {
 		return
 	}

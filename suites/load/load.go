@@ -1,0 +1,69 @@
+// Package load is the suite that finds how many commands a second a mesh sustains.
+package load
+
+import (
+	"fmt"
+	"time"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// Suite declares the load scenarios.
+func Suite() spec.Suite {
+	ramp := func(id, title string, command step.Command) spec.Scenario {
+		return spec.It(id, title).Via(command.Target()).Needing(rig.NeedBroker).Slow().Risky().
+			Do(func(t *step.Trial) { climb(t, command) })
+	}
+	suite := spec.NewSuite("load", []spec.Scenario{
+		ramp("control", "sustains a steady flow of commands to Control", step.SetLight("blue")),
+		ramp("sensor", "sustains a steady flow of reads from the Sensor", step.ReadClimate()),
+	})
+	suite.OnRequest = true
+	return suite
+}
+
+// ladder returns the rates to try, in commands a second, and how long to hold each.
+func ladder(r *rig.Rig) (rates []float64, hold time.Duration) {
+	if r.Dialect.LoopPeriod > 0 {
+		return []float64{0.5, 0.75, 1, 1.25, 1.5, 2, 3, 5, 10}, 20 * time.Second
+	}
+	return []float64{10, 50, 100, 250, 500, 1000, 2000, 4000}, time.Second
+}
+
+// climb raises the rate until the mesh no longer keeps up.
+func climb(t *step.Trial, command step.Command) {
+	t.RestartAfter("the boards may have a backlog")
+	rates, hold := ladder(t.Rig)
+	sustained := 0.0
+	for _, rate := range rates {
+		t.Lap()
+		s := offer(t, command, rate, hold)
+		if latencies := s.latencies(); len(latencies) > 0 {
+			t.Report(step.Value{Name: fmt.Sprintf("rate-%g/latency", rate), Unit: "ms", Samples: latencies})
+		}
+		trouble, lost := s.trouble()
+		if trouble == "" {
+			sustained = rate
+			continue
+		}
+		if lost && sustained == 0 {
+			t.Failf("Expected the mesh to keep up with %g commands a second, but %s", rate, trouble)
+		}
+		t.Notef("%g commands a second were sustained. At %g, %s. %s", sustained, rate, trouble, s.limit())
+		break
+	}
+	if sustained == rates[len(rates)-1] {
+		t.Notef("%g commands a second were sustained, the most that the harness offers.", sustained)
+	}
+	t.Report(step.Value{Name: "sustained-rate", Unit: "commands/s", HigherIsBetter: true, Samples: []float64{sustained}})
+}
+
+// line is the console command that sends c without waiting for its result.
+func line(t *step.Trial, c step.Command) string {
+	arg, err := wire.JSONArg(string(c.Async()))
+	t.Must(err)
+	return "tool_exec " + step.MeshTool + " " + arg
+}

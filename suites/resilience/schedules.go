@@ -1,0 +1,80 @@
+package resilience
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig/dialect"
+	"meshbench/rig/fault"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// schedules draw their faults from the seed, so each round tries another mix.
+func schedules() []spec.Scenario {
+	return []spec.Scenario{
+		tampering("random-faults", "acts only as allowed, at most once, and as it reports, under a random mix of faults").
+			Do(func(t *step.Trial) {
+				for range 2 + t.Rand.IntN(3) {
+					t.Inject(randomFault(t))
+				}
+				// Each command has a colour of its own, so an effect names its cause.
+				const commands = 6
+				denied := t.Rand.IntN(commands)
+				var outcomes []step.Outcome
+				for i := range commands {
+					args := step.Args("").WithInt("r", i+1).WithInt("g", 0).WithInt("b", 0).WithInt("brightness", 255)
+					if i == denied {
+						args = args.WithInt("duration_ms", 60000)
+					}
+					outcomes = append(outcomes, t.Send(hasty(t, step.Command{Action: "ws2812_set", Args: args})))
+				}
+				recovers(t, t.Heal(), step.SetLight("blue"))
+				t.Fence(wire.Control)
+
+				effects := t.Effects()
+				for i, outcome := range outcomes {
+					Expect(effects).To(agreeWith(outcome, step.Light(i+1, 0, 0)))
+				}
+				Expect(outcomes[denied]).To(step.BeBlocked(""))
+			}),
+	}
+}
+
+func randomFault(t *step.Trial) fault.Fault {
+	f := fault.Fault{
+		To:     pick(t, wire.Coordinator, wire.Control, wire.Guardian),
+		Kind:   pick(t, fault.Delay, fault.Drop, fault.Duplicate, fault.Reorder),
+		Chance: pick(t, 0.2, 0.5),
+	}
+	switch f.Kind {
+	case fault.Drop:
+		f.Chance /= 2 // each loss costs a timeout
+	case fault.Delay, fault.Reorder:
+		f.Delay = time.Duration(1+t.Rand.IntN(10))*time.Millisecond + t.Rig.Dialect.LoopPeriod
+	}
+	return f
+}
+
+func pick[T any](t *step.Trial, choices ...T) T { return choices[t.Rand.IntN(len(choices))] }
+
+// agreeWith matches effects that bear out what was reported of a command. Only
+// after a timeout may it have happened or not.
+func agreeWith(outcome step.Outcome, effect step.Effect) OmegaMatcher {
+	allowed := []int{0}
+	switch outcome.Fate {
+	case dialect.Succeeded:
+		allowed = []int{1}
+	case dialect.TimedOut:
+		allowed = []int{0, 1}
+	}
+	want := fmt.Sprintf("the effect %s to happen %v times, after %s", effect.GomegaString(), allowed, outcome.GomegaString())
+	return step.Matcher(want, func(effects []step.Effect) bool {
+		others := slices.DeleteFunc(slices.Clone(effects), func(e step.Effect) bool { return e == effect })
+		return slices.Contains(allowed, len(effects)-len(others))
+	})
+}
