@@ -36,6 +36,8 @@ linters:
               desc: only main packages import the emulated node
         reports-know-no-boards:
           files: ["**/reports/**"]
+          list-mode: lax
+          allow: [meshbench/firmware/testenv]
           deny:
             - pkg: meshbench/bench
             - pkg: meshbench/suites
