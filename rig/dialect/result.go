@@ -62,10 +62,10 @@ func ReadToolText(text string) Result {
 		return ReadOutputMessage(event.Payload(message))
 	} else if match := resultForms().summary.FindStringSubmatch(text); match != nil {
 		result.Fate, result.Text = fateOf(match[1]), match[2]
+	} else if strings.Contains(text, "OutputMessage wait timed out") {
+		result.Fate = TimedOut
 	} else if strings.HasPrefix(text, "Error: ") {
 		result.Fate = Unsent
-	} else if strings.Contains(text, "wait timed out") {
-		result.Fate = TimedOut
 	} else if strings.HasPrefix(text, "OK: queued") {
 		result.Fate = Queued
 	}

@@ -9,6 +9,7 @@ type Profile struct {
 	Name    string
 	Agent   Agent
 	Devices Devices
+	Mesh    Mesh
 }
 
 // Release returns a built-in release. The empty name means "ideal".
@@ -27,13 +28,21 @@ func Release(name string) (Profile, error) {
 }
 
 // Ideal speaks the reference revision's formats and has none of its avoidable gaps.
-func Ideal() Profile { return Profile{Name: "ideal", Agent: idealAgent(), Devices: idealDevices()} }
+func Ideal() Profile {
+	return Profile{Name: "ideal", Agent: idealAgent(), Devices: idealDevices(), Mesh: idealMesh()}
+}
 
 // Ref is upstream's reference revision, 5818df35.
-func Ref() Profile { return Profile{Name: "ref", Agent: refAgent(), Devices: refDevices()} }
+func Ref() Profile {
+	return Profile{Name: "ref", Agent: refAgent(), Devices: refDevices(), Mesh: refMesh()}
+}
 
 // Late is upstream's revision 947e1cd6.
-func Late() Profile { return Profile{Name: "late", Agent: lateAgent(), Devices: lateDevices()} }
+func Late() Profile {
+	return Profile{Name: "late", Agent: lateAgent(), Devices: lateDevices(), Mesh: lateMesh()}
+}
 
 // V2 is upstream's revision b6487ac2, with the second Guardian policy.
-func V2() Profile { return Profile{Name: "v2", Agent: v2Agent(), Devices: v2Devices()} }
+func V2() Profile {
+	return Profile{Name: "v2", Agent: v2Agent(), Devices: v2Devices(), Mesh: v2Mesh()}
+}

@@ -1,0 +1,95 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"meshbench/firmware/node/brain"
+	"meshbench/firmware/node/identity"
+	"meshbench/firmware/node/idf"
+	"meshbench/firmware/node/mesh"
+	"meshbench/firmware/node/shell"
+)
+
+var errRestart = errors.New("restart")
+
+// firmware is one boot.
+type firmware struct {
+	*machine
+	system   *idf.System
+	identity identity.Identity
+	// tasks holds every goroutine of the boot, so that none outlives it.
+	tasks sync.WaitGroup
+	// stragglers wait for the parts that keep goroutines of their own.
+	stragglers []func()
+	restart    func()
+
+	mesh     *mesh.Node
+	brain    *brain.Brain
+	commands []shell.Command
+	// leastHeap is the least free heap that heap_info has seen.
+	leastHeap idf.Heap
+	online    atomic.Bool
+}
+
+// boot runs the firmware once, and returns why it ended.
+func (m *machine) boot(ctx context.Context, reset string) error {
+	ctx, end := context.WithCancelCause(ctx)
+	console := bootConsole{ended: ctx.Done(), uart: m.uart}
+	f := &firmware{
+		machine: m, system: idf.Boot(console), identity: identity.Stock(m.env.Role, m.env.NodeID),
+		restart: func() { end(errRestart) },
+	}
+	defer f.windDown()
+	defer end(nil)
+
+	f.printBootloader(ctx, console, reset)
+	f.printApplication()
+	if err := f.compose(ctx); err != nil {
+		return err
+	}
+	repl := shell.Open(ctx, m.uart.Input(), console, m.timing.TerminalProbe)
+	f.system.Log("cli").Infof("Serial CLI started")
+	f.tasks.Go(func() { f.goOnline(ctx) })
+	return repl.Serve(ctx, f.commands)
+}
+
+func (f *firmware) windDown() {
+	f.tasks.Wait()
+	for _, wait := range f.stragglers {
+		wait()
+	}
+}
+
+// goOnline is the part of a boot that goes on behind the prompt.
+func (f *firmware) goOnline(ctx context.Context) {
+	log := f.system.Log("ESPAgent")
+	log.Infof("Waiting for WiFi connection...")
+	idf.Delay(ctx, f.timing.WiFiJoin) // a boot that has ended still starts its parts, to stop them
+	f.tasks.Go(func() { f.brain.Run(ctx) })
+	f.online.Store(true)
+	f.system.Log("wifi").Infof("Connected! IP: %s", address)
+	log.Infof("WiFi connected: %s", address)
+	log.Infof("All services started!")
+	log.Infof("ESPAgent is ready. Type 'help' for CLI commands.")
+	f.mesh.Run(ctx)
+}
+
+// bootConsole is the UART for as long as a boot lasts. What its tasks print
+// while they wind down, a board would never have got to.
+type bootConsole struct {
+	ended <-chan struct{}
+	uart  io.Writer
+}
+
+func (c bootConsole) Write(text []byte) (int, error) {
+	select {
+	case <-c.ended:
+		return len(text), nil
+	default:
+		return c.uart.Write(text)
+	}
+}
