@@ -1,10 +1,12 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -30,54 +32,25 @@ type Attachment struct {
 	ProbeAddress, Gateway string
 }
 
-// Reset is one way to restart a board.
-type Reset struct {
-	Name string
-	// Hard is set if it works on a board that has stopped answering.
-	Hard bool
-	Do   func(context.Context, *Board) error
-}
-
-// Power switches a board's supply.
-type Power interface {
-	Off(context.Context) error
-	On(context.Context) error
-}
-
-// PowerCycle is the Reset that switches a board off and on.
-func PowerCycle(power Power) Reset {
-	return Reset{Name: "a power cycle", Hard: true, Do: func(ctx context.Context, _ *Board) error {
-		if err := power.Off(ctx); err != nil {
-			return err
-		}
-		return power.On(ctx)
-	}}
-}
-
-// Watcher sees what pins do, whatever the firmware claims.
-type Watcher interface {
-	Sees(pin int) bool
-	// Flush returns once every earlier effect has been recorded.
-	Flush(context.Context) error
-}
-
 // Identity is what a board says of itself.
 type Identity struct {
 	NodeID   string
 	Role     wire.Role
 	Prefix   wire.Prefix
 	Provider string
+	// PaidKey is set if its API key is a provider's. Proxy is set if its LLM
+	// calls go through one, and so to a provider whatever URL it was built with.
+	PaidKey, Proxy bool
 }
 
 // Board is one attached node.
 type Board struct {
 	Attachment
 	Console *console.Console
-	// Probe is nil unless the board has a probe port. Watcher is that probe, or
-	// another instrument, or nil.
-	Probe   *probe.Client
-	Watcher Watcher
+	// Probe is nil unless the board has a probe port.
+	Probe *probe.Client
 
+	decode   Decoder
 	patterns dialect.Patterns
 	recorder *record.Recorder
 
@@ -86,18 +59,19 @@ type Board struct {
 	monitor  monitor
 }
 
-func openBoard(ctx context.Context, at Attachment, patterns dialect.Patterns, recorder *record.Recorder) (*Board, error) {
-	b := &Board{Attachment: at, patterns: patterns, recorder: recorder}
-	// Opening a port can reset a board.
-	b.monitor.resetExpected = true
+func (s *Setup) open(ctx context.Context, at Attachment) (*Board, error) {
+	recorder := s.Recorder
+	b := &Board{Attachment: at, decode: s.Decode, patterns: s.Dialect.Patterns, recorder: recorder}
 	var err error
 	b.Console, err = console.Open(ctx, console.Options{Dial: at.Dial, Name: at.Label, Watch: b.watch}, recorder)
 	if err != nil {
 		return nil, err
 	}
+	b.Resets = slices.DeleteFunc(slices.Clone(at.Resets), func(reset Reset) bool {
+		return reset.Fits != nil && !reset.Fits(b.Console.Port())
+	})
 	if at.ProbeAddress != "" {
 		b.Probe = probe.New(at.ProbeAddress, b.Console.Role, recorder)
-		b.Watcher = b.Probe
 	}
 	return b, nil
 }
@@ -124,6 +98,22 @@ func (b *Board) Identity() Identity {
 	return b.identity
 }
 
+// Visit opens one board as it is, without restarting it, learns who it is, and
+// lets look run commands on it.
+func (s *Setup) Visit(ctx context.Context, at Attachment, look func(context.Context, *Board) error) error {
+	b, err := s.open(ctx, at)
+	if err != nil {
+		return err
+	}
+	defer b.close()
+	ctx, cancel := withPatience(ctx, s.Dialect.Patience)
+	defer cancel()
+	if err := b.identify(ctx); err != nil {
+		return cmp.Or(b.Vitals().stuck(0), err)
+	}
+	return look(ctx, b)
+}
+
 var settingRow = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^ +(\w[\w ]*?) *: (.*?)(?:  \[[\w ]+\])? *$`)
 })
@@ -144,6 +134,8 @@ func (b *Board) identify(ctx context.Context) error {
 	if identity.Role == "" {
 		return errors.New("config_show names no role; is this ESPAgent?")
 	}
+	identity.PaidKey = strings.HasPrefix(settings["API Key"], console.PaidKey)
+	identity.Proxy = !slices.Contains([]string{"", "(empty)"}, settings["Proxy Host"])
 	prefix, _, _ := strings.Cut(settings["MQTT State"], "/"+string(wire.NodeState(identity.NodeID)))
 	identity.Prefix = wire.Prefix(prefix)
 

@@ -12,7 +12,8 @@ type Need string
 
 // What a rig may offer.
 const (
-	// NeedAgent is a board that runs the agent loop: a Coordinator or an edge board.
+	// NeedAgent is a board that runs the agent loop, a Coordinator or an edge
+	// board, and leave to prompt it: any prompt may reach its model.
 	NeedAgent Need = "agent"
 	// NeedConsole is the same board, even if it has no network.
 	NeedConsole Need = "console"
@@ -49,7 +50,7 @@ type offer struct {
 }
 
 var offers = map[Need]offer{
-	NeedAgent:       {"a Coordinator whose agent loop runs", (*Rig).hasAgent},
+	NeedAgent:       {"an agent that may be prompted: the scripted LLM, or live_llm in the rig file", (*Rig).mayPrompt},
 	NeedConsole:     {"a Coordinator or edge board", func(r *Rig) bool { return r.Board(wire.Coordinator) != nil }},
 	NeedEdge:        {"an edge_agent board", func(r *Rig) bool { return r.Board(wire.Edge) != nil }},
 	NeedCoordinator: {"a Coordinator on MQTT", onMesh(wire.Coordinator)},
@@ -62,12 +63,12 @@ var offers = map[Need]offer{
 	NeedLLM:         {"a build that reaches the scripted LLM", func(r *Rig) bool { return r.LLM != nil && r.hasAgent() }},
 	NeedProbe:       {"a probe on every board", everyBoard(func(b *Board) bool { return b.Probe != nil })},
 	NeedPower:       {"a power switch on every board", everyBoard(func(b *Board) bool { return b.Power != nil })},
-	NeedHardReset:   {"a way to reset a hung board", everyBoard((*Board).hasHardReset)},
+	NeedHardReset:   {"a way to reset a hung board", everyBoard((*Board).HasHardReset)},
 	NeedFixtures:    {"the scenarios' files in flash", func(r *Rig) bool { return r.Fixtures }},
 	NeedMeshKey:     {"a mesh key", func(r *Rig) bool { return r.MeshKey != "" }},
 	NeedPreviousKey: {"a previous mesh key", func(r *Rig) bool { return r.PreviousKey != "" }},
-	NeedGateway:     {"the address of the WebSocket gateway", func(r *Rig) bool { return r.hasAgent() && r.Board(wire.Coordinator).Gateway != "" }},
-	NeedFeishu:      {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.hasAgent() && r.FeishuAddress != "" }},
+	NeedGateway:     {"the address of the WebSocket gateway", func(r *Rig) bool { return r.mayPrompt() && r.Board(wire.Coordinator).Gateway != "" }},
+	NeedFeishu:      {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.mayPrompt() && r.FeishuAddress != "" }},
 	NeedRiskScore:   {"firmware that scores risk", func(r *Rig) bool { return r.Dialect.RiskScore }},
 	NeedToolRounds:  {"firmware that allows several LLM calls a turn", func(r *Rig) bool { return r.Dialect.ToolRounds > 1 }},
 }
@@ -103,7 +104,10 @@ func (r *Rig) hasAgent() bool {
 	return board != nil && board.Vitals().Ready
 }
 
-func (b *Board) hasHardReset() bool {
+func (r *Rig) mayPrompt() bool { return r.hasAgent() && (r.LLM != nil || r.LiveLLM) }
+
+// HasHardReset reports whether the board can be restarted when it has hung.
+func (b *Board) HasHardReset() bool {
 	return slices.ContainsFunc(b.Resets, func(reset Reset) bool { return reset.Hard })
 }
 

@@ -1,42 +1,133 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
+	"meshbench/rig/console"
 	"meshbench/rig/event"
 	"meshbench/rig/record"
 )
 
-// bootLoop is the number of boots after one reset that counts as a loop.
-const bootLoop = 3
+const (
+	// bootLoop is the number of boots after one reset that counts as a loop.
+	bootLoop = 3
+	// maxSkew is well inside the five seconds that Control lets its uptime lag.
+	maxSkew = 2 * time.Second
+)
 
-// ErrBootLoop marks a board that keeps resetting before it is ready.
-var ErrBootLoop = errors.New("it is in a boot loop")
+// BootLoopError tells of a board that keeps resetting before it is ready.
+type BootLoopError struct{ Vitals }
 
-var errNoBoot = errors.New("it did not boot")
+func (e BootLoopError) Error() string {
+	return "it is in a boot loop: " + cmp.Or(e.Crash, "it resets without a word")
+}
+
+var (
+	errNoBoot   = errors.New("it did not boot")
+	errInLoader = errors.New("it sits in the ROM loader, waiting for download; release BOOT and press RESET")
+)
 
 // Restart reboots all boards together, because Control compares its uptime with
 // the Coordinator's, and returns when all are ready. A board that one kind of
 // reset does not reach gets the next kind.
 func (r *Rig) Restart(ctx context.Context) error {
-	for rung := 0; ; rung++ {
-		cursor := r.Recorder.Cursor()
-		err := eachBoard(r.boards, func(b *Board) error {
-			return r.boot(ctx, b, cursor, b.Resets[min(rung, len(b.Resets)-1)])
-		})
-		if err == nil {
-			break
-		}
-		if ctx.Err() != nil || !errors.Is(err, errNoBoot) || !r.hasReset(rung+1) {
-			return err
-		}
+	r.Spoil("a restart is unfinished")
+	err := r.climb(ctx)
+	if err == nil && r.skew() > maxSkew {
+		// A slow power switch has set them apart, but now all consoles answer.
+		err = r.climb(ctx)
+	}
+	if r.lost = err != nil && ctx.Err() == nil; err != nil {
+		return err
 	}
 	r.Spoil("")
 	r.pacer.booted()
 	return errors.Join(r.checkRoles(), r.AwaitBroker(ctx))
+}
+
+// attempt is one board's way up its ladder of resets.
+type attempt struct {
+	*Board
+	rung int
+	err  error
+}
+
+func (r *Rig) climb(ctx context.Context) error {
+	attempts := make([]*attempt, len(r.boards))
+	for i, b := range r.boards {
+		attempts[i] = &attempt{Board: b}
+		if b.Vitals().Off {
+			attempts[i].rung = len(b.Resets) - 1
+		}
+	}
+	for {
+		// No board is reset until all can be.
+		together(attempts, func(a *attempt) { a.err = r.reach(ctx, a) })
+		together(attempts, func(a *attempt) {
+			if a.err == nil {
+				a.err = r.boot(ctx, a.Board, a.Resets[a.rung])
+			}
+		})
+		var errs []error
+		hopeless := ctx.Err() != nil
+		for _, a := range attempts {
+			if a.err != nil {
+				errs = append(errs, fmt.Errorf("%s: %w", a, a.err))
+				a.rung++
+				hopeless = hopeless || !errors.Is(a.err, errNoBoot) || a.rung == len(a.Resets)
+			}
+		}
+		if len(errs) == 0 || hopeless {
+			return errors.Join(errs...)
+		}
+	}
+}
+
+func together(attempts []*attempt, do func(*attempt)) {
+	var all sync.WaitGroup
+	for _, a := range attempts {
+		all.Go(func() { do(a) })
+	}
+	all.Wait()
+}
+
+// reach makes sure that the attempt's reset can work. One that needs the console
+// gives way to the next if the console does not answer.
+func (r *Rig) reach(ctx context.Context, a *attempt) error {
+	if a.Resets[a.rung].Hard {
+		return nil
+	}
+	before := a.Vitals().Boots
+	patient, cancel := r.Patiently(ctx, 0)
+	defer cancel()
+	err := a.Console.Sync(patient)
+	switch stuck := a.Vitals().stuck(before); {
+	case err == nil, ctx.Err() != nil:
+		return err
+	case a.rung+1 < len(a.Resets):
+		a.rung++
+		return nil
+	case stuck != nil:
+		return stuck
+	case errors.Is(err, console.ErrLinkLost):
+		return fmt.Errorf("its port has gone, and did not return within %s", r.Dialect.Patience)
+	}
+	return fmt.Errorf("its console is mute, and the bench has no other way to reset it: %w", err)
+}
+
+// skew is the time between the first board's boot and the last one's.
+func (r *Rig) skew() time.Duration {
+	var boots []time.Duration
+	for _, b := range r.boards {
+		boots = append(boots, b.Vitals().BootedAt)
+	}
+	return slices.Max(boots) - slices.Min(boots)
 }
 
 // AwaitBroker waits until the harness is watching the mesh again.
@@ -66,58 +157,70 @@ func (r *Rig) Reboot(ctx context.Context, b *Board) error {
 		reset = PowerCycle(b.Power)
 	}
 	defer r.pacer.booted()
-	return r.boot(ctx, b, r.Recorder.Cursor(), reset)
+	return r.boot(ctx, b, reset)
 }
 
-func (r *Rig) hasReset(rung int) bool {
-	for _, board := range r.boards {
-		if rung < len(board.Resets) {
-			return true
-		}
-	}
-	return false
-}
-
-func (r *Rig) boot(ctx context.Context, b *Board, cursor record.Cursor, reset Reset) error {
-	before := b.Vitals().Boots
-	b.ExpectReset()
+func (r *Rig) boot(ctx context.Context, b *Board, reset Reset) error {
+	cursor := r.Recorder.Cursor()
+	before := b.ExpectReset()
 	if b.Probe != nil {
 		b.Probe.Close()
 	}
 
-	began, cancel := withPatience(ctx, r.Dialect.Patience)
-	defer cancel()
-	err := reset.Do(began, b)
+	err := reset.Do(ctx, b)
 	if err == nil {
+		began, cancel := r.Patiently(ctx, 0)
+		defer cancel()
 		err = b.await(began, &cursor, func(v Vitals) bool { return v.Boots > before })
+	}
+	if err != nil && b.Console.Port() == nil {
+		err = fmt.Errorf("its port has gone, and did not return: %w", err)
 	}
 	if err != nil {
 		return fmt.Errorf("%w after %s: %w", errNoBoot, reset.Name, err)
 	}
 
-	ctx, cancel = withPatience(ctx, r.Dialect.BootPatience)
+	booting, cancel := withPatience(ctx, r.Dialect.BootPatience)
 	defer cancel()
-	err = b.await(ctx, &cursor, func(v Vitals) bool {
-		return v.InLoader || v.Boots >= before+bootLoop || v.Offline != "" || v.Ready && v.Subscribed
-	})
+	err = b.await(booting, &cursor, func(v Vitals) bool { return v.stuck(before) != nil || v.settled() })
 	switch v := b.Vitals(); {
 	case v.InLoader:
-		return fmt.Errorf("%w after %s: it sits in the ROM loader, waiting for download", errNoBoot, reset.Name)
-	case v.Boots >= before+bootLoop:
-		return fmt.Errorf("%w: %s", ErrBootLoop, v.Trouble)
+		return fmt.Errorf("%w after %s: %w", errNoBoot, reset.Name, errInLoader)
+	case v.stuck(before) != nil:
+		return v.stuck(before)
 	case err != nil && !v.Ready:
-		return fmt.Errorf("it booted but did not become ready: %w", err)
+		return fmt.Errorf("it booted but did not become ready: %w%s", err, v.lastWarning())
 	case err != nil:
-		return fmt.Errorf("it is ready but did not subscribe to MQTT: %w", err)
+		return fmt.Errorf("it is ready but did not subscribe to MQTT: %w%s", err, v.lastWarning())
 	}
 
-	if err := b.identify(ctx); err != nil {
+	patient, cancel := r.Patiently(ctx, 0)
+	defer cancel()
+	if err := b.identify(patient); err != nil {
 		return err
 	}
 	if b.Probe != nil {
-		return b.Probe.Flush(ctx)
+		return b.Probe.Flush(patient)
 	}
 	return nil
+}
+
+// stuck names what has kept a board from starting since it had booted so often.
+func (v Vitals) stuck(boots int) error {
+	switch {
+	case v.InLoader:
+		return errInLoader
+	case v.Boots >= boots+bootLoop:
+		return BootLoopError{v}
+	}
+	return nil
+}
+
+func (v Vitals) lastWarning() string {
+	if v.Warning == "" {
+		return ""
+	}
+	return fmt.Sprintf("; its last warning was %q", v.Warning)
 }
 
 // await waits for a state of the board, and gives up at once if its node exits.

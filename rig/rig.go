@@ -35,6 +35,8 @@ type Setup struct {
 	Broker *broker.Broker
 	// LLM is the scripted model, if the boards can reach it.
 	LLM *llm.Server
+	// LiveLLM lets scenarios prompt the agent even so, at the user's expense.
+	LiveLLM bool
 	// FeishuAddress is where the Coordinator looks for Feishu, if not at Feishu.
 	FeishuAddress string
 
@@ -46,7 +48,22 @@ type Setup struct {
 	// Pins and the status light.
 	AnyPin bool
 	Pins   []int
+	Jumper *Jumper
+
+	// Decode, if set, reads backtraces.
+	Decode Decoder
 }
+
+// Jumper is a wire from a pin of Control to a pin of the Sensor, through which
+// the Sensor shows what Control really did.
+type Jumper struct {
+	Control int `yaml:"control"`
+	Sensor  int `yaml:"sensor"`
+}
+
+// Decoder names the calls in a "Backtrace:" line of the build with an ELF hash,
+// or returns "".
+type Decoder func(elfHash, line string) string
 
 // Rig is a bench that is ready for scenarios.
 type Rig struct {
@@ -57,6 +74,8 @@ type Rig struct {
 	boards       []*Board
 	pacer        pacer
 	stopWatching func()
+	// lost is set while the boards are beyond restarting.
+	lost bool
 
 	mu sync.Mutex
 	// dirty is why the boards need a restart before the next scenario, if they do.
@@ -80,7 +99,7 @@ func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
 	r.adjustDialect()
 
 	for _, attachment := range setup.Attachments {
-		board, err := openBoard(ctx, attachment, r.Dialect.Patterns, r.Recorder)
+		board, err := r.open(ctx, attachment)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", attachment.Name, err)
 		}
@@ -103,9 +122,24 @@ func (r *Rig) wiring() event.Wiring {
 	return event.Wiring{
 		Prefix: r.boards[0].Identity().Prefix,
 		Broker: r.Lacks(NeedBroker) == "", Private: r.Lacks(NeedPublish) == "",
-		Probe:    control != nil && control.Watcher != nil,
+		Probe:    control != nil && control.Probe != nil,
 		Executed: r.Dialect.Patterns.Executed, Published: r.Dialect.Patterns.Published,
 	}
+}
+
+// Tidy leaves the boards as a fresh boot does, with the emergency stop unlatched.
+func (r *Rig) Tidy(ctx context.Context) error {
+	var err error
+	if r.Mesh != nil {
+		// First, since a board runs a retained command each time it connects.
+		patient, cancel := r.Patiently(ctx, 0)
+		defer cancel()
+		err = r.Mesh.ClearRetained(patient)
+	}
+	if r.Spoiled() != "" && !r.lost {
+		err = errors.Join(err, r.Restart(ctx))
+	}
+	return err
 }
 
 // Close releases the consoles, the probes and the broker.
@@ -162,19 +196,4 @@ func (r *Rig) adjustDialect() {
 	if r.Adjust != nil {
 		r.Adjust(&r.Dialect)
 	}
-}
-
-// eachBoard runs do for all boards at once, and names those that it fails on.
-func eachBoard(boards []*Board, do func(*Board) error) error {
-	errs := make([]error, len(boards))
-	var all sync.WaitGroup
-	for i, board := range boards {
-		all.Go(func() {
-			if err := do(board); err != nil {
-				errs[i] = fmt.Errorf("%s: %w", board, err)
-			}
-		})
-	}
-	all.Wait()
-	return errors.Join(errs...)
 }

@@ -19,19 +19,27 @@ type Vitals struct {
 	Ready            bool
 	// Offline is the line in which the board gave up on Wi-Fi or MQTT.
 	Offline string
+	NoWiFi  bool
+	// Warning is the latest log message above the level of information.
+	Warning string
 	// Broker is the host:port that the board connected to.
 	Broker     string
 	Subscribed bool
 	// BootedAt, SubscribedAt and HeardAt, its latest line, are on the run's clock.
+	// SubscribedAt is zero if the start of the boot was missed.
 	BootedAt, SubscribedAt, HeardAt time.Duration
-	// Trouble is a crash or reset that the harness did not ask for.
-	Trouble string
+	// Trouble is a crash or reset that the harness did not ask for, and Crash the
+	// first line and the backtrace of the latest crash since one that it did ask for.
+	Trouble, Crash string
 	// Off is set from a loss of power to the next boot.
 	Off bool
 }
 
 // Running reports whether the board has power, and has not crashed or reset by itself.
 func (v Vitals) Running() bool { return !v.Off && v.Trouble == "" }
+
+// settled reports whether the board has got as far with booting as it will.
+func (v Vitals) settled() bool { return v.NoWiFi || v.Ready && (v.Subscribed || v.Offline != "") }
 
 // Vitals returns the board's present state.
 func (b *Board) Vitals() Vitals {
@@ -40,11 +48,13 @@ func (b *Board) Vitals() Vitals {
 	return b.monitor.Vitals
 }
 
-// ExpectReset marks the board's next boot as one that the harness asked for.
-func (b *Board) ExpectReset() {
+// ExpectReset marks the board's next boot as one that the harness asked for, and
+// returns the number of boots before it.
+func (b *Board) ExpectReset() int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.monitor.resetExpected = true
+	b.monitor.resetExpected, b.monitor.inCharge = true, true
+	return b.monitor.Boots
 }
 
 func (b *Board) lostPower() {
@@ -56,9 +66,15 @@ func (b *Board) lostPower() {
 // monitor follows a board's state through its console.
 type monitor struct {
 	Vitals
+	// inCharge is set from the harness's first reset on. Earlier output may be a
+	// buffer's old content, or a boot that opening the port caused.
+	inCharge      bool
 	resetExpected bool
+	// joinedLate is set if the port was away when the present boot began.
+	joinedLate bool
 	// inBanner is set from the ROM's first line to its reset cause.
 	inBanner    bool
+	logged      bool
 	subscribing bool
 }
 
@@ -79,18 +95,30 @@ func (b *Board) watch(e *event.Event) *event.Event {
 	m := &b.monitor
 
 	if e.Line == nil {
+		if e.Incident.Kind == event.LinkUp && m.resetExpected {
+			// A USB port that its board's reset takes away returns after the banner.
+			m.begin(e.At)
+			m.joinedLate = true
+			return &event.Event{At: e.At, Origin: event.Harness, Board: e.Board, Incident: &event.Incident{Kind: event.Reset}}
+		}
 		return nil
 	}
 	m.HeardAt = e.At
 	if e.Line.Kind == event.Log {
-		b.readLog(e.Line.Text, e.At)
+		b.readLog(e.Line, e.At)
 	}
 	// Other log lines quote users and payloads, which may say anything.
 	if e.Line.Kind != event.Output && e.Line.Level != "E" {
 		return nil
 	}
 	incident, origin := m.readSystemText(e.Line, e.At)
-	if incident == nil {
+	if strings.Contains(e.Line.Text, "Backtrace:") && b.decode != nil {
+		if calls := b.decode(m.ELFHash, e.Line.Text); calls != "" {
+			m.Crash += ", in " + calls
+			incident, origin = &event.Incident{Kind: event.Decoded, Detail: calls}, event.Harness
+		}
+	}
+	if incident == nil || !m.inCharge {
 		return nil
 	}
 	return &event.Event{At: e.At, Origin: origin, Board: e.Board, Incident: incident}
@@ -100,7 +128,7 @@ func (m *monitor) readSystemText(line *event.Line, at time.Duration) (*event.Inc
 	text := line.Text
 	for _, sign := range crashSigns {
 		if strings.Contains(text, sign) {
-			m.Trouble = text
+			m.Trouble, m.Crash = text, text
 			return &event.Incident{Kind: event.Crash, Detail: text}, event.Node
 		}
 	}
@@ -118,17 +146,36 @@ func (m *monitor) readSystemText(line *event.Line, at time.Duration) (*event.Inc
 		return nil, ""
 	}
 
-	origin, trouble := event.Harness, ""
-	if !m.resetExpected {
-		origin, trouble = event.Node, strings.TrimSpace("reset by itself. "+m.Trouble)
+	// A port that came back in time for the banner shows a boot already counted.
+	if m.joinedLate && !m.logged {
+		m.joinedLate = false
+		return nil, ""
 	}
-	*m = monitor{Vitals: Vitals{Boots: m.Boots + 1, BootedAt: at, HeardAt: at, Trouble: trouble}, inBanner: banner}
+	origin := m.begin(at)
+	m.inBanner = banner
 	return &event.Incident{Kind: event.Reset, Detail: text}, origin
 }
 
-func (b *Board) readLog(text string, at time.Duration) {
-	m, patterns := &b.monitor, &b.patterns
-	m.inBanner = false
+// begin starts on a new boot, and says who caused it.
+func (m *monitor) begin(at time.Duration) event.Origin {
+	last := *m
+	// The build's lines may be missed, and only flashing changes them.
+	*m = monitor{inCharge: last.inCharge, Vitals: Vitals{
+		Boots: last.Boots + 1, BootedAt: at, HeardAt: at, Version: last.Version, ELFHash: last.ELFHash,
+	}}
+	if last.resetExpected {
+		return event.Harness
+	}
+	m.Trouble, m.Crash = strings.TrimSpace("reset by itself. "+last.Crash), last.Crash
+	return event.Node
+}
+
+func (b *Board) readLog(line *event.Line, at time.Duration) {
+	m, patterns, text := &b.monitor, &b.patterns, line.Text
+	m.inBanner, m.logged = false, true
+	if line.Level == "W" || line.Level == "E" {
+		m.Warning = text
+	}
 	if capture(patterns.Connected, text, &m.Broker) {
 		m.Subscribed, m.subscribing = false, false
 	}
@@ -140,14 +187,18 @@ func (b *Board) readLog(text string, at time.Duration) {
 	if m.Subscribed {
 		return
 	}
-	if patterns.Offline.MatchString(text) {
-		m.Offline = text
+	if noWiFi := patterns.NoWiFi.MatchString(text); noWiFi || patterns.NoMQTT.MatchString(text) {
+		m.Offline, m.NoWiFi = text, noWiFi
 	}
 	// Which topic comes last differs by release and role, but all publish next.
 	var topic string
 	m.subscribing = capture(patterns.Subscribed, text, &topic) || m.subscribing
-	if strings.HasSuffix(topic, string(wire.Decision)) || m.subscribing && patterns.Published.MatchString(text) {
-		m.Subscribed, m.SubscribedAt = true, at
+	missed := m.joinedLate && m.Broker == ""
+	if strings.HasSuffix(topic, string(wire.Decision)) || (m.subscribing || missed) && patterns.Published.MatchString(text) {
+		m.Subscribed, m.Ready = true, m.Ready || m.joinedLate
+		if !m.joinedLate {
+			m.SubscribedAt = at
+		}
 	}
 }
 

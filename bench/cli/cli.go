@@ -20,6 +20,7 @@ type commands struct {
 	runCommands
 	reportCommands
 	viewCommands
+	rigCommands
 	firmwareCommands
 }
 

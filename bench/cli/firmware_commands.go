@@ -15,6 +15,7 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/fixtures"
 	"meshbench/fixtures/userfile"
+	"meshbench/rig/hil"
 )
 
 type firmwareCommands struct {
@@ -117,9 +118,19 @@ type firmwareRestore struct {
 	Ports   []string `arg:"" name:"port" help:"The boards' ports."`
 	Esptool string   `placeholder:"PROGRAM" help:"The program to use for esptool."`
 	Baud    int      `placeholder:"N" help:"The transfer speed, if not 460800."`
+	lockFlag
 }
 
 func (c firmwareRestore) Run(ctx context.Context, streams Streams) error {
+	ports := make([]hil.Port, len(c.Ports))
+	for i, port := range c.Ports {
+		ports[i] = hil.Port(port)
+	}
+	release, err := hil.Lock(ctx, ports, c.WaitForLock, streams.Err)
+	if err != nil {
+		return err
+	}
+	defer release()
 	flasher := flash.Flasher{
 		Esptool: c.Esptool, Baud: c.Baud,
 		Progress: func(port, step string) { fmt.Fprintf(streams.Err, "%s: %s\n", port, step) },

@@ -1,15 +1,13 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"slices"
-	"strings"
+	"time"
 
 	"meshbench/bench/lab"
 	"meshbench/bench/rigfile"
 	"meshbench/firmware/wire"
-	"meshbench/fixtures/userfile"
 )
 
 // rigFlags choose a rig and its firmware.
@@ -19,6 +17,11 @@ type rigFlags struct {
 	Firmware string   `help:"ideal (the default), ref, late or v2; a node executable; a container image; or for hil a folder of ESP-IDF builds to flash." placeholder:"BUILD"`
 	Timing   string   `help:"Timing of emulated nodes: instant (the default) or esp32s3." placeholder:"MODEL"`
 	Roles    []string `help:"Emulated nodes to start: any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE"`
+	lockFlag
+}
+
+type lockFlag struct {
+	WaitForLock time.Duration `help:"Wait this long for boards that another run is using." placeholder:"DURATION" json:"-"`
 }
 
 // lab checks the flags and the rig file, and starts nothing.
@@ -33,6 +36,7 @@ func (f rigFlags) lab(streams Streams) (lab.Lab, rigfile.File, error) {
 
 func (f rigFlags) request(streams Streams) (request lab.Request, err error) {
 	request = lab.Request{Kind: lab.Kind(f.Rig), Firmware: f.Firmware, Timing: wire.Timing(f.Timing), Progress: streams.Err}
+	request.WaitForLock = max(0, f.WaitForLock)
 	if request.Roles, err = parseRoles(f.Roles); err != nil {
 		return request, err
 	}
@@ -45,19 +49,14 @@ func (f rigFlags) request(streams Streams) (request lab.Request, err error) {
 }
 
 func parseRoles(names []string) ([]wire.Role, error) {
-	var choices []string
-	all := append(wire.MeshRoles(), wire.Edge)
-	for _, role := range all {
-		choices = append(choices, role.Short())
-	}
 	var roles []wire.Role
 	for _, name := range names {
-		i := slices.Index(choices, strings.TrimSuffix(name, "_agent"))
-		if i < 0 {
-			return nil, fmt.Errorf("there is no role %q: %s", name, userfile.Suggest(name, choices))
+		role, err := rigfile.ParseRole(name)
+		if err != nil {
+			return nil, err
 		}
-		if !slices.Contains(roles, all[i]) {
-			roles = append(roles, all[i])
+		if !slices.Contains(roles, role) {
+			roles = append(roles, role)
 		}
 	}
 	return roles, nil

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 
 	"meshbench/bench/known"
+	"meshbench/bench/lab"
 	"meshbench/bench/plan"
 	"meshbench/bench/runner"
 	"meshbench/reports/render/text"
@@ -67,6 +68,12 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 	if config.Invocation, err = c.rememberGate(config.Invocation); err != nil {
 		return err
 	}
+	// Before the run's hooks, which may touch the boards too.
+	release, err := lab.Reserve(ctx, config.Lab)
+	if err != nil {
+		return err
+	}
+	defer release()
 	run, err := runner.Open(ctx, config)
 	if err != nil {
 		return badInput(err)

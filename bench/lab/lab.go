@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"meshbench/bench/journal"
 	"meshbench/bench/kernel"
@@ -36,6 +37,8 @@ type Request struct {
 	File  rigfile.File
 	// BuiltInNode is the command that runs the built-in releases.
 	BuiltInNode []string
+	// WaitForLock is how long to wait for boards that another process holds.
+	WaitForLock time.Duration
 	// Progress is told of steps that take long.
 	Progress io.Writer
 }
@@ -69,6 +72,8 @@ func Choose(request Request) (Lab, error) {
 	switch request.Kind {
 	case Local, "":
 		return newLocal(request)
+	case HIL:
+		return newHIL(request)
 	}
 	return nil, fmt.Errorf("there is no rig %q: use %s, %s or %s", request.Kind, Local, Docker, HIL)
 }

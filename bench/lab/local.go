@@ -14,7 +14,10 @@ const anyLoopbackPort = "127.0.0.1:0"
 // localLab runs each node as a child process.
 type localLab struct {
 	emulation
-	command []string
+	command    []string
+	llmAddress string
+	// nodes are in the order of the request's roles, once they are wired.
+	nodes []*local.Node
 }
 
 func newLocal(request Request) (*localLab, error) {
@@ -22,7 +25,7 @@ func newLocal(request Request) (*localLab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &localLab{emulation: e}
+	l := &localLab{emulation: e, llmAddress: anyLoopbackPort, nodes: make([]*local.Node, len(e.request.Roles))}
 	l.command, err = l.resolveNode()
 	return l, err
 }
@@ -30,7 +33,7 @@ func newLocal(request Request) (*localLab, error) {
 // Services implements Lab.
 func (l *localLab) Services(site *Site) []kernel.Service {
 	l.prepare(site)
-	services := []kernel.Service{site.brokerOn(anyLoopbackPort), site.llmOn(anyLoopbackPort)}
+	services := []kernel.Service{site.brokerOn(anyLoopbackPort), site.llmOn(l.llmAddress)}
 	var nodes []string
 	for i := range l.request.Roles {
 		service := l.node(site, i)
@@ -48,7 +51,7 @@ func (l *localLab) node(site *Site, i int) kernel.Service {
 			env.Role, env.Broker, env.LLMURL = role, site.Broker.Address(), site.Setup.LLM.URL()
 			options := local.Options{Command: l.command, Env: env, Dir: site.scratch(role.Short()), Flash: fixtures.SPIFFS()}
 			if node, err = local.Wire(options, site.Setup.Recorder); err == nil {
-				site.Setup.Attachments[i] = node.Attachment()
+				l.nodes[i], site.Setup.Attachments[i] = node, node.Attachment()
 			}
 			return err
 		},

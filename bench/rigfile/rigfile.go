@@ -3,27 +3,17 @@ package rigfile
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
-	"meshbench/bench/hooks"
 	"meshbench/bench/notify"
 	"meshbench/fixtures/userfile"
 	"meshbench/rig/dialect"
+	"meshbench/rig/hil"
 )
-
-// File is a rig file. The zero value stands for no file.
-type File struct {
-	// Name identifies the bench in reports. Timings are compared only within one.
-	Name string `yaml:"name,omitempty"`
-	// Dialect overrides what the harness assumes or learns of the firmware.
-	Dialect dialect.Dialect `yaml:"dialect,omitempty"`
-	Hooks   hooks.Config    `yaml:"hooks,omitempty"`
-	Notify  notify.Config   `yaml:"notify,omitempty"`
-
-	path, text string
-}
 
 // Read loads and checks a rig file. The empty path gives the zero File.
 func Read(path string) (File, error) {
@@ -35,9 +25,62 @@ func Read(path string) (File, error) {
 	if file.text, err = userfile.ReadText(path); err != nil {
 		return File{}, err
 	}
-	_, err = userfile.DecodeYAML(path, []byte(file.text), &file)
-	return file, err
+	if file.doc, err = userfile.DecodeYAML(path, []byte(file.text), &file); err != nil {
+		return File{}, err
+	}
+	return file, file.check()
 }
+
+// Keys reads the mesh key and the previous one. Either may be empty.
+func (f File) Keys() (current, previous string, err error) {
+	current, currentErr := f.reveal("mesh_key", f.MeshKey)
+	previous, previousErr := f.reveal("previous_mesh_key", f.PreviousMeshKey)
+	return current, previous, errors.Join(currentErr, previousErr)
+}
+
+func (f File) reveal(key string, secret Secret) (string, error) {
+	switch {
+	case secret.Env != "" && os.Getenv(secret.Env) == "":
+		// The name is left out, in case it is the key itself.
+		return "", f.doc.Errorf(key+".env", "that environment variable is not set")
+	case secret.File == "":
+		return os.Getenv(secret.Env), nil
+	}
+	text, err := userfile.ReadText(f.resolve(secret.File))
+	if text = strings.TrimSpace(text); err == nil && text == "" {
+		err = errors.New("the file is empty")
+	}
+	if err != nil {
+		return "", f.doc.Errorf(key+".file", "%v", err)
+	}
+	return text, nil
+}
+
+// Ports lists the boards' consoles.
+func (f File) Ports() []hil.Port {
+	ports := make([]hil.Port, len(f.Boards))
+	for i, board := range f.Boards {
+		ports[i] = board.Port
+		if _, remote := board.Port.Address(); !remote {
+			ports[i] = hil.Port(f.resolve(string(board.Port)))
+		}
+	}
+	return ports
+}
+
+func (f File) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	path = filepath.Join(f.Dir(), path)
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+// Absent reports whether no file was given.
+func (f File) Absent() bool { return f.path == "" }
 
 // Dir is the folder that the file's commands and relative paths start from.
 func (f File) Dir() string { return filepath.Dir(f.path) }

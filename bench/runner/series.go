@@ -102,7 +102,7 @@ func (r *Run) bootGauges() []journal.Series {
 	described := r.config.Lab.Describe()
 	set := seriesSet{scenario: "boot", list: slices.Clone(described.Gauges)}
 	for _, board := range r.site.Rig.Boards() {
-		if v := board.Vitals(); described.Paced && v.Subscribed {
+		if v := board.Vitals(); described.Paced && v.SubscribedAt > 0 {
 			set.timing(path.Join(board.Identity().Role.Short(), report.Total), v.SubscribedAt-v.BootedAt)
 		}
 	}

@@ -185,7 +185,9 @@ func (c *Console) setLink(port io.ReadWriteCloser, incident event.Incident) {
 	defer c.mu.Unlock()
 	e := &event.Event{At: c.recorder.Now(), Origin: event.Harness, Board: c.role, Incident: &incident}
 	c.recorder.Add(c.appendWatched(nil, e)...)
-	c.port, c.role = port, c.options.Name
+	if c.port = port; port != nil {
+		c.role = c.options.Name
+	}
 	c.abandonExchange(ErrLinkLost)
 	c.finishExchange()
 }

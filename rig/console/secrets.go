@@ -7,6 +7,10 @@ import (
 	"meshbench/rig/record"
 )
 
+// PaidKey begins the API keys of both providers that the firmware supports. It
+// is no secret, and is left readable so that a rig can tell when a prompt would cost money.
+const PaidKey = "sk-"
+
 // secretsIn returns the secret that a command stores, as the board reads it and
 // as it is typed and echoed.
 func secretsIn(command string) []string {
@@ -36,6 +40,9 @@ func maskSetting(line string) string {
 		source := ""
 		if at := strings.LastIndex(value, "  ["); at >= 0 {
 			source = value[at:]
+		}
+		if strings.HasPrefix(value, PaidKey) && strings.Contains(value, "****") {
+			return label + ": " + PaidKey + record.Masked + source
 		}
 		return label + ": " + record.Masked + source
 	}

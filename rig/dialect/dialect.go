@@ -45,8 +45,10 @@ type Dialect struct {
 // Patterns match the message of a log line, without its level, time and tag.
 // An override must capture the same things in the same order.
 type Patterns struct {
-	Ready   *regexp.Regexp `yaml:"ready"`
-	Offline *regexp.Regexp `yaml:"offline"`
+	Ready *regexp.Regexp `yaml:"ready"`
+	// After NoWiFi a board never becomes ready; after NoMQTT it does.
+	NoWiFi *regexp.Regexp `yaml:"no_wifi"`
+	NoMQTT *regexp.Regexp `yaml:"no_mqtt"`
 	// Connected captures the broker's host:port.
 	Connected  *regexp.Regexp `yaml:"connected"`
 	Subscribed *regexp.Regexp `yaml:"subscribed"` // captures the topic
@@ -83,7 +85,8 @@ func ForInstantNodes() Dialect {
 	return Dialect{
 		Patterns: Patterns{
 			Ready:      regexp.MustCompile(`^ESPAgent is ready`),
-			Offline:    regexp.MustCompile(`^(?:Entering WiFi onboarding mode|Sensor MQTT disabled)`),
+			NoWiFi:     regexp.MustCompile(`^Entering WiFi onboarding mode`),
+			NoMQTT:     regexp.MustCompile(`^Sensor MQTT disabled`),
 			Connected:  regexp.MustCompile(`^MQTT connected to (\S+)`),
 			Subscribed: regexp.MustCompile(`^MQTT subscribe (\S+)`),
 			Published:  regexp.MustCompile(`^MQTT publish (\S+): (.*)`),

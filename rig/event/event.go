@@ -92,6 +92,7 @@ type IncidentKind string
 const (
 	Reset    IncidentKind = "reset"     // the board booted, or is about to
 	Crash    IncidentKind = "crash"     // a panic, abort, watchdog or brownout
+	Decoded  IncidentKind = "decoded"   // a crash's backtrace, as functions and source lines
 	PowerOff IncidentKind = "power-off" // the node stopped running
 	LinkLost IncidentKind = "link-lost" // events may be missing until LinkUp
 	LinkUp   IncidentKind = "link-up"

@@ -38,9 +38,6 @@ func New(address string, board func() wire.Role, recorder *record.Recorder) *Cli
 	return &Client{address: address, board: board, recorder: recorder}
 }
 
-// Sees reports that this probe watches every pin.
-func (*Client) Sees(int) bool { return true }
-
 // Flush returns once every earlier effect has been recorded.
 func (c *Client) Flush(ctx context.Context) error { return c.Apply(ctx, wire.ProbeRequest{}) }
 

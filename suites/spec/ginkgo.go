@@ -120,6 +120,7 @@ func (x *execution) run(r *rig.Rig) {
 
 	for i := range x.job.WarmUps + x.job.Trials {
 		x.open = x.series.Begin()
+		x.open.WatchPins(x.job.Scenario.Pins)
 		x.job.Scenario.Body(x.open)
 		x.open.Finish()
 		if i >= x.job.WarmUps {

@@ -61,10 +61,9 @@ func (t *Trial) Effects() []Effect {
 		if slices.Contains(t.off, role) {
 			continue
 		}
-		if board.Watcher != nil {
-			t.Must(board.Watcher.Flush(ctx))
-		}
-		if board.Probe == nil {
+		if board.Probe != nil {
+			t.Must(board.Probe.Flush(ctx))
+		} else {
 			// What it logged before it answers this has been read.
 			t.Console(role, "wifi_status")
 		}
@@ -78,7 +77,7 @@ func (t *Trial) Effects() []Effect {
 			effects = append(effects, effect)
 		}
 	}
-	return effects
+	return t.checkedByJumper(effects)
 }
 
 // Effect waits for the probe to see an effect, and returns it as an event, for its time.
@@ -102,7 +101,7 @@ func (t *Trial) effectIn(e *event.Event) (Effect, bool) {
 		return Effect{}, false
 	}
 	effect, ok := claimedEffect(t.resultText(e.Line))
-	return Effect{Board: role, Effect: effect}, ok && (board.Watcher == nil || !board.Watcher.Sees(effect.Pin))
+	return Effect{Board: role, Effect: effect}, ok
 }
 
 // resultText returns the tool result in a line, if it is the line in which the

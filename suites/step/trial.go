@@ -41,6 +41,8 @@ type Trial struct {
 	measured *Interval
 	// effects is how far the trial's effects have been read.
 	effects record.Cursor
+	// jumperLevel is where the jumpered pin was last seen, if the trial watches it.
+	jumperLevel *int
 	// targets are the roles that were sent commands. Unsettled is set while one
 	// of those commands might still take effect.
 	targets   []wire.Role

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"meshbench/bench/lab"
+)
+
+type rigCommands struct {
+	Rig struct {
+		Up     rigUp     `cmd:"" help:"Start emulated nodes, and leave their consoles free."`
+		Init   rigInit   `cmd:"" help:"Find your boards, and write a rig file for them."`
+		Switch rigSwitch `cmd:"" hidden:"" help:"The power command in the file that rig up writes."`
+	} `cmd:"" help:"Set a bench up."`
+	Doctor doctorCommand `cmd:"" help:"Check each link of a bench, and say how to mend what is wrong."`
+}
+
+type rigUp struct {
+	ConfigOut string   `required:"" type:"path" placeholder:"RIG.yaml" help:"Where to write their rig file once they are ready. It is removed when they stop."`
+	Firmware  string   `help:"ideal (the default), ref, late or v2; or a node executable." placeholder:"BUILD"`
+	Timing    string   `help:"instant (the default) or esp32s3." placeholder:"MODEL"`
+	Roles     []string `help:"Any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE"`
+}
+
+// standingHeader marks a file as one that rig up may replace.
+const standingHeader = "# Written by `meshbench rig up`, and good for as long as it runs.\n"
+
+func (c rigUp) Run(ctx context.Context, streams Streams) error {
+	request, err := rigFlags{Firmware: c.Firmware, Timing: c.Timing, Roles: c.Roles}.request(streams)
+	if err != nil {
+		return badInput(err)
+	}
+	standing, err := lab.NewStanding(request, request.BuiltInNode[0], "rig", "switch")
+	if err != nil {
+		return badInput(err)
+	}
+	file, err := c.claim()
+	if err != nil {
+		return badInput(err)
+	}
+	defer file.Cleanup() //nolint:errcheck // it only removes a file that was never finished
+
+	var written []byte
+	err = standing.Serve(ctx, func(text []byte) error {
+		written = append([]byte(standingHeader), text...)
+		if _, err := file.Write(written); err != nil {
+			return err
+		}
+		if err := file.CloseAtomicallyReplace(); err != nil {
+			return err
+		}
+		fmt.Fprintf(streams.Out, "The emulated nodes are ready. Until Ctrl-C, test them with:\n  meshbench run --rig hil --config %s\n", c.ConfigOut)
+		return nil
+	})
+	// The system gives the ptys' names to the next terminals, which a run must not type into.
+	if now, _ := os.ReadFile(c.ConfigOut); written != nil && bytes.Equal(now, written) {
+		err = errors.Join(err, os.Remove(c.ConfigOut))
+	}
+	if ctx.Err() != nil && written == nil {
+		return nil
+	}
+	return err
+}
+
+// claim clears the way for the rig file, whose appearance says that the nodes are ready.
+func (c rigUp) claim() (*renameio.PendingFile, error) {
+	if info, err := os.Stat(c.ConfigOut); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a plain file", c.ConfigOut)
+	}
+	switch old, err := os.ReadFile(c.ConfigOut); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return nil, err
+	case len(old) > 0 && !bytes.HasPrefix(old, []byte(standingHeader)):
+		return nil, fmt.Errorf("%s exists, and rig up did not write it; name another file", c.ConfigOut)
+	default:
+		if err := os.Remove(c.ConfigOut); err != nil {
+			return nil, err
+		}
+	}
+	dir := filepath.Dir(c.ConfigOut)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	return renameio.NewPendingFile(c.ConfigOut, renameio.WithTempDir(dir), renameio.WithPermissions(0o644))
+}
+
+type rigSwitch struct {
+	Socket string `arg:""`
+	Role   string `arg:""`
+	State  string `arg:"" enum:"on,off"`
+}
+
+func (c rigSwitch) Run(ctx context.Context) error { return lab.Switch(ctx, c.Socket, c.Role, c.State) }

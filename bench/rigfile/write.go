@@ -1,0 +1,34 @@
+package rigfile
+
+import (
+	_ "embed"
+	"strings"
+	"text/template"
+
+	"github.com/goccy/go-yaml"
+
+	"meshbench/rig/hil"
+)
+
+// Marshal is the file as YAML, without what it leaves at zero.
+func (f File) Marshal() ([]byte, error) { return yaml.MarshalWithOptions(f, yaml.IndentSequence(true)) }
+
+// Found is a board that answered on a port.
+type Found struct {
+	Port hil.Port
+	hil.Answer
+}
+
+//go:embed starter.yaml.tmpl
+var starter string
+
+// Starter is a commented rig file that lists the boards, and allows nothing yet.
+func Starter(boards []Found) (string, error) {
+	page, err := template.New("rig file").Parse(starter)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	err = page.Execute(&text, boards)
+	return text.String(), err
+}

@@ -1,0 +1,153 @@
+package hil
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/event"
+	"meshbench/rig/mqtt"
+	"meshbench/rig/record"
+)
+
+// uptimeSlack is how far a board's uptime may be ahead of the host's count of it.
+const uptimeSlack = 30 * time.Second
+
+// Broker is where the boards' mesh is to be watched.
+type Broker struct {
+	URL *url.URL
+	// Private is the user's word that nobody else uses it. That is still checked,
+	// by listening for ListenFirst.
+	Private     bool
+	ListenFirst time.Duration
+	// Heartbeat is the longest that a node keeps quiet.
+	Heartbeat time.Duration
+}
+
+// Join watches the boards' mesh. It may publish only if the broker is private,
+// is the one that the boards name, and carries no foreign node under their
+// prefix; otherwise the caveat says why not.
+func (b Broker) Join(ctx context.Context, boards []*rig.Board, recorder *record.Recorder) (_ *mqtt.Observer, caveat string, err error) {
+	cursor := recorder.Cursor()
+	observer, err := mqtt.Connect(ctx, mqtt.Options{URL: b.URL.String(), Prefix: boards[0].Identity().Prefix}, recorder)
+	if err != nil {
+		return nil, "", fmt.Errorf("%w; check that it runs at %s, and takes clients with no login", err, b.URL.Host)
+	}
+
+	// A board may know the same broker by another name. Then it can be heard on it.
+	unproven := slices.DeleteFunc(slices.Clone(boards), func(board *rig.Board) bool {
+		named := board.Vitals().Broker
+		return named == "" || sameEndpoint(named, b.URL.Host)
+	})
+	switch {
+	case len(unproven) > 0:
+		caveat = fmt.Sprintf("the boards call their broker %s, and the rig file %s", unproven[0].Vitals().Broker, b.URL.Host)
+		err = b.hear(ctx, cursor, unproven)
+	case !b.Private:
+		caveat = "the rig file does not say private: true"
+	default:
+		caveat = b.findForeigner(ctx, cursor, boards)
+	}
+	if err = errors.Join(err, context.Cause(ctx)); err != nil {
+		return nil, "", errors.Join(err, observer.Close(context.WithoutCancel(ctx)))
+	}
+	if caveat == "" {
+		observer.AllowPublishing()
+	}
+	return observer, caveat, nil
+}
+
+func (b Broker) hear(ctx context.Context, cursor record.Cursor, boards []*rig.Board) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*b.Heartbeat)
+	defer cancel()
+	for len(boards) > 0 {
+		e, err := cursor.Next(ctx)
+		if err != nil {
+			return fmt.Errorf("%s is connected to the broker %s, and is not heard on the rig file's, %s; name the boards' broker, or make a lab build for yours",
+				boards[0], boards[0].Vitals().Broker, b.URL.Host)
+		}
+		boards = slices.DeleteFunc(boards, func(board *rig.Board) bool { return sentBy(board, e) })
+	}
+	return nil
+}
+
+func (b Broker) findForeigner(ctx context.Context, cursor record.Cursor, boards []*rig.Board) string {
+	ctx, cancel := context.WithTimeout(ctx, b.ListenFirst)
+	defer cancel()
+	e, err := cursor.Find(ctx, func(e *event.Event) bool {
+		return announcer(e) != "" && !slices.ContainsFunc(boards, func(board *rig.Board) bool { return sentBy(board, e) })
+	})
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("a node that is not on this bench, %.60q, uses the prefix %s too, and may act on the Coordinator's commands",
+		announcer(e), boards[0].Identity().Prefix)
+}
+
+// announcer returns the node that a live state, telemetry or event message is from.
+func announcer(e *event.Event) string {
+	if e.Message == nil || e.Message.Retained || e.Message.IsCommand() {
+		return ""
+	}
+	rest, isNode := strings.CutPrefix(string(e.Message.Topic), "nodes/")
+	if id, _, _ := strings.Cut(rest, "/"); isNode {
+		return id
+	}
+	return ""
+}
+
+// sentBy tells a board from a namesake, as all stock builds have the same ids,
+// by its uptime: the bench's boards have only just booted.
+func sentBy(board *rig.Board, e *event.Event) bool {
+	if id := announcer(e); id == "" || id != board.Identity().NodeID {
+		return false
+	}
+	const wallClock = 1e12 // in milliseconds, which no uptime reaches
+	stamp := e.Message.Payload.Get("ts_ms").Int()
+	return stamp > wallClock || stamp <= (e.At-board.Vitals().BootedAt+uptimeSlack).Milliseconds()
+}
+
+// sameEndpoint reports whether two "host:port" are one, without asking DNS.
+func sameEndpoint(a, b string) bool {
+	hostA, portA, _ := net.SplitHostPort(a)
+	hostB, portB, _ := net.SplitHostPort(b)
+	return portA == portB && (strings.EqualFold(hostA, hostB) || isThisHost(hostA) && isThisHost(hostB))
+}
+
+func isThisHost(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	if err != nil {
+		return strings.EqualFold(host, "localhost")
+	}
+	own, _ := net.InterfaceAddrs() // with none, only loopback is known to be ours
+	return ip.IsLoopback() || ip.IsUnspecified() || slices.ContainsFunc(own, func(address net.Addr) bool {
+		return strings.HasPrefix(address.String(), ip.String()+"/")
+	})
+}
+
+// CheckMesh says why boards cannot reach each other, if they cannot.
+func CheckMesh(boards []*rig.Board) error {
+	var first *rig.Board
+	for _, board := range boards {
+		switch {
+		case board.Identity().Role == wire.Edge && len(boards) > 1:
+			return fmt.Errorf("%s plays every role, so it must be the only board; flash it with one role's build", board)
+		case board.Vitals().Broker == "":
+		case first == nil:
+			first = board
+		case board.Identity().Prefix != first.Identity().Prefix:
+			return fmt.Errorf("%s uses the topic prefix %s, but %s uses %s", first, first.Identity().Prefix, board, board.Identity().Prefix)
+		case !sameEndpoint(board.Vitals().Broker, first.Vitals().Broker):
+			return fmt.Errorf("%s uses the broker %s, but %s uses %s", first, first.Vitals().Broker, board, board.Vitals().Broker)
+		}
+	}
+	return nil
+}
