@@ -11,14 +11,19 @@ import (
 
 const (
 	// falseAlarms is the chance that noise alone gives evidence against some
-	// typical value of an unchanged build, and again against some tail. It is
-	// shared among the gated metrics. The threshold then stops most of those.
-	falseAlarms = 0.005
+	// typical value of an unchanged build. It is shared among the gated metrics,
+	// and the threshold then stops most of those. Tails have a budget of their own.
+	falseAlarms = 0.004
+	// fewestGates keeps a lone metric, whose noise may be far from normal, from
+	// spending the whole budget.
+	fewestGates = 5
 	// sameAlpha is the chance that a change of just the threshold is called
 	// the same. It raises no alarm, so it is not shared.
 	sameAlpha = 0.05
 	// minTailSamples is the fewest samples a side that have a tail to speak of.
 	minTailSamples = 20
+	// smoothTailSamples is how many it takes for the rounds' tails to vary about normally.
+	smoothTailSamples = 150
 	// wideSpread is the ratio of slow to fast samples that is worth a note.
 	wideSpread = 4
 )
@@ -84,7 +89,7 @@ type test struct {
 }
 
 func (c *comparison) newTest(m *Metric, base, next *report.Metric) test {
-	t := test{m: m, constant: base.Constant() && next.Constant(), alpha: falseAlarms / float64(max(c.gates, 1))}
+	t := test{m: m, constant: base.Constant() && next.Constant(), alpha: falseAlarms / float64(max(c.gates, fewestGates))}
 	t.base, t.next = pairedRounds(c.pairs, base, next)
 	if t.paired = len(t.base) > 0; t.paired {
 		m.BaseRounds, m.NewRounds = len(t.base), len(t.next)
@@ -150,8 +155,16 @@ func (t test) judgeTail() {
 	if min(len(base), len(next)) < minTailSamples || stats.Median(base) <= 0 || stats.Median(next) <= 0 {
 		return
 	}
-	s := t.shift(stats.Tails(t.base, t.next))
+	shift := t.shift
+	if !t.paired && min(len(base), len(next)) >= smoothTailSamples {
+		t.alpha *= 2 // a tail has to pass two tests
+		shift = func(base, next []float64) stats.Shift { return stats.Unpaired(base, next).AsStudent() }
+	}
+	s := shift(stats.Tails(t.base, t.next))
 	tail, verdict := t.judge(s, t.mood.TailAllowance(min(s.From, s.To)))
+	if !shift(stats.SharedTails(t.base, t.next)).Evident(t.alpha) {
+		verdict, tail.Low, tail.High = Unsure, min(tail.Low, 0), max(tail.High, 0)
+	}
 	t.m.Tail = &tail
 	if verdict == Worse && t.m.Verdict != Worse || verdict == Better && t.m.Verdict == Unsure {
 		t.m.Verdict, t.m.byTail = verdict, true

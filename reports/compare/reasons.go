@@ -40,7 +40,7 @@ func (c *comparison) doubts(result *Result) []string {
 	}
 	doubts = appendListing(doubts, "missing", append(result.scenarioIDs(having(Missing)), c.lostMetrics...))
 	doubts = appendListing(doubts, "newly skipped", result.scenarioIDs(having(NewlySkipped)))
-	doubts = appendListing(doubts, fmt.Sprintf("with too little data (%d rounds a side are needed)", MinRounds), c.thin)
+	doubts = appendListing(doubts, fmt.Sprintf("with too little data (%d rounds a side are needed)", MinRounds), c.tooThin(result))
 
 	if obstacle := c.timingObstacle(result); obstacle != "" {
 		doubts = append(doubts, "timings were "+obstacle)
@@ -49,6 +49,24 @@ func (c *comparison) doubts(result *Result) []string {
 		doubts = append(doubts, "the two sides have nothing in common to compare")
 	}
 	return doubts
+}
+
+// tooThin names the metrics whose want of rounds voids a pass. A good cause
+// excuses a timing only if some other timing could be judged.
+func (c *comparison) tooThin(result *Result) []string {
+	var timings []string
+	for _, m := range result.Metrics {
+		if m.Kind == report.Timing && m.Gated && onBothSides(m) {
+			if min(m.BaseRounds, m.NewRounds) >= MinRounds {
+				return c.thin
+			}
+			timings = append(timings, m.Name)
+		}
+	}
+	if len(c.thin) > 0 {
+		return c.thin
+	}
+	return timings
 }
 
 // timingObstacle says why no timing was compared, if the sides share some and none was.

@@ -14,7 +14,8 @@ type Floor struct {
 // NewFloor describes the round trips of some rounds.
 func NewFloor(rounds ...[]float64) Floor {
 	trips := Sort(rounds...)
-	if len(trips) == 0 || trips.Quantile(0.25) <= 0 {
+	const quickest = 1e-9 // keeps ratios finite
+	if len(trips) == 0 || trips.Quantile(0.25) < quickest {
 		return Floor{}
 	}
 	return Floor{

@@ -30,6 +30,15 @@ func Tails(a, b [][]float64) (tailsA, tailsB []float64) {
 	return shortfalls(a, sortedA.Quantile(1-tailShare), limit), shortfalls(b, sortedB.Quantile(1-tailShare), limit)
 }
 
+// SharedTails is Tails with the bounds of the tail taken from both sets together.
+// The values understate a large change. But since one rule makes them all, a test
+// on them keeps its error rate however few or lumpy the samples are.
+func SharedTails(a, b [][]float64) (tailsA, tailsB []float64) {
+	all := Sort(slices.Concat(a, b)...)
+	start, limit := all.Quantile(1-tailShare), all.Quantile(spikeQuantile)
+	return shortfalls(a, start, limit), shortfalls(b, start, limit)
+}
+
 // shortfalls is each round's estimate of the expected shortfall past start, on
 // a log scale (Rockafellar and Uryasev's form).
 func shortfalls(rounds [][]float64, start, limit float64) []float64 {
@@ -73,20 +82,25 @@ func RobustSpread(values []float64) (median, deviation float64) {
 	return median, normalConsistency * Median(distances)
 }
 
-// rein pulls in the values that lie far from the rest, so that one round on
-// which the host stalled can neither make a change nor hide one.
-func rein(values []float64) []float64 {
+// rein pulls in the odd value that lies far from the rest, so that one round on
+// which the host stalled can neither make a change nor hide one. It touches at
+// most one at each end: more may be a second mode, whose noise must count.
+func rein(values []float64) (reined []float64, untouched int) {
 	const (
-		reach  = 4 // robust standard deviations
-		fewest = 5 // fewer values cannot outvote one
+		reach  = 4  // robust standard deviations
+		fewest = 10 // among fewer, one value may stand for a mode
 	)
 	median, deviation := RobustSpread(values)
 	if len(values) < fewest || deviation == 0 {
-		return values
+		return values, len(values)
 	}
-	reined := make([]float64, len(values))
+	sorted := Sort(values)
+	low, high := min(median-reach*deviation, sorted[1]), max(median+reach*deviation, sorted[len(sorted)-2])
+	reined = make([]float64, len(values))
 	for i, v := range values {
-		reined[i] = min(max(v, median-reach*deviation), median+reach*deviation)
+		if reined[i] = min(max(v, low), high); reined[i] == v {
+			untouched++
+		}
 	}
-	return reined
+	return reined, untouched
 }

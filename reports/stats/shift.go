@@ -68,8 +68,10 @@ func meanAndItsVariance(values []float64) (mean, variance float64) {
 	if slices.Min(values) == slices.Max(values) {
 		return values[0], 0
 	}
-	mean, variance = stat.MeanVariance(rein(values), nil)
-	return mean, variance / float64(len(values))
+	reined, untouched := rein(values)
+	mean, variance = stat.MeanVariance(reined, nil)
+	// Yuen's correction, which changes nothing if all values are untouched.
+	return mean, variance * float64(len(values)-1) / float64(untouched*(untouched-1))
 }
 
 // Shift is the estimated move from one level to another.
@@ -131,6 +133,20 @@ func (s Shift) moved(level, by float64) float64 {
 func (s Shift) Bounds(alpha float64) (low, high float64) {
 	margin := Critical(alpha, s.freedom) * s.stdErr
 	return s.moved(s.To, -margin), s.moved(s.To, margin)
+}
+
+// Evident reports whether the bounds at alpha leave out no change.
+func (s Shift) Evident(alpha float64) bool {
+	low, high := s.Bounds(alpha)
+	return low > s.From || high < s.From
+}
+
+// AsStudent returns an unpaired shift with Student's degrees of freedom, not
+// Welch's. It is the keener test of whether the sides differ at all, since
+// sides that do not differ vary alike.
+func (s Shift) AsStudent() Shift {
+	s.freedom = max(s.freedom, float64(2*s.rounds-2))
+	return s
 }
 
 // Critical returns the value that Student's t exceeds with probability alpha.

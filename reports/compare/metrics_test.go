@@ -1,0 +1,215 @@
+package compare_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"meshbench/reports/compare"
+	"meshbench/reports/report"
+	"meshbench/reports/reporttest"
+)
+
+const total = "loop/read/total"
+
+var (
+	run    = reporttest.Run
+	timing = reporttest.Timing
+	steady = reporttest.Steady
+)
+
+func metricOf(t *testing.T, result *compare.Result, name string) compare.Metric {
+	t.Helper()
+	i := slices.IndexFunc(result.Metrics, func(m compare.Metric) bool { return m.Name == name })
+	if i < 0 {
+		t.Fatalf("no metric %s in %+v", name, result.Metrics)
+	}
+	return result.Metrics[i]
+}
+
+// expect checks the verdict, and that the reasons or notes say each phrase.
+func expect(t *testing.T, result *compare.Result, verdict compare.Verdict, phrases ...string) {
+	t.Helper()
+	said := strings.Join(slices.Concat(result.Reasons, result.Notes), "\n")
+	if result.Verdict != verdict {
+		t.Errorf("verdict %s, want %s; it said:\n%s", result.Verdict, verdict, said)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(said, phrase) {
+			t.Errorf("%q is not among what it said:\n%s", phrase, said)
+		}
+	}
+}
+
+func TestOneMetric(t *testing.T) {
+	noise, count, heap := reporttest.NewNoise(1), reporttest.Count, reporttest.Heap
+	size := func(name string, rounds [][]float64) report.Metric {
+		m := count(name, rounds)
+		m.Unit = report.Bytes
+		return m
+	}
+	for _, c := range []struct {
+		name       string
+		metric     func(string, [][]float64) report.Metric
+		base, next [][]float64
+		want       compare.MetricVerdict
+		gate       compare.Verdict
+	}{
+		{"slower", timing, noise.Rounds(10, 20, 100), noise.Rounds(10, 20, 120), compare.Worse, compare.Regressed},
+		{"faster", timing, noise.Rounds(10, 20, 100), noise.Rounds(10, 20, 80), compare.Better, compare.Pass},
+		{"certain but under the threshold", timing, steady(10, 20, 100), steady(10, 20, 104), compare.Same, compare.Pass},
+		{"all samples equal", timing, steady(10, 20, 7), steady(10, 20, 7), compare.Same, compare.Pass},
+		{"both zero", timing, steady(10, 20, 0), steady(10, 20, 0), compare.Same, compare.Pass},
+		{"from zero", timing, steady(10, 20, 0), steady(10, 20, 3), compare.Worse, compare.Regressed},
+		{"one sample", timing, steady(1, 1, 1), steady(1, 1, 50), compare.Unsure, compare.None},
+		{"many samples of one boot", timing, noise.Rounds(1, 500, 100), noise.Rounds(1, 500, 120), compare.Unsure, compare.None},
+		{"four rounds", timing, noise.Rounds(4, 20, 100), noise.Rounds(4, 20, 100), compare.Unsure, compare.None},
+		{"one stalled round", timing, noise.Rounds(10, 20, 100), append(noise.Rounds(9, 20, 100), noise.Rounds(1, 20, 900)...), "", compare.Pass},
+		{"one message more in a hundred", count, steady(1, 2, 100), steady(1, 2, 101), compare.Worse, compare.Regressed},
+		{"one message less", count, steady(10, 2, 6), steady(10, 2, 5), compare.Better, compare.Pass},
+		{"a stray message", count, steady(10, 2, 6), append(steady(9, 2, 6), []float64{6, 7}), compare.Same, compare.Pass},
+		{"one byte more in a hundred", size, steady(10, 2, 100), steady(10, 2, 101), compare.Same, compare.Pass},
+		{"a tenth more bytes", size, steady(10, 2, 100), steady(10, 2, 110), compare.Worse, compare.Regressed},
+		{"free heap halves", heap, noise.Rounds(10, 1, 2e5), steady(10, 1, 1e5), compare.Worse, compare.Regressed},
+		{"free heap doubles", heap, steady(10, 1, 1e5), steady(10, 1, 2e5), compare.Better, compare.Pass},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			result := compare.Reports(run("a", c.metric(total, c.base)), run("b", c.metric(total, c.next)), nil)
+			expect(t, result, c.gate)
+			if m := metricOf(t, result, total); c.want != "" && m.Verdict != c.want {
+				t.Errorf("%+v, want %s", m, c.want)
+			}
+		})
+	}
+}
+
+func TestSlowdownIsBlamedOnItsStage(t *testing.T) {
+	staged := func(policy, execution float64) *report.Report {
+		return run("build", timing(total, steady(10, 5, policy+execution)), timing("loop/read/dispatch", steady(10, 5, 0)),
+			timing("loop/read/policy", steady(10, 5, policy)), timing("loop/read/execution", steady(10, 5, execution)))
+	}
+	expect(t, compare.Reports(staged(10, 90), staged(49, 92), nil), compare.Regressed, "loop/read/total +41 ms, 39 ms of it in policy")
+	// Time that only moves between stages fails no gate.
+	expect(t, compare.Reports(staged(10, 90), staged(40, 60), nil), compare.Pass)
+}
+
+func TestWideNoiseIsNotedAndSaysWhatWouldSettleIt(t *testing.T) {
+	noise := reporttest.NewNoise(4)
+	powerSave := func() *report.Report {
+		return run("build", timing(total, reporttest.Draw(10, 3, func() float64 { return 30 + 570*noise.Float64() })))
+	}
+	result := compare.Reports(powerSave(), powerSave(), nil)
+	expect(t, result, compare.Pass, "wide noise", "Wi-Fi power save")
+	if m := metricOf(t, result, total); m.Verdict != compare.Unsure || m.Detectable < 0.2 || m.RoundsNeeded <= 10 {
+		t.Errorf("%+v, want unsure with a wide detectable change and more rounds", m)
+	}
+}
+
+func TestScenarioThatRunsInOneRoundOnly(t *testing.T) {
+	once := timing("loop/timeout/total", append(make([][]float64, 9), []float64{5000}))
+	both := run("build", once, timing(total, steady(10, 5, 1)))
+	expect(t, compare.Reports(both, both, nil), compare.Pass)
+	alone := run("build", once)
+	expect(t, compare.Reports(alone, alone, nil), compare.None, "too little data")
+}
+
+func TestHostsMoodIsAllowedFor(t *testing.T) {
+	noise := reporttest.NewNoise(5)
+	onHost := func(level, floor float64) *report.Report {
+		r := run("build", timing(total, noise.Rounds(10, 20, level)))
+		r.Rig.Emulated = true
+		for i, trips := range noise.Rounds(10, 20, floor) {
+			r.Rounds[i].FloorMS = trips
+		}
+		return r
+	}
+	expect(t, compare.Reports(onHost(1, 0.2), onHost(1.6, 0.32), nil), compare.Pass, "noise floor moved")
+	expect(t, compare.Reports(onHost(1, 0.2), onHost(1.6, 0.2), nil), compare.Regressed)
+	expect(t, compare.Reports(onHost(1, 0.2), onHost(4.6, 0.32), nil), compare.Regressed)
+	// A busy host cannot explain much of a trial that waits for timers.
+	expect(t, compare.Reports(onHost(500, 0.2), onHost(600, 0.32), nil), compare.Regressed)
+}
+
+func TestPairsCancelDrift(t *testing.T) {
+	noise := reporttest.NewNoise(6)
+	drifting := func(factor float64, pair string) *report.Report {
+		var rounds [][]float64
+		for i := range 10 {
+			rounds = append(rounds, noise.Rounds(1, 20, factor*100*math.Pow(1.15, float64(i)))...)
+		}
+		r := run("build", timing(total, rounds))
+		for i := range r.Rounds {
+			r.Rounds[i].Pair = fmt.Sprint(pair, i)
+		}
+		return r
+	}
+	expect(t, compare.Reports(drifting(1, "x"), drifting(1.15, "x"), nil), compare.Regressed)
+	expect(t, compare.Reports(drifting(1, "x"), drifting(1.15, "y"), nil), compare.Pass)
+}
+
+func TestTimingsNeedTheSameSetup(t *testing.T) {
+	for phrase, change := range map[string]func(*report.Report){
+		"kind of rig":  func(r *report.Report) { r.Rig.Kind = "hil" },
+		"bench":        func(r *report.Report) { r.Rig.Bench = "lab-2" },
+		"timing model": func(r *report.Report) { r.Rig.Timing = "esp32s3" },
+		"LLM mode":     func(r *report.Report) { r.Rig.LLM = "live" },
+		"version":      func(r *report.Report) { r.Scenarios[0].Version = 2 },
+	} {
+		next := run("b", timing(total, steady(10, 5, 50)))
+		change(next)
+		expect(t, compare.Reports(run("a", timing(total, steady(10, 5, 1))), next, nil), compare.None, phrase+" differs")
+	}
+}
+
+func TestThresholds(t *testing.T) {
+	parse := func(texts ...string) compare.Thresholds {
+		thresholds := make(compare.Thresholds, len(texts))
+		for i, text := range texts {
+			if err := thresholds[i].UnmarshalText([]byte(text)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return thresholds
+	}
+	base, next := run("a", timing(total, steady(10, 5, 100))), run("b", timing(total, steady(10, 5, 108)))
+	expect(t, compare.Reports(base, next, parse("10%")), compare.Pass)
+	expect(t, compare.Reports(base, next, parse("loop=10%", "1%")), compare.Pass)
+	expect(t, compare.Reports(base, next, parse("loop=10%", "*/read/total = 7.5 %")), compare.Regressed)
+	expect(t, compare.Reports(base, next, parse("lopo=10%")), compare.Regressed, `"lopo" matches no metric`)
+	for _, bad := range []string{"", "10", "0.1", "-5%", "NaN%", "Inf%", "[=5%", "1,5%"} {
+		if err := new(compare.Threshold).UnmarshalText([]byte(bad)); err == nil {
+			t.Errorf("the threshold %q was accepted", bad)
+		}
+	}
+}
+
+func TestAnyComparisonIsFiniteAndOrdered(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		result := compare.Reports(reporttest.Arbitrary().Draw(t, "base"), reporttest.Arbitrary().Draw(t, "new"), nil)
+		if _, err := json.Marshal(result); err != nil {
+			t.Fatal(err)
+		}
+		for _, m := range result.Metrics {
+			if m.Low > m.Change || m.Change > m.High {
+				t.Fatalf("the change is outside its interval: %+v", m)
+			}
+		}
+		if (result.Verdict == compare.Pass) != (len(result.Reasons) == 0) {
+			t.Fatalf("verdict %s with the reasons %q", result.Verdict, result.Reasons)
+		}
+	})
+}
+
+func TestNoRunRegressesFromItself(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := reporttest.Arbitrary().Draw(t, "run")
+		if result := compare.Reports(r, r, nil); result.Verdict == compare.Regressed {
+			t.Fatal(result.Reasons)
+		}
+	})
+}

@@ -1,0 +1,85 @@
+package compare_test
+
+import (
+	"testing"
+
+	"meshbench/reports/compare"
+	"meshbench/reports/report"
+	"meshbench/reports/reporttest"
+)
+
+func TestScenarioChanges(t *testing.T) {
+	outcome := func(status report.Status, passes, trials int) []report.Scenario {
+		return []report.Scenario{reporttest.Scenario("policy/deny", status, passes, trials)}
+	}
+	passed, failed, known := outcome(report.Passed, 20, 20), outcome(report.Failed, 19, 20), outcome(report.Known, 0, 2)
+	skipped, lost := outcome(report.Skipped, 0, 0), outcome(report.Error, 9, 9)
+	for _, c := range []struct {
+		base, next []report.Scenario
+		want       compare.ScenarioVerdict
+		gate       compare.Verdict
+	}{
+		{passed, passed, compare.Unchanged, compare.Pass},
+		{passed, failed, compare.NewlyFailing, compare.Regressed},
+		{known, failed, compare.NewlyFailing, compare.Regressed},
+		{nil, failed, compare.NewlyFailing, compare.Regressed},
+		{failed, outcome(report.Failed, 8, 20), compare.Flakier, compare.Regressed},
+		{failed, outcome(report.Failed, 18, 20), compare.StillFailing, compare.Pass},
+		{failed, passed, compare.Fixed, compare.Pass},
+		{passed, known, compare.NewlyKnown, compare.Pass},
+		{passed, nil, compare.Missing, compare.None},
+		{passed, skipped, compare.NewlySkipped, compare.None},
+		{passed, lost, compare.Lost, compare.None},
+		{skipped, skipped, compare.Unchanged, compare.Pass},
+		{nil, passed, compare.Added, compare.Pass},
+	} {
+		with := func(scenarios []report.Scenario) *report.Report {
+			r := run("build", timing(total, steady(10, 5, 1)))
+			r.Scenarios = append(r.Scenarios, scenarios...)
+			return r
+		}
+		t.Run(string(c.want), func(t *testing.T) {
+			result := compare.Reports(with(c.base), with(c.next), nil)
+			expect(t, result, c.gate)
+			if got := result.Scenarios[1].Verdict; got != c.want {
+				t.Errorf("got %s", got)
+			}
+		})
+	}
+}
+
+func TestAbsentScenarioIsMissingAndNeverFaster(t *testing.T) {
+	quick, slow := timing(total, steady(10, 5, 1)), timing("agent/turn/total", steady(10, 5, 900))
+	base, next := run("a", quick, slow), run("b", quick)
+	result := compare.Reports(base, next, nil)
+	expect(t, result, compare.None, "1 missing: agent/turn")
+	if m := metricOf(t, result, slow.Name); m.Verdict != compare.MetricMissing {
+		t.Errorf("%+v, want missing", m)
+	}
+
+	next.Selection.Suites = []string{"loop"}
+	expect(t, compare.Reports(base, next, nil), compare.Pass, "not selected in the new run: agent/turn")
+}
+
+func TestMetricThatVanishesFromAPassingScenarioVoidsAPass(t *testing.T) {
+	took := timing(total, steady(10, 5, 1))
+	base := run("a", took, reporttest.Count("loop/read/messages", steady(10, 5, 4)))
+	expect(t, compare.Reports(base, run("b", took), nil), compare.None, "missing: loop/read/messages")
+}
+
+func TestIncompleteRunIsNoPassButCanRegress(t *testing.T) {
+	level := func(ms float64, complete bool) *report.Report {
+		r := run("build", timing(total, steady(10, 5, ms)))
+		r.Complete = complete
+		return r
+	}
+	expect(t, compare.Reports(level(1, true), level(1, false), nil), compare.None, "new: the run is incomplete")
+	expect(t, compare.Reports(level(1, false), level(1, true), nil), compare.None, "base: the run is incomplete")
+	expect(t, compare.Reports(level(1, true), level(2, false), nil), compare.Regressed)
+}
+
+func TestSidesWithNothingInCommon(t *testing.T) {
+	next := run("b", timing("agent/turn/total", steady(10, 5, 1)))
+	next.Selection.Suites = []string{"agent"}
+	expect(t, compare.Reports(run("a", timing(total, steady(10, 5, 1))), next, nil), compare.None, "nothing in common")
+}
