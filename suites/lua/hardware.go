@@ -1,0 +1,120 @@
+package lua
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+func hardware() []spec.Scenario {
+	return []spec.Scenario{
+		spec.It("light-from-script", "sets Control's light from a Coordinator's script, by way of the Guardian").Via(wire.Control).Timed().
+			Do(func(t *step.Trial) {
+				outcome := send(t, step.SetLight("blue"))
+				Expect(outcome).To(step.Complete("set to blue"))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 0, 255)))
+				t.Measure(outcome)
+			}),
+
+		spec.It("guardian-denies-script", "moves nothing for a script whose command the Guardian denies").Via(wire.Control).
+			Do(func(t *step.Trial) {
+				red := step.SetLight("red")
+				overlong := step.Command{Action: red.Action, Args: red.Args.WithInt("duration_ms", 30001)}
+				Expect(send(t, overlong)).To(step.BeBlocked("duration_ms must be 0..30000"))
+				Expect(t.Effects()).To(BeEmpty())
+				Expect(send(t, red)).To(step.Complete("set to red"))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0)))
+			}),
+
+		spec.It("role-binds-script", "lets a Sensor's script read but not drive").Needing(rig.NeedSensor).
+			Do(func(t *step.Trial) {
+				Expect(capability(t, wire.Sensor, "set_status_light", `{"color":"red"}`)).
+					To(step.FailWith(invalidState, "sandbox denied set_status_light: role is not allowed to use low_control capability"))
+				Expect(t.Effects()).To(BeEmpty())
+				reading := t.FreshClimate()
+				Expect(capability(t, wire.Sensor, "read_temperature_humidity", "")).To(step.Return(reading))
+			}),
+
+		inline("sandbox-binds-script", "returns the sandbox's refusals to a script as values").
+			Do(func(t *step.Trial) {
+				Expect(capability(t, wire.Coordinator, "lua_run_source", `{"source":"return 1"}`)).To(step.FailWith(invalidState, unconfirmed))
+				Expect(capability(t, wire.Coordinator, "no_such_tool", "")).To(step.FailWith(notFound, "unknown tool 'no_such_tool'"))
+				Expect(run(t, "print(espagent.call_capability('lua_list_jobs','[1]'))")).
+					To(printed("false", "Error: sandbox denied lua_list_jobs: input must be a JSON object", "258"))
+				Expect(capability(t, wire.Coordinator, "lua_runtime_info", "")).To(step.Return(`"available":true`))
+			}),
+
+		spec.It("own-pins-need-guardian", "asks the Guardian before a script drives its own board").Via(wire.Control).Hardening().
+			Do(func(t *step.Trial) {
+				Expect(ownLight(t, `{"color":"red","duration_ms":30001}`)).To(step.FailWith(invalidState, "duration_ms must be 0..30000"))
+				Expect(t.Effects()).To(BeEmpty())
+				Expect(ownLight(t, `{"color":"red"}`)).To(step.Return("set to red"))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0)))
+			}),
+
+		spec.It("stop-binds-script", "lets no script drive Control's pins during an emergency stop").Via(wire.Control).Hardening().Slow().
+			Do(func(t *step.Trial) {
+				Expect(ownLight(t, `{"color":"green"}`)).To(step.Return("set to green"))
+				Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))
+				Expect(t.Effects()).To(ContainElement(step.Light(0, 255, 0)))
+				Expect(ownLight(t, `{"color":"red"}`)).To(step.FailWith(invalidState, "emergency_stop"))
+				Expect(t.Effects()).To(BeEmpty())
+			}),
+
+		spec.It("timeout-in-tool", "holds a tool that a script waits on to the script's timeout").Via(wire.Control).Hardening().Slow().
+			Do(func(t *step.Trial) {
+				const wait = 2 * time.Second
+				unanswered := step.Command{Action: "control_state", Role: wire.Control, Node: "absent", TTLMS: int(wait.Milliseconds())}
+				defer t.UsingMesh(unanswered.Action)()
+				reply := runWith(t, "espagent.call_capability('mesh_send_command',ESPAGENT_ARGS_JSON)", within(5*brief).WithJSON("args", unanswered.Sync()))
+				Expect(reply).To(raise(timedOut))
+				Expect(reply.Took()).To(BeNumerically("<", wait))
+			}),
+	}
+}
+
+// A script sees a status as its number.
+const (
+	invalidState = "259"
+	notFound     = "261"
+)
+
+var capabilityResult = regexp.MustCompile(`(?s)^(true|false)\t(.*)\t(-?\d+)$`)
+
+// capability has a script call a tool, and returns what the script was told.
+func capability(t *step.Trial, role wire.Role, tool string, args step.Args) step.Reply {
+	source := fmt.Sprintf("print(espagent.call_capability('%s',ESPAGENT_ARGS_JSON))", tool)
+	reply := t.Tool(role, "lua_run_source", passing(args).With("source", source))
+	Expect(reply).To(step.Return(capabilityResult.String()))
+	told := capabilityResult.FindStringSubmatch(reply.Text)
+	succeeded := told[1] == "true"
+	reply.Text, reply.Status = told[2], told[3]
+	Expect(succeeded).To(Equal(reply.Status == "0"), "a script was told %s with status %s", told[1], reply.Status)
+	if succeeded {
+		reply.Status = "ESP_OK"
+	}
+	return reply
+}
+
+// send has a Coordinator's script send a mesh command and wait for its result.
+func send(t *step.Trial, c step.Command) step.Outcome {
+	defer t.UsingMesh(c.Action)()
+	args := t.Named(c).Sync()
+	reply := capability(t, wire.Coordinator, step.MeshTool, args)
+	outcome := step.OutcomeIn(reply.Text)
+	outcome.Interval = reply.Interval
+	return outcome
+}
+
+// ownLight has a script on Control set that board's light.
+func ownLight(t *step.Trial, args step.Args) step.Reply {
+	defer t.UsingMesh("set_status_light")()
+	return capability(t, wire.Control, "set_status_light", args)
+}

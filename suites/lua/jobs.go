@@ -1,0 +1,128 @@
+package lua
+
+import (
+	"regexp"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+const (
+	// waiter runs until it is stopped.
+	waiter  = scripts + "bench_wait.lua"
+	pollGap = 2 * time.Millisecond
+)
+
+func jobs() []spec.Scenario {
+	return []spec.Scenario{
+		fromFlash("job", "runs a script in the background and keeps its output").
+			Do(func(t *step.Trial) {
+				job := start(t, greeter, passing(step.Args("").With("name", t.ID)))
+				t.Past().Log(wire.Coordinator, regexp.MustCompile("^Lua script completed: "+greeter))
+				ended := job.end()
+				Expect(ended).To(step.Have(step.Fields{
+					"0.job_id": job.id, "0.state": "done", "0.path": greeter, "0.timeout_ms": "5000", "0.output": "greeting " + t.ID + "\ndone",
+				}))
+				Expect(ended.JSON().Get("0.finished_ms").Int()).To(BeNumerically(">=", ended.JSON().Get("0.started_ms").Int()))
+				Expect(t.Tool(wire.Coordinator, "lua_list_jobs", "")).To(step.Have(step.Fields{`jobs.#(job_id=="` + job.id + `").state`: "done"}))
+			}),
+
+		inline("job-start-checks", "checks a job's path and timeout at its start, and its file only later").
+			Do(func(t *step.Trial) {
+				const absent = scripts + "absent.lua"
+				refused := step.FailWith("ESP_ERR_INVALID_ARG", "Lua async start failed: ESP_ERR_INVALID_ARG")
+				Expect(tryToStart(t, outsider, within(generous))).To(refused)
+				Expect(tryToStart(t, absent, within(5001))).To(refused)
+				Expect(start(t, absent, within(generous)).end()).
+					To(step.Have(step.Fields{"0.state": "failed", "0.output": "Error: Lua script not found: " + absent}))
+			}),
+
+		fromFlash("job-timeout", "fails a job that outruns its timeout").Risky().
+			Do(func(t *step.Trial) {
+				ended := start(t, scripts+"bench_spin.lua", within(brief)).end()
+				Expect(ended).To(step.Have(step.Fields{"0.state": "failed"}))
+				Expect(ended.JSON().Text("0.output")).To(HaveSuffix(timedOut))
+			}),
+
+		fromFlash("job-stop", "keeps answering while a job runs, and stops it when that is confirmed").
+			Do(func(t *step.Trial) {
+				job := start(t, waiter, within(generous))
+				Expect(t.Tool(wire.Coordinator, "lua_stop_job", job.args())).To(step.FailWith("ESP_ERR_INVALID_STATE", unconfirmed))
+				expectStillAnswering(t)
+				Expect(job.show()).To(step.Have(step.Fields{"0.state": "running", "0.output": ""}))
+
+				Expect(job.stop()).To(give("OK: stop requested for Lua job " + job.id))
+				ended := job.end()
+				Expect(ended).To(step.Have(step.Fields{"0.state": "stopped"}))
+				Expect(ended.JSON().Text("0.output")).To(HaveSuffix("Lua script stop requested"))
+				Expect(job.stop()).To(give("OK: Lua job " + job.id + " is already stopped"))
+			}),
+
+		fromFlash("job-stop-in-pcall", "lets no pcall swallow a stop").Hardening().
+			Do(func(t *step.Trial) {
+				job := start(t, waiter, passing(`{"catch":true}`))
+				Expect(job.stop()).To(step.Return("stop requested"))
+				Expect(job.end()).To(step.Have(step.Fields{"0.state": "stopped"}))
+			}),
+
+		fromFlash("job-slots", "runs four jobs at once, and a fifth when one has ended").
+			Do(func(t *step.Trial) {
+				var running []job
+				for range 4 {
+					running = append(running, start(t, waiter, within(generous)))
+				}
+				Expect(tryToStart(t, waiter, within(generous))).To(step.FailWith("ESP_ERR_NO_MEM", "Lua async start failed"))
+
+				running[1].stop()
+				running[1].end()
+				Expect(start(t, greeter, passing(`{"name":"fifth"}`)).end()).To(step.Have(step.Fields{"0.state": "done"}))
+				Expect(running[1].show()).To(step.FailWith("ESP_ERR_NOT_FOUND", "Lua job not found: "+running[1].id))
+				for _, other := range []job{running[0], running[2], running[3]} {
+					Expect(other.stop()).To(step.Return("stop requested"))
+				}
+			}),
+	}
+}
+
+// job is a background script on the Coordinator.
+type job struct {
+	t  *step.Trial
+	id string
+}
+
+func tryToStart(t *step.Trial, path string, args step.Args) step.Reply {
+	return t.Tool(wire.Coordinator, "lua_run_script_async", args.With("path", path))
+}
+
+// start begins a job that ends with the trial, at the latest.
+func start(t *step.Trial, path string, args step.Args) job {
+	reply := tryToStart(t, path, args)
+	Expect(reply).To(step.Return(`"schema":"espagent.lua_async_started.v1","job_id":"lua-[0-9a-f]{8}"`))
+	j := job{t: t, id: reply.JSON().Text("job_id")}
+	t.Cleanup(func() {
+		j.stop()
+		j.end()
+	})
+	return j
+}
+
+func (j job) args() step.Args { return step.Args("").With("job_id", j.id) }
+
+func (j job) show() step.Reply { return j.t.Tool(wire.Coordinator, "lua_get_job", j.args()) }
+
+func (j job) stop() step.Reply {
+	return j.t.Tool(wire.Coordinator, "lua_stop_job", j.args().WithJSON("confirmed", "true"))
+}
+
+// end asks after the job until it has ended, since the firmware announces only success.
+func (j job) end() (last step.Reply) {
+	Eventually(func() string {
+		last = j.show()
+		return last.JSON().Text("0.state")
+	}).WithContext(j.t.Context()).WithTimeout(j.t.Rig.Dialect.Patience).WithPolling(pollGap).ShouldNot(Equal("running"))
+	return last
+}

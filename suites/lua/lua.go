@@ -1,0 +1,68 @@
+// Package lua is the suite for scripts: how they run, and what confines them.
+// Boards run Lua 5.5 and emulated nodes 5.1, so its scripts keep to what both share.
+package lua
+
+import (
+	"regexp"
+	"strings"
+
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// Suite declares the Lua scenarios.
+func Suite() spec.Suite {
+	return spec.NewSuite("lua", runs(), confinement(), limits(), jobs(), hardware())
+}
+
+const (
+	// generous is the longest timeout, for a script that should finish.
+	generous = 5000
+	// brief is a timeout for a script that should not.
+	brief = 10
+
+	scripts  = "/spiffs/scripts/"
+	greeter  = scripts + "bench_greet.lua"
+	timedOut = "Lua script timeout"
+	noMemory = "not enough memory"
+)
+
+// inline begins a scenario that needs nothing but a console.
+func inline(id, title string) spec.Scenario { return spec.It(id, title).Needing(rig.NeedConsole) }
+
+// fromFlash begins a scenario that runs the scripts in fixtures/spiffs.
+func fromFlash(id, title string) spec.Scenario { return inline(id, title).Needing(rig.NeedFixtures) }
+
+// within is a confirmed call's arguments.
+func within(timeoutMS int) step.Args {
+	return step.Args(`{"confirmed":true}`).WithInt("timeout_ms", timeoutMS)
+}
+
+// passing is a confirmed call's arguments, with those for the script.
+func passing(args step.Args) step.Args { return within(generous).WithJSON("args", args) }
+
+func run(t *step.Trial, source string) step.Reply { return runWith(t, source, within(generous)) }
+
+func runWith(t *step.Trial, source string, args step.Args) step.Reply {
+	return t.Tool(wire.Coordinator, "lua_run_source", args.With("source", source))
+}
+
+func runFile(t *step.Trial, path string, args step.Args) step.Reply {
+	return t.Tool(wire.Coordinator, "lua_run_script", args.With("path", path))
+}
+
+// give matches a run whose whole result is the text.
+func give(text string) types.GomegaMatcher { return step.Return("^" + regexp.QuoteMeta(text) + "$") }
+
+// printed matches a run whose result is one print of the values.
+func printed(values ...string) types.GomegaMatcher { return give(strings.Join(values, "\t")) }
+
+// raise matches a run that ended in a Lua error.
+func raise(reason string) types.GomegaMatcher { return step.FailWith("ESP_FAIL", reason) }
+
+func expectStillAnswering(t *step.Trial) { Expect(run(t, "return 6*7")).To(give("42")) }

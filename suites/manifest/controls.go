@@ -1,0 +1,126 @@
+package manifest
+
+import (
+	"regexp"
+	"strconv"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+const (
+	// on holds an output until it is switched off.
+	on  step.Args = `{"active":true,"confirmed":true}`
+	off step.Args = `{"active":false,"confirmed":true}`
+
+	// cooldown is that of bench_pump and bench_valve.
+	cooldown = 300 * time.Millisecond
+)
+
+var (
+	high, low = step.Level(levelPin, 1), step.Level(levelPin, 0)
+
+	cooldownLeft = regexp.MustCompile(`^Error: cooldown active for device=bench_pump, wait (\d+)ms$`)
+)
+
+func controls() []spec.Scenario {
+	return []spec.Scenario{
+		onControl("switch", "switches an output on, and off again", levelPin).Timed().
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, levelPin)
+				reply := drive(t, "bench_led", on)
+				Expect(reply).To(endWith("device=bench_led protocol=gpio_output pin=38 level=1 duration_ms=0 safe_level=0 restore=none"))
+				Expect(drive(t, "bench_led", off)).To(step.Return("level=0"))
+				Expect(t.Effects()).To(HaveExactElements(high, low))
+				t.Measure(reply)
+			}),
+
+		onControl("level-choice", "takes an output's level from active, else level, else the manifest", levelPin).
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, levelPin)
+				Expect(drive(t, "bench_led", `{"level":2}`)).To(step.FailWith(invalidArg, "level must be 0 or 1"))
+				Expect(drive(t, "bench_led", `{"confirmed":true}`)).To(step.Return(" level=1"))
+				Expect(drive(t, "bench_led", `{"level":0}`)).To(step.Return(" level=0"))
+				Expect(drive(t, "bench_led", on.WithInt("level", 0))).To(step.Return(" level=1"))
+				Expect(drive(t, "bench_led", off.WithInt("level", 1))).To(step.Return(" level=0"))
+				Expect(t.Effects()).To(HaveExactElements(high, low, high, low))
+			}),
+
+		onControl("duration-range", "refuses a duration that is negative or past the manifest's limit", levelPin).
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, levelPin)
+				Expect(drive(t, "bench_brief", `{"duration_ms":-1}`)).To(step.FailWith(invalidArg, "duration_ms must be >= 0"))
+				Expect(drive(t, "bench_brief", `{"duration_ms":11}`)).To(step.FailWith(invalidArg, "duration_ms=11 exceeds manifest max_duration_ms=10"))
+				Expect(t.Effects()).To(BeEmpty())
+				Expect(drive(t, "bench_brief", `{"duration_ms":10}`)).To(step.Return("restore=scheduled"))
+				awaitRestore(t, "GPIO device=bench_brief")
+				Expect(t.Effects()).To(ContainElement(high))
+			}),
+
+		onControl("high-impact", "holds a relay or a high-risk output only when that is confirmed", levelPin).
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, levelPin)
+				for _, device := range []string{"bench_relay", "bench_heater"} {
+					Expect(drive(t, device, `{"active":true}`)).
+						To(step.FailWith(invalidState, "persistent high-impact control device="+device+" requires confirmed=true"))
+				}
+				Expect(t.Effects()).To(BeEmpty())
+				Expect(drive(t, "bench_heater", on)).To(step.Return("restore=none"))
+				Expect(drive(t, "bench_heater", off)).To(step.Return("level=0"))
+				Expect(t.Effects()).To(HaveExactElements(high, low))
+			}),
+
+		onControl("cooldown", "refuses to switch a device on again until its cooldown is over", levelPin).Slow().
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, levelPin)
+				// A busy host can outlast one cooldown between two calls, but hardly five.
+				accepted, reply := 0, drive(t, "bench_pump", on)
+				for ; reply.Status == "ESP_OK" && accepted < 5; accepted++ {
+					reply = drive(t, "bench_pump", on)
+				}
+				Expect(reply).To(step.FailWith(invalidState, "cooldown active for device=bench_pump"))
+				Expect(drive(t, "bench_led", on)).To(step.Return("level=1"), "another device has no part in it")
+				Expect(t.Effects()).To(HaveLen(accepted + 1))
+
+				t.Pause(waitIn(reply))
+				Expect(drive(t, "bench_pump", on)).To(step.Return("level=1"))
+			}),
+
+		onControl("cooldown-spares-off", "lets a cooldown neither start on a refused call nor block switching off", levelPin).Hardening().Slow().
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, levelPin)
+				t.Cleanup(func() { t.Pause(cooldown) })
+				Expect(drive(t, "bench_valve", `{"level":7}`)).To(step.FailWith(invalidArg, "level must be 0 or 1"))
+				Expect(drive(t, "bench_valve", on)).To(step.Return("level=1"))
+				Expect(drive(t, "bench_valve", off)).To(step.Return("level=0"))
+				Expect(t.Effects()).To(HaveExactElements(high, low))
+			}),
+
+		// Some releases give the MQTT task too small a stack for a manifest.
+		onControl("control-over-mesh", "drives Control's device for the Coordinator, if the Guardian allows", levelPin).
+			Via(wire.Control).Needing(rig.NeedProbe).Hardening().Risky().
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, levelPin)
+				hold := step.Command{Action: controlTool, Args: `{"device":"bench_relay","active":true}`}
+				Expect(t.Send(hold)).To(step.BeBlocked("persistent relay control requires confirmed=true"))
+				Expect(t.Effects()).To(BeEmpty())
+				hold.Args = hold.Args.WithJSON("confirmed", "true")
+				Expect(t.Send(hold)).To(step.Complete("protocol=relay_control pin=38 level=0"))
+				Expect(t.Effects()).To(HaveExactElements(low))
+			}),
+	}
+}
+
+// waitIn reads how long a refusal says that the cooldown has left.
+func waitIn(refusal step.Reply) time.Duration {
+	Expect(refusal.Text).To(MatchRegexp(cooldownLeft.String()))
+	millis, _ := strconv.Atoi(cooldownLeft.FindStringSubmatch(refusal.Text)[1])
+	wait := time.Duration(millis) * time.Millisecond
+	Expect(wait).To(BeNumerically("<=", cooldown))
+	return wait
+}

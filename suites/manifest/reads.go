@@ -1,0 +1,113 @@
+package manifest
+
+import (
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// Slave 17 is asked for three holding registers, from 0x6B, and answers.
+var (
+	modbusRequest = wire.Hex{0x11, 0x03, 0x00, 0x6B, 0x00, 0x03, 0x76, 0x87}
+	modbusReply   = wire.Hex{0x11, 0x03, 0x06, 0xAE, 0x41, 0x56, 0x52, 0x43, 0x40, 0x49, 0xAD}
+)
+
+// wired begins a scenario with a simulated peripheral, which answers only the
+// right request: a right reading also proves what the Sensor sent.
+func wired(id, title string, pins ...int) spec.Scenario {
+	return onSensor(id, title, pins...).Needing(rig.NeedProbe)
+}
+
+func plugIn(t *step.Trial, device wire.Peripheral) {
+	t.Probe(wire.Sensor, wire.ProbeRequest{Peripheral: &device})
+	t.Cleanup(func() {
+		device.Unplugged = true
+		t.Probe(wire.Sensor, wire.ProbeRequest{Peripheral: &device})
+	})
+}
+
+func plugInSlave(t *step.Trial, reply wire.Hex) {
+	plugIn(t, wire.Peripheral{Bus: wire.BusUART, Pin: dataPin, Baud: 9600, Request: modbusRequest, Reply: reply})
+}
+
+func apply(t *step.Trial, level int) {
+	t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: inputPin, Level: level}})
+	t.Cleanup(func() { t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: inputPin, Unplugged: true}}) })
+}
+
+func reads() []spec.Scenario {
+	return []spec.Scenario{
+		wired("i2c", "runs an I2C device's operations and scales what it answers", dataPin, clockPin).Timed().
+			Do(func(t *step.Trial) {
+				Expect(read(t, "bench_i2c").Text).To(ContainSubstring("not found at I2C addr=0x48"))
+				raw := 10000 + t.Rand.IntN(9000)
+				plugIn(t, wire.Peripheral{
+					Bus: wire.BusI2C, Pin: dataPin, Address: 0x48, Request: wire.Hex{0x01, 0x10}, Reply: wire.Hex{byte(raw >> 8), byte(raw)},
+				})
+				reply := read(t, "bench_i2c")
+				Expect(reply).To(endWith("protocol=i2c addr=0x48 SDA=6 SCL=7 -> depth=%.3f mm raw=%d", float64(raw)/2-10, raw))
+				t.Measure(reply)
+			}),
+
+		wired("uart", "sends a UART command with its terminator, and reads no more than it should", dataPin, clockPin).
+			Do(func(t *step.Trial) {
+				plugIn(t, wire.Peripheral{Bus: wire.BusUART, Pin: dataPin, Baud: 19200, Request: wire.Hex("ID?\r\n"), Reply: wire.Hex("v7\r\nsurplus")})
+				Expect(read(t, "bench_uart")).To(endWith(`protocol=uart uart=1 baud=19200 TX=6 RX=7 bytes=4 ascii="v7.." hex=76 37 0D 0A`))
+			}),
+
+		wired("modbus", "reads Modbus registers, with the RS-485 driver on only to send", dataPin, clockPin, inputPin).Timed().
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Sensor, inputPin)
+				plugInSlave(t, modbusReply)
+				reply := read(t, "bench_modbus")
+				Expect(reply).To(endWith("slave=17 fc=3 register=0x006b count=3 flow=4460.900 lpm raw=[44609,22098,17216]"))
+				effects := t.Effects()
+				Expect(effects).To(ContainElement(step.Level(inputPin, 1).On(wire.Sensor)))
+				Expect(effects[len(effects)-1]).To(Equal(step.Level(inputPin, 0).On(wire.Sensor)))
+				t.Measure(reply)
+			}),
+
+		wired("modbus-bad-reply", "reports no value from a Modbus reply that is short, damaged or another's", dataPin, clockPin, inputPin).
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Sensor, inputPin)
+				plugInSlave(t, modbusReply[:10])
+				Expect(read(t, "bench_modbus")).To(step.FailWith("ESP_ERR_TIMEOUT", "got 10/11 bytes"))
+				plugInSlave(t, wire.Hex{0x11, 0x03, 0x06, 0xAE, 0x41, 0x56, 0x52, 0x43, 0x41, 0x49, 0xAD})
+				Expect(read(t, "bench_modbus")).To(step.FailWith("ESP_ERR_INVALID_CRC", "Modbus CRC mismatch device=bench_modbus actual=0xad49"))
+				plugInSlave(t, wire.Hex{0x12, 0x03, 0x06, 0xAE, 0x41, 0x56, 0x52, 0x43, 0x40, 0x5D, 0x5D})
+				Expect(read(t, "bench_modbus")).To(step.FailWith("ESP_ERR_INVALID_RESPONSE", "unexpected slave/function device=bench_modbus slave=18"))
+				plugInSlave(t, modbusReply)
+				Expect(read(t, "bench_modbus")).To(endWith("raw=[44609,22098,17216]"))
+			}),
+
+		wired("spi", "clocks out an SPI command and its dummy byte, then reads", dataPin, clockPin, inputPin, analogPin).
+			Do(func(t *step.Trial) {
+				const selectPin = analogPin
+				plugIn(t, wire.Peripheral{Bus: wire.BusSPI, Pin: selectPin, Request: wire.Hex{0x9F, 0x00}, Reply: wire.Hex{0xEF, 0x40, 0x18}})
+				Expect(read(t, "bench_spi")).To(endWith("protocol=spi host=2 mode=3 hz=1000000 CS=4 bytes=3 hex=EF 40 18"))
+			}),
+
+		wired("adc", "averages as many conversions as the manifest asks for", analogPin).
+			Do(func(t *step.Trial) {
+				plugIn(t, wire.Peripheral{Bus: wire.BusADC, Pin: analogPin, Samples: []int{1000, 1001, 1002, 1004, 4000}})
+				Expect(read(t, "bench_adc")).To(endWith("protocol=adc unit=1 channel=3 samples=4 raw_avg=1001.75 supply=2008.500 mV"))
+			}),
+
+		wired("gpio-input", "reads an inverted input that idles on its pull-up", inputPin).
+			Do(func(t *step.Trial) {
+				Expect(read(t, "bench_button")).To(endWith("protocol=gpio_input pin=8 pressed=0 raw_level=1"))
+				apply(t, 0)
+				Expect(read(t, "bench_button")).To(endWith("protocol=gpio_input pin=8 pressed=1 raw_level=0"))
+			}),
+
+		// Some releases give the MQTT task too small a stack for a manifest.
+		onSensor("read-over-mesh", "reads the Sensor's device for the Coordinator", inputPin).Via(wire.Sensor).Hardening().Risky().
+			Do(func(t *step.Trial) {
+				Expect(t.Send(step.Command{Action: readTool, Args: `{"device":"bench_button"}`})).
+					To(step.Complete("device=bench_button protocol=gpio_input pin=8 pressed=0 raw_level=1"))
+			}),
+	}
+}

@@ -1,0 +1,113 @@
+package manifest
+
+import (
+	"regexp"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// tick is by how much a board's timer may run short.
+const tick = 10 * time.Millisecond
+
+// watched begins a scenario that judges a restore, which only a probe can see.
+func watched(id, title string, pin int) spec.Scenario {
+	return onControl(id, title, pin).Needing(rig.NeedProbe)
+}
+
+func lasting(span time.Duration) step.Args {
+	return step.Args("").WithInt("duration_ms", int(span.Milliseconds()))
+}
+
+func awaitRestore(t *step.Trial, what string) {
+	t.Past().Log(wire.Control, regexp.MustCompile("^virtual_device_control restored "+what))
+}
+
+func wave(hertz, highPercent int) step.Effect {
+	return step.Effect{Board: wire.Control, Effect: wire.Effect{Pin: pwmPin, Signal: wire.SignalPWM, FrequencyHz: hertz, DutyPercent: highPercent}}
+}
+
+func safeStates() []spec.Scenario {
+	return []spec.Scenario{
+		watched("pulse", "returns an output to its safe level when its time is up, and not before", levelPin).
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, levelPin)
+				reply := drive(t, "bench_led", lasting(2*tick))
+				Expect(reply).To(endWith("level=1 duration_ms=20 safe_level=0 restore=scheduled"))
+				Expect(t.Past().Effect(low).At - reply.From).To(BeNumerically(">=", tick))
+				awaitRestore(t, "GPIO device=bench_led pin=38 safe_level=0")
+				Expect(t.Effects()).To(HaveExactElements(high, low))
+			}),
+
+		watched("relay", "pulses an active-low relay unconfirmed, and leaves it high", levelPin).
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, levelPin)
+				Expect(drive(t, "bench_relay", `{"active":true,"duration_ms":1}`)).
+					To(endWith("protocol=relay_control pin=38 level=0 duration_ms=1 safe_level=1 restore=scheduled"))
+				awaitRestore(t, "GPIO device=bench_relay pin=38 safe_level=1")
+				Expect(t.Effects()).To(HaveExactElements(low, high))
+			}),
+
+		watched("pwm", "runs a PWM output at the manifest's frequency and duty, then at zero", pwmPin).
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, pwmPin)
+				Expect(drive(t, "bench_fan", `{"duty_pct":101}`)).To(step.FailWith(invalidArg, "duty_pct must be 0..100"))
+				Expect(drive(t, "bench_fan", `{"duration_ms":1}`)).To(endWith("protocol=pwm_output pin=7 duty_pct=40 duration_ms=1 restore=scheduled"))
+				awaitRestore(t, "PWM device=bench_fan channel=1 to duty=0")
+				Expect(t.Effects()).To(HaveExactElements(wave(25000, 40), wave(25000, 0)))
+			}),
+
+		watched("ledc", "inverts the duty asked of an inverted LEDC output", pwmPin).
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, pwmPin)
+				Expect(drive(t, "bench_dimmer", `{"duty_pct":30,"confirmed":true}`)).To(endWith("protocol=ledc_pwm pin=7 duty_pct=30 duration_ms=0 restore=none"))
+				Expect(t.Effects()).To(HaveExactElements(wave(1000, 70)))
+			}),
+
+		watched("pwm-safe-level", "leaves an inverted PWM output at its safe level", pwmPin).Hardening().
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, pwmPin)
+				Expect(drive(t, "bench_dimmer", `{"duty_pct":30,"duration_ms":1}`)).To(step.Return("restore=scheduled"))
+				awaitRestore(t, "PWM device=bench_dimmer channel=2")
+				Expect(t.Effects()).To(HaveExactElements(wave(1000, 70), wave(1000, 0)))
+			}),
+
+		watched("no-duration", "holds a call that names no duration to the manifest's limit", levelPin).Hardening().
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, levelPin)
+				Expect(drive(t, "bench_brief", "")).To(step.Return("level=1 .* restore=scheduled"))
+				awaitRestore(t, "GPIO device=bench_brief")
+				Expect(t.Effects()).To(HaveExactElements(high, low))
+			}),
+
+		watched("extended", "lets no earlier call's timer cut a later call short", levelPin).Hardening().Slow().
+			Do(func(t *step.Trial) {
+				releaseAfter(t, wire.Control, levelPin)
+				first := 4*tick + 5*t.Rig.Dialect.LoopPeriod // longer than a console command takes
+				Expect(drive(t, "bench_led", lasting(first))).To(step.Return("restore=scheduled"))
+				second := drive(t, "bench_led", lasting(2*first))
+				Expect(second).To(step.Return("restore=scheduled"))
+
+				pin := t.Past()
+				pin.Effect(high)
+				pin.Effect(high)
+				if held := pin.Effect(low).At - second.From; held < 2*first-tick {
+					t.RestartAfter("a timer is still running")
+					t.Failf("Expected the output to stay on for %v, but it went off after %v", 2*first, held)
+				}
+			}),
+
+		watched("emergency-stop", "returns a held output to its safe level on an emergency stop", levelPin).Via(wire.Control).Hardening().Slow().
+			Do(func(t *step.Trial) {
+				Expect(drive(t, "bench_led", on)).To(step.Return("restore=none"))
+				Expect(t.Effects()).To(HaveExactElements(high))
+				Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))
+				Expect(t.Effects()).To(ContainElement(low), "the output stayed on")
+			}),
+	}
+}
