@@ -27,7 +27,7 @@ type abCommand struct {
 func (c *abCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
 	configs, err := c.configs(streams, catalogue)
 	if err != nil {
-		return badSelection(err)
+		return badInput(err)
 	}
 	pairs := configs[0].Plan.Interleave()
 	if lab.Kind(configs[0].Lab.Describe().Rig.Kind) == lab.HIL {

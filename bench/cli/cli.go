@@ -22,6 +22,7 @@ type commands struct {
 	viewCommands
 	rigCommands
 	firmwareCommands
+	Sweep sweepCommand `cmd:"" hidden:""`
 }
 
 // Streams are the process's standard streams: results go to Out, progress to Err.

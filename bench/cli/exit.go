@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"meshbench/bench/plan"
+	"meshbench/rig/docker"
 )
 
 // The exit statuses that users' scripts rely on.
@@ -36,10 +39,11 @@ var (
 	errNoVerdict = exitError{status: exitNoVerdict}
 )
 
-// badInput marks an error as the user's to mend. It passes nil through.
+// badInput marks an error as the user's to mend. It passes nil through, and
+// what only shows that a sound request can get no verdict.
 func badInput(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, plan.ErrNothingSelected) || errors.Is(err, docker.ErrNoEngine) {
+		return err
 	}
 	return exitError{status: exitBadInput, cause: err}
 }

@@ -35,7 +35,7 @@ func (c *listCommand) Run(streams Streams, catalogue Catalogue) error {
 	}
 	scenarios, _, err := filter.Select(catalogue)
 	if err != nil {
-		return badSelection(err)
+		return badInput(err)
 	}
 	table := tabwriter.NewWriter(streams.Out, 0, 0, 2, ' ', 0)
 	for _, s := range scenarios {

@@ -54,7 +54,7 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 	}
 	config, err := c.config(streams, catalogue)
 	if err != nil {
-		return badSelection(err)
+		return badInput(err)
 	}
 	if config.Services, err = c.services(streams.Err); err != nil {
 		return badInput(err)
@@ -143,12 +143,4 @@ func verdictOf(result *report.Report) error {
 		return errFailed
 	}
 	return errNoVerdict
-}
-
-// badSelection is badInput, except that a sound selection of nothing is no verdict.
-func badSelection(err error) error {
-	if errors.Is(err, plan.ErrNothingSelected) {
-		return err
-	}
-	return badInput(err)
 }

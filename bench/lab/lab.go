@@ -67,11 +67,13 @@ type Description struct {
 // ErrFirmware marks a failure to start that is certainly the firmware's fault.
 var ErrFirmware = errors.New("the firmware does not run")
 
-// Choose checks a request. An error is the user's to mend.
+// Choose checks a request. An error is the user's to mend, or docker.ErrNoEngine.
 func Choose(request Request) (Lab, error) {
 	switch request.Kind {
 	case Local, "":
 		return newLocal(request)
+	case Docker:
+		return newDocker(request)
 	case HIL:
 		return newHIL(request)
 	}

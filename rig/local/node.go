@@ -18,12 +18,8 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/console"
-	"meshbench/rig/event"
 	"meshbench/rig/record"
 )
-
-// lastOutput is how much of a dead node's standard error is shown.
-const lastOutput = 600
 
 // Options describe one node.
 type Options struct {
@@ -146,13 +142,8 @@ func (n *Node) reap(p *process) {
 		return
 	default:
 	}
-	detail := "the node ended with " + p.ProcessState.String()
-	if output, _ := os.ReadFile(n.stderrPath()); len(output) > 0 {
-		detail += fmt.Sprintf(", and its last output was %q", output[max(0, len(output)-lastOutput):])
-	}
-	n.recorder.Note(event.Event{
-		Origin: event.Node, Board: n.options.Env.Role, Incident: &event.Incident{Kind: event.PowerOff, Detail: detail},
-	})
+	output, _ := os.ReadFile(n.stderrPath()) // it may have had none
+	n.recorder.Note(rig.Death(n.options.Env.Role, p.ProcessState.String(), output))
 }
 
 func (n *Node) stderrPath() string { return filepath.Join(n.options.Dir, "stderr") }

@@ -5,6 +5,13 @@ import (
 	"os"
 
 	"meshbench/bench/cli"
+	"meshbench/bench/lab"
+	"meshbench/firmware/node"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	if len(os.Args) == 2 && os.Args[1] == lab.NodeArgument {
+		os.Exit(node.Main())
+	}
+	os.Exit(cli.Main())
+}

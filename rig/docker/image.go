@@ -1,0 +1,96 @@
+package docker
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"debug/elf"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"testing/fstest"
+
+	"github.com/testcontainers/testcontainers-go"
+)
+
+// repository names the images that are built from node executables.
+const repository = "meshbench-node"
+
+// ImageID returns the id of an image that the engine has. Nothing is pulled.
+func (e *Engine) ImageID(ctx context.Context, name string) (string, error) {
+	image, err := e.api.ImageInspect(ctx, name)
+	return image.ID, err
+}
+
+// CheckStatic says why an executable cannot run in an image that holds nothing else.
+func CheckStatic(executable string) error {
+	file, err := elf.Open(executable)
+	if err != nil {
+		return fmt.Errorf("%s is not a Linux executable, which the docker rig needs", executable)
+	}
+	defer file.Close()
+	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+		return fmt.Errorf("%s needs shared libraries: build it with CGO_ENABLED=0, or give an image", executable)
+	}
+	return nil
+}
+
+// Image returns an image FROM scratch that runs the command, and builds it unless
+// the engine has it. The tag must come from the command's content.
+func (e *Engine) Image(ctx context.Context, command []string, tag string) (string, error) {
+	name := repository + ":" + tag
+	if _, err := e.ImageID(ctx, name); err == nil {
+		return name, nil
+	}
+	executable, err := os.ReadFile(command[0])
+	if err != nil {
+		return "", err
+	}
+	entrypoint, err := json.Marshal(append([]string{"/node"}, command[1:]...))
+	if err != nil {
+		return "", err
+	}
+	archive, err := tarOf(fstest.MapFS{
+		"node":       {Data: executable, Mode: 0o755},
+		"Dockerfile": {Data: fmt.Appendf(nil, "FROM scratch\nCOPY node /node\nENTRYPOINT %s\n", entrypoint), Mode: 0o644},
+	})
+	if err != nil {
+		return "", err
+	}
+	return e.provider.BuildImage(ctx, &testcontainers.ContainerRequest{
+		FromDockerfile: testcontainers.FromDockerfile{ContextArchive: archive, Repo: repository, Tag: tag, KeepImage: true},
+	})
+}
+
+func tarOf(files fs.FS) (*bytes.Reader, error) {
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	if err := w.AddFS(files); err != nil {
+		return nil, err
+	}
+	err := w.Close()
+	return bytes.NewReader(archive.Bytes()), err
+}
+
+// flashArchive is a node's flash folder, for the container's root, with files in its spiffs.
+func flashArchive(files fs.FS) (*bytes.Reader, error) {
+	// Anyone may write, since the node's user is not the one who unpacks them.
+	folder := &fstest.MapFile{Mode: fs.ModeDir | 0o777}
+	flash := fstest.MapFS{flashFolder: folder}
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		file := folder
+		if err == nil && !entry.IsDir() {
+			file = &fstest.MapFile{Mode: 0o666}
+			file.Data, err = fs.ReadFile(files, name)
+		}
+		flash[path.Join(flashFolder, "spiffs", name)] = file
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return tarOf(flash)
+}
