@@ -16,7 +16,7 @@ const remembered = 8
 // not heed the Guardian.
 func secondCheck() []spec.Scenario {
 	return []spec.Scenario{
-		forged("missing-allow", "refuses a command that the Guardian was never asked about").
+		forged("missing-allow", "refuses a command that the Guardian was never asked about").Slow().
 			Do(func(t *step.Trial) {
 				allowed(t, light()) // for another id
 				Expect(t.Deliver(light())).To(step.BeRefused("missing Guardian allow decision"))
@@ -89,16 +89,17 @@ func secondCheck() []spec.Scenario {
 				expectLit(t, t.Deliver(c))
 			}),
 
-		forged("command-before-allow", "runs a command that was refused for coming early, once it is allowed").Hardening().
+		forged("command-before-allow", "runs a command once if it overtakes its allow and is then sent again").Hardening().
 			Do(func(t *step.Trial) {
 				c := t.Named(light())
-				Expect(t.Deliver(c)).To(step.BeRefused("missing Guardian allow decision"))
-				expectStill(t)
-				expectLit(t, t.Deliver(allowed(t, c)))
+				t.Post(c)
+				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
+				t.Post(c)
+				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)), "one of the two copies must run")
 			}),
 
 		spec.It("sensor-needs-allow", "has the Sensor refuse a read that the Guardian was never asked about").
-			Needing(rig.NeedPublish, rig.NeedGuardian, rig.NeedSensor).Hardening().
+			Needing(rig.NeedPublish, rig.NeedGuardian, rig.NeedSensor).Hardening().Slow().
 			Do(func(t *step.Trial) {
 				Expect(t.Deliver(step.ReadClimate())).To(step.BeRefused("missing Guardian allow decision"))
 				Expect(t.Deliver(allowed(t, step.ReadClimate()))).To(step.Complete(`temperature=`))

@@ -131,7 +131,7 @@ func (s *session) seeNodeEvent(p event.Payload) {
 
 // take files a note under its command. One without an id belongs to none.
 func (s *session) take(id string, n note) *command {
-	if id == "" {
+	if id == "" || id == "(none)" {
 		return nil
 	}
 	c := s.command(cut(id, maxCommandID), n.kind == policyCheck && n.author == board)

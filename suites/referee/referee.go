@@ -65,7 +65,10 @@ func (r *Referee) Replay(ctx context.Context, run fs.FS) (unreadable error) {
 func (r *Referee) Findings() []Finding {
 	findings := r.findings
 	for rule := range ruleCount {
-		if !r.offered[rule] {
+		switch {
+		case !r.offered[noReset]: // which asks nothing else of a rig
+			findings[rule].Lack = needRig.lack
+		case !r.offered[rule]:
 			findings[rule].Lack = rules[rule].needs.lack
 		}
 	}
