@@ -75,7 +75,7 @@ func run(ctx context.Context, settings wire.NodeEnv, in io.Reader, out io.Writer
 	if err := m.connect(ctx, in, out); err != nil {
 		return err
 	}
-	defer m.uart.Flush()
+	defer m.uart.Close()
 
 	for reset := powerOnReset; ; reset = softwareReset {
 		switch err := m.boot(ctx, reset); {

@@ -37,13 +37,14 @@ type UART struct {
 	sendingSince time.Time
 	filled       chan struct{}
 	drained      chan struct{}
+	closed       chan struct{}
 }
 
 // Open starts a UART whose other end is in and out.
 func Open(in io.Reader, out io.Writer, timing profile.Timing) *UART {
 	u := &UART{
 		timing: timing, input: make(chan byte, block), tx: pacer{byteTime: timing.ByteTime},
-		filled: make(chan struct{}, 1), drained: make(chan struct{}, 1),
+		filled: make(chan struct{}, 1), drained: make(chan struct{}, 1), closed: make(chan struct{}),
 	}
 	if timing.ReceiveBuffer > 0 {
 		u.input = make(chan byte, timing.ReceiveBuffer)
@@ -75,8 +76,9 @@ func (u *UART) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-// Flush waits until the reader has taken all output, or has stopped reading.
-func (u *UART) Flush() {
+// Close ends the output, once the reader has taken it all or has stopped reading.
+func (u *UART) Close() {
+	defer close(u.closed)
 	u.writing.Lock()
 	defer u.writing.Unlock()
 	u.await(func() bool { return u.pending.Len() == 0 && u.sendingSince.IsZero() })
@@ -112,11 +114,15 @@ func (u *UART) send(out io.Writer) {
 		}
 		u.mu.Unlock()
 		signal(u.drained)
-		if n == 0 {
-			<-u.filled
+		if n > 0 {
+			_, _ = out.Write(buffer[:n]) // a closed line also ends the input, which reports it
 			continue
 		}
-		_, _ = out.Write(buffer[:n]) // a closed line also ends the input, which reports it
+		select {
+		case <-u.filled:
+		case <-u.closed:
+			return
+		}
 	}
 }
 
