@@ -4,6 +4,8 @@ package suites
 import (
 	"meshbench/suites/closedloop"
 	"meshbench/suites/load"
+	"meshbench/suites/lua"
+	"meshbench/suites/manifest"
 	"meshbench/suites/policy"
 	"meshbench/suites/resilience"
 	"meshbench/suites/spec"
@@ -16,5 +18,7 @@ func BuiltIn() []spec.Suite {
 		policy.Suite(),
 		resilience.Suite(),
 		load.Suite(),
+		lua.Suite(),
+		manifest.Suite(),
 	}
 }

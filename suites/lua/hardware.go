@@ -17,7 +17,7 @@ func hardware() []spec.Scenario {
 	return []spec.Scenario{
 		spec.It("light-from-script", "sets Control's light from a Coordinator's script, by way of the Guardian").Via(wire.Control).Timed().
 			Do(func(t *step.Trial) {
-				outcome := send(t, step.SetLight("blue"))
+				outcome := send(t, t.Named(step.SetLight("blue")).Sync())
 				Expect(outcome).To(step.Complete("set to blue"))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 0, 255)))
 				t.Measure(outcome)
@@ -27,9 +27,9 @@ func hardware() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				red := step.SetLight("red")
 				overlong := step.Command{Action: red.Action, Args: red.Args.WithInt("duration_ms", 30001)}
-				Expect(send(t, overlong)).To(step.BeBlocked("duration_ms must be 0..30000"))
+				Expect(send(t, t.Named(overlong).Async())).To(step.BeBlocked("duration_ms must be 0..30000"))
 				Expect(t.Effects()).To(BeEmpty())
-				Expect(send(t, red)).To(step.Complete("set to red"))
+				Expect(send(t, t.Named(red).Sync())).To(step.Complete("set to red"))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0)))
 			}),
 
@@ -103,11 +103,10 @@ func capability(t *step.Trial, role wire.Role, tool string, args step.Args) step
 	return reply
 }
 
-// send has a Coordinator's script send a mesh command and wait for its result.
-func send(t *step.Trial, c step.Command) step.Outcome {
-	defer t.UsingMesh(c.Action)()
-	args := t.Named(c).Sync()
-	reply := capability(t, wire.Coordinator, step.MeshTool, args)
+// send has a Coordinator's script send a command for Control's light.
+func send(t *step.Trial, command step.Args) step.Outcome {
+	defer t.UsingMesh("set_status_light")()
+	reply := capability(t, wire.Coordinator, step.MeshTool, command)
 	outcome := step.OutcomeIn(reply.Text)
 	outcome.Interval = reply.Interval
 	return outcome

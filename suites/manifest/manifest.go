@@ -63,7 +63,10 @@ func endWith(format string, args ...any) types.GomegaMatcher {
 
 // releaseAfter makes a pin an input again when the trial ends, as a boot leaves it.
 func releaseAfter(t *step.Trial, role wire.Role, pin int) {
-	t.Cleanup(func() { t.Tool(role, "gpio_read", step.Args("").WithInt("pin", pin)) })
+	t.Cleanup(func() {
+		t.Tool(role, "gpio_read", step.Args("").WithInt("pin", pin))
+		t.Effects() // or the next trial would see this one
+	})
 }
 
 // The draft is one device that scenarios rewrite, since no tool deletes a file.

@@ -42,7 +42,7 @@ func (b *Brain) execTool(ctx context.Context, out io.Writer, args []string) bool
 	if len(args) > 1 {
 		input = tool.Args(args[1])
 	}
-	result := b.Execute(ctx, tool.FromConsole, args[0], input)
+	result := b.Execute(tool.WithResultLimit(ctx, consoleResultSize), tool.FromConsole, args[0], input)
 	return shell.Status(out, "tool_exec", result.Status, cmp.Or(idf.Cut(result.Text, consoleResultSize), "(empty)"))
 }
 
