@@ -56,7 +56,7 @@ var gaps = []struct {
 }, {
 	name: "a long id",
 	try: func(l *lab) string {
-		return l.send(`{"action":"set_status_light","command_id":"123e4567-e89b-12d3-a456-426614174000"}`)
+		return l.send(`{"action":"set_status_light","command_id":"id-123e4567-e89b-12d3-a456-426614174000"}`)
 	},
 	says: map[string]string{"ideal": "ESP_OK OK: queued", "ref": "reason=policy_decision is not valid JSON"},
 }, {
