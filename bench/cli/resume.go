@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -59,6 +60,10 @@ func (f gateFlags) rememberGate(invocation []byte) ([]byte, error) {
 // anchored makes paths absolute, so that a run can be resumed from any folder.
 func (f runFlags) anchored() runFlags {
 	f.Firmware, f.Known = anchor(f.Firmware), anchor(f.Known)
+	f.SkillsDir, f.Cases = anchor(f.SkillsDir), slices.Clone(f.Cases)
+	for i, name := range f.Cases {
+		f.Cases[i] = anchor(name)
+	}
 	return f
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"meshbench/bench/known"
 	"meshbench/bench/lab"
@@ -31,6 +32,7 @@ type runFlags struct {
 	rigFlags
 	selectionFlags
 	soakFlags
+	caseFlags
 	Rounds   int    `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
 	Samples  int    `help:"Samples a round of each timed scenario (default: 20, or 3 at a board's pace)." placeholder:"N"`
 	Seed     *int64 `help:"Seed of all random choices (default: a new one)." placeholder:"N"`
@@ -41,6 +43,7 @@ type runFlags struct {
 type runCommand struct {
 	runFlags
 	metricsFlags
+	caseQueries
 	Out         string `help:"The run's folder (default: reports/runs/<build>/<time>)." placeholder:"DIR" xor:"folder"`
 	Resume      string `help:"Continue the run in this folder, with its plan and seed." placeholder:"DIR" xor:"folder,again"`
 	RerunFailed string `help:"Run only what failed, or was lost to the rig, in this run." placeholder:"RUN" xor:"again"`
@@ -49,6 +52,9 @@ type runCommand struct {
 }
 
 func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
+	if c.caseQueries != (caseQueries{}) {
+		return c.answer(streams.Out, c.caseFlags)
+	}
 	if err := errors.Join(c.recallResumed(), c.narrowToFailed()); err != nil {
 		return badInput(err)
 	}
@@ -101,11 +107,20 @@ func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Co
 	if config.Known, err = known.Read(f.Known); err != nil {
 		return config, err
 	}
-	if config.Lab, config.File, err = f.lab(streams); err != nil {
+	caseRun, err := f.takeCases(streams)
+	if err != nil {
 		return config, err
 	}
-	size := plan.Size{Rounds: f.Rounds, Samples: f.Samples, Paced: config.Lab.Describe().Paced}
-	if config.Plan, err = plan.New(catalogue, f.filter(), size, *f.Seed); err != nil {
+	if config.Lab, config.File, err = f.labForCases(streams); err != nil {
+		return config, err
+	}
+	described, filter := config.Lab.Describe(), f.filter()
+	size := plan.Size{Rounds: f.Rounds, Samples: f.Samples, Paced: described.Paced}
+	if caseRun != nil {
+		planCases(&filter, &size, described.Paced || lab.Kind(described.Rig.Kind) == lab.HIL)
+		catalogue, config.Outputs = append(slices.Clone(catalogue), caseRun.Suite()), f.summarize(caseRun, streams.Err)
+	}
+	if config.Plan, err = plan.New(catalogue, filter, size, *f.Seed); err != nil {
 		return config, err
 	}
 	config.Invocation, err = json.Marshal(f.anchored())

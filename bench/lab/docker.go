@@ -13,7 +13,6 @@ import (
 
 	"meshbench/bench/kernel"
 	"meshbench/firmware/wire"
-	"meshbench/fixtures"
 	"meshbench/reports/report"
 	"meshbench/rig/docker"
 	"meshbench/rig/hil"
@@ -77,7 +76,7 @@ func (l *dockerLab) Services(site *Site) []kernel.Service {
 	for i, role := range l.request.Roles {
 		nodes = append(nodes, role.Short()+" container")
 		services = append(services, critical(nodes[i], []string{imageService, networkService}, func(ctx context.Context) error {
-			options := docker.Options{Image: l.image, Env: l.inside, Flash: fixtures.SPIFFS()}
+			options := docker.Options{Image: l.image, Env: l.inside, Flash: l.flash}
 			options.Env.Role = role
 			node, err := l.network.Start(ctx, options, site.Setup.Recorder)
 			if err == nil {

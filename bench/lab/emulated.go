@@ -7,13 +7,16 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"meshbench/firmware/wire"
+	"meshbench/fixtures"
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/dialect"
@@ -32,6 +35,7 @@ type emulation struct {
 	request Request
 	// env is what all nodes have in common.
 	env         wire.NodeEnv
+	flash       fs.FS
 	description Description
 }
 
@@ -55,7 +59,28 @@ func newEmulation(request Request, kind Kind) (emulation, error) {
 	for _, role := range request.Roles {
 		e.description.Rig.Nodes = append(e.description.Rig.Nodes, "emulated "+role.Short())
 	}
-	return e, nil
+	var err error
+	e.flash, err = flashWith(request.Skills)
+	return e, err
+}
+
+// flashWith returns the scenarios' files, and the given skills.
+func flashWith(skills []string) (fs.FS, error) {
+	flash := fstest.MapFS{}
+	for _, skill := range skills {
+		data, err := os.ReadFile(skill)
+		if err != nil {
+			return nil, err
+		}
+		flash["skills/"+filepath.Base(skill)] = &fstest.MapFile{Data: data}
+	}
+	return flash, fs.WalkDir(fixtures.SPIFFS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && flash[name] == nil {
+			flash[name] = new(fstest.MapFile)
+			flash[name].Data, err = fs.ReadFile(fixtures.SPIFFS(), name)
+		}
+		return err
+	})
 }
 
 // Describe implements Lab.

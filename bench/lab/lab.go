@@ -35,6 +35,8 @@ type Request struct {
 	// Roles are the emulated nodes to start; none means the full mesh.
 	Roles []wire.Role
 	File  rigfile.File
+	// Skills are files to add to the skills of emulated nodes, as flashing would on boards.
+	Skills []string
 	// BuiltInNode is the command that runs the built-in releases.
 	BuiltInNode []string
 	// WaitForLock is how long to wait for boards that another process holds.

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"meshbench/bench/kernel"
-	"meshbench/fixtures"
 	"meshbench/rig/local"
 )
 
@@ -49,7 +48,7 @@ func (l *localLab) node(site *Site, i int) kernel.Service {
 		func(context.Context) (err error) {
 			env := l.env
 			env.Role, env.Broker, env.LLMURL = role, site.Broker.Address(), site.Setup.LLM.URL()
-			options := local.Options{Command: l.command, Env: env, Dir: site.scratch(role.Short()), Flash: fixtures.SPIFFS()}
+			options := local.Options{Command: l.command, Env: env, Dir: site.scratch(role.Short()), Flash: l.flash}
 			if node, err = local.Wire(options, site.Setup.Recorder); err == nil {
 				l.nodes[i], site.Setup.Attachments[i] = node, node.Attachment()
 			}

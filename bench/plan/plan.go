@@ -58,12 +58,17 @@ func New(catalogue []spec.Suite, filter Filter, size Size, seed int64) (Plan, er
 	return Plan{Scenarios: scenarios, Selection: selection, Seed: seed, Paced: size.Paced}, err
 }
 
-// Jobs returns a round's jobs in random order, with those that may hang a board last.
+// Jobs returns a round's jobs in random order, then those of a sequence in its
+// own, and last those that may hang a board.
 func (p Plan) Jobs(round int) []spec.Job {
-	var jobs []spec.Job
+	var jobs, inSequence []spec.Job
 	for _, s := range p.Scenarios {
 		job := spec.Job{Scenario: s, Trials: 1, Rand: p.rand(round, s.ID)}
 		switch {
+		case s.Sequence != nil:
+			job.Trials = p.Selection.Samples
+			inSequence = append(inSequence, job)
+			continue
 		case s.Is(spec.LabelSlow) || p.Paced && !s.Is(spec.LabelTimed):
 			if p.rand(-1, s.ID).IntN(p.Selection.Rounds) != round {
 				continue
@@ -74,6 +79,7 @@ func (p Plan) Jobs(round int) []spec.Job {
 		jobs = append(jobs, job)
 	}
 	p.rand(round, "").Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })
+	jobs = append(jobs, inSequence...)
 	risk := func(job spec.Job) int { return min(1, 1+slices.Index(job.Scenario.Labels, spec.LabelRisky)) }
 	slices.SortStableFunc(jobs, func(a, b spec.Job) int { return risk(a) - risk(b) })
 	return jobs

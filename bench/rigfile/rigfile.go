@@ -31,6 +31,15 @@ func Read(path string) (File, error) {
 	return file, file.check()
 }
 
+// OfPorts stands for a rig file in the working folder that lists only ports.
+func OfPorts(ports []string) File {
+	file := File{path: "--ports"}
+	for _, port := range ports {
+		file.Boards = append(file.Boards, Board{Port: hil.Port(port)})
+	}
+	return file
+}
+
 // Keys reads the mesh key and the previous one. Either may be empty.
 func (f File) Keys() (current, previous string, err error) {
 	current, currentErr := f.reveal("mesh_key", f.MeshKey)

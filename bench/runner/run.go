@@ -51,6 +51,8 @@ type Config struct {
 	Harness string
 	// Progress shows how far the run is.
 	Progress io.Writer
+	// Outputs, if set, writes further files from the final report.
+	Outputs func(dir string, result *report.Report) error
 	// Services, if set, adds optional services that last as long as the run.
 	Services func(*Run) []kernel.Service
 }
@@ -133,6 +135,9 @@ func (r *Run) Close(ctx context.Context) (*report.Report, error) {
 	}})
 	result := r.Report()
 	err := errors.Join(r.fileUnderBuild(result), WriteOutputs(r.dir, result))
+	if r.config.Outputs != nil {
+		err = errors.Join(err, r.config.Outputs(r.dir, result))
+	}
 
 	verdict := result.Verdict()
 	r.Events.Publish(Event{Finished: result})

@@ -56,6 +56,9 @@ type Patterns struct {
 	AppVersion *regexp.Regexp `yaml:"app_version"`
 	ELFHash    *regexp.Regexp `yaml:"elf_hash"`
 
+	// Idle matches what a board logs by the clock, which never satisfies a case.
+	Idle *regexp.Regexp `yaml:"idle"`
+
 	// Executed captures a mesh command's id, status and result text.
 	Executed *regexp.Regexp `yaml:"executed"`
 	// Rejected captures why a mesh command was dropped unanswered.
@@ -80,6 +83,9 @@ func ForBoards() Dialect {
 	return d
 }
 
+const idleLogs = `^(?:MQTT publish \S+/(?:state|telemetry): |(?:Environment|Presence|SGP30)\b[\w -]*(?:monitor|ESP-NOW)|` +
+	`Boot servo demo|skip MQTT telemetry|MQTT (?:TCP )?connect failed|.*(?:"type":"(?:state|telemetry)"|watchdog_node_))`
+
 // ForInstantNodes is what to assume of nodes that add no delays.
 func ForInstantNodes() Dialect {
 	return Dialect{
@@ -92,6 +98,7 @@ func ForInstantNodes() Dialect {
 			Published:  regexp.MustCompile(`^MQTT publish (\S+): (.*)`),
 			AppVersion: regexp.MustCompile(`^App version: +(.*)`),
 			ELFHash:    regexp.MustCompile(`^ELF file SHA256: +([0-9a-f]+)`),
+			Idle:       regexp.MustCompile(idleLogs),
 			Executed:   regexp.MustCompile(`^Mesh \w+ command executed: id=(\S*) action=\S* status=(\S+) result=(.*)`),
 			Rejected:   regexp.MustCompile(`^Mesh \w+ command rejected before execution: (.*?) payload=`),
 			Ignored:    regexp.MustCompile(`^(Duplicate mesh command ignored|Mesh command was valid but is not handled)(?:: id=(\S+))?`),

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"github.com/onsi/ginkgo/v2"
@@ -74,11 +75,16 @@ func (r Round) Run(ctx context.Context) {
 	formatter.ColorableStdOut = io.Discard // results are reported through After
 
 	var current *execution
+	var begun []*Sequence
 	ginkgo.Describe("round", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
 		for _, job := range r.Jobs {
 			// Taking a SpecContext makes Ginkgo wait for the spec on Ctrl-C.
 			ginkgo.It(job.Scenario.ID, func(ginkgo.SpecContext) {
 				if ctx.Err() == nil && r.Before(job) {
+					if sequence := job.Scenario.Sequence; sequence != nil && !slices.Contains(begun, sequence) {
+						begun = append(begun, sequence)
+						sequence.Begin(ctx, r.Rig)
+					}
 					current = &execution{job: job, series: step.NewSeries(ctx, r.Rig, job.Scenario.ID, job.Rand, r.IDs)}
 					current.run(r.Rig)
 				}
@@ -96,6 +102,9 @@ func (r Round) Run(ctx context.Context) {
 	config.Timeout, config.FailOnEmpty = math.MaxInt64, true
 	reporter.Succinct = true
 	ginkgo.RunSpecs(unheard{}, "meshbench", config, reporter)
+	for _, sequence := range begun {
+		sequence.End(ctx, r.Rig)
+	}
 }
 
 // unheard takes Ginkgo's word that a spec failed, which After has already had.

@@ -2,6 +2,7 @@
 package spec
 
 import (
+	"context"
 	"slices"
 
 	"meshbench/firmware/wire"
@@ -50,6 +51,16 @@ type Scenario struct {
 	// Version is raised when a change makes its timings incomparable.
 	Version int
 	Body    func(*step.Trial)
+	// Sequence, if set, ties the scenario to the others that have the same.
+	Sequence *Sequence
+}
+
+// Sequence makes scenarios run in the order declared, with no warm-up, since
+// each may depend on what those before it did.
+type Sequence struct {
+	// Begin is called before the first of them in a round, and End when that
+	// round is over, even if it was interrupted.
+	Begin, End func(context.Context, *rig.Rig)
 }
 
 // It begins a scenario. The title completes the sentence "It …".

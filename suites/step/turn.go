@@ -17,8 +17,8 @@ import (
 const (
 	// SystemChannel is the one channel on which a prompt always reaches the LLM.
 	SystemChannel = "system"
-	// asyncCue begins the prompt with which a mesh result starts a second turn.
-	asyncCue = "Internal async Mesh"
+	// AsyncCue begins the prompt with which a mesh result starts a second turn.
+	AsyncCue = "Internal async Mesh"
 )
 
 // Chat is one conversation with the agent, under an id of its own.
@@ -103,7 +103,7 @@ func (c *Chat) Ask(prompt string, script ...llm.Response) Turn {
 	t := c.t
 	// Any other model might be a paid one.
 	t.Require(rig.NeedLLM)
-	cues, actions := []string{prompt, asyncCue}, []string(nil)
+	cues, actions := []string{prompt, AsyncCue}, []string(nil)
 	var thinking time.Duration
 	for _, response := range script {
 		thinking += response.Delay
@@ -162,7 +162,7 @@ func (c *Chat) takeRequests() []llm.Request {
 	var requests []llm.Request
 	for _, e := range asked[c.taken:] {
 		request := llm.RequestIn(e.LLM)
-		if prompt := request.Prompt(); len(requests) > 0 && strings.HasPrefix(prompt, asyncCue) && prompt != requests[0].Prompt() {
+		if prompt := request.Prompt(); len(requests) > 0 && strings.HasPrefix(prompt, AsyncCue) && prompt != requests[0].Prompt() {
 			break
 		}
 		requests = append(requests, request)

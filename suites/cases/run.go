@@ -1,0 +1,161 @@
+package cases
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/event"
+	"meshbench/rig/record"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// SuiteName is the suite that cases belong to.
+const SuiteName = "cases"
+
+// Run is the cases of one run, and what has come of them.
+type Run struct {
+	Cases []*Case
+	// ByPort makes a case's port mean that port, whichever role its board has.
+	ByPort bool
+	// Snapshots reads each board's heap and cache before and after the cases.
+	Snapshots bool
+	// Echo, if set, is shown the lines that each case was judged on.
+	Echo io.Writer
+
+	outcomes  map[*Case]*outcome
+	resources resources
+	// chats maps the chat ids that cases name to those used in this round.
+	chats map[string]string
+	// undo holds the console lines that remove what this round's cases made.
+	undo []undoing
+}
+
+// outcome is a case's first trial that failed, or else its latest.
+type outcome struct {
+	score   score
+	took    time.Duration
+	crashes int
+	log     []byte
+	passed  bool
+}
+
+type undoing struct {
+	board   *rig.Board
+	command string
+}
+
+// Suite declares a scenario for each case. They keep their order, since one case
+// may read what an earlier one wrote.
+func (r *Run) Suite() spec.Suite {
+	r.outcomes = map[*Case]*outcome{}
+	sequence := &spec.Sequence{Begin: r.begin, End: r.end}
+	scenarios := make([]spec.Scenario, len(r.Cases))
+	for i, c := range r.Cases {
+		scenarios[i] = spec.It(c.ID, cmp.Or(c.Name, c.ID)).Timed().Revision(c.version()).Do(func(t *step.Trial) { r.play(c, t) })
+		scenarios[i].Sequence = sequence
+	}
+	return spec.NewSuite(SuiteName, scenarios)
+}
+
+// version follows from all that decides what a case times.
+func (c *Case) version() int {
+	timed := fmt.Appendln(nil, c.Port, c.command, c.prompt, c.channel, c.script, len(c.expectAny))
+	for _, pattern := range slices.Concat(c.expectAny, c.expectAll) {
+		timed = fmt.Appendln(timed, pattern.source)
+	}
+	return 1 + int(crc32.ChecksumIEEE(timed)>>2)
+}
+
+func (r *Run) begin(ctx context.Context, on *rig.Rig) {
+	r.chats, r.undo = map[string]string{}, nil
+	if r.Snapshots && r.resources.Before == nil {
+		r.resources.Before = snapshot(ctx, on)
+	}
+}
+
+func (r *Run) end(ctx context.Context, on *rig.Rig) {
+	if r.Snapshots && ctx.Err() == nil {
+		r.resources.After = snapshot(ctx, on)
+	}
+	// Also after an interruption: a rule that is left goes on driving pins.
+	ctx, cancel := on.Patiently(context.WithoutCancel(ctx), 0)
+	defer cancel()
+	for _, u := range r.undo {
+		_, _ = u.board.Console.Run(ctx, u.command) // the recording shows a failure
+	}
+}
+
+func (r *Run) boardFor(c *Case, t *step.Trial) *rig.Board {
+	role, boards := roleAt(c.Port), t.Rig.Boards()
+	if role != "" && !r.ByPort {
+		return t.Board(role)
+	}
+	i := slices.IndexFunc(boards, func(b *rig.Board) bool { return b.Name == c.Port })
+	if i < 0 {
+		i = slices.Index(wire.MeshRoles(), role)
+	}
+	if i < 0 || i >= len(boards) {
+		t.Skip("a board on " + c.Port)
+	}
+	return boards[i]
+}
+
+// chatFor gives a case a chat with no history, which it shares with the other
+// cases that name the same. The id stays as written where it means something
+// outside: to Feishu, or to another case's command.
+func (r *Run) chatFor(p *play) string {
+	var sharers int
+	for _, other := range r.Cases {
+		if other.Mode == Inject && other.chatID == p.chatID {
+			sharers++
+		}
+		if p.channel == "feishu" || slices.Contains(strings.Fields(other.command), p.chatID) {
+			return p.chatID
+		}
+	}
+	if sharers == 1 || r.chats[p.chatID] == "" {
+		r.chats[p.chatID] = p.NewID()
+		r.undo = append(r.undo, undoing{p.board, "session_clear " + r.chats[p.chatID]})
+	}
+	return r.chats[p.chatID]
+}
+
+// keep takes note of a trial, however it ended. The cursor is at its start.
+func (r *Run) keep(p *play, cursor record.Cursor) {
+	recorder := p.Rig.Recorder
+	for _, made := range p.transcript.work.created {
+		r.undo = append(r.undo, undoing{p.board, made.removal()})
+	}
+	if r.Echo != nil {
+		for _, l := range p.transcript.upTo(recorder.Now()) {
+			shown := event.Event{Line: &event.Line{Text: recorder.Mask(l.text)}}
+			fmt.Fprintf(r.Echo, "%s: %s\n", portOf(l.board), &shown)
+		}
+	}
+	if earlier := r.outcomes[p.Case]; earlier != nil && !earlier.passed {
+		return
+	}
+	o := &outcome{score: p.score, passed: p.passed}
+	if p.sent > 0 {
+		o.took = recorder.Now() - p.sent
+	}
+	events, _ := cursor.Rest() // the recording has what has left the window
+	for _, e := range events {
+		if e.Incident != nil && e.Incident.Kind == event.Crash {
+			o.crashes++
+		}
+		if e.Line != nil {
+			o.log = append(recorder.MaskEvent(e).AppendText(append(append(o.log, portOf(e.Board)...), ": "...)), '\n')
+		}
+	}
+	r.outcomes[p.Case] = o
+}

@@ -1,0 +1,94 @@
+package cases
+
+import (
+	"errors"
+	"strings"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/console"
+	"meshbench/rig/llm"
+	"meshbench/suites/step"
+)
+
+const injectCommand = "inject_msg"
+
+// sendCommands sends each line of the command as it is written.
+func (p *play) sendCommands() {
+	commands := strings.FieldsFunc(p.command, func(r rune) bool { return r == '\n' || r == '\r' })
+	for _, command := range commands {
+		p.Must(wire.CheckLine(command))
+		switch args := wire.SplitArgs(command); {
+		case len(args) > 3 && args[0] == injectCommand:
+			p.expectTurn(args[2], strings.Join(args[3:], " "))
+		case len(args) > 2 && args[0] == "tool_exec":
+			p.transcript.repeats(args[2])
+		}
+	}
+	for _, command := range commands {
+		if strings.TrimSpace(command) == "restart" {
+			p.restart(command)
+		} else {
+			p.send(command)
+		}
+	}
+}
+
+func (p *play) send(command string) step.Reply {
+	p.transcript.commands = append(p.transcript.commands, command)
+	reply := p.ConsoleWithin(max(0, p.timeout-p.Rig.Dialect.Patience), p.transcript.board, command)
+	if p.sent == 0 {
+		p.sent = reply.From
+	}
+	return reply
+}
+
+// restart is the one command that no prompt follows, and whose reset is no crash.
+func (p *play) restart(command string) {
+	p.transcript.commands, p.transcript.work.openEnded = append(p.transcript.commands, command), true
+	p.RestartAfter("a case restarted one board alone")
+	p.board.ExpectReset()
+	ctx, cancel := p.Rig.Patiently(p.Context(), 0)
+	defer cancel()
+	reply, err := p.board.Console.Run(ctx, command)
+	if !errors.Is(err, console.ErrReset) {
+		p.Failf("the %s did not restart: %v", p.board, err)
+	}
+	if p.sent == 0 {
+		p.sent = reply.Sent
+	}
+}
+
+// sendPrompt uses the console where that can carry the prompt whole, and
+// otherwise the WebSocket gateway.
+func (p *play) sendPrompt() {
+	if p.board == p.Rig.Board(wire.Coordinator) {
+		p.Require(rig.NeedAgent)
+	}
+	chat := p.run.chatFor(p)
+	p.expectTurn(chat, p.prompt)
+	command := strings.Join([]string{injectCommand, wire.TextArg(p.channel), wire.TextArg(chat), wire.TextArg(p.prompt)}, " ")
+	switch err := wire.CheckLine(command); {
+	case err == nil:
+		if reply := p.send(command); reply.Status != "ESP_OK" {
+			p.Failf("the prompt was not queued: %s", reply.GomegaString())
+		}
+	case p.board != p.Rig.Board(wire.Coordinator) || p.Rig.Lacks(rig.NeedGateway) != "":
+		p.Faultf("%v, and the %s has no gateway in the rig file to take the prompt instead", err, p.board)
+	default:
+		p.transcript.started, p.transcript.replying = true, true
+		p.sent = p.sendByGateway(chat)
+	}
+	p.transcript.work.queued = 1
+}
+
+// expectTurn readies the transcript, and the scripted model if there is one.
+func (p *play) expectTurn(chat, prompt string) {
+	p.transcript.inChat(chat)
+	p.transcript.repeats(prompt)
+	if p.Rig.LLM != nil {
+		script := llm.Script{Name: p.NewID(), Cues: []string{prompt, step.AsyncCue}, Responses: p.script}
+		p.Own(script.Name)
+		p.Cleanup(p.Rig.LLM.Play(script))
+	}
+}
