@@ -1,12 +1,14 @@
 package policy
 
 import (
+	"strings"
 	"time"
 
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
 	"meshbench/firmware/wire"
+	"meshbench/rig/dialect"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
@@ -94,13 +96,23 @@ func admission() []spec.Scenario {
 				expectStill(t)
 			}),
 
-		forged("expired", "refuses a command that was held up for longer than its lifetime").Via().Hardening().Slow().
+		forged("expired", "refuses a command that is older than its lifetime").Via().Hardening().Slow().
+			Do(func(t *step.Trial) {
+				// Stamps are uptimes, so the oldest possible one may still be too young.
+				c := light()
+				c.TTLMS, c.TimestampMS = 1000, 1
+				coordinator, control := uptimesAfterTwin(t)
+				t.Pause(time.Duration(c.TTLMS+200-min(coordinator, control)) * time.Millisecond)
+				Expect(t.Deliver(allowed(t, c))).To(step.BeRefused(stale))
+				expectStill(t)
+			}),
+
+		forged("from-the-future", "refuses a command that is stamped a minute ahead").Via().Hardening().
 			Do(func(t *step.Trial) {
 				c := light()
-				c.TTLMS, c.TimestampMS = 1000, uptimeAfterTwin(t)
-				c = allowed(t, c)
-				t.Pause(1050 * time.Millisecond)
-				Expect(t.Deliver(c)).To(step.BeRefused(stale))
+				coordinator, control := uptimesAfterTwin(t)
+				c.TimestampMS = max(coordinator, control) + 60_000
+				Expect(t.Deliver(allowed(t, c))).To(step.BeRefused(stale))
 				expectStill(t)
 			}),
 	}
@@ -108,16 +120,17 @@ func admission() []spec.Scenario {
 
 // Some releases answer a duplicate, and some drop it.
 func beTakenForDuplicate() types.GomegaMatcher {
-	return Or(step.BeRefused("duplicate control command_id"), step.BeDropped("Duplicate"))
+	return step.Matcher("a command that was refused or dropped as a duplicate", func(o step.Outcome) bool {
+		return (o.Fate == dialect.Refused || o.Fate == dialect.Dropped) && strings.Contains(strings.ToLower(o.Text), "duplicate")
+	})
 }
 
-// uptimeAfterTwin sets the light, and returns a stamp that has passed on the
-// clocks of both the Coordinator and Control.
-func uptimeAfterTwin(t *step.Trial) int {
+// uptimesAfterTwin sets the light with a command that has a true stamp, and
+// returns what the two boards' clocks showed, in milliseconds.
+func uptimesAfterTwin(t *step.Trial) (coordinator, control int) {
 	twin := t.Named(light())
 	expectLit(t, t.Send(twin))
-	own := step.Fields{"command_id": twin.ID}
-	command := t.Past().Message(wire.RoleCommand(wire.Control), own)
+	command := t.Past().Message(wire.RoleCommand(wire.Control), step.Fields{"command_id": twin.ID})
 	result := t.Past().Message(wire.Timeline, step.Fields{"command_id": twin.ID, "type": "mesh_command_result"})
-	return int(min(command.Get("ts_ms").Int(), result.Get("ts_ms").Int()))
+	return int(command.Get("ts_ms").Int()), int(result.Get("ts_ms").Int())
 }

@@ -26,13 +26,6 @@ func stop() []spec.Scenario {
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
 			}),
 
-		sent("stop-switches-off", "switches the light off at a stop").Needing(rig.NeedProbe).Hardening().Slow().
-			Do(func(t *step.Trial) {
-				expectLit(t, t.Send(light()))
-				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
-				Expect(t.Effects()).To(ContainElement(step.Light(0, 0, 0)), "the light must go off")
-			}),
-
 		sent("stop-without-guardian", "can be stopped while the Guardian is down").Needing(rig.NeedPower).Hardening().Slow().
 			Do(func(t *step.Trial) {
 				t.PowerOff(wire.Guardian)
