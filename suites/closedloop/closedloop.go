@@ -10,7 +10,7 @@ import (
 
 // Suite declares the closed-loop scenarios.
 func Suite() spec.Suite {
-	return spec.NewSuite("closed-loop", commands(), failures(), traces(), turns())
+	return spec.NewSuite("closed-loop", commands(), failures(), traces(), display(), turns())
 }
 
 // badColor is how Control refuses unknownColor.
