@@ -9,11 +9,13 @@ import (
 	"meshbench/suites/policy"
 	"meshbench/suites/resilience"
 	"meshbench/suites/spec"
+	"meshbench/suites/toolcall"
 )
 
 // BuiltIn declares the suites, in the order in which reports show them.
 func BuiltIn() []spec.Suite {
 	return []spec.Suite{
+		toolcall.Suite(),
 		closedloop.Suite(),
 		policy.Suite(),
 		resilience.Suite(),

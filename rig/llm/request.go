@@ -53,6 +53,15 @@ func (r Request) System() string {
 	return r.Body.Text("system")
 }
 
+// chatID is the chat that the system prompt names, or "" if that was cut off.
+func (r Request) chatID() string {
+	_, rest, _ := strings.Cut(r.System(), "- source_chat_id: ")
+	if id, _, whole := strings.Cut(rest, "\n"); whole {
+		return id
+	}
+	return ""
+}
+
 // Tools names the tools that the model is offered.
 func (r Request) Tools() []string {
 	path := "tools.#.name"

@@ -31,7 +31,10 @@ type Script struct {
 	Name string
 	// Cues pick out the script's calls: the last user message contains one. The
 	// chat id would be neater, but a board can cut it off the system prompt.
-	Cues      []string
+	Cues []string
+	// ChatID, if set, turns away the calls that do name another chat, such as a
+	// late result of an earlier scenario.
+	ChatID    string
 	Responses []Response
 }
 
@@ -121,7 +124,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // choose numbers and labels a call, and returns its response and the response's
 // place in its script.
 func (s *Server) choose(asked *event.LLM) (Response, int) {
-	prompt := RequestIn(asked).Prompt()
+	request := RequestIn(asked)
+	prompt, chatID := request.Prompt(), request.chatID()
 	cued := func(cue string) bool { return strings.Contains(prompt, cue) }
 
 	s.mu.Lock()
@@ -129,7 +133,8 @@ func (s *Server) choose(asked *event.LLM) (Response, int) {
 	s.calls++
 	asked.Call = s.calls
 	for _, script := range slices.Backward(s.scripts) {
-		if !slices.ContainsFunc(script.Cues, cued) {
+		elsewhere := chatID != "" && script.ChatID != "" && chatID != script.ChatID
+		if elsewhere || !slices.ContainsFunc(script.Cues, cued) {
 			continue
 		}
 		asked.Script = script.Name

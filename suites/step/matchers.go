@@ -138,3 +138,10 @@ func show(actual any) string {
 	}
 	return fmt.Sprint(actual)
 }
+
+// Ran matches a ToolRun of the named tool whose text matches the pattern.
+func Ran(tool, pattern string) types.GomegaMatcher {
+	return Matcher(fmt.Sprintf("a call of %s with a result matching /%s/", tool, pattern), func(run ToolRun) bool {
+		return run.Name == tool && matches(pattern, run.Text)
+	})
+}

@@ -92,6 +92,7 @@ func (t *Trial) Chat(channel string) *Chat {
 		c.stopScript()
 		if !slices.Contains(t.off, wire.Coordinator) {
 			t.Console(wire.Coordinator, "session_clear", c.ID)
+			t.writeFile(wire.TraceFile(c.ID), "") // or a long run would fill the flash
 		}
 	})
 	return c
@@ -116,7 +117,7 @@ func (c *Chat) Ask(prompt string, script ...llm.Response) Turn {
 	}
 	c.stopScript()
 	c.script, c.taken = t.NewID(), 0
-	c.stopScript = t.Rig.LLM.Play(llm.Script{Name: c.script, Cues: cues, Responses: script})
+	c.stopScript = t.Rig.LLM.Play(llm.Script{Name: c.script, ChatID: c.ID, Cues: cues, Responses: script})
 	t.Own(c.script)
 
 	defer t.UsingMesh(actions...)()

@@ -79,7 +79,11 @@ func (e *Engine) list(context.Context, tool.Args) tool.Result {
 	}
 	list.WriteString("Rules:\n")
 	for _, r := range e.rules {
-		fmt.Fprintf(&list, "- %s [%s] %s enabled=yes\n", r.ID, r.Name, r.terms())
+		enabled := "no"
+		if r.Enabled {
+			enabled = "yes"
+		}
+		fmt.Fprintf(&list, "- %s [%s] %s enabled=%s\n", r.ID, r.Name, r.terms(), enabled)
 	}
 	return tool.Result{Text: list.String()}
 }

@@ -32,6 +32,7 @@ const (
 type rule struct {
 	ID         string  `json:"id"`
 	Name       string  `json:"name"`
+	Enabled    bool    `json:"enabled"`
 	Metric     string  `json:"metric"`
 	Threshold  float64 `json:"threshold"`
 	Hysteresis float64 `json:"hysteresis"`
@@ -59,7 +60,7 @@ func (r *rule) interval() time.Duration { return time.Duration(max(r.IntervalS, 
 
 func (e *Engine) ruleFrom(args tool.Args) *rule {
 	r := &rule{
-		Name: idf.Cut(args.Text("name"), nameSize), Metric: temperature,
+		Name: idf.Cut(args.Text("name"), nameSize), Metric: temperature, Enabled: args.True("enabled") || !args.Get("enabled").Exists(),
 		Threshold: args.FloatOr("threshold", defaultThreshold), Hysteresis: args.FloatOr("hysteresis_c", defaultHysteresis),
 		IntervalS: args.IntOr("interval_s", defaultIntervalS), CooldownS: args.IntOr("cooldown_s", defaultCooldownS),
 		Sense: step{Action: readClimate, Role: wire.Sensor, Args: args.Get("sensor_args").Raw},
@@ -130,7 +131,7 @@ func (e *Engine) resumeRules() {
 // watch checks a rule after a first pause, then at its interval.
 func (e *Engine) watch(r *rule, pause time.Duration) {
 	r.stop = e.Tasks.Go(func(ctx context.Context) {
-		for ; idf.Delay(ctx, e.onTick(pause)); pause = r.interval() {
+		for ; r.Enabled && idf.Delay(ctx, e.onTick(pause)); pause = r.interval() {
 			e.check(ctx, r)
 		}
 	})

@@ -9,13 +9,11 @@ import (
 	"path"
 
 	"meshbench/firmware/node/files"
-	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/llm"
 	"meshbench/firmware/node/shell"
+	"meshbench/firmware/wire"
 )
-
-const sessionFolder = flash.Mount + "/sessions"
 
 // Sessions holds the history and the trace of each chat.
 type Sessions struct {
@@ -25,7 +23,7 @@ type Sessions struct {
 
 // History is a chat's prompts and final answers.
 func (s Sessions) History(chatID string) files.Lines[llm.Utterance] {
-	return files.Lines[llm.Utterance]{Store: s.Files, Path: chatFile("session", chatID)}
+	return files.Lines[llm.Utterance]{Store: s.Files, Path: wire.HistoryFile(chatID)}
 }
 
 // Commands are the console's commands for histories and traces.
@@ -41,7 +39,7 @@ func (s Sessions) Commands() []shell.Command {
 
 func (s Sessions) list(_ context.Context, out io.Writer, _ []string) bool {
 	fmt.Fprintln(out, "Sessions:")
-	histories := s.Files.List(sessionFolder + "/session_")
+	histories := s.Files.List(wire.SessionFolder + "/session_")
 	for _, file := range histories {
 		s.Log.Infof("  Session: %s", path.Base(file))
 	}
@@ -58,13 +56,4 @@ func (s Sessions) clear(_ context.Context, out io.Writer, args []string) bool {
 		fmt.Fprintln(out, "Session not found.")
 	}
 	return true
-}
-
-// chatFile names a file by FNV-1a, with the firmware's own offset basis.
-func chatFile(kind, chatID string) string {
-	hash := uint64(1469598103934665603)
-	for _, b := range []byte(chatID) {
-		hash = (hash ^ uint64(b)) * 1099511628211
-	}
-	return fmt.Sprintf("%s/%s_%016x.jsonl", sessionFolder, kind, hash)
 }

@@ -14,6 +14,7 @@ import (
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/shell"
 	"meshbench/firmware/node/tool"
+	"meshbench/firmware/wire"
 )
 
 const (
@@ -78,7 +79,7 @@ func (s Sessions) Trace(chatID, event, summary, detail string) {
 }
 
 func (s Sessions) trace(chatID string) files.Lines[traceEvent] {
-	return files.Lines[traceEvent]{Store: s.Files, Path: chatFile("trace", chatID)}
+	return files.Lines[traceEvent]{Store: s.Files, Path: wire.TraceFile(chatID)}
 }
 
 func (s Sessions) showTrace(_ context.Context, out io.Writer, args []string) bool {
@@ -90,8 +91,8 @@ func (s Sessions) showTrace(_ context.Context, out io.Writer, args []string) boo
 }
 
 func (s Sessions) showIndex(_ context.Context, out io.Writer, _ []string) bool {
-	index := traceIndex{Schema: "espagent.trace_index.v1", Folder: sessionFolder, Items: []traceFile{}}
-	for _, file := range s.Files.List(sessionFolder + "/trace_") {
+	index := traceIndex{Schema: "espagent.trace_index.v1", Folder: wire.SessionFolder, Items: []traceFile{}}
+	for _, file := range s.Files.List(wire.SessionFolder + "/trace_") {
 		index.Items = append(index.Items, traceFile{Name: path.Base(file), Size: s.Files.Size(file)})
 	}
 	return showJSON(out, "trace_index", index, replySize)

@@ -1,0 +1,128 @@
+package toolcall
+
+import (
+	"slices"
+	"strings"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/llm"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+func prompted(id, title string) spec.Scenario { return spec.It(id, title).Needing(rig.NeedLLM) }
+
+// reasoned begins a scenario in which the model is shown a tool's result.
+func reasoned(id, title string) spec.Scenario { return prompted(id, title).Needing(rig.NeedToolRounds) }
+
+func readScratch() llm.Response { return llm.Use("read_file", step.Path(step.ScratchFile)) }
+
+// exchangeIn has the model read a file, and checks both requests in a format.
+func exchangeIn(format llm.Format) func(*step.Trial) {
+	return func(t *step.Trial) {
+		t.UseFormat(format)
+		note := t.NewID()
+		t.Scratch(note)
+		turn := t.Ask("What does my note say?", readScratch(), llm.Say("It is a number."))
+		Expect(turn).To(step.Answer("It is a number."))
+		Expect(turn.Requests).To(HaveExactElements(HaveField("Format", format), HaveField("Format", format)))
+		Expect(turn.Requests[0].System()).NotTo(BeEmpty())
+		Expect(turn.Requests[0].Tools()).To(ContainElements("read_file", step.MeshTool))
+		Expect(turn.Requests[1].ToolResults()).To(HaveExactElements(llm.ToolResult{CallID: llm.CallID(0, 0), Text: note}))
+		// Either API refuses a result whose call is not sent back before it.
+		Expect(string(turn.Requests[1].Body)).To(ContainSubstring(`"id":"` + llm.CallID(0, 0)))
+		t.Measure(turn)
+	}
+}
+
+func rounds() []spec.Scenario {
+	return []spec.Scenario{
+		prompted("plain-answer", "passes on an answer that needs no tool, after one call of the model").Timed().
+			Do(func(t *step.Trial) {
+				turn := t.Ask("Say hello.", llm.Say("你好, <world>."))
+				Expect(turn).To(step.Answer("你好, <world>."))
+				Expect(turn.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, Equal("Say hello."))))
+				Expect(turn.Tools).To(BeEmpty())
+				t.Measure(turn)
+			}),
+
+		reasoned("anthropic-format", "runs a tool and returns its result in Anthropic's format").Timed().Do(exchangeIn(llm.Anthropic)),
+
+		reasoned("openai-format", "runs a tool and returns its result in OpenAI's format").Timed().Do(exchangeIn(llm.OpenAI)),
+
+		prompted("model-arguments", "runs the tool that the model names, with the model's arguments").
+			Do(func(t *step.Trial) {
+				turn := t.Ask("Make this board's LED a faint teal.", llm.Use("ws2812_set", `{"r":0,"g":17,"b":34,"local":true}`), llm.Say("Done."))
+				Expect(turn.Tools).To(HaveExactElements(step.Ran("ws2812_set", `RGB\(0,17,34\)`)))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 17, 34).On(wire.Coordinator)))
+			}),
+
+		reasoned("several-calls", "runs a response's calls in order, and ties each result to its call").
+			Do(func(t *step.Trial) {
+				t.Scratch("old")
+				turn := t.Ask("Update my note.",
+					readScratch().And("edit_file", string(edit(step.ScratchFile, "old", "new"))).And("read_file", string(step.Path(step.ScratchFile))),
+					llm.Say("Updated."))
+				Expect(turn.Requests).To(HaveLen(2))
+				Expect(turn.Requests[1].ToolResults()).To(HaveExactElements(
+					llm.ToolResult{CallID: llm.CallID(0, 0), Text: "old"},
+					HaveField("CallID", llm.CallID(0, 1)),
+					llm.ToolResult{CallID: llm.CallID(0, 2), Text: "new"}))
+			}),
+
+		reasoned("several-rounds", "shows the model every earlier round of the turn").
+			Do(func(t *step.Trial) {
+				t.Scratch("first")
+				turn := t.Ask("Read my note, then tell the time.", readScratch(), llm.Use("get_current_time", ""), llm.Say("Both done."))
+				Expect(turn).To(step.Answer("Both done."))
+				Expect(turn.Requests).To(HaveLen(3))
+				Expect(turn.ToolResults()).To(HaveExactElements("first", MatchRegexp(clock)))
+			}),
+
+		prompted("call-limit", "runs no more of a response's calls than its limit").
+			Do(func(t *step.Trial) {
+				limit := t.Rig.Dialect.CallsPerResponse
+				greedy := llm.Response{Calls: slices.Repeat([]llm.Call{{Tool: "get_current_time"}}, limit+1)}
+				Expect(t.Ask("Tell the time over and over.", greedy, llm.Say("Done.")).Tools).To(HaveLen(limit))
+			}),
+
+		prompted("round-limit", "gives up on a model that never stops calling tools").
+			Do(func(t *step.Trial) {
+				limit := t.Rig.Dialect.ToolRounds
+				turn := t.Ask("Keep telling the time.", slices.Repeat([]llm.Response{llm.Use("get_current_time", "")}, limit+1)...)
+				Expect(turn).To(step.EndUnanswered())
+				Expect(turn.Requests).To(HaveLen(limit))
+			}),
+
+		reasoned("long-result", "shows the model the first 8191 bytes of a long result").
+			Do(func(t *step.Trial) {
+				t.EmptyAfter(step.ScratchFile)
+				text := strings.Repeat("0123456789", 820)
+				turn := t.Ask("Store this and read it back.",
+					llm.Use("write_file", step.Path(step.ScratchFile).With("content", text)), readScratch(), llm.Say("Done."))
+				Expect(turn.ToolResults()).To(HaveExactElements(HavePrefix("OK: wrote 8200 bytes"), text[:8191]))
+			}),
+
+		reasoned("calls-on-timeline", "tells each call, how it ended and the reply on the timeline").Needing(rig.NeedBroker).
+			Do(func(t *step.Trial) {
+				missing, answer := "/spiffs/"+t.NewID(), t.NewID()
+				t.Ask("Open my diary.", llm.Use("read_file", step.Path(missing)), llm.Say(answer))
+				timeline := t.Past()
+				timeline.Message(wire.Timeline, step.Fields{"event": "tool_use", "status": "pending", "summary": "tool_use read_file"})
+				Expect(timeline.Message(wire.Timeline, step.Fields{"type": "tool_result"})).
+					To(step.Have(step.Fields{"status": "error", "summary": "read_file: Error: file not found: " + missing}))
+				timeline.Message(wire.Timeline, step.Fields{"type": "final_reply", "status": "ok", "summary": answer})
+			}),
+
+		reasoned("forwarded-result", "brings the model the result that a forwarded tool promises").Via(wire.Sensor).Hardening().Slow().
+			Do(func(t *step.Trial) {
+				reading := t.FreshClimate()
+				first := t.Ask("How warm is the lab?", llm.Use("read_temperature_humidity", ""), llm.Say("I am asking."), llm.Say("It is mild."))
+				Expect(first.Tools).To(HaveExactElements(step.Ran("read_temperature_humidity", `result will be injected`)))
+				Expect(first.Chat.NextTurn().Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, MatchRegexp(reading))))
+			}),
+	}
+}

@@ -1,0 +1,25 @@
+// Package toolcall is the suite for one board's tools: that the right one runs,
+// with the right arguments, and only if the sandbox allows it.
+package toolcall
+
+import (
+	"meshbench/suites/spec"
+)
+
+// sparePin is on the firmware's allowlist, and has no job in a stock build.
+const sparePin = 4
+
+// The statuses of a refused call.
+const (
+	invalidArg = "ESP_ERR_INVALID_ARG"
+	denied     = "ESP_ERR_INVALID_STATE"
+	notFound   = "ESP_ERR_NOT_FOUND"
+)
+
+// clock is the text of get_current_time.
+const clock = `^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d \w+ \(\w+day\)`
+
+// Suite declares the tool-call scenarios.
+func Suite() spec.Suite {
+	return spec.NewSuite("tool-call", hardware(), files(), sandbox(), rounds(), failures())
+}
