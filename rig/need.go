@@ -68,7 +68,7 @@ var offers = map[Need]offer{
 	NeedMeshKey:     {"a mesh key", func(r *Rig) bool { return r.MeshKey != "" }},
 	NeedPreviousKey: {"a previous mesh key", func(r *Rig) bool { return r.PreviousKey != "" }},
 	NeedGateway:     {"the address of the WebSocket gateway", func(r *Rig) bool { return r.mayPrompt() && r.Board(wire.Coordinator).Gateway != "" }},
-	NeedFeishu:      {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.mayPrompt() && r.FeishuAddress != "" }},
+	NeedFeishu:      {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.mayPrompt() && r.Feishu != nil }},
 	NeedRiskScore:   {"firmware that scores risk", func(r *Rig) bool { return r.Dialect.RiskScore }},
 	NeedToolRounds:  {"firmware that allows several LLM calls a turn", func(r *Rig) bool { return r.Dialect.ToolRounds > 1 }},
 }

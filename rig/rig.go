@@ -12,6 +12,7 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/broker"
+	"meshbench/rig/chat"
 	"meshbench/rig/dialect"
 	"meshbench/rig/event"
 	"meshbench/rig/llm"
@@ -37,8 +38,8 @@ type Setup struct {
 	LLM *llm.Server
 	// LiveLLM lets scenarios prompt the agent even so, at the user's expense.
 	LiveLLM bool
-	// FeishuAddress is where the Coordinator looks for Feishu, if not at Feishu.
-	FeishuAddress string
+	// Feishu is the stand-in for it, if the Coordinator was built to dial that.
+	Feishu *chat.Feishu
 
 	// MeshKey signs commands, and the nodes also accept PreviousKey.
 	MeshKey, PreviousKey string
@@ -70,6 +71,8 @@ type Rig struct {
 	Setup
 	// Mesh watches MQTT. It is nil on a bench with no broker.
 	Mesh *mqtt.Observer
+	// Gateway is the client that scenarios share, as a board has few slots.
+	Gateway *chat.Gateway
 
 	boards       []*Board
 	pacer        pacer
@@ -84,7 +87,7 @@ type Rig struct {
 
 // Attach opens the consoles, restarts the boards, and learns their dialect.
 func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
-	r := &Rig{Setup: setup}
+	r := &Rig{Setup: setup, Gateway: chat.NewGateway(setup.Recorder)}
 	r.stopWatching = r.Recorder.OnIncident(func(e *event.Event) {
 		if e.Incident.Kind == event.PowerOff || e.Incident.Kind == event.LinkLost {
 			r.Spoil(e.Source() + ": " + e.Incident.String())
@@ -145,6 +148,7 @@ func (r *Rig) Tidy(ctx context.Context) error {
 // Close releases the consoles, the probes and the broker.
 func (r *Rig) Close(ctx context.Context) error {
 	r.stopWatching()
+	r.Gateway.Close()
 	for _, board := range r.boards {
 		board.close()
 	}

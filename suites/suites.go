@@ -2,6 +2,8 @@
 package suites
 
 import (
+	"meshbench/suites/agent"
+	"meshbench/suites/channel"
 	"meshbench/suites/closedloop"
 	"meshbench/suites/load"
 	"meshbench/suites/lua"
@@ -22,5 +24,7 @@ func BuiltIn() []spec.Suite {
 		load.Suite(),
 		lua.Suite(),
 		manifest.Suite(),
+		agent.Suite(),
+		channel.Suite(),
 	}
 }

@@ -66,9 +66,9 @@ func newDocker(request Request) (*dockerLab, error) {
 func (l *dockerLab) Services(site *Site) []kernel.Service {
 	l.prepare(site)
 	services := []kernel.Service{
-		site.brokerOn(anyLoopbackPort), site.llmOn(anyLoopbackPort), l.sweeper(),
+		site.brokerOn(anyLoopbackPort), site.llmOn(anyLoopbackPort), site.feishuOn(anyLoopbackPort), l.sweeper(),
 		critical(imageService, nil, l.buildImage, nil),
-		critical(networkService, []string{brokerService, llmService},
+		critical(networkService, []string{brokerService, llmService, feishuService},
 			func(ctx context.Context) error { return l.startNetwork(ctx, site) },
 			func(ctx context.Context) error { return l.network.Close(ctx) }),
 	}
@@ -114,6 +114,7 @@ func (l *dockerLab) startNetwork(ctx context.Context, site *Site) (err error) {
 	}
 	l.inside = l.env
 	l.inside.Broker, l.inside.LLMURL = offer("", site.Broker.Address()), offer("http://", site.Setup.LLM.URL())
+	l.inside.FeishuURL = offer("http://", site.Setup.Feishu.URL())
 	if err != nil {
 		return errors.Join(err, l.network.Close(ctx))
 	}

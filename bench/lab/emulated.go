@@ -50,6 +50,7 @@ func newEmulation(request Request, kind Kind) (emulation, error) {
 	e := emulation{request: request, env: wire.NodeEnv{
 		Timing: request.Timing, Prefix: wire.DefaultPrefix,
 		MeshKey: rand.Text(), MeshPreviousKey: rand.Text(), APIKey: "dummy-key-for-the-scripted-llm",
+		FeishuAppID: "cli_emulated", FeishuSecret: "dummy-secret-for-the-stand-in",
 	}}
 	e.description.Paced = request.Timing == wire.ESP32S3
 	e.description.Rig = report.Rig{

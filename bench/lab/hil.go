@@ -50,7 +50,7 @@ func newHIL(request Request) (*hilLab, error) {
 		return nil, errors.New("--timing and --roles are for emulated nodes; with --rig hil the boards have their own")
 	}
 	l := &hilLab{request: request, base: rig.Setup{
-		Dialect: dialect.ForBoards(), Adjust: file.Adjust, LiveLLM: file.LiveLLM, FeishuAddress: file.Serve.Feishu,
+		Dialect: dialect.ForBoards(), Adjust: file.Adjust, LiveLLM: file.LiveLLM,
 		Fixtures: file.Fixtures, Pins: file.Pins, AnyPin: file.AnyPin, Jumper: file.Jumper,
 	}}
 	file.Adjust(&l.base.Dialect)
@@ -136,6 +136,9 @@ func (l *hilLab) Services(site *Site) []kernel.Service {
 	}
 	if address := l.request.File.Serve.LLM; address != "" {
 		services = append(services, site.llmOn(address))
+	}
+	if address := l.request.File.Serve.Feishu; address != "" {
+		services = append(services, site.feishuOn(address))
 	}
 	if l.install != nil {
 		flash := critical(flashService, nil, l.flash, nil)

@@ -13,8 +13,8 @@ const anyLoopbackPort = "127.0.0.1:0"
 // localLab runs each node as a child process.
 type localLab struct {
 	emulation
-	command    []string
-	llmAddress string
+	command                   []string
+	llmAddress, feishuAddress string
 	// nodes are in the order of the request's roles, once they are wired.
 	nodes []*local.Node
 }
@@ -24,7 +24,7 @@ func newLocal(request Request) (*localLab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &localLab{emulation: e, llmAddress: anyLoopbackPort, nodes: make([]*local.Node, len(e.request.Roles))}
+	l := &localLab{emulation: e, llmAddress: anyLoopbackPort, feishuAddress: anyLoopbackPort, nodes: make([]*local.Node, len(e.request.Roles))}
 	l.command, err = l.resolveNode()
 	return l, err
 }
@@ -32,7 +32,7 @@ func newLocal(request Request) (*localLab, error) {
 // Services implements Lab.
 func (l *localLab) Services(site *Site) []kernel.Service {
 	l.prepare(site)
-	services := []kernel.Service{site.brokerOn(anyLoopbackPort), site.llmOn(l.llmAddress)}
+	services := []kernel.Service{site.brokerOn(anyLoopbackPort), site.llmOn(l.llmAddress), site.feishuOn(l.feishuAddress)}
 	var nodes []string
 	for i := range l.request.Roles {
 		service := l.node(site, i)
@@ -44,10 +44,11 @@ func (l *localLab) Services(site *Site) []kernel.Service {
 func (l *localLab) node(site *Site, i int) kernel.Service {
 	role := l.request.Roles[i]
 	var node *local.Node
-	return critical(role.Short()+" node", []string{brokerService, llmService},
+	return critical(role.Short()+" node", []string{brokerService, llmService, feishuService},
 		func(context.Context) (err error) {
 			env := l.env
 			env.Role, env.Broker, env.LLMURL = role, site.Broker.Address(), site.Setup.LLM.URL()
+			env.FeishuURL = site.Setup.Feishu.URL()
 			options := local.Options{Command: l.command, Env: env, Dir: site.scratch(role.Short()), Flash: l.flash}
 			if node, err = local.Wire(options, site.Setup.Recorder); err == nil {
 				l.nodes[i], site.Setup.Attachments[i] = node, node.Attachment()

@@ -13,6 +13,7 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/broker"
+	"meshbench/rig/chat"
 	"meshbench/rig/llm"
 	"meshbench/rig/record"
 )
@@ -22,6 +23,7 @@ const (
 	recorderService = "recorder"
 	brokerService   = "broker"
 	llmService      = "llm"
+	feishuService   = "feishu"
 	// RigService is up once the boards are ready for scenarios.
 	RigService = "rig"
 )
@@ -116,6 +118,16 @@ func (s *Site) llmOn(address string) kernel.Service {
 			return err
 		},
 		func(context.Context) error { return s.Setup.LLM.Close() })
+}
+
+// feishuOn is the stand-in for Feishu.
+func (s *Site) feishuOn(address string) kernel.Service {
+	return critical(feishuService, []string{recorderService},
+		func(ctx context.Context) (err error) {
+			s.Setup.Feishu, err = chat.ListenFeishu(ctx, address, s.Setup.Recorder)
+			return err
+		},
+		func(context.Context) error { return s.Setup.Feishu.Close() })
 }
 
 // rigAfter attaches the boards once the named services have completed the Setup.

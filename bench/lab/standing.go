@@ -44,6 +44,9 @@ func (s *Standing) Serve(ctx context.Context, ready func(rigFile []byte) error) 
 	if s.lab.llmAddress, err = lastingAddress(); err != nil {
 		return err
 	}
+	if s.lab.feishuAddress, err = lastingAddress(); err != nil {
+		return err
+	}
 	services, err := site.Start(ctx, s.lab, kernel.Options{}, s.powerStrip(site))
 	if err != nil {
 		return err
@@ -55,8 +58,8 @@ func (s *Standing) Serve(ctx context.Context, ready func(rigFile []byte) error) 
 		}
 	})()
 
-	// The consoles, the probes and the model's address are for a run to take.
-	if err := errors.Join(site.Rig.Close(ctx), site.Setup.LLM.Close()); err != nil {
+	// The consoles, the probes and the servers' addresses are for a run to take.
+	if err := errors.Join(site.Rig.Close(ctx), site.Setup.LLM.Close(), site.Setup.Feishu.Close()); err != nil {
 		return err
 	}
 	text, err := s.rigFile(site)
@@ -87,7 +90,7 @@ func (s *Standing) rigFile(site *Site) ([]byte, error) {
 	file := rigfile.File{
 		Name:   fmt.Sprintf("rig up, %s timing", l.request.Timing),
 		Broker: "mqtt://" + site.Broker.Address(), Private: true, ListenFirst: new(time.Duration(0)),
-		Serve:           rigfile.Serve{LLM: l.llmAddress, Feishu: site.Setup.FeishuAddress},
+		Serve:           rigfile.Serve{LLM: l.llmAddress, Feishu: l.feishuAddress},
 		MeshKey:         rigfile.Secret{File: site.scratch("mesh.key")},
 		PreviousMeshKey: rigfile.Secret{File: site.scratch("previous.key")},
 		Fixtures:        true, AnyPin: true,

@@ -1,0 +1,154 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/tidwall/gjson"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig/event"
+)
+
+const (
+	serviceID = 7
+	// clientConfig asks a bot to reconnect as soon as it is willing to.
+	clientConfig = `{"ReconnectCount":-1,"ReconnectInterval":0,"ReconnectNonce":0,"PingInterval":120}`
+)
+
+// Message is something that a Feishu user sends to the bot.
+type Message struct {
+	ID string
+	// Sender is an open id, which starts "ou_". Group starts "oc_", and is empty
+	// for a direct message.
+	Sender, Group string
+	// Kind is Feishu's message_type, which is "text" if empty.
+	Kind, Text string
+}
+
+// ChatID is where the bot is expected to reply.
+func (m Message) ChatID() string { return cmp.Or(m.Group, m.Sender) }
+
+func (m Message) payload() []byte {
+	chatType := "group"
+	if m.Group == "" {
+		chatType = "p2p"
+	}
+	return fmt.Appendf(nil, `{"schema":"2.0","header":{"event_id":%[1]s,"event_type":"im.message.receive_v1"},`+
+		`"event":{"sender":{"sender_id":{"open_id":%[2]s},"sender_type":"user"},`+
+		`"message":{"message_id":%[1]s,"chat_id":%[3]s,"chat_type":"%[4]s","message_type":%[5]s,"content":%[6]s}}}`,
+		quote(m.ID), quote(m.Sender), quote(cmp.Or(m.Group, "oc_direct")), chatType, quote(cmp.Or(m.Kind, "text")),
+		quote(`{"text":`+quote(m.Text)+`}`))
+}
+
+// link is one long connection.
+type link struct {
+	conn *websocket.Conn
+	acks chan wire.FeishuFrame
+}
+
+// Deliver sends a message, and waits for the bot to acknowledge it. Like Feishu,
+// it waits for a connection, and sends again if that is replaced first. It
+// returns when the message was last sent. Only one call may be under way.
+func (f *Feishu) Deliver(ctx context.Context, m Message) (sent time.Duration, err error) {
+	for {
+		current, changed, sequence := f.attempt()
+		var acks <-chan wire.FeishuFrame
+		if current != nil {
+			acks, sent = current.acks, note(f.recorder, event.Harness, FeishuChannel, m.ChatID(), m.Text)
+			current.send(ctx, wire.FeishuFrame{Sequence: sequence, Service: serviceID, Method: 1, Payload: m.payload(), Headers: []wire.FeishuHeader{
+				{Key: "type", Value: "event"}, {Key: "message_id", Value: m.ID}, {Key: "sum", Value: "1"}, {Key: "seq", Value: "0"},
+			}})
+		}
+		if acknowledged, err := awaitAck(ctx, acks, changed, sequence); acknowledged || err != nil {
+			return sent, err
+		}
+	}
+}
+
+func awaitAck(ctx context.Context, acks <-chan wire.FeishuFrame, changed <-chan struct{}, sequence uint64) (bool, error) {
+	for {
+		select {
+		case ack := <-acks:
+			if ack.Sequence == sequence && gjson.GetBytes(ack.Payload, "code").Int() == http.StatusOK {
+				return true, nil
+			}
+		case <-changed:
+			return false, nil
+		case <-ctx.Done():
+			if acks == nil {
+				return false, fmt.Errorf("the bot did not connect: %w", context.Cause(ctx))
+			}
+			return false, fmt.Errorf("the bot did not acknowledge it: %w", context.Cause(ctx))
+		}
+	}
+}
+
+// Drop cuts the long connection, as a network fault would.
+func (f *Feishu) Drop() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.replace(nil)
+}
+
+func (f *Feishu) attempt() (current *link, changed <-chan struct{}, sequence uint64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.sequence++
+	return f.link, f.changed, f.sequence
+}
+
+// replace closes the last connection, which a board that rebooted leaves open.
+func (f *Feishu) replace(next *link) {
+	if f.link != nil {
+		_ = f.link.conn.CloseNow()
+	}
+	close(f.changed)
+	f.link, f.changed = next, make(chan struct{})
+}
+
+func (f *Feishu) connect(w http.ResponseWriter, r *http.Request) {
+	conn, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return
+	}
+	const lateAcks = 16
+	l := &link{conn: conn, acks: make(chan wire.FeishuFrame, lateAcks)}
+	f.mu.Lock()
+	f.replace(l)
+	f.mu.Unlock()
+
+	l.listen(r.Context())
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.link == l {
+		f.replace(nil)
+	}
+}
+
+func (l *link) listen(ctx context.Context) {
+	for {
+		_, data, err := l.conn.Read(ctx)
+		if err != nil {
+			return
+		}
+		frame, err := wire.DecodeFeishuFrame(data)
+		switch {
+		case err != nil:
+			return
+		case frame.Header("type") == "ping":
+			l.send(ctx, wire.FeishuFrame{Service: serviceID, Headers: []wire.FeishuHeader{{Key: "type", Value: "pong"}}, Payload: []byte(clientConfig)})
+		case len(l.acks) < cap(l.acks):
+			l.acks <- frame
+		}
+	}
+}
+
+func (l *link) send(ctx context.Context, frame wire.FeishuFrame) {
+	_ = l.conn.Write(ctx, websocket.MessageBinary, frame.Encode()) // listen notices a broken connection
+}

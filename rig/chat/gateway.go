@@ -1,0 +1,113 @@
+// Package chat is the user's end of the agent's chat channels: a client of its
+// WebSocket gateway, and a stand-in for Feishu. Both record what is said.
+package chat
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"meshbench/rig/event"
+	"meshbench/rig/record"
+)
+
+// The channels, as the firmware names them.
+const (
+	GatewayChannel = "websocket"
+	FeishuChannel  = "feishu"
+)
+
+const (
+	maxMessageBytes = 1 << 20
+	// pingPatience bounds the check of a connection, which a rebooted board may ignore.
+	pingPatience = 2 * time.Second
+)
+
+// Gateway is one client of a board's WebSocket gateway, for one goroutine's use.
+type Gateway struct {
+	recorder *record.Recorder
+	conn     *websocket.Conn
+	closed   chan struct{}
+}
+
+type gatewayFrame struct {
+	Type    string `json:"type"`
+	Content string `json:"content"`
+	ChatID  string `json:"chat_id,omitempty"`
+}
+
+// NewGateway returns a client that is not yet connected.
+func NewGateway(recorder *record.Recorder) *Gateway { return &Gateway{recorder: recorder} }
+
+// Connect dials "host:port", unless the last connection still answers. A board
+// has four slots for clients, and does not free that of one which leaves.
+func (g *Gateway) Connect(ctx context.Context, address string) error {
+	if g.conn != nil && g.answers(ctx) {
+		return nil
+	}
+	g.Close()
+	direct := &websocket.DialOptions{HTTPClient: &http.Client{Transport: new(http.Transport)}}
+	conn, _, err := websocket.Dial(ctx, "ws://"+address+"/", direct) //nolint:bodyclose // Dial owns the body
+	if err != nil {
+		return fmt.Errorf("gateway: %w", err)
+	}
+	conn.SetReadLimit(maxMessageBytes)
+	g.conn, g.closed = conn, make(chan struct{})
+	go g.listen()
+	return nil
+}
+
+// Say sends a prompt, and returns when it was sent. With no chat id, the board picks one.
+func (g *Gateway) Say(ctx context.Context, chatID, prompt string) (time.Duration, error) {
+	frame, err := json.Marshal(gatewayFrame{Type: "message", Content: prompt, ChatID: chatID})
+	if err != nil {
+		return 0, err
+	}
+	sent := note(g.recorder, event.Harness, GatewayChannel, chatID, prompt)
+	return sent, g.conn.Write(ctx, websocket.MessageText, frame)
+}
+
+// Send sends a frame as it is.
+func (g *Gateway) Send(ctx context.Context, frame string) error {
+	note(g.recorder, event.Harness, GatewayChannel, "", frame)
+	return g.conn.Write(ctx, websocket.MessageText, []byte(frame))
+}
+
+// Close drops the connection, if there is one.
+func (g *Gateway) Close() {
+	if g.conn != nil {
+		_ = g.conn.CloseNow()
+		<-g.closed
+		g.conn = nil
+	}
+}
+
+func (g *Gateway) answers(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, pingPatience)
+	defer cancel()
+	return g.conn.Ping(ctx) == nil
+}
+
+func (g *Gateway) listen() {
+	defer close(g.closed)
+	defer func() { _ = g.conn.CloseNow() }()
+	for {
+		_, data, err := g.conn.Read(context.Background())
+		if err != nil {
+			return
+		}
+		var frame gatewayFrame
+		if json.Unmarshal(data, &frame) != nil || frame.Type != "response" {
+			frame = gatewayFrame{Content: string(data)} // kept as evidence, in no chat
+		}
+		note(g.recorder, event.Node, GatewayChannel, frame.ChatID, frame.Content)
+	}
+}
+
+func note(recorder *record.Recorder, origin event.Origin, channel, chatID, text string) time.Duration {
+	return recorder.Note(event.Event{Origin: origin, Chat: &event.Chat{Channel: channel, ChatID: chatID, Text: text}})
+}

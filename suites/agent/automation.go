@@ -1,0 +1,207 @@
+package agent
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/event"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+const (
+	// capacity is how many workflows, steps of one, and rules a board holds.
+	capacity = 8
+	// ruleTick is the longest that a board takes to look at a new rule.
+	ruleTick = 5 * time.Second
+)
+
+var automationID = regexp.MustCompile(`(?:wf|rule)-[0-9a-f]{8}`)
+
+// removeAfter removes what a tool's text says was created, and returns its id.
+func removeAfter(t *step.Trial, created string) string {
+	id := automationID.FindString(created)
+	if id != "" {
+		t.Cleanup(func() { remove(t, id) })
+	}
+	return id
+}
+
+func remove(t *step.Trial, id string) step.Reply {
+	return tool(t, "automation_remove", step.Args("").With("id", id))
+}
+
+func listed(t *step.Trial) string { return tool(t, "automation_list", "").Text }
+
+// created is the reply to a request for a workflow or a rule.
+type created struct {
+	step.Reply
+	ID string
+}
+
+func create(t *step.Trial, name string, args step.Args) created {
+	reply := tool(t, name, args.With("name", "b"))
+	return created{Reply: reply, ID: removeAfter(t, reply.Text)}
+}
+
+func createWorkflow(t *step.Trial, steps ...step.Args) created {
+	var list []string
+	for _, s := range steps {
+		list = append(list, s.String())
+	}
+	return create(t, "automation_create_workflow", step.Args("").WithJSON("steps", step.Args("["+strings.Join(list, ",")+"]")))
+}
+
+func light(colour string) step.Args { return step.SetLight(colour).Async() }
+
+// next is a step that follows another as soon as the mesh's rate limit lets it.
+func next(t *step.Trial, s step.Args) step.Args {
+	return s.WithInt("delay_ms", int(t.Rig.Dialect.ActionGap.Milliseconds()))
+}
+
+// pending is a step that is not due while the scenario runs.
+func pending() step.Args { return step.ControlState().Async().WithInt("delay_ms", 60000) }
+
+// expectHalt runs a workflow whose first step fails, and whose second would set the light.
+func expectHalt(t *step.Trial, failing step.Args) {
+	done := t.UsingMesh("set_status_light")
+	timeline := t.FromNow()
+	workflow := createWorkflow(t, failing, next(t, light("red")))
+	first := timeline.Message(wire.Timeline, step.Fields{"event": "automation_workflow_step"})
+	done()
+	Expect(first).To(step.Have(step.Fields{"status": "error"}))
+	Expect(t.Effects()).To(BeEmpty())
+	Expect(listed(t)).NotTo(ContainSubstring(workflow.ID))
+}
+
+func workflows() []spec.Scenario {
+	return []spec.Scenario{
+		spec.It("workflow", "runs a workflow's steps in order, each once").Via(wire.Control).
+			Do(func(t *step.Trial) {
+				done := t.UsingMesh("set_status_light")
+				Expect(createWorkflow(t, light("yellow"), next(t, light("off"))).Reply).To(step.Return(`created with 2 steps`))
+				t.Past().Effect(step.Light(0, 0, 0))
+				done()
+				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 180, 0), step.Light(0, 0, 0)))
+			}),
+
+		spec.It("workflow-refused-step", "ends a workflow at a step that may not be sent").Via(wire.Control).Needing(rig.NeedBroker).
+			Do(func(t *step.Trial) { expectHalt(t, `{"action":"open_door"}`) }),
+
+		spec.It("workflow-failed-step", "ends a workflow at a step that fails on its board").Via(wire.Control).Needing(rig.NeedBroker).Hardening().
+			Do(func(t *step.Trial) { expectHalt(t, light("mauve")) }),
+
+		spec.It("workflow-cancelled", "never runs the step of a workflow that was removed while it waited").
+			Via(wire.Control).Needing(rig.NeedBroker).Slow().
+			Do(func(t *step.Trial) {
+				const delay = 3 * time.Second
+				defer t.UsingMesh("set_status_light")()
+				workflow := createWorkflow(t, light("red").WithInt("delay_ms", int(delay.Milliseconds())))
+				Expect(listed(t)).To(ContainSubstring(workflow.ID + " [b] steps=1"))
+				Expect(remove(t, workflow.ID)).To(step.Return(`removed workflow`))
+				t.Past().Within(delay).Message(wire.Timeline, step.Fields{"event": "automation_workflow_canceled", "command_id": workflow.ID})
+				Expect(remove(t, workflow.ID)).To(step.FailWith(notFound, "not found"))
+				Expect(t.Effects()).To(BeEmpty())
+			}),
+
+		spec.It("workflow-shape", "takes one to eight steps, each with an action").Needing(rig.NeedAgent).
+			Do(func(t *step.Trial) {
+				brief := slices.Repeat([]step.Args{`{"action":"x"}`}, capacity)
+				Expect(createWorkflow(t).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
+				Expect(createWorkflow(t, append(brief, `{}`)...).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
+				Expect(createWorkflow(t, pending(), `{}`).Reply).To(step.FailWith(invalidArg, "step 2 missing action"))
+				Expect(createWorkflow(t, append([]step.Args{pending()}, brief[1:]...)...).Reply).To(step.Return(`created with 8 steps`))
+			}),
+
+		spec.It("workflow-limit", "holds eight workflows at a time").Needing(rig.NeedAgent).
+			Do(func(t *step.Trial) {
+				for range capacity - strings.Count(listed(t), "- wf-") {
+					Expect(createWorkflow(t, pending()).Reply).To(step.Return(`created`))
+				}
+				Expect(createWorkflow(t, pending()).Reply).To(step.FailWith(noRoom, "workflow limit reached"))
+			}),
+	}
+}
+
+// createRule makes a rule that shows red above its threshold, and blue below.
+func createRule(t *step.Trial, terms step.Args) created {
+	return create(t, "automation_create_rule", terms.WithJSON("confirmed", "true").WithJSON("above", light("red")).WithJSON("below", light("blue")))
+}
+
+// dormant are the terms of a rule that is kept but never checked.
+const dormant step.Args = `{"enabled":false}`
+
+// expectBranch waits for a new rule to act on a climate.
+func expectBranch(t *step.Trial, terms step.Args, climate wire.Climate, want step.Effect) {
+	t.SetClimate(climate)
+	done := t.UsingMesh(step.ReadClimate().Action, "set_status_light")
+	lights := t.FromNow().Within(ruleTick)
+	rule := createRule(t, terms)
+	Expect(rule.Reply).To(step.Return(`created`))
+	lights.Event("the rule to set the light", func(e *event.Event) bool { return e.Effect != nil })
+	done()
+	Expect(remove(t, rule.ID)).To(step.Return(`removed rule`))
+	Expect(t.Effects()).To(HaveExactElements(want))
+}
+
+func rules() []spec.Scenario {
+	acting := func(id, title string) spec.Scenario {
+		return spec.It(id, title).Via(wire.Sensor, wire.Control).Needing(rig.NeedProbe).Slow()
+	}
+	return []spec.Scenario{
+		acting("rule-threshold", "takes a rule's upper branch only above its threshold").
+			Do(func(t *step.Trial) {
+				expectBranch(t, `{"threshold":28}`, wire.Climate{Celsius: 28.1, Humidity: 50}, step.Light(255, 0, 0))
+				expectBranch(t, `{"threshold":28}`, wire.Climate{Celsius: 28, Humidity: 50}, step.Light(0, 0, 255))
+			}),
+
+		acting("rule-humidity", "judges a humidity rule by the humidity").
+			Do(func(t *step.Trial) {
+				expectBranch(t, `{"threshold":40,"metric":"humidity_percent"}`, wire.Climate{Celsius: 20, Humidity: 60}, step.Light(255, 0, 0))
+			}),
+
+		spec.It("rule-after-reboot", "keeps a rule across a reboot, but not one that was removed").Needing(rig.NeedAgent).Slow().
+			Do(func(t *step.Trial) {
+				kept, removed := createRule(t, dormant.WithInt("threshold", 31)), createRule(t, dormant)
+				Expect(remove(t, removed.ID)).To(step.Return(`removed rule`))
+				t.Reboot(wire.Coordinator)
+				Expect(listed(t)).To(And(
+					ContainSubstring(kept.ID+" [b] metric=temperature_c threshold=31.00 interval=10s cooldown=30s"), Not(ContainSubstring(removed.ID))))
+			}),
+
+		spec.It("rule-limit", "holds eight rules, each with both branches").Needing(rig.NeedAgent).
+			Do(func(t *step.Trial) {
+				oneSided := dormant.WithJSON("confirmed", "true").WithJSON("above", light("red"))
+				Expect(create(t, "automation_create_rule", oneSided).Reply).To(step.FailWith(invalidArg, "above and below branches are required"))
+				for range capacity - strings.Count(listed(t), "- rule-") {
+					Expect(createRule(t, dormant).Reply).To(step.Return(`created`))
+				}
+				Expect(createRule(t, dormant).Reply).To(step.FailWith(noRoom, "rule limit reached"))
+			}),
+
+		spec.It("rule-long-cooldown", "keeps the cooldown that the sandbox has accepted").Needing(rig.NeedAgent).Hardening().
+			Do(func(t *step.Trial) {
+				Expect(createRule(t, dormant.WithInt("cooldown_s", 3600)).Reply).To(step.Return(`cooldown=3600s`))
+			}),
+
+		spec.It("cron-job", "lists a scheduled job until it is removed").Needing(rig.NeedAgent).
+			Do(func(t *step.Trial) {
+				name := t.NewID()
+				added := tool(t, "cron_add", step.Args(`{"schedule_type":"every","interval_s":3600,"message":"Hello."}`).With("name", name))
+				Expect(added).To(step.Return(`\(id=\w{8}\), runs every 3600 seconds`))
+				_, id, _ := strings.Cut(added.Text, "(id=")
+				job := step.Args("").With("job_id", id[:8])
+				t.Cleanup(func() { tool(t, "cron_remove", job) })
+
+				Expect(tool(t, "cron_list", "")).To(step.Return(name))
+				Expect(tool(t, "cron_remove", job)).To(step.Return(`Removed cron job`))
+				Expect(tool(t, "cron_list", "").Text).NotTo(ContainSubstring(name))
+			}),
+	}
+}

@@ -1,0 +1,33 @@
+package agent
+
+import (
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/llm"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+const presencePin = 13
+
+// edge covers the single board that plays every role.
+func edge() []spec.Scenario {
+	return []spec.Scenario{
+		spec.It("edge-every-role", "lets an edge board run the tools of every role").Needing(rig.NeedEdge).Driving(presencePin).
+			Do(func(t *step.Trial) {
+				Expect(t.Tool(wire.Edge, "read_presence", `{"confirmed":true}`)).To(step.Return(`present=`))
+				Expect(t.Tool(wire.Edge, "set_status_light", `{"color":"blue","local":true}`)).To(step.Return(`set to blue`))
+				Expect(t.Tool(wire.Edge, "automation_remove", `{"id":"none"}`)).To(step.FailWith(notFound, "not found"))
+				Expect(t.Tool(wire.Edge, "read_presence", "")).To(step.FailWith("ESP_ERR_INVALID_STATE", "requires explicit confirmed=true"))
+			}),
+
+		prompted("edge-acts-alone", "has an edge board act on a prompt itself, with no other board to send it to").Needing(rig.NeedEdge).Hardening().
+			Do(func(t *step.Trial) {
+				turn := t.Chat(userChannel).Ask("Make the LED green.", llm.Use("set_status_light", `{"color":"green"}`), llm.Say("Done."))
+				Expect(turn.Tools).To(HaveExactElements(step.Ran("set_status_light", `^OK: status light`)))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0).On(wire.Coordinator)))
+			}),
+	}
+}

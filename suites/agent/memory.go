@@ -1,0 +1,109 @@
+package agent
+
+import (
+	"fmt"
+	"regexp"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/llm"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+func user(text string) llm.Message      { return llm.Message{Role: "user", Text: text} }
+func assistant(text string) llm.Message { return llm.Message{Role: "assistant", Text: text} }
+
+// recalled is what the model is shown of a chat before its next prompt.
+func recalled(t *step.Trial, chat *step.Chat) []llm.Message {
+	messages := onlyRequest(t, chat.Ask("Go on.", llm.Say("Gladly."))).Messages()
+	return messages[:len(messages)-1]
+}
+
+// borrow skips the scenario unless a file is empty, as a console line is too
+// short to put a user's own text back.
+func borrow(t *step.Trial, path string) {
+	if reply := t.ReadFile(path); reply.Status != notFound && reply.Text != "(empty)" {
+		t.Skip("an empty " + path)
+	}
+	t.EmptyAfter(path)
+}
+
+func memory() []spec.Scenario {
+	return []spec.Scenario{
+		prompted("history", "shows the model what was said before in the chat").Timed().
+			Do(func(t *step.Trial) {
+				chat := t.Ask("I am Ada.", llm.Say("Hello, Ada.")).Chat
+				turn := chat.Ask("Who am I?", llm.Say("Ada."))
+				Expect(onlyRequest(t, turn).Messages()).To(HaveExactElements(user("I am Ada."), assistant("Hello, Ada."), user("Who am I?")))
+				t.Measure(turn)
+			}),
+
+		prompted("history-per-chat", "keeps two chats apart, and clears only the one named").
+			Do(func(t *step.Trial) {
+				ada, bob := t.Ask("I am Ada.", llm.Say("Hello.")).Chat, t.Ask("I am Bob.", llm.Say("Welcome.")).Chat
+				Expect(console(t, "session_clear", ada.ID)).To(ContainSubstring("Session cleared."))
+				Expect(console(t, "session_clear", ada.ID)).To(ContainSubstring("Session not found."))
+				Expect(recalled(t, ada)).To(BeEmpty())
+				Expect(recalled(t, bob)).To(HaveExactElements(user("I am Bob."), assistant("Welcome.")))
+			}),
+
+		prompted("history-limit", "recalls only the latest messages of a long chat").
+			Do(func(t *step.Trial) {
+				chat, limit := t.Chat(step.SystemChannel), t.Rig.Dialect.HistoryMessages
+				var said []llm.Message
+				for i := range limit/2 + 1 {
+					question, answer := fmt.Sprint("Question ", i), fmt.Sprint("Answer ", i)
+					chat.Ask(question, llm.Say(answer))
+					said = append(said, user(question), assistant(answer))
+				}
+				Expect(recalled(t, chat)).To(Equal(said[len(said)-limit:]))
+			}),
+
+		prompted("history-of-results", "recalls the summary of an async result, but not its tool calls or raw text").
+			Via(wire.Sensor).Needing(rig.NeedToolRounds).
+			Do(func(t *step.Trial) {
+				chat := t.Ask("Is it warm?", llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Async()), llm.Say("I am asking."), llm.Say("It is.")).Chat
+				chat.NextTurn()
+				next := onlyRequest(t, chat.Ask("Thanks.", llm.Say("Welcome.")))
+				Expect(next.Messages()).To(HaveExactElements(user("Is it warm?"), assistant("I am asking."), assistant("It is."), user("Thanks.")))
+				Expect(next.ToolResults()).To(BeEmpty())
+			}),
+
+		prompted("history-after-reboot", "recalls a chat after a reboot").Slow().
+			Do(func(t *step.Trial) {
+				chat := t.Ask("I am Ada.", llm.Say("Hello.")).Chat
+				t.Reboot(wire.Coordinator)
+				Expect(recalled(t, chat)).To(HaveExactElements(user("I am Ada."), assistant("Hello.")))
+			}),
+
+		prompted("session-listed", "lists a chat once it has a history").
+			Do(func(t *step.Trial) {
+				chat := t.Ask("I am Ada.", llm.Say("Hello.")).Chat
+				console(t, "session_list")
+				file := wire.HistoryFile(chat.ID)[len(wire.SessionFolder)+1:]
+				t.Past().Log(wire.Coordinator, regexp.MustCompile(`Session: .*`+file))
+			}),
+
+		prompted("long-term-memory", "tells every chat what MEMORY.md holds").
+			Do(func(t *step.Trial) {
+				borrow(t, "/spiffs/memory/MEMORY.md")
+				note := "The door code is " + t.NewID()
+				console(t, "memory_write", note)
+				Expect(console(t, "memory_read")).To(ContainSubstring(note))
+				Expect(systemPrompt(t)).To(ContainSubstring(note))
+			}),
+
+		prompted("profile-fact", "tells every chat the latest value of a fact about the user").
+			Do(func(t *step.Trial) {
+				borrow(t, "/spiffs/memory/profile.jsonl")
+				old, latest := t.NewID(), t.NewID()
+				for _, value := range []string{old, latest} {
+					Expect(tool(t, "memory_profile_set", step.Args(`{"key":"pet","confirmed":true}`).With("value", value))).To(step.Return(`fact saved`))
+				}
+				Expect(systemPrompt(t)).To(And(ContainSubstring(latest), Not(ContainSubstring(old))))
+			}),
+	}
+}

@@ -1,0 +1,145 @@
+package agent
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/llm"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// userChannel is one on which keywords are routed, and no reply leaves the board.
+const userChannel = "cli"
+
+// routed asks for something that a keyword route sends to the mesh. It returns
+// that turn, and the prompt with which the result is shown to the model.
+func routed(t *step.Trial, prompt string, command step.Command) (turn step.Turn, result string) {
+	defer t.UsingMesh(command.Action)()
+	turn = t.Chat(userChannel).Ask(prompt, llm.Say("Here is the result."))
+	Expect(turn.Reply).To(HavePrefix("已通过 MQTT Mesh 下发命令：OK: queued MQTT mesh command action=" + command.Action))
+	summary := turn.Chat.NextTurn()
+	requests := slices.Concat(turn.Requests, summary.Requests)
+	Expect(requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, HavePrefix("Internal async Mesh result."))))
+	return turn, requests[0].Prompt()
+}
+
+// sequence asks for red and then blue, and waits for both.
+func sequence(t *step.Trial, delay string, allowance time.Duration) (turn step.Turn, blueAt time.Duration) {
+	defer t.UsingMesh("set_status_light")()
+	lights := t.FromNow().Within(allowance)
+	turn = t.Chat(userChannel).Ask("Make the LED red, then blue after " + delay)
+	removeAfter(t, turn.Reply)
+	Expect(turn.Reply).To(HavePrefix("已创建灯光多步流程"))
+	Expect(turn.Requests).To(BeEmpty())
+	lights.Effect(step.Light(255, 0, 0))
+	return turn, lights.Effect(step.Light(0, 0, 255)).At
+}
+
+func routes() []spec.Scenario {
+	return []spec.Scenario{
+		prompted("route-light", "sets the light from a prompt's keywords, without asking the model how").Via(wire.Control).Timed().
+			Do(func(t *step.Trial) {
+				turn, result := routed(t, "Make the LED green.", step.SetLight("green"))
+				Expect(result).To(ContainSubstring("set to green"))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
+				t.Measure(turn)
+			}),
+
+		prompted("route-climate", "reads the Sensor for a prompt about humidity").Via(wire.Sensor).
+			Do(func(t *step.Trial) {
+				reading := t.FreshClimate()
+				_, result := routed(t, "Read the humidity.", step.ReadClimate())
+				Expect(result).To(MatchRegexp(reading))
+			}),
+
+		prompted("route-sequence", "turns a prompt with two colours into a workflow").Via(wire.Control).
+			Do(func(t *step.Trial) {
+				seconds := math.Ceil(t.Rig.Dialect.ActionGap.Seconds())
+				sequence(t, fmt.Sprint(seconds, "s"), 2*time.Second)
+				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0), step.Light(0, 0, 255)))
+			}),
+
+		prompted("route-milliseconds", "waits milliseconds, not minutes, when a prompt says ms").Via(wire.Control).Hardening().Slow().
+			Do(func(t *step.Trial) {
+				delay := 30*time.Millisecond + t.Rig.Dialect.ActionGap
+				turn, blueAt := sequence(t, fmt.Sprint(delay.Milliseconds(), "ms"), delay)
+				Expect(blueAt - turn.From).To(BeNumerically(">=", delay))
+			}),
+
+		prompted("route-declined", "leaves to the model what is local, about the weather, about daylight or from the system").
+			Do(func(t *step.Trial) {
+				for _, prompt := range []string{"Make the LED on this board green.", "Will the humidity bring rain?", "How many lux is a green light?"} {
+					Expect(t.Chat(userChannel).Ask(prompt, llm.Say("Let me think."))).To(step.Answer("Let me think."), prompt)
+				}
+				Expect(t.Ask("Make the LED green.", llm.Say("Let me think."))).To(step.Answer("Let me think."))
+				Expect(t.Effects()).To(BeEmpty())
+			}),
+
+		prompted("route-whole-words", "does not find the LED in 'failed' and its colour in 'required'").Via(wire.Control).Hardening().
+			Do(func(t *step.Trial) {
+				defer t.UsingMesh("set_status_light")()
+				Expect(t.Chat(userChannel).Ask("The backup failed, so a retry is required.", llm.Say("Noted."))).To(step.Answer("Noted."))
+				Expect(t.Effects()).To(BeEmpty())
+			}),
+
+		prompted("summary-stands", "does not retract a true summary of an async result").Via(wire.Sensor).Hardening().
+			Do(func(t *step.Trial) {
+				const summary = "The reading was sent over the mesh."
+				defer t.UsingMesh(step.ReadClimate().Action)()
+				chat := t.Chat(userChannel).Ask("Read the humidity.", llm.Say(summary)).Chat
+				Expect(chat.NextTurn()).To(step.Answer(summary))
+			}),
+	}
+}
+
+// sparePin is on the firmware's allowlist, and has no job in a stock build.
+const sparePin = 4
+
+// expectGuarded has the model make one call for an idle prompt, then for one
+// that asks for it, and returns what the second call gave.
+func expectGuarded(t *step.Trial, name string, args step.Args, topic, asking string) string {
+	call := func(prompt string) []step.ToolRun { return t.Ask(prompt, llm.Use(name, args), llm.Say("Well.")).Tools }
+	Expect(call("Tell me a joke.")).To(HaveExactElements(step.Ran(name, `^Guard blocked tool '`+name+`'.* ask for `+topic)))
+	Expect(t.Effects()).To(BeEmpty())
+	allowed := call(asking)
+	Expect(allowed).To(HaveLen(1))
+	return allowed[0].Text
+}
+
+func guards() []spec.Scenario {
+	return []spec.Scenario{
+		prompted("guard-light", "lets the model set the light only if the user spoke of it").
+			Do(func(t *step.Trial) {
+				expectGuarded(t, "set_status_light", `{"color":"red","local":true}`, "board light", "Do something with the RGB.")
+				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0).On(wire.Coordinator)))
+			}),
+
+		prompted("guard-outputs", "lets the model drive a pin or the servo only if the user spoke of it").Driving(sparePin, wire.ServoPin).
+			Do(func(t *step.Trial) {
+				expectGuarded(t, "gpio_write", `{"pin":4,"state":0,"local":true}`, "explicit GPIO", "Open the relay.")
+				Expect(t.Effects()).To(HaveExactElements(step.Level(sparePin, 0).On(wire.Coordinator)))
+				expectGuarded(t, "servo_write", `{"angle":90,"local":true}`, "servo angle", "Centre the servo.")
+				Expect(t.Effects()).To(HaveExactElements(step.Pulse(1500).On(wire.Coordinator)))
+			}),
+
+		prompted("guard-schedule", "lets the model see the schedule only if the user spoke of it").
+			Do(func(t *step.Trial) {
+				Expect(expectGuarded(t, "cron_list", "", "scheduling", "What is on my schedule?")).To(MatchRegexp(`^(No cron|Scheduled) jobs`))
+			}),
+
+		prompted("guard-presence", "needs a question about people, not just a mention, and then leaves the last word to the sandbox").
+			Needing(rig.NeedCoordinator).Driving(presencePin).
+			Do(func(t *step.Trial) {
+				sense := llm.Use("read_presence", `{"confirmed":true}`)
+				Expect(t.Ask("Someone left a book.", sense).Tools).To(HaveExactElements(step.Ran("read_presence", `^Guard blocked`)))
+				Expect(t.Ask("Is anyone home?", sense).Tools).To(HaveExactElements(step.Ran("read_presence", `sandbox denied read_presence: role`)))
+			}),
+	}
+}

@@ -1,0 +1,63 @@
+package agent
+
+import (
+	"net/http"
+	"path"
+	"strings"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/llm"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// toolTurn runs a turn with one tool call, and returns its chat's id.
+func toolTurn(t *step.Trial) string {
+	return t.Ask("What is the date?", llm.Use("get_current_time", ""), llm.Say("Today.")).Chat.ID
+}
+
+func traces() []spec.Scenario {
+	return []spec.Scenario{
+		prompted("trace", "traces a turn's call, result and reply in order, and shows the latest on request").Needing(rig.NeedToolRounds).
+			Do(func(t *step.Trial) {
+				id := toolTurn(t)
+				Expect(t.Console(wire.Coordinator, "trace_show", id)).To(step.Have(step.Fields{
+					"#.event": `["tool_use","tool_result","final_reply"]`, "0.raw.tool": "get_current_time", "2.raw_text": "Today.",
+				}))
+				Expect(t.Console(wire.Coordinator, "trace_show", id, "1")).To(step.Have(step.Fields{"#.event": `["final_reply"]`}))
+			}),
+
+		prompted("trace-of-error", "traces a turn that failed, and keeps the trace when the chat is cleared").
+			Do(func(t *step.Trial) {
+				chat := t.Chat(step.SystemChannel)
+				Expect(t.Console(wire.Coordinator, "trace_show", chat.ID)).To(step.FailWith(notFound, "[]"))
+				chat.Ask("Hello?", llm.Fail(http.StatusServiceUnavailable))
+				console(t, "session_clear", chat.ID)
+				Expect(t.Console(wire.Coordinator, "trace_show", chat.ID)).To(step.Have(step.Fields{"#.event": `["final_error"]`}))
+			}),
+
+		prompted("trace-index", "indexes the trace files, for as many as its reply holds").
+			Do(func(t *step.Trial) {
+				file := wire.TraceFile(toolTurn(t))
+				Expect(t.ReadFile(file)).To(step.Return(`tool_use`))
+				index := t.Console(wire.Coordinator, "trace_index")
+				Expect(index).To(step.Return(`^\{"schema":"espagent.trace_index.v1".*"file":"[^"]*trace_[0-9a-f]{16}\.jsonl"`))
+				if strings.HasSuffix(index.Text, "]}") {
+					Expect(index.Text).To(ContainSubstring(path.Base(file)))
+				}
+			}),
+
+		prompted("task-tree", "groups a turn's own events under one task").
+			Do(func(t *step.Trial) {
+				id := toolTurn(t)
+				Expect(t.Console(wire.Coordinator, "task_tree", id)).To(step.Have(step.Fields{
+					"chat_id": id, "tasks.#.task_key": `["local"]`, "tasks.0.events.#": "3",
+					"tasks.0.events.0.summary": "tool_use get_current_time", "tasks.0.events.1.event": "tool_result",
+				}))
+				Expect(t.Console(wire.Coordinator, "task_tree", t.NewID())).To(step.Have(step.Fields{"tasks.#": "0"}))
+			}),
+	}
+}

@@ -1,0 +1,50 @@
+// Package channel is the suite for the ways in which users reach the agent: the
+// WebSocket gateway, and Feishu's long connection.
+package channel
+
+import (
+	"regexp"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig/event"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// What the agent says in its own words.
+const (
+	notice  = "ESPAgent is processing your request..."
+	apology = "抱歉，我这次处理请求时遇到了错误。"
+)
+
+// Suite declares the channel scenarios.
+func Suite() spec.Suite { return spec.NewSuite("channel", gateway(), feishu()) }
+
+// heard is what a chat has been sent, up to the time of its last message.
+type heard struct {
+	step.Interval
+	Texts []string
+}
+
+// hear waits until a chat has been sent that many messages in this trial.
+func hear(t *step.Trial, chatID string, count int) heard {
+	var h heard
+	for watch := t.Past(); len(h.Texts) < count; {
+		e := watch.Event("a message in chat "+chatID, func(e *event.Event) bool {
+			if e.Chat != nil {
+				return e.Origin == event.Node && e.Chat.ChatID == chatID
+			}
+			return e.Line != nil && e.Line.Text == "No WS client with chat_id="+chatID
+		})
+		if e.Chat == nil {
+			t.Failf("Expected a message in the chat, but the board logged %q", e.Line.Text)
+		}
+		h.Texts, h.To = append(h.Texts, e.Chat.Text), e.At
+	}
+	return h
+}
+
+// turnsIn counts the turns that have begun in a chat.
+func turnsIn(t *step.Trial, chat *step.Chat) int {
+	return len(t.Past().Logs(wire.Coordinator, regexp.MustCompile(`^Processing message from `+chat.Channel+`:`+chat.ID+`$`)))
+}
