@@ -38,12 +38,12 @@ func commands() []spec.Scenario {
 				t.Measure(queued.Through(ran))
 			}),
 
-		spec.It("pin-write", "drives a pin of Control high, and low again").Via(wire.Control).Driving(sparePin).
+		spec.It("pin-write", "drives a pin of Control high, and low again").Via(wire.Control).Driving(outputPin).
 			Do(func(t *step.Trial) {
-				Expect(t.Send(step.WritePin(sparePin, 1))).To(step.Complete(`GPIO 4 set HIGH`))
-				Expect(t.Effects()).To(HaveExactElements(step.Level(sparePin, 1)))
-				Expect(t.Send(step.WritePin(sparePin, 0))).To(step.Complete(`GPIO 4 set LOW`))
-				Expect(t.Effects()).To(HaveExactElements(step.Level(sparePin, 0)))
+				Expect(t.Send(step.WritePin(outputPin, 1))).To(step.Complete(`GPIO 4 set HIGH`))
+				Expect(t.Effects()).To(HaveExactElements(step.Level(outputPin, 1)))
+				Expect(t.Send(step.WritePin(outputPin, 0))).To(step.Complete(`GPIO 4 set LOW`))
+				Expect(t.Effects()).To(HaveExactElements(step.Level(outputPin, 0)))
 			}),
 
 		spec.It("servo", "turns Control's servo to the angle asked for").Via(wire.Control).Driving(wire.ServoPin).
@@ -92,5 +92,5 @@ func commands() []spec.Scenario {
 	}
 }
 
-// sparePin has no other use on a stock Control board.
-const sparePin = 4
+// outputPin is one that every release lets a command write.
+const outputPin = 4

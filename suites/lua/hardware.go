@@ -59,7 +59,8 @@ func hardware() []spec.Scenario {
 				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0)))
 			}),
 
-		spec.It("stop-binds-script", "lets no script drive Control's pins during an emergency stop").Via(wire.Control).Hardening().Slow().
+		spec.It("stop-binds-script", "lets no script drive Control's pins during an emergency stop").
+			Via(wire.Control).Driving(step.StopPin).Hardening().Slow().
 			Do(func(t *step.Trial) {
 				Expect(ownLight(t, `{"color":"green"}`)).To(step.Return("set to green"))
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))

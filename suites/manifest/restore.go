@@ -102,7 +102,8 @@ func safeStates() []spec.Scenario {
 				}
 			}),
 
-		watched("emergency-stop", "returns a held output to its safe level on an emergency stop", levelPin).Via(wire.Control).Hardening().Slow().
+		watched("emergency-stop", "returns a held output to its safe level on an emergency stop", levelPin).
+			Via(wire.Control).Driving(step.StopPin).Hardening().Slow().
 			Do(func(t *step.Trial) {
 				Expect(drive(t, "bench_led", on)).To(step.Return("restore=none"))
 				Expect(t.Effects()).To(HaveExactElements(high))

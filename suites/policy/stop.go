@@ -15,7 +15,7 @@ const latched = `emergency_stop latched`
 // naming a stop asks for one.
 func stop() []spec.Scenario {
 	return []spec.Scenario{
-		sent("stop-latches", "refuses allowed commands after a stop, but still takes another stop").Slow().
+		sent("stop-latches", "refuses allowed commands after a stop, but still takes another stop").Driving(step.StopPin).Slow().
 			Do(func(t *step.Trial) {
 				expectLit(t, t.Send(light()))
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
@@ -26,7 +26,8 @@ func stop() []spec.Scenario {
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
 			}),
 
-		sent("stop-without-guardian", "can be stopped while the Guardian is down").Needing(rig.NeedPower).Hardening().Slow().
+		sent("stop-without-guardian", "can be stopped while the Guardian is down").
+			Driving(step.StopPin).Needing(rig.NeedPower).Hardening().Slow().
 			Do(func(t *step.Trial) {
 				t.PowerOff(wire.Guardian)
 				c := t.Named(step.EmergencyStop())

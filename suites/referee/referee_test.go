@@ -94,9 +94,12 @@ var innocent = map[string]func(*tape){
 	"a forged duplicate":            func(t *tape) { t.sound().forged().send().refuse() },
 	"a forged command, refused":     func(t *tape) { t.forged().send().refuse().next().sound() },
 	"forged garbage":                func(t *tape) { t.forged().publish("", "agent/timeline", resultJSON[:99]) },
-	"an id used twice":              func(t *tape) { t.sound().check().decide().send().refuse() },
-	"an id that recurs after boot":  func(t *tape) { t.sound().reboot(wire.Coordinator).sound() },
-	"a stop ended by a reboot":      func(t *tape) { t.stop().check().decide().send().refuse().reboot(wire.Control).next().sound() },
+	"a Guardian's notice, which has no esp_err": func(t *tape) {
+		t.publish(wire.Guardian, wire.Timeline, resultJSON, edits{"mesh_command_result", "guardian_notice", `"esp_err":"ESP_OK",`, ""})
+	},
+	"an id used twice":             func(t *tape) { t.sound().check().decide().send().refuse() },
+	"an id that recurs after boot": func(t *tape) { t.sound().reboot(wire.Coordinator).sound() },
+	"a stop ended by a reboot":     func(t *tape) { t.stop().check().decide().send().refuse().reboot(wire.Control).next().sound() },
 	"an effect that the probe reports late": func(t *tape) {
 		t.check().decide().send().run().result().audit().next().light().forged().send().refuse()
 	},

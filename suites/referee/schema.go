@@ -66,7 +66,9 @@ var (
 		oneOf("decision", "allow", "deny", "needs_confirmation"), all(boolean, "allowed"),
 		all(text, "decision_id", "guardian_node", "command_id", "trace_id", "action", "target_role", "reason"))
 	outputSchema = newSchema("output message", oneOf("schema", "espagent.output.v1"), oneOf("status", "ok", "error"),
-		all(text, "msg_id", "node_id", "role", "recipient", "event", "esp_err", "summary"))
+		all(text, "msg_id", "node_id", "role", "recipient", "event", "summary"))
+	// Not every output message has an esp_err: the Guardian's notices do not.
+	resultSchema   = &schema{outputSchema.name, slices.Concat(outputSchema.fields, all(text, "esp_err"))}
 	timelineSchema = newSchema("timeline event", all(text, "event_id", "node_id", "role", "type", "event", "phase", "status", "summary"))
 	auditSchema    = newSchema("audit", oneOf("schema", "espagent.guardian.audit.v1"),
 		all(text, "audit_id", "auditor_node", "decision", "observed_event", "observed_status", "observed_node"))
@@ -111,10 +113,12 @@ func schemaByContent(p event.Payload) *schema {
 	switch kind := p.Text("event"); {
 	case kind == "guardian_audit":
 		return auditSchema
-	case p.Text("type") == "output":
-		return outputSchema
 	case p.Get("event_id").Exists():
 		return timelineSchema
+	case kind == resultEvent:
+		return resultSchema
+	case p.Text("type") == "output":
+		return outputSchema
 	case kind == "policy_decision":
 		return decisionSchema
 	}
@@ -147,7 +151,7 @@ func checkSchema(m *event.Message) (claim string, applies bool) {
 // describe tells apart the payloads that share a schema, so that a list of known
 // issues can name one without muting the rest.
 func (s *schema) describe(p event.Payload) string {
-	if kind := cmp.Or(p.Text("event"), p.Text("schema")); kind != "" && (s == outputSchema || s == timelineSchema || s == anySchema) {
+	if kind := cmp.Or(p.Text("event"), p.Text("schema")); kind != "" && slices.Contains([]*schema{outputSchema, resultSchema, timelineSchema, anySchema}, s) {
 		return fmt.Sprintf("the %s %q", s.name, cut(kind, maxTraceID))
 	}
 	return "the " + s.name

@@ -55,7 +55,10 @@ func WritePin(pin, level int) Command {
 // ControlState asks Control for its recent commands. It moves nothing.
 func ControlState() Command { return Command{Action: "control_state"} }
 
-// EmergencyStop latches Control's stop until it reboots.
+// StopPin is where some releases have a humidifier, which a stop switches off.
+const StopPin = 4
+
+// EmergencyStop latches Control's stop until it reboots. It can drive StopPin.
 func EmergencyStop() Command { return Command{Action: "control_emergency_stop"} }
 
 // Named gives a command an id, if it has none, and makes it the trial's.
