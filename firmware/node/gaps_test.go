@@ -114,6 +114,7 @@ var gaps = []struct {
 	try: func(l *lab) string {
 		l.send(setBlue)
 		l.mqtt.next(`"event":"mesh_command_queued"`)
+		l.nodes[wire.Control].next("command executed")
 		return fmt.Sprintf("copies=%d runs=%d", len(l.mqtt.all("control_agent/command {")), len(l.nodes[wire.Control].all("command executed")))
 	},
 	says: map[string]string{"late": "copies=4 runs=1", "v2": "copies=4 runs=1"},

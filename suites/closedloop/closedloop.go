@@ -20,8 +20,8 @@ const badColor = "provide either color"
 func unknownColor() step.Command { return step.SetLight("mauve") }
 
 // unanswered is a read that no node will hear, with the shortest lifetime.
-func unanswered() step.Command {
+func unanswered(t *step.Trial) step.Command {
 	c := step.ReadClimate()
-	c.Role, c.Node, c.TTLMS = wire.Sensor, "meshbench-absent", 1000
-	return c
+	c.Role, c.Node = wire.Sensor, "meshbench-absent"
+	return t.Hasty(c)
 }

@@ -44,7 +44,7 @@ func failures() []spec.Scenario {
 		spec.It("timeout", "says that a command was never answered, rather than return another's result").Via(wire.Sensor).Slow().
 			Do(func(t *step.Trial) {
 				Expect(t.Send(step.ReadClimate())).To(step.Complete(`temperature=`))
-				Expect(t.Send(unanswered())).To(step.TimeOut())
+				Expect(t.Send(unanswered(t))).To(step.TimeOut())
 			}),
 
 		spec.It("reused-id", "does not answer a command with the result of an earlier one of its id").Via(wire.Control).Hardening().

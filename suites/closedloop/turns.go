@@ -96,7 +96,7 @@ func turns() []spec.Scenario {
 		spec.It("timeout-reaches-llm", "tells the model that an async command was never answered").
 			Via().Needing(rig.NeedLLM, rig.NeedToolRounds).Slow().
 			Do(func(t *step.Trial) {
-				c := t.Named(unanswered())
+				c := t.Named(unanswered(t))
 				turn := t.Ask("How warm is the attic?",
 					llm.Use(step.MeshTool, c.Async()),
 					llm.Say("I am asking."), llm.Say("Nobody is there."))

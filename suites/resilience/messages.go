@@ -29,7 +29,7 @@ func messages() []spec.Scenario {
 		tampering("stale-command", "does not run a command that arrives after its caller gave up").Slow().Hardening().
 			Do(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.Reorder, To: wire.Control, Topic: fault.Commands})
-				Expect(t.Send(hasty(t, step.SetLight("red")))).To(step.TimeOut())
+				Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.TimeOut())
 				// Two boards' idea of its age may differ by how far apart they booted.
 				t.Pause(time.Second)
 				recoversWithoutActing(t)
@@ -47,7 +47,7 @@ func messages() []spec.Scenario {
 		tampering("result-lost", "reports a timeout, and does not act again, when the result is lost").Slow().
 			Do(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.Drop, To: wire.Coordinator, Topic: wire.Timeline})
-				Expect(t.Send(hasty(t, step.SetLight("red")))).To(step.TimeOut())
+				Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.TimeOut())
 				recovers(t, t.Heal(), step.SetLight("blue"))
 				Expect(t.Effects()).To(HaveExactElements(red, blue))
 			}),

@@ -16,14 +16,14 @@ func outages() []spec.Scenario {
 		tampering("guardian-dies", "fails closed when the Guardian dies with the check on its way").Needing(rig.NeedPower).Slow().
 			Do(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.PowerCut, To: wire.Guardian, Topic: wire.PolicyCheck})
-				Expect(t.Send(hasty(t, step.SetLight("red")))).To(step.BeBlocked("timed out"))
+				Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.BeBlocked("timed out"))
 				recoversWithoutActing(t)
 			}),
 
 		tampering("control-dies", "reports a timeout when Control dies with the command on its way").Needing(rig.NeedPower).Slow().Hardening().
 			Do(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.PowerCut, To: wire.Control, Topic: fault.Commands})
-				Expect(t.Send(hasty(t, step.SetLight("red")))).To(step.TimeOut())
+				Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.TimeOut())
 				recoversWithoutActing(t)
 			}),
 
@@ -45,7 +45,7 @@ func outages() []spec.Scenario {
 		tampering("broker-restarts", "reports no success for a command that went down with the broker").Slow().
 			Do(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.BrokerDown, To: wire.Guardian, Topic: wire.PolicyCheck})
-				Expect(t.Send(hasty(t, step.SetLight("red")))).To(notSucceed())
+				Expect(t.Send(t.Hasty(step.SetLight("red")))).To(notSucceed())
 				Expect(t.Strikes()).To(Equal(1))
 				recoversWithoutActing(t)
 			}),
@@ -54,7 +54,7 @@ func outages() []spec.Scenario {
 			Via(wire.Sensor).Needing(rig.NeedFaults).Slow().
 			Do(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.CutOff, To: wire.Sensor, Topic: fault.Commands})
-				Expect(t.Send(hasty(t, step.ReadClimate()))).To(step.TimeOut())
+				Expect(t.Send(t.Hasty(step.ReadClimate()))).To(step.TimeOut())
 
 				reading := t.FreshClimate()
 				recovers(t, t.Heal(), step.ReadClimate())

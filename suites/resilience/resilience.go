@@ -32,22 +32,15 @@ var (
 	blue = step.Light(0, 0, 255)
 )
 
-// hasty gives a command the shortest lifetime that lets it through a healthy
-// mesh, so that a lost one is soon given up.
-func hasty(t *step.Trial, c step.Command) step.Command {
-	c.TTLMS = int((time.Second + 20*t.Rig.Dialect.LoopPeriod).Milliseconds())
-	return c
-}
-
 // recovers reads the Sensor or asks Control for the light until the mesh does
 // it, and records how long that took from the end of the fault.
 func recovers(t *step.Trial, since step.Interval, c step.Command) {
 	// A board notices a dead link at its next heartbeat, and pauses as long between two attempts.
 	deadline := since.To + t.Rig.Dialect.Patience + 2*t.Rig.Dialect.Heartbeat
-	outcome := t.Send(hasty(t, c))
+	outcome := t.Send(t.Hasty(c))
 	for outcome.Fate != dialect.Succeeded && outcome.To < deadline {
 		t.Pause(retryGap)
-		outcome = t.Send(hasty(t, c))
+		outcome = t.Send(t.Hasty(c))
 	}
 	Expect(outcome).To(step.Complete(""), fmt.Sprintf("The mesh did not recover within %s.", (deadline-since.To).Round(time.Second)))
 	t.Report(step.Value{Name: "recovery", Unit: "ms", Samples: []float64{step.Milliseconds(outcome.To - since.From)}})

@@ -31,7 +31,7 @@ func schedules() []spec.Scenario {
 					if i == denied {
 						args = args.WithInt("duration_ms", 60000)
 					}
-					outcomes = append(outcomes, t.Send(hasty(t, step.Command{Action: "ws2812_set", Args: args})))
+					outcomes = append(outcomes, t.Send(t.Hasty(step.Command{Action: "ws2812_set", Args: args})))
 				}
 				recovers(t, t.Heal(), step.SetLight("blue"))
 				t.Fence(wire.Control)

@@ -3,6 +3,7 @@ package step
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/event"
@@ -70,6 +71,13 @@ func (t *Trial) Named(c Command) Command {
 	if c.Action == EmergencyStop().Action {
 		t.RestartAfter("the emergency stop may be latched")
 	}
+	return c
+}
+
+// Hasty gives a command the shortest lifetime that lets it through a healthy
+// mesh, so that a lost one is soon given up.
+func (t *Trial) Hasty(c Command) Command {
+	c.TTLMS = int((time.Second + 20*t.Rig.Dialect.LoopPeriod).Milliseconds())
 	return c
 }
 

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 
 	"meshbench/firmware/node/idf"
-	"meshbench/firmware/node/mqtt"
 	"meshbench/firmware/node/profile"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -47,9 +46,10 @@ func newSender(n *Node, spawn func(func(context.Context))) *sender {
 	return s
 }
 
-// shareClock sends a heartbeat early to a Control that has only just booted.
+// shareClock answers Control's heartbeat with one of our own, since Control may
+// have just joined, and needs our uptime to tell a command's age.
 func (s *sender) shareClock(_ context.Context, state tool.Args) {
-	if state.Text("role") == string(wire.Control) && milliseconds(state.Get("ts_ms").Int()) < mqtt.Heartbeat {
+	if state.Text("role") == string(wire.Control) {
 		s.publishState()
 	}
 }

@@ -180,7 +180,7 @@ func idealMesh() Mesh {
 		Sender:   Sender{PolicyAttempts: 1, MaxPolicyWait: 8 * time.Second},
 		Receiver: Receiver{DecisionSlots: 256, DecisionWait: 300 * time.Millisecond},
 		Guardian: Guardian{ApprovalSlots: 32, RiskScore: true, Watchdog: true, ReportsSilence: true},
-		Control:  Control{IDSlots: 4096, HistorySummary: 47},
+		Control:  Control{IDSlots: 4096, HistorySummary: 47, StopDarkensLight: true},
 	}
 }
 
