@@ -58,16 +58,14 @@ func reads() []spec.Scenario {
 				Expect(read(t, "bench_uart")).To(endWith(`protocol=uart uart=1 baud=19200 TX=6 RX=7 bytes=4 ascii="v7.." hex=76 37 0D 0A`))
 			}),
 
-		wired("modbus", "reads Modbus registers, with the RS-485 driver on only to send", dataPin, clockPin, inputPin).Timed().
+		wired("modbus", "reads Modbus registers, with the RS-485 driver on only to send", dataPin, clockPin, inputPin).
 			Do(func(t *step.Trial) {
 				releaseAfter(t, wire.Sensor, inputPin)
 				plugInSlave(t, modbusReply)
-				reply := read(t, "bench_modbus")
-				Expect(reply).To(endWith("slave=17 fc=3 register=0x006b count=3 flow=4460.900 lpm raw=[44609,22098,17216]"))
+				Expect(read(t, "bench_modbus")).To(endWith("slave=17 fc=3 register=0x006b count=3 flow=4460.900 lpm raw=[44609,22098,17216]"))
 				effects := t.Effects()
 				Expect(effects).To(ContainElement(step.Level(inputPin, 1).On(wire.Sensor)))
 				Expect(effects[len(effects)-1]).To(Equal(step.Level(inputPin, 0).On(wire.Sensor)))
-				t.Measure(reply)
 			}),
 
 		wired("modbus-bad-reply", "reports no value from a Modbus reply that is short, damaged or another's", dataPin, clockPin, inputPin).

@@ -46,7 +46,7 @@ func (d drivers) writeServo(_ context.Context, args tool.Args) tool.Result {
 func (d drivers) playTone(ctx context.Context, args tool.Args) tool.Result {
 	const bytesPerFrame = 4
 	clock, word, data := args.IntOr("bclk_gpio", 1), args.IntOr("ws_gpio", 2), args.IntOr("din_gpio", 3)
-	if !Exists(clock) || !Exists(word) || !Exists(data) {
+	if !wire.PinExists(clock) || !wire.PinExists(word) || !wire.PinExists(data) {
 		return invalid("configure MAX98357 pins first: bclk_gpio, ws_gpio, din_gpio are required")
 	}
 	rate := args.IntOr("sample_rate_hz", 16000)

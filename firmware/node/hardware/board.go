@@ -115,11 +115,3 @@ func (b *Board) surroundings() world {
 	defer b.mu.Unlock()
 	return b.world
 }
-
-const lastPin = 48
-
-// Exists reports whether an ESP32-S3 has the pin.
-func Exists(pin int) bool { return pin >= 0 && pin <= lastPin && (pin < 22 || pin > 25) }
-
-// Allowed reports whether the pin is on the firmware's GPIO allowlist.
-func Allowed(pin int) bool { return (pin >= 1 && pin <= 18) || pin == 21 || pin == 38 || pin == 46 }

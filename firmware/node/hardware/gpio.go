@@ -42,7 +42,7 @@ func (d drivers) writeGPIO(_ context.Context, args tool.Args) tool.Result {
 		return invalid("'state' required (0 or 1)")
 	case state != 0 && state != 1:
 		return invalid("state must be 0 or 1")
-	case !Allowed(pin):
+	case !wire.PinAllowed(pin):
 		return refusePin(pin, notAllowed)
 	}
 	d.board.Drive(wire.Effect{Pin: pin, Signal: wire.SignalLevel, Level: state})
@@ -55,7 +55,7 @@ func (d drivers) readGPIO(_ context.Context, args tool.Args) tool.Result {
 	if !ok {
 		return invalid("'pin' required (integer)")
 	}
-	if !Allowed(pin) {
+	if !wire.PinAllowed(pin) {
 		return refusePin(pin, notAllowed)
 	}
 	d.system.Log("tool_gpio").Infof("gpio_read pin=%d", pin)
@@ -64,8 +64,8 @@ func (d drivers) readGPIO(_ context.Context, args tool.Args) tool.Result {
 
 func (d drivers) readAllGPIO(context.Context, tool.Args) tool.Result {
 	var states []string
-	for pin := range lastPin + 1 {
-		if Allowed(pin) {
+	for pin := range wire.LastPin + 1 {
+		if wire.PinAllowed(pin) {
 			states = append(states, fmt.Sprintf("%d=%s", pin, levelName(d.board.Sense(pin, 0))))
 		}
 	}

@@ -60,9 +60,9 @@ func (d drivers) shine(args tool.Args, colour rgb, done func(pin, brightness int
 	switch {
 	case brightness < 0 || brightness > fullScale:
 		return invalid("brightness must be between 0 and 255")
-	case !Exists(pin):
+	case !wire.PinExists(pin):
 		return invalid("GPIO %d is not a valid WS2812 output pin", pin)
-	case pin != wire.StatusLightPin && !Allowed(pin) && !d.release.LightsUseAnyPin:
+	case pin != wire.StatusLightPin && !wire.PinAllowed(pin) && !d.release.LightsUseAnyPin:
 		return refusePin(pin, notAllowed)
 	}
 	dim := func(channel int) int { return (channel*brightness + fullScale/2) / fullScale }

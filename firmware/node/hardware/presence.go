@@ -7,6 +7,7 @@ import (
 
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/tool"
+	"meshbench/firmware/wire"
 )
 
 const (
@@ -33,7 +34,7 @@ func (d drivers) presenceTools() []tool.Tool {
 
 func (d drivers) readPresence(_ context.Context, args tool.Args) tool.Result {
 	pin := args.IntOr("out_gpio", presencePin)
-	if !Allowed(pin) {
+	if !wire.PinAllowed(pin) {
 		return refusePin(pin, "GPIO%d is not allowed for presence sensor OUT")
 	}
 	level := d.board.Sense(pin, 0)
@@ -49,7 +50,7 @@ func (d drivers) readDistance(ctx context.Context, args tool.Args) tool.Result {
 		return invalid("HC-SR05 trig_gpio and echo_gpio must be different")
 	}
 	for _, pin := range []int{trigger, echo} {
-		if !Allowed(pin) {
+		if !wire.PinAllowed(pin) {
 			return refusePin(pin, "GPIO%d is not allowed for HC-SR05 wiring")
 		}
 	}

@@ -92,14 +92,14 @@ func (b *Board) handle(client *probeClient, line []byte) {
 }
 
 func validate(request wire.ProbeRequest) error {
-	if input := request.Input; input != nil && (!Exists(input.Pin) || input.Level&^1 != 0) {
+	if input := request.Input; input != nil && (!wire.PinExists(input.Pin) || input.Level&^1 != 0) {
 		return fmt.Errorf("cannot apply level %d to pin %d", input.Level, input.Pin)
 	}
 	device := request.Peripheral
 	if device == nil {
 		return nil
 	}
-	if !Exists(device.Pin) {
+	if !wire.PinExists(device.Pin) {
 		return fmt.Errorf("the board has no pin %d", device.Pin)
 	}
 	switch device.Bus {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/onsi/gomega" //nolint:revive,staticcheck // matchers read best unqualified
+	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/idf"

@@ -24,7 +24,9 @@ import (
 
 const (
 	maxManifestBytes = 4094
-	sidecarBytes     = 79
+	// byteOrderMark is hashed, but cJSON skips it.
+	byteOrderMark = "\uFEFF"
+	sidecarBytes  = 79
 	// trustReasonBytes is where the firmware cuts a mismatch's second hash.
 	trustReasonBytes = 159
 )
@@ -115,7 +117,7 @@ func (d *Devices) open(device string, u use) (manifest, tool.Result) {
 	if status, reason := d.verify(file+".sha256", data, u.needsSidecar); status != idf.OK {
 		return m, tool.Errorf(status, "%s trust check failed for device=%s: %s", u.noun, device, idf.Cut(reason, trustReasonBytes))
 	}
-	if m.Args = tool.Args(data); !m.IsObject() {
+	if m.Args = tool.Args(strings.TrimPrefix(string(data), byteOrderMark)); !m.IsObject() {
 		return m, tool.Errorf(idf.ErrInvalidArg, "invalid manifest JSON for device=%s", device)
 	}
 	return m, m.checkHeader(u)

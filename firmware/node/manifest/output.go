@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -40,7 +39,7 @@ func (m manifest) output() (output, tool.Result) {
 		return o, m.reject(idf.ErrNotSupported, "manifest protocol must be gpio_output, relay_control, pwm_output, or ledc_pwm")
 	case !slices.Contains([]string{"low_control", "medium_control", "high_control"}, risk):
 		return o, m.invalid("control manifest risk must be low_control, medium_control, or high_control")
-	case !hardware.Allowed(o.pin):
+	case !wire.PinAllowed(o.pin):
 		return o, m.invalid("control pin is invalid or outside ESPAgent allowlist")
 	case outside(o.activeLevel, 0, 1), outside(o.safeLevel, 0, 1), outside(o.defaultLevel, 0, 1):
 		return o, m.invalid("active_level, safe_level, and default_level must be 0 or 1")

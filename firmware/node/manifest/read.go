@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -53,7 +52,7 @@ func (m manifest) decoded(raw float64, defaultField string) string {
 }
 
 func allExist(pins ...int) bool {
-	return !slices.ContainsFunc(pins, func(pin int) bool { return !hardware.Exists(pin) })
+	return !slices.ContainsFunc(pins, func(pin int) bool { return !wire.PinExists(pin) })
 }
 
 // forbids reports whether a bus may not be put on the pins.
@@ -61,7 +60,7 @@ func (d *Devices) forbids(pins ...int) bool {
 	if d.Release.BusesUseAnyPin {
 		return false
 	}
-	return slices.ContainsFunc(pins, func(pin int) bool { return !hardware.Allowed(pin) })
+	return slices.ContainsFunc(pins, func(pin int) bool { return !wire.PinAllowed(pin) })
 }
 
 func millis(n int) time.Duration { return time.Duration(n) * time.Millisecond }
@@ -124,9 +123,9 @@ func (d *Devices) readADC(_ context.Context, m manifest) tool.Result {
 func (d *Devices) readInput(_ context.Context, m manifest) tool.Result {
 	pin := m.IntOr("pin", -1)
 	switch {
-	case !hardware.Exists(pin):
+	case !wire.PinExists(pin):
 		return m.invalid("invalid GPIO input pin")
-	case !hardware.Allowed(pin):
+	case !wire.PinAllowed(pin):
 		return m.invalid(offAllowlist)
 	case m.True("pullup") && m.True("pulldown"):
 		return m.invalid("pullup and pulldown cannot both be true")

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -116,7 +115,7 @@ func (d *Devices) readModbus(ctx context.Context, m manifest) tool.Result {
 		return m.invalid(uartPortRange)
 	case l.badPins():
 		return m.invalid("invalid Modbus UART tx/rx pins")
-	case enable >= 0 && !hardware.Exists(enable):
+	case enable >= 0 && !wire.PinExists(enable):
 		return m.invalid("invalid Modbus de_re pin")
 	case d.forbids(l.tx, l.rx), enable >= 0 && d.forbids(enable):
 		return m.invalid(offAllowlist)
