@@ -142,6 +142,16 @@ func (r *Rig) AwaitBroker(ctx context.Context) error {
 	return nil
 }
 
+// AwaitRejoin waits until a board that had made so many connections to the
+// broker has made another, and has subscribed.
+func (r *Rig) AwaitRejoin(ctx context.Context, b *Board, connections int) error {
+	// It notices a dead link at its next heartbeat, and pauses as long between attempts.
+	ctx, cancel := r.Patiently(ctx, 2*r.Dialect.Heartbeat)
+	defer cancel()
+	cursor := r.Recorder.Cursor()
+	return b.await(ctx, &cursor, func(v Vitals) bool { return v.Connections > connections && v.Subscribed })
+}
+
 // PowerOff cuts a board's power.
 func (r *Rig) PowerOff(ctx context.Context, b *Board) error {
 	b.ExpectReset()

@@ -23,8 +23,9 @@ type Vitals struct {
 	// Warning is the latest log message above the level of information.
 	Warning string
 	// Broker is the host:port that the board connected to.
-	Broker     string
-	Subscribed bool
+	Broker      string
+	Connections int
+	Subscribed  bool
 	// BootedAt, SubscribedAt and HeardAt, its latest line, are on the run's clock.
 	// SubscribedAt is zero if the start of the boot was missed.
 	BootedAt, SubscribedAt, HeardAt time.Duration
@@ -177,6 +178,7 @@ func (b *Board) readLog(line *event.Line, at time.Duration) {
 		m.Warning = text
 	}
 	if capture(patterns.Connected, text, &m.Broker) {
+		m.Connections++
 		m.Subscribed, m.subscribing = false, false
 	}
 	if !m.Ready {

@@ -33,7 +33,7 @@ func (c *runCommand) recallResumed() error {
 	given := c.anchored()
 	stored.Firmware, stored.Config = cmp.Or(given.Firmware, stored.Firmware), cmp.Or(given.Config, stored.Config)
 	stored.WaitForLock = given.WaitForLock
-	stored.Rounds, stored.Samples = header.Planned.Selection.Rounds, header.Planned.Selection.Samples
+	stored.Rounds, stored.Samples = count(header.Planned.Selection.Rounds), count(header.Planned.Selection.Samples)
 	stored.Rig = cmp.Or(stored.Rig, header.Planned.Rig.Kind)
 
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[runFlags]()) {

@@ -33,11 +33,21 @@ type runFlags struct {
 	selectionFlags
 	soakFlags
 	caseFlags
-	Rounds   int    `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
-	Samples  int    `help:"Samples a round of each timed scenario (default: 20, or 3 at a board's pace)." placeholder:"N"`
+	Rounds   count  `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
+	Samples  count  `help:"Samples a round of each timed scenario (default: 20, or 3 at a board's pace)." placeholder:"N"`
 	Seed     *int64 `help:"Seed of all random choices (default: a new one)." placeholder:"N"`
 	Known    string `help:"Known-issues file, or ref, late or v2 for the list that ships for that release." placeholder:"FILE"`
 	FailFast bool   `help:"Stop at the first failure."`
+}
+
+// count is a flag whose zero stands for its default, and so cannot be asked for.
+type count int
+
+func (c count) Validate() error {
+	if c < 1 {
+		return errors.New("must be at least 1")
+	}
+	return nil
 }
 
 type runCommand struct {
@@ -115,7 +125,7 @@ func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Co
 		return config, err
 	}
 	described, filter := config.Lab.Describe(), f.filter()
-	size := plan.Size{Rounds: f.Rounds, Samples: f.Samples, Paced: described.Paced}
+	size := plan.Size{Rounds: int(f.Rounds), Samples: int(f.Samples), Paced: described.Paced}
 	if caseRun != nil {
 		planCases(&filter, &size, described.Paced || lab.Kind(described.Rig.Kind) == lab.HIL)
 		catalogue, config.Outputs = append(slices.Clone(catalogue), caseRun.Suite()), f.summarize(caseRun, streams.Err)

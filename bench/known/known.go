@@ -54,7 +54,10 @@ func Read(name string) (List, error) {
 			problems.Add(doc.Errorf(fmt.Sprintf("known[%d]", i), "needs a scenario, a failure and a reason"))
 		}
 	}
-	return list, problems.Err()
+	if len(problems) > 0 {
+		return List{}, problems
+	}
+	return list, nil
 }
 
 // Judge gives the status of a failure, and its reason: Known if it is listed.

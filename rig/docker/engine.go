@@ -9,6 +9,7 @@ import (
 
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
+	"github.com/testcontainers/testcontainers-go/log"
 )
 
 // ErrNoEngine means that no Docker engine answers.
@@ -26,6 +27,7 @@ func Connect(ctx context.Context) (_ *Engine, err error) {
 	if err := os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true"); err != nil {
 		return nil, err
 	}
+	log.SetDefault(log.NewNoopLogger())
 	// The library would go on to another engine than the one that the user named.
 	if host := os.Getenv(client.EnvOverrideHost); host != "" && !answers(ctx) {
 		return nil, fmt.Errorf("%w (%s is %s)", ErrNoEngine, client.EnvOverrideHost, host)

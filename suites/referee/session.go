@@ -38,6 +38,7 @@ type session struct {
 	stops map[wire.Role]*event.Event
 	// crashed is set from a board's crash to the reset that belongs to it.
 	crashed map[wire.Role]bool
+	off     map[wire.Role]bool
 }
 
 type link struct {
@@ -51,6 +52,7 @@ func newSession(r *Referee) *session {
 	return &session{
 		referee: r, commands: map[string]*command{}, trials: []*trial{first}, trial: first, owed: map[output]int{},
 		shift: new(shift), lost: map[link]string{}, stops: map[wire.Role]*event.Event{}, crashed: map[wire.Role]bool{},
+		off: map[wire.Role]bool{},
 	}
 }
 
@@ -121,6 +123,9 @@ func (s *session) seeIncident(e *event.Event) {
 	case event.Healed:
 		s.faults = max(0, s.faults-1)
 	case event.LinkLost:
+		if s.off[e.Board] {
+			break // its console went with its power, and nothing happens on it
+		}
 		why := fmt.Sprintf("the link to the %s was lost", strings.TrimSpace(e.Board.Short()+" "+string(incident.Link)))
 		s.lost[link{incident.Link, e.Board}] = why
 		delete(s.stops, e.Board)
@@ -156,6 +161,7 @@ func (s *session) seeOutage(e *event.Event) {
 	}
 
 	kind, f := e.Incident.Kind, s.finding(noReset)
+	s.off[e.Board] = kind == event.PowerOff
 	sequel := s.crashed[e.Board]
 	s.crashed[e.Board] = e.Origin == event.Node && kind != event.Reset
 	switch {

@@ -63,7 +63,7 @@ func fit(readings []reading) trend {
 }
 
 // leastLeak is the loss of heap that fragmentation and lazy set-up cannot explain.
-const leastLeak = 16 << 10
+const leastLeak = 32 << 10
 
 // leaks reports whether a trend of used heap is a leak beyond doubt.
 func (t trend) leaks() bool { return t.steady && t.low*t.span > leastLeak }

@@ -14,6 +14,8 @@ type network struct {
 	t      *Trial
 	proxy  *fault.Proxy
 	faults []fault.Fault
+	// dropped maps the boards that a fault took off the broker to their connections so far.
+	dropped map[*rig.Board]int
 }
 
 // Inject arms a fault until Heal, or the end of the trial. The first call
@@ -35,15 +37,20 @@ func (t *Trial) Inject(f fault.Fault) {
 		NodeID: board.Identity().NodeID, Rand: rand.New(rand.NewPCG(t.Rand.Uint64(), 0)),
 		Struck: func(topic string) {
 			t.noteFault(event.Struck, string(f.Kind)+" of "+topic+" to "+f.To.Short())
-			if f.Kind == fault.PowerCut {
+			switch f.Kind {
+			case fault.PowerCut:
 				_ = t.Rig.PowerOff(ctx, board) // a switch that fails also fails the reboot
+			case fault.CutOff:
+				t.network.drop(board)
+			case fault.BrokerDown:
+				t.network.drop(t.Rig.Boards()...)
 			}
 		},
 	})
 }
 
 // Heal ends the faults, and powers on the boards that they switched off. It
-// returns once the harness is watching the mesh, which the nodes may not yet be on.
+// returns once all are back on the mesh.
 func (t *Trial) Heal() Interval {
 	healed := Interval{From: t.Rig.Recorder.Now()}
 	if t.network != nil {
@@ -54,6 +61,9 @@ func (t *Trial) Heal() Interval {
 				t.Reboot(f.To)
 			}
 		}
+		for board, connections := range t.network.dropped {
+			t.waited(t.Rig.AwaitRejoin(t.ctx, board, connections), "the "+board.String()+" to rejoin the mesh", nil)
+		}
 	}
 	healed.To = t.Rig.Recorder.Now()
 	return healed
@@ -63,6 +73,14 @@ func (t *Trial) Heal() Interval {
 // none has shown nothing.
 func (t *Trial) Strikes() int {
 	return len(t.Past().Events(func(e *event.Event) bool { return e.Incident != nil && e.Incident.Kind == event.Struck }))
+}
+
+func (n *network) drop(boards ...*rig.Board) {
+	n.t.mu.Lock()
+	defer n.t.mu.Unlock()
+	for _, board := range boards {
+		n.dropped[board] = board.Vitals().Connections
+	}
 }
 
 func (n *network) heal() (faults []fault.Fault) {
@@ -80,7 +98,7 @@ func (t *Trial) intercept() {
 	t.swapBroker("put the fault proxy in", func() error {
 		proxy, err := fault.Intercept(t.ctx, t.Rig.Broker)
 		if err == nil {
-			t.network = &network{t: t, proxy: proxy}
+			t.network = &network{t: t, proxy: proxy, dropped: map[*rig.Board]int{}}
 			t.Cleanup(func() { t.swapBroker("take the fault proxy out", proxy.Close) })
 			t.Cleanup(func() { t.network.heal() })
 		}

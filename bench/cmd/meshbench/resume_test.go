@@ -1,0 +1,68 @@
+package main_test
+
+import (
+	"flag"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/bench/benchtest"
+)
+
+var kills = flag.Int("kills", 3, "the runs that TestAKilledRunResumes kills")
+
+// nodesOf lists the processes whose environment names a run's folder.
+func nodesOf(dir string) (processes []string) {
+	environs, _ := filepath.Glob("/proc/*/environ")
+	for _, path := range environs {
+		if environ, _ := os.ReadFile(path); strings.Contains(string(environ), dir+"/") {
+			processes = append(processes, filepath.Dir(path))
+		}
+	}
+	return processes
+}
+
+func TestAKilledRunResumes(t *testing.T) {
+	const rounds, samples = 4, 10
+	args := []string{"run", "--only", sensorRead, "--only", "closed-loop/status-light", "--rounds", "4", "--samples", "10"}
+	began := time.Now()
+	benchtest.Expect(t, 0, args...)
+	length, moments := time.Since(began), rand.New(rand.NewPCG(1, 2))
+
+	for range *kills {
+		g, out := NewWithT(t), t.TempDir()
+		run := benchtest.Start(t, append(args, "--out", out)...)
+		g.Eventually(filepath.Join(out, "report.json"), patience, poll).Should(BeARegularFile())
+		time.Sleep(time.Duration(moments.Int64N(int64(length))))
+		_ = run.Process.Kill() // it may have finished
+		run.Exit()
+		g.Eventually(nodesOf, patience, poll).WithArguments(out).Should(BeEmpty())
+		seed := readReport(t, out).Seed
+
+		benchtest.Expect(t, 0, "run", "--resume", out)
+		r := readReport(t, out)
+		g.Expect(r).To(And(HaveField("Complete", true), HaveField("Seed", seed)))
+		for _, s := range r.Scenarios[:2] {
+			g.Expect(s.Trials).To(Equal(rounds * samples))
+			g.Expect(metric(t, r, s.ID+"/total").Rounds).To(And(HaveLen(rounds), HaveEach(HaveLen(samples))))
+		}
+	}
+}
+
+func TestResumeRefusesALiveRunAnotherBuildAndAnotherPlan(t *testing.T) {
+	g, out := NewWithT(t), t.TempDir()
+	run := benchtest.Start(t, "run", "--only", sensorRead, "--rounds", "1000", "--out", out)
+	awaitResult(t, out)
+	g.Expect(nodesOf(out)).NotTo(BeEmpty())
+	g.Expect(benchtest.Expect(t, 2, "run", "--resume", out).Err).To(ContainSubstring("another meshbench process"))
+	g.Expect(run.Process.Kill()).To(Succeed())
+	run.Exit()
+
+	g.Expect(benchtest.Expect(t, 2, "run", "--resume", out, "--firmware", "ref").Err).To(ContainSubstring("the run is of build"))
+	g.Expect(benchtest.Expect(t, 2, "run", "--resume", out, "--rounds", "5").Err).To(ContainSubstring("keeps its plan"))
+}

@@ -1,0 +1,89 @@
+package plan_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"pgregory.net/rapid"
+
+	"meshbench/bench/plan"
+	"meshbench/suites/spec"
+)
+
+func catalogue() []spec.Suite {
+	extra := spec.NewSuite("extra", []spec.Scenario{spec.It("long", "")})
+	extra.OnRequest = true
+	return []spec.Suite{
+		spec.NewSuite("one", []spec.Scenario{spec.It("risky", "").Risky(), spec.It("timed", "").Timed(), spec.It("plain", "")}),
+		spec.NewSuite("two", []spec.Scenario{spec.It("slow", "").Slow(), spec.It("gap", "").Hardening()}),
+		extra,
+	}
+}
+
+func selected(g Gomega, filter plan.Filter) (ids []string) {
+	scenarios, _, err := filter.Select(catalogue())
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, s := range scenarios {
+		ids = append(ids, s.ID)
+	}
+	return ids
+}
+
+func TestSelection(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(selected(g, plan.Filter{})).To(And(HaveLen(5), Not(ContainElement("extra/long"))))
+	g.Expect(selected(g, plan.Filter{Suites: []string{"all"}})).To(HaveLen(6))
+	g.Expect(selected(g, plan.Filter{Label: "two && !hardening"})).To(ConsistOf("two/slow"))
+	g.Expect(selected(g, plan.Filter{Only: []string{"extra/long"}})).To(ConsistOf("extra/long"))
+
+	var shares []string
+	for i := range 3 {
+		shares = append(shares, selected(g, plan.Filter{Shard: fmt.Sprintf("%d/3", i+1)})...)
+	}
+	g.Expect(shares).To(ConsistOf(selected(g, plan.Filter{})))
+}
+
+func TestEveryPlanKeepsItsRules(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		g := NewWithT(t)
+		size := plan.Size{Rounds: rapid.IntRange(1, 12).Draw(t, "rounds"), Samples: 7, Paced: rapid.Bool().Draw(t, "paced")}
+		p, err := plan.New(catalogue(), plan.Filter{}, size, rapid.Int64().Draw(t, "seed"))
+		g.Expect(err).NotTo(HaveOccurred())
+
+		trials := map[string]int{}
+		for round := range size.Rounds {
+			jobs := p.Jobs(round)
+			g.Expect(order(jobs)).To(Equal(order(p.Jobs(round))))
+			for i, job := range jobs {
+				trials[job.Scenario.ID] += job.Trials
+				g.Expect(job.Scenario.Is(spec.LabelRisky) && i < len(jobs)-1).To(BeFalse(), "a risky scenario is not last")
+			}
+		}
+		untimed := size.Rounds
+		if size.Paced {
+			untimed = 1
+		}
+		g.Expect(trials).To(Equal(map[string]int{
+			"one/timed": 7 * size.Rounds, "two/slow": 1, "one/risky": untimed, "one/plain": untimed, "two/gap": untimed,
+		}))
+	})
+}
+
+func TestOrderChangesFromRoundToRound(t *testing.T) {
+	p, err := plan.New(catalogue(), plan.Filter{Label: "!slow"}, plan.Size{}, 1)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	var firsts []string
+	for round := range p.Selection.Rounds {
+		firsts = append(firsts, p.Jobs(round)[0].Scenario.ID)
+	}
+	NewWithT(t).Expect(len(slices.Compact(firsts))).To(BeNumerically(">", 1))
+}
+
+func order(jobs []spec.Job) (draws []string) {
+	for _, job := range jobs {
+		draws = append(draws, fmt.Sprint(job.Scenario.ID, job.Rand.Uint64()))
+	}
+	return draws
+}
