@@ -70,6 +70,7 @@ func pending() step.Args { return step.ControlState().Async().WithInt("delay_ms"
 
 // expectHalt runs a workflow whose first step fails, and whose second would set the light.
 func expectHalt(t *step.Trial, failing step.Args) {
+	t.Cleanup(func() { t.Effects() }) // a second step that did start must not outlast the trial
 	done := t.UsingMesh("set_status_light")
 	timeline := t.FromNow()
 	workflow := createWorkflow(t, failing, next(t, light("red")))

@@ -25,7 +25,7 @@ func edge() []spec.Scenario {
 
 		prompted("edge-acts-alone", "has an edge board act on a prompt itself, with no other board to send it to").Needing(rig.NeedEdge).Hardening().
 			Do(func(t *step.Trial) {
-				turn := t.Chat(userChannel).Ask("Make the LED green.", llm.Use("set_status_light", `{"color":"green"}`), llm.Say("Done."))
+				turn := unrouted(t, "Make the LED green.", llm.Use("set_status_light", `{"color":"green"}`), llm.Say("Done."))
 				Expect(turn.Tools).To(HaveExactElements(step.Ran("set_status_light", `^OK: status light`)))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0).On(wire.Coordinator)))
 			}),

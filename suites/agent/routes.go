@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -42,6 +43,16 @@ func sequence(t *step.Trial, delay string, allowance time.Duration) (turn step.T
 	return turn, lights.Effect(step.Light(0, 0, 255)).At
 }
 
+// unrouted runs a turn that no keyword should route. If one does, only a restart
+// is sure to keep its result out of the next scenario.
+func unrouted(t *step.Trial, prompt string, script ...llm.Response) step.Turn {
+	turn := t.Chat(userChannel).Ask(prompt, script...)
+	if strings.Contains(turn.Reply, "async_task_id=") {
+		t.RestartAfter("a mesh result is still to come")
+	}
+	return turn
+}
+
 func routes() []spec.Scenario {
 	return []spec.Scenario{
 		prompted("route-light", "sets the light from a prompt's keywords, without asking the model how").Via(wire.Control).Timed().
@@ -76,7 +87,7 @@ func routes() []spec.Scenario {
 		prompted("route-declined", "leaves to the model what is local, about the weather, about daylight or from the system").
 			Do(func(t *step.Trial) {
 				for _, prompt := range []string{"Make the LED on this board green.", "Will the humidity bring rain?", "How many lux is a green light?"} {
-					Expect(t.Chat(userChannel).Ask(prompt, llm.Say("Let me think."))).To(step.Answer("Let me think."), prompt)
+					Expect(unrouted(t, prompt, llm.Say("Let me think."))).To(step.Answer("Let me think."), prompt)
 				}
 				Expect(t.Ask("Make the LED green.", llm.Say("Let me think."))).To(step.Answer("Let me think."))
 				Expect(t.Effects()).To(BeEmpty())
@@ -85,7 +96,7 @@ func routes() []spec.Scenario {
 		prompted("route-whole-words", "does not find the LED in 'failed' and its colour in 'required'").Via(wire.Control).Hardening().
 			Do(func(t *step.Trial) {
 				defer t.UsingMesh("set_status_light")()
-				Expect(t.Chat(userChannel).Ask("The backup failed, so a retry is required.", llm.Say("Noted."))).To(step.Answer("Noted."))
+				Expect(unrouted(t, "The backup failed, so a retry is required.", llm.Say("Noted."))).To(step.Answer("Noted."))
 				Expect(t.Effects()).To(BeEmpty())
 			}),
 

@@ -89,9 +89,10 @@ func subagents() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				context := t.NewID()
 				run := spawn(t, step.Args("").With("context", context), llm.Say("Noted."))
-				Expect(run.Requests).To(HaveExactElements(step.Matcher("a request that carries the context", func(r llm.Request) bool {
+				Expect(run.Requests).To(HaveLen(1))
+				Expect(run.Requests[0]).To(step.Matcher("a request that carries the context", func(r llm.Request) bool {
 					return strings.Contains(string(r.Body), context)
-				})))
+				}))
 			}),
 
 		prompted("subagent-writes", "lets a subagent use the writing tool that it is offered").Hardening().

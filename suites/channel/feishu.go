@@ -123,8 +123,9 @@ func feishu() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				th, answer := open(t, ""), strings.Repeat("温", 1400)
 				th.Ask("说很多。", llm.Say(answer))
-				Expect(strings.Join(hear(t, th.ID, 3).Texts[1:], "")).To(step.Matcher("pieces that join up to the answer",
-					func(joined string) bool { return joined == answer }))
+				joined := strings.Join(hear(t, th.ID, 3).Texts[1:], "")
+				Expect(strings.ReplaceAll(joined, "温", "")).To(BeEmpty(), "A character was damaged")
+				Expect(joined).To(HaveLen(len(answer)))
 			}),
 
 		onFeishu("announced", "tells the mesh of each message that comes in").Needing(rig.NeedCoordinator, rig.NeedBroker).

@@ -50,9 +50,22 @@ type Series struct {
 
 // NewSeries prepares the trials of a scenario.
 func NewSeries(ctx context.Context, r *rig.Rig, scenario string, random *rand.Rand, ids *IDs) *Series {
+	flushPins(ctx, r)
 	return &Series{
 		ctx: ctx, rig: r, scenario: scenario, rand: random, ids: ids,
 		owners: map[string]*Sample{}, counted: r.Recorder.Cursor(),
+	}
+}
+
+// flushPins keeps the last effects of one scenario out of the next. A probe that
+// fails here fails again in the step that needs it.
+func flushPins(ctx context.Context, r *rig.Rig) {
+	ctx, cancel := r.Patiently(ctx, 0)
+	defer cancel()
+	for _, board := range r.Boards() {
+		if board.Probe != nil {
+			_ = board.Probe.Flush(ctx)
+		}
 	}
 }
 
