@@ -7,18 +7,9 @@ import (
 	"meshbench/bench/journal"
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
-	"meshbench/rig/event"
 	"meshbench/rig/timeline"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
-)
-
-// excerpt bounds the evidence in a report; the recording has all of it.
-type excerpt struct{ lines, lineBytes int }
-
-var (
-	failureExcerpt = excerpt{lines: 80, lineBytes: 600}
-	slowestExcerpt = excerpt{lines: 40, lineBytes: 140}
 )
 
 const reasonBytes = 4 << 10
@@ -63,14 +54,7 @@ func (r *Run) evidence(trial step.Record, limit excerpt) *report.Evidence {
 			Lane: span.Lane, Stage: string(span.Stage), StartMS: since(span.Start), EndMS: since(span.End),
 		})
 	}
-	events := slices.DeleteFunc(slices.Clone(trial.Events), func(e *event.Event) bool {
-		return e.Mark != nil || e.Line != nil && (e.Line.Kind == event.Prompt || e.Line.Kind == event.Echo || e.Line.Text == "")
-	})
-	// The start shows what was asked, and the end what came of it.
-	if surplus := len(events) - limit.lines; surplus > 0 {
-		events = slices.Delete(events, limit.lines/4, limit.lines/4+surplus)
-	}
-	for _, e := range events {
+	for _, e := range limit.of(trial.Events, trial.Spans) {
 		text := words.Clip(r.site.Setup.Recorder.MaskEvent(e).String(), limit.lineBytes)
 		evidence.Lines = append(evidence.Lines, report.Line{AtMS: since(e.At), Source: e.Source(), Text: text})
 	}

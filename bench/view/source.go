@@ -84,23 +84,23 @@ type Playback struct {
 	stop  func()
 }
 
-// Play opens the recording in a run's files.
+// Play opens the recording in a run's files, at its end.
 func Play(run fs.FS) (*Playback, error) {
 	if len(record.Files(run)) == 0 {
 		return nil, errors.New("it holds no recording")
 	}
-	p := &Playback{run: run}
-	heard := false
+	p := &Playback{run: run, stop: func() {}}
 	for e, err := range events(run) {
 		if err != nil {
 			return nil, err
 		}
-		p.end, heard = max(p.end, e.At, time.Millisecond), heard || e.Message != nil
+		p.end = max(p.end, e.At, time.Millisecond)
+		p.mesh.apply(e)
 	}
-	if !heard {
+	if p.mesh.messages == 0 {
 		return nil, errors.New("its recording holds no MQTT message: the run had no broker, or never got to use it")
 	}
-	p.rewind()
+	p.at = p.end
 	return p, nil
 }
 
@@ -112,6 +112,7 @@ func (p *Playback) Close() {
 }
 
 func (p *Playback) rewind() {
+	p.stop()
 	p.mesh = mesh{}
 	p.next, p.stop = iter.Pull2(events(p.run))
 	p.advance()
@@ -124,7 +125,6 @@ func (p *Playback) look(at time.Duration, use func(*mesh, time.Duration)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if at = min(at, p.end); at < p.at {
-		p.stop()
 		p.rewind()
 	}
 	for p.at = at; p.ahead != nil && p.ahead.At <= at; p.advance() {

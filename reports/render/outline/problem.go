@@ -51,9 +51,9 @@ func Failures(r *report.Report) Section {
 
 // What an excerpt keeps: the lines that began the trial, and those that ended it.
 const (
-	firstLines = 6
-	lastLines  = 18
-	lineWidth  = 240
+	firstLines = 16
+	lastLines  = 20
+	lineWidth  = 200
 )
 
 // Excerpt gives a problem's first evidence as plain text that is safe to print:
