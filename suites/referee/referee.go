@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"meshbench/rig/event"
@@ -113,15 +114,15 @@ func (f *Finding) broke(claim string, place Place, events []*event.Event) {
 	f.Broken++
 	// A claim can quote the firmware, and must read the same from a report.
 	claim = strings.Join(strings.Fields(strings.ToValidUTF8(claim, "?")), " ")
-	for i := range f.Violations {
-		if f.Violations[i].Claim == claim {
-			f.Violations[i].Count++
-			return
-		}
+	listed := func(v Violation) bool { return v.Claim == claim }
+	if len(f.Violations) >= maxClaims && !slices.ContainsFunc(f.Violations, listed) {
+		claim = "there are further kinds of violation" // which must not pass for known ones
 	}
-	if len(f.Violations) < maxClaims {
-		f.Violations = append(f.Violations, Violation{Claim: claim, Count: 1, Place: place, Events: events})
+	if i := slices.IndexFunc(f.Violations, listed); i >= 0 {
+		f.Violations[i].Count++
+		return
 	}
+	f.Violations = append(f.Violations, Violation{Claim: claim, Count: 1, Place: place, Events: events})
 }
 
 func (f *Finding) cannotTell(gap string) { f.Gap = cmp.Or(f.Gap, gap) }

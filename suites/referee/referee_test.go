@@ -55,8 +55,8 @@ func TestEachRuleCatchesItsViolations(t *testing.T) {
 		"results-audited: a result of set_status_light was never audited": func(t *tape) {
 			t.check().decide().send().light().run().result()
 		},
-		`valid-payloads: the output message "mesh_command_result" is not a whole JSON object`: func(t *tape) {
-			t.publish(wire.Control, "nodes/esp32s3-control-01/events", resultJSON[:500])
+		`valid-payloads: the output message "mesh_command_result" is not a whole JSON object, at 500 bytes`: func(t *tape) {
+			t.publish(wire.Control, "nodes/esp32s3-control-01/events", t.edit(resultJSON, nil)[:500])
 		},
 		"valid-payloads: the decision lacks allowed as a boolean": func(t *tape) {
 			t.check().decide(edits{`"allowed":true`, `"allowed":"true"`}).send().act()
@@ -188,6 +188,15 @@ func TestAViolationNamesItsPlaceAndEvents(t *testing.T) {
 		WithTransform((*event.Event).String, HavePrefix(`>>> roles/control_agent/command {"command_id":"cmd-4"`)),
 		WithTransform((*event.Event).String, ContainSubstring("executed: id=cmd-4")),
 		WithTransform((*event.Event).String, ContainSubstring("out-cmd-4"))))
+}
+
+func TestKindsPastTheLimitAreStillAViolation(t *testing.T) {
+	recording := newTape(privateBench)
+	for length := range 40 {
+		recording.publish(wire.Control, wire.StateBoard, boardJSON[:length+1])
+	}
+	violations := finding(recording.judge(), "valid-payloads").Violations
+	NewWithT(t).Expect(violations[32:]).To(HaveExactElements(And(HaveField("Claim", ContainSubstring("further kinds")), HaveField("Count", 8))))
 }
 
 func save(tb testing.TB, dir string, events []*event.Event) {

@@ -132,7 +132,8 @@ func checkSchema(m *event.Message) (claim string, applies bool) {
 	}
 	root := gjson.Parse(string(m.Payload))
 	if !root.IsObject() || !m.Payload.Valid() {
-		return fmt.Sprintf("%s is not a whole JSON object", s.describe(m.Payload)), true
+		// The length tells a buffer's cut from other damage.
+		return fmt.Sprintf("%s is not a whole JSON object, at %d bytes", s.describe(m.Payload), len(m.Payload)), true
 	}
 	var sound uint
 	root.ForEach(func(key, value gjson.Result) bool {

@@ -48,7 +48,7 @@ type link struct {
 
 func newSession(r *Referee) *session {
 	// The recording may begin in the middle of anything.
-	first := &trial{own: conditions{outsiders: true, handsOn: true}}
+	first := &trial{own: conditions{outsiders: true}, before: conditions{handsOn: true}}
 	return &session{
 		referee: r, commands: map[string]*command{}, trials: []*trial{first}, trial: first, owed: map[output]int{},
 		shift: new(shift), lost: map[link]string{}, stops: map[wire.Role]*event.Event{}, crashed: map[wire.Role]bool{},

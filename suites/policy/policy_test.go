@@ -1,0 +1,75 @@
+package policy_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/bench/benchtest"
+	"meshbench/reports/report"
+)
+
+// buildBadNode builds the node with testdata/misbehave.go in Control's way.
+func buildBadNode(t *testing.T) string {
+	g, dir := NewWithT(t), t.TempDir()
+	here, err := os.Getwd()
+	g.Expect(err).To(Succeed())
+	control := filepath.Join(here, "../../firmware/node/control")
+	source, err := os.ReadFile(filepath.Join(control, "control.go"))
+	g.Expect(err).To(Succeed())
+	g.Expect(string(source)).To(ContainSubstring("c.serve)"))
+
+	patched, overlay, node := filepath.Join(dir, "control.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "node")
+	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {
+		filepath.Join(control, "control.go"):   patched,
+		filepath.Join(control, "misbehave.go"): filepath.Join(here, "testdata/misbehave.go"),
+	}})
+	g.Expect(err).To(Succeed())
+	g.Expect(os.WriteFile(patched, bytes.Replace(source, []byte("c.serve)"), []byte("c.misbehave)"), 1), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(overlay, replacements, 0o600)).To(Succeed())
+
+	build := exec.Command("go", "build", "-overlay", overlay, "-o", node, "meshbench/firmware/cmd/espagent-node")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	output, err := build.CombinedOutput()
+	g.Expect(err).To(Succeed(), string(output))
+	return node
+}
+
+func TestABadControlBoardFails(t *testing.T) {
+	node := buildBadNode(t)
+	for _, bad := range []struct {
+		name, scenario string
+		// failures are all the results that must fail, each with a part of its reason.
+		failures map[string]string
+	}{
+		{"silent", "policy/negative-duration", map[string]string{"policy/negative-duration": "nothing came"}},
+		{"idle", "policy/negative-duration", map[string]string{"policy/negative-duration": "Signal:light"}},
+		{"refuses", "policy/denied-but-sent", map[string]string{"policy/denied-but-sent": "Expected a command that completed"}},
+		{"acts-anyway", "policy/denied-but-sent", map[string]string{
+			"policy/denied-but-sent":        "no pin may move",
+			"referee/refusal-moves-nothing": "the probe saw a light",
+		}},
+	} {
+		t.Run(bad.name, func(t *testing.T) {
+			t.Parallel()
+			g, firmware, out := NewWithT(t), filepath.Join(t.TempDir(), bad.name), t.TempDir()
+			g.Expect(os.Symlink(node, firmware)).To(Succeed())
+			benchtest.Expect(t, 1, "run", "--firmware", firmware, "--only", bad.scenario, "--rounds", "1", "--samples", "1", "--out", out)
+
+			result, err := report.Read(out)
+			g.Expect(err).To(Succeed())
+			failed := slices.DeleteFunc(result.Scenarios, func(s report.Scenario) bool { return s.Status == report.Passed })
+			g.Expect(failed).To(HaveLen(len(bad.failures)))
+			for _, s := range failed {
+				g.Expect(bad.failures).To(HaveKey(s.ID))
+				g.Expect(s).To(And(HaveField("Status", report.Failed), HaveField("Reason", ContainSubstring(bad.failures[s.ID]))))
+			}
+		})
+	}
+}
