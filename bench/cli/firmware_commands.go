@@ -1,20 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"meshbench/bench/rigfile"
 	"meshbench/firmware/flash"
 	"meshbench/firmware/image"
 	"meshbench/firmware/lab"
 	"meshbench/firmware/wire"
 	"meshbench/fixtures"
-	"meshbench/fixtures/userfile"
 	"meshbench/rig/hil"
 )
 
@@ -76,32 +78,52 @@ func describeFirmware(out io.Writer, firmware *image.Firmware) error {
 }
 
 type firmwareBuild struct {
-	Source      string      `required:"" type:"existingdir" placeholder:"DIR" help:"The ESPAgent project, which is only read."`
-	Broker      string      `required:"" placeholder:"HOST:PORT" help:"The broker, as the boards reach it."`
-	LLMURL      string      `required:"" name:"llm-url" placeholder:"URL" help:"The scripted LLM, as the boards reach it."`
-	FeishuURL   string      `placeholder:"URL" help:"The Feishu stand-in, as the boards reach it. Without it the channel is off."`
-	Prefix      wire.Prefix `default:"espagent" help:"The topic prefix."`
-	MeshKeyFile string      `placeholder:"FILE" help:"A file with the mesh key. Without it the earlier build's is kept, or one is made."`
-	Out         string      `default:"build-lab" help:"A new folder, or an earlier lab build to replace."`
-	IDF         string      `name:"idf" placeholder:"PROGRAM" help:"The program to use for idf.py."`
+	Source    string      `required:"" type:"existingdir" placeholder:"DIR" help:"The ESPAgent project, which is only read."`
+	Config    string      `placeholder:"RIG.yaml" help:"A rig file, for its broker, its serve addresses and its mesh key."`
+	Broker    string      `placeholder:"HOST:PORT" help:"The broker, as the boards reach it."`
+	LLMURL    string      `name:"llm-url" placeholder:"URL" help:"The scripted LLM, as the boards reach it."`
+	FeishuURL string      `placeholder:"URL" help:"The Feishu stand-in, as the boards reach it. Without it the channel is off."`
+	Prefix    wire.Prefix `default:"espagent" help:"The topic prefix."`
+	Out       string      `default:"build-lab" help:"A new folder, or an earlier lab build to replace."`
+	IDF       string      `name:"idf" placeholder:"PROGRAM" help:"The program to use for idf.py."`
+}
+
+// settings takes from the rig file what the flags leave open.
+func (c firmwareBuild) settings() (lab.Settings, error) {
+	file, err := rigfile.Read(c.Config)
+	if err != nil {
+		return lab.Settings{}, err
+	}
+	httpURL := func(address string) string {
+		if address == "" {
+			return ""
+		}
+		return "http://" + address
+	}
+	settings := lab.Settings{
+		Broker: strings.TrimPrefix(cmp.Or(c.Broker, file.Broker, file.Serve.Broker), "mqtt://"), Prefix: c.Prefix,
+		LLMURL: cmp.Or(c.LLMURL, httpURL(file.Serve.LLM)), FeishuURL: cmp.Or(c.FeishuURL, httpURL(file.Serve.Feishu)),
+	}
+	switch {
+	case settings.Broker == "" || settings.LLMURL == "":
+		return settings, errors.New("a lab build needs --broker and --llm-url, or a --config that has a broker and serve.llm")
+	case strings.Contains(settings.Broker, "@"):
+		return settings, errors.New("the firmware cannot log in to a broker; give --broker HOST:PORT")
+	case !strings.Contains(settings.Broker, ":"):
+		settings.Broker += ":1883"
+	}
+	settings.MeshKey, _, err = file.Keys()
+	return settings, err
 }
 
 func (c firmwareBuild) Run(ctx context.Context, streams Streams) error {
-	builder := lab.Builder{
-		Source: c.Source, Out: c.Out, IDF: c.IDF, SPIFFS: fixtures.SPIFFS(),
-		Settings: lab.Settings{
-			Broker: strings.TrimPrefix(c.Broker, "mqtt://"), Prefix: c.Prefix, LLMURL: c.LLMURL, FeishuURL: c.FeishuURL,
-		},
-		Progress: func(role wire.Role) { fmt.Fprintf(streams.Err, "Building the %s\n", role.Short()) },
+	settings, err := c.settings()
+	if err != nil {
+		return badInput(err)
 	}
-	if c.MeshKeyFile != "" {
-		key, err := userfile.ReadText(c.MeshKeyFile)
-		if err != nil {
-			return badInput(err)
-		}
-		if builder.Settings.MeshKey = strings.TrimSpace(key); builder.Settings.MeshKey == "" {
-			return badInput(fmt.Errorf("%s holds no key", c.MeshKeyFile))
-		}
+	builder := lab.Builder{
+		Source: c.Source, Out: c.Out, IDF: c.IDF, Settings: settings, SPIFFS: fixtures.SPIFFS(),
+		Progress: func(role wire.Role) { fmt.Fprintf(streams.Err, "Building the %s\n", role.Short()) },
 	}
 	if err := builder.Check(); err != nil {
 		return badInput(err)
@@ -115,16 +137,27 @@ func (c firmwareBuild) Run(ctx context.Context, streams Streams) error {
 }
 
 type firmwareRestore struct {
-	Ports   []string `arg:"" name:"port" help:"The boards' ports."`
-	Esptool string   `placeholder:"PROGRAM" help:"The program to use for esptool."`
-	Baud    int      `placeholder:"N" help:"The transfer speed, if not 460800."`
+	Ports   []hil.Port `arg:"" optional:"" name:"port" help:"The boards' ports."`
+	Config  string     `placeholder:"RIG.yaml" help:"A rig file, for all of its boards."`
+	Esptool string     `placeholder:"PROGRAM" help:"The program to use for esptool."`
+	Baud    int        `placeholder:"N" help:"The transfer speed, if not 460800."`
 	lockFlag
 }
 
 func (c firmwareRestore) Run(ctx context.Context, streams Streams) error {
-	ports := make([]hil.Port, len(c.Ports))
-	for i, port := range c.Ports {
-		ports[i] = hil.Port(port)
+	file, err := rigfile.Read(c.Config)
+	if err != nil {
+		return badInput(err)
+	}
+	var ports []hil.Port
+	var names []string
+	for _, port := range append(file.Ports(), c.Ports...) {
+		if !slices.ContainsFunc(ports, port.Is) {
+			ports, names = append(ports, port), append(names, string(port))
+		}
+	}
+	if len(ports) == 0 {
+		return badInput(errors.New("name the boards to restore: their ports, or --config RIG.yaml"))
 	}
 	release, err := hil.Lock(ctx, ports, c.WaitForLock, streams.Err)
 	if err != nil {
@@ -135,7 +168,7 @@ func (c firmwareRestore) Run(ctx context.Context, streams Streams) error {
 		Esptool: c.Esptool, Baud: c.Baud,
 		Progress: func(port, step string) { fmt.Fprintf(streams.Err, "%s: %s\n", port, step) },
 	}
-	results, err := flasher.Restore(ctx, c.Ports)
+	results, err := flasher.Restore(ctx, names)
 	for _, result := range results {
 		if result.Written {
 			fmt.Fprintf(streams.Out, "%s (%s) is restored\n", result.Port, result.MAC)

@@ -80,11 +80,9 @@ func Check(firmware *image.Firmware, boards []Board) error {
 // Restore returns each board to what it held before its first flash. The next
 // flash then takes a new backup.
 func (f Flasher) Restore(ctx context.Context, ports []string) ([]Result, error) {
-	var results []Result
-	for _, port := range ports {
-		if !slices.ContainsFunc(results, func(r Result) bool { return r.Port == port }) {
-			results = append(results, Result{Port: port})
-		}
+	results := make([]Result, len(ports))
+	for i, port := range ports {
+		results[i].Port = port
 	}
 	return results, f.eachBoard(ctx, results, func(s session, r *Result) error {
 		err := s.restore(ctx)

@@ -34,7 +34,9 @@ type play struct {
 	run   *Run
 	board *rig.Board
 
+	// The events before the cursor are in the transcript, or else unread.
 	cursor     record.Cursor
+	unread     []*event.Event
 	transcript transcript
 	// The case was sent at sent, and what comes after deadline does not count.
 	sent, deadline time.Duration
@@ -74,7 +76,11 @@ func (p *play) follow() {
 		return
 	}
 	until, scored := p.deadline, len(p.transcript.lines)
-	if !p.transcript.work.openEnded {
+	switch w := &p.transcript.work; {
+	case w.openEnded:
+	case w.ended > 0 && len(w.ids) == 0:
+		return // all that a turn prints comes in order on one console
+	default:
 		until = min(until, p.Rig.Recorder.Now()+grace)
 	}
 	p.await(until, func() bool {
@@ -131,6 +137,7 @@ func (p *play) await(until time.Duration, reached func() bool) bool {
 	for {
 		events, err := p.cursor.Rest()
 		p.Must(err)
+		events, p.unread = append(p.unread, events...), nil
 		for _, e := range events {
 			if p.transcript.add(e) && e.Line.Kind == event.Log && strings.Contains(e.Line.Text, `{"`) {
 				p.trafficAt = e.At

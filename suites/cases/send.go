@@ -1,8 +1,11 @@
 package cases
 
 import (
+	"context"
 	"errors"
 	"strings"
+	"sync"
+	"time"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
@@ -11,7 +14,12 @@ import (
 	"meshbench/suites/step"
 )
 
-const injectCommand = "inject_msg"
+const (
+	injectCommand = "inject_msg"
+	gatherEvery   = 20 * time.Millisecond
+	// maxUnread bounds the lines of one reply, at hours' worth of a board's console.
+	maxUnread = 1 << 20
+)
 
 // sendCommands sends each line of the command as it is written.
 func (p *play) sendCommands() {
@@ -36,11 +44,33 @@ func (p *play) sendCommands() {
 
 func (p *play) send(command string) step.Reply {
 	p.transcript.commands = append(p.transcript.commands, command)
+	defer p.gather()()
 	reply := p.ConsoleWithin(max(0, p.timeout-p.Rig.Dialect.Patience), p.transcript.board, command)
 	if p.sent == 0 {
 		p.sent = reply.From
 	}
 	return reply
+}
+
+// gather keeps events from leaving the recorder's window during a long reply. It
+// looks at none, which would disturb what is being timed.
+func (p *play) gather() (stop func()) {
+	ctx, cancel := context.WithCancel(p.Context())
+	var gathering sync.WaitGroup
+	gathering.Go(func() {
+		for rig.Sleep(ctx, gatherEvery) == nil && len(p.unread) < maxUnread {
+			ahead := p.cursor
+			events, err := ahead.Rest()
+			if err != nil {
+				return // the next read meets it too
+			}
+			p.cursor, p.unread = ahead, append(p.unread, events...)
+		}
+	})
+	return func() {
+		cancel()
+		gathering.Wait()
+	}
 }
 
 // restart is the one command that no prompt follows, and whose reset is no crash.

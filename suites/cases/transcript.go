@@ -45,9 +45,10 @@ type transcript struct {
 
 	lines []line
 	work  work
-	// commands are the case's own console lines, and replying is set from the
-	// echo of one until the harness sends something else.
+	// commands are the case's own console lines, and command the last one echoed.
+	// Replying is set from that echo until the harness sends something else.
 	commands          []string
+	command           string
 	started, replying bool
 }
 
@@ -70,14 +71,22 @@ func (t *transcript) add(e *event.Event) bool {
 	}
 	own := e.Board == t.board
 	if own && e.Line.Kind == event.Echo {
-		t.replying = slices.Contains(t.commands, e.Line.Text)
+		t.command, t.replying = e.Line.Text, slices.Contains(t.commands, e.Line.Text)
 		t.started = t.started || t.replying
 	}
 	if e.Line.Kind == event.Sent || e.Line.Kind == event.Echo || own && !t.started {
 		return false
 	}
-	if own && !t.work.read(e.Line, t.patterns, t.replying) {
+	switch {
+	case !own:
+	case e.Line.Kind == event.Log:
+		if !t.work.readTurns(e.Line.Text, t.patterns) {
+			return false
+		}
+	case t.prompted && t.work.inForeignTurn:
 		return false
+	case !t.prompted && t.replying:
+		t.work.readReply(t.command, e.Line.Text)
 	}
 	text, counts := t.textOf(e.Line, own)
 	if !counts {
@@ -95,7 +104,9 @@ func (t *transcript) textOf(l *event.Line, own bool) (text string, counts bool) 
 	if l.Kind == event.Log {
 		polled := !t.replying && strings.Contains(l.Text, listTool)
 		text = fmt.Sprintf("%s (%d) %s: %s", l.Level, l.UptimeMS, l.Tag, t.withoutInput(l.Text))
-		return text, !polled && !t.patterns.Idle.MatchString(l.Text)
+		// The previews of an LLM call only repeat its input, and what the agent logs in full.
+		preview := strings.HasPrefix(l.Text, "LLM tools request (") || strings.HasPrefix(l.Text, "LLM tools raw response (")
+		return text, !polled && !preview && !t.patterns.Idle.MatchString(l.Text)
 	}
 	switch {
 	case !own:

@@ -6,18 +6,21 @@ import (
 	"strings"
 	"sync"
 
+	"meshbench/firmware/wire"
 	"meshbench/rig/dialect"
-	"meshbench/rig/event"
 	"meshbench/suites/step"
 )
 
-const listTool = "automation_list"
+const (
+	listTool     = "automation_list"
+	workflowTool = "automation_create_workflow"
+)
 
 var signs = sync.OnceValue(func() (s struct{ commandID, turnQueued, async, created *regexp.Regexp }) {
 	s.commandID = regexp.MustCompile(`(?:command_id=|"command_id":"|(?:executed|admitted|mode): id=)([\w.-]+)[^\w.-]`)
 	s.turnQueued = regexp.MustCompile(`^(?:(?:inject_\w+|proactive_trigger) status: ESP_OK|Heartbeat: agent prompted)`)
-	s.async = regexp.MustCompile(`OK: queued .* command_id=(\S+) async_task_id=`)
-	s.created = regexp.MustCompile(`OK: (?:(workflow|rule) (\S+) created|Added .*(job) .*\(id=(\w+)\))`)
+	s.async = regexp.MustCompile(`^OK: queued .* command_id=(\S+) async_task_id=`)
+	s.created = regexp.MustCompile(`^OK: (?:(workflow|rule) (\S+) created|Added [\w-]+ (job) .*\(id=(\w+)\))`)
 	return s
 })
 
@@ -63,30 +66,39 @@ type work struct {
 	awaited              map[string]bool
 	answered, summarized []string
 	created              []creation
+	// resultOf is the tool whose result is the next line of console output.
+	resultOf string
 	// openEnded is set once the case has begun something with no end to wait for.
 	openEnded bool
 }
 
-// read takes in a line, and reports whether it can be the case's doing.
-func (w *work) read(l *event.Line, patterns *dialect.Patterns, replying bool) bool {
-	if l.Kind != event.Log {
-		if replying && !w.inTurn && signs().turnQueued.MatchString(l.Text) {
-			w.queued = 1
-		}
-		if replying && !w.inForeignTurn {
-			w.readResult(l.Text, false)
-		}
-		return !w.inForeignTurn || w.chat == ""
+// readReply takes in a line of the reply to one of the case's commands.
+func (w *work) readReply(command, text string) {
+	if w.resultOf != "" {
+		w.readResult(w.resultOf, text, strings.Contains(command, "reply_chat_id"))
 	}
-	if began := patterns.TurnBegan.FindStringSubmatch(l.Text); began != nil {
+	w.resultOf = ""
+	switch {
+	case strings.HasPrefix(text, "tool_exec status: "):
+		if args := wire.SplitArgs(command); len(args) > 1 && args[0] == "tool_exec" {
+			w.resultOf = args[1]
+		}
+	case signs().turnQueued.MatchString(text):
+		w.queued++
+	}
+}
+
+// readTurns takes in a log message, and reports whether it can be the case's doing.
+func (w *work) readTurns(text string, patterns *dialect.Patterns) bool {
+	if began := patterns.TurnBegan.FindStringSubmatch(text); began != nil {
 		w.inTurn = began[2] == w.chat || w.chat == "" && (w.queued > 0 || w.openEnded)
 		w.inForeignTurn = !w.inTurn
 	}
 	foreign := w.inForeignTurn
 	if !foreign {
-		w.readLog(l.Text, patterns)
+		w.readLog(text, patterns)
 	}
-	if patterns.TurnEnded.MatchString(l.Text) {
+	if patterns.TurnEnded.MatchString(text) {
 		if w.inTurn {
 			w.ended++
 		}
@@ -100,9 +112,10 @@ func (w *work) readLog(text string, patterns *dialect.Patterns) {
 	switch {
 	case ran != nil:
 		// A tool that the Coordinator forwards by itself names no chat to answer in.
-		w.readResult(ran[2], ran[1] == step.MeshTool)
-	case strings.Contains(text, "=== CONV === Deterministic"):
-		w.readResult(text, true)
+		w.readResult(ran[1], ran[2], ran[1] == step.MeshTool)
+	case strings.HasPrefix(text, "=== CONV === Deterministic"):
+		_, result, _ := strings.Cut(text, " => ")
+		w.readResult(workflowTool, result, true)
 	case strings.Contains(text, userMarker+step.AsyncCue):
 		w.summarized = append(w.summarized, commandIDs(text)...)
 	case strings.HasPrefix(text, "Policy check requested"):
@@ -113,16 +126,15 @@ func (w *work) readLog(text string, patterns *dialect.Patterns) {
 }
 
 // readResult reads what a tool returned.
-func (w *work) readResult(text string, startsTurn bool) {
-	w.openEnded = w.openEnded || strings.Contains(text, "lua_async_started")
-	if !strings.Contains(text, "OK: ") && !strings.Contains(text, "Error: ") {
-		return
-	}
+func (w *work) readResult(tool, text string, startsTurn bool) {
+	w.openEnded = w.openEnded || tool == "lua_run_script_async"
 	w.ids = append(w.ids, commandIDs(text)...)
 	if async := signs().async.FindStringSubmatch(text); async != nil {
 		w.awaited[async[1]] = startsTurn
 	}
-	if made := signs().created.FindStringSubmatch(text); made != nil {
+	// Another tool could be quoting the creation of something that is the user's.
+	creates := strings.HasPrefix(tool, "automation_create_") || tool == "cron_add"
+	if made := signs().created.FindStringSubmatch(text); creates && made != nil {
 		c := creation{kind: made[1] + made[3], id: made[2] + made[4]}
 		w.created, w.ids = append(w.created, c), append(w.ids, c.id)
 		w.openEnded = w.openEnded || c.kind != workflow
