@@ -68,10 +68,10 @@ func coordinator() []spec.Scenario {
 				expectStill(t)
 			}),
 
-		sent("long-command-id", "reads the allow for a command whose id is as long as a UUID").Hardening().
+		sent("long-command-id", "reads the allow for a command whose id has the full 39 characters").Hardening().
 			Do(func(t *step.Trial) {
 				c := light()
-				c.ID = t.NewID() + strings.Repeat("0", 26)
+				c.ID = t.NewID() + strings.Repeat("0", 29)
 				expectLit(t, t.Send(c))
 			}),
 
