@@ -105,15 +105,15 @@ func (s sides) stageChanges(total compare.Metric) []compare.Metric {
 
 func (s sides) samples(name string) []side {
 	base, next := metricNamed(s.base, name), metricNamed(s.next, name)
-	scale, time := sampleAxis(base, next), axis{high: max(base.Summary().Mean, next.Summary().Mean)}
+	before, after := meanTrial(stagesOf(s.base, base)), meanTrial(stagesOf(s.next, next))
 	var drawn []side
-	draw := func(label string, r *report.Report, m report.Metric) {
+	draw := func(label string, m report.Metric, stages []stageBar) {
 		if len(m.Measured()) > 0 {
-			drawn = append(drawn, side{label, newDistribution(m, scale), breakdown(m, stagesOf(r, m), time)})
+			drawn = append(drawn, side{label, newDistribution(m, sampleAxis(base, next)), stages})
 		}
 	}
-	draw("base", s.base, base)
-	draw("new", s.next, next)
+	draw("base", base, breakdown(before, after...))
+	draw("new", next, breakdown(after, before...))
 	return drawn
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"meshbench/reports/report"
 	"meshbench/reports/stats"
 )
@@ -60,17 +62,29 @@ func stagesOf(r *report.Report, total report.Metric) []report.Metric {
 	return stages
 }
 
-// breakdown lays stages end to end. It uses means, since medians do not add up.
-func breakdown(total report.Metric, stages []report.Metric, time axis) []stageBar {
-	var bars []stageBar
-	var start float64
-	trials := float64(len(total.Samples()))
+// meanTrial lays stages end to end. It uses means, since medians do not add up,
+// and takes them over the trials that were divided into stages.
+func meanTrial(stages []report.Metric) []report.Span {
+	var trials, end float64
 	for _, stage := range stages {
-		summary := stage.Summary()
-		if mean := summary.Mean * float64(summary.Samples) / trials; mean > 0 {
-			bars = append(bars, newStageBar(stage.Quantity(), start, start+mean, time))
-			start += mean
+		trials = max(trials, float64(len(stage.Samples())))
+	}
+	var spans []report.Span
+	for _, stage := range stages {
+		if mean := floats.Sum(stage.Samples()) / trials; mean > 0 {
+			spans = append(spans, report.Span{Stage: stage.Quantity(), StartMS: end, EndMS: end + mean})
+			end += mean
 		}
+	}
+	return spans
+}
+
+// breakdown draws spans on a scale that also has room for the others.
+func breakdown(spans []report.Span, others ...report.Span) []stageBar {
+	time := timeAxis(report.Evidence{Spans: slices.Concat(spans, others)})
+	var bars []stageBar
+	for _, span := range spans {
+		bars = append(bars, newStageBar(span.Stage, span.StartMS, span.EndMS, time))
 	}
 	return bars
 }

@@ -64,7 +64,7 @@ func latencies(r *report.Report) chapter {
 				Extent:       words.Count(summary.Samples, "sample") + " in " + words.Count(summary.Rounds, "round"),
 				Percentiles:  outline.Percentiles(m),
 				Distribution: newDistribution(m, sampleAxis(m)),
-				Stages:       breakdown(m, stages, axis{high: summary.Mean}),
+				Stages:       breakdown(meanTrial(stages)),
 				Rounds:       roundsPlot(m),
 				Parts:        outline.Summaries(append(stages, countsOf(r, m)...), report.Metric.Quantity),
 				Slowest:      slowest(fmt.Sprintf("slowest-%d", len(drawn.Latencies)), scenarios[id], m.Name),
