@@ -73,6 +73,8 @@ type Rig struct {
 	Mesh *mqtt.Observer
 	// Gateway is the client that scenarios share, as a board has few slots.
 	Gateway *chat.Gateway
+	// Accepted is the survey's command as the Coordinator logged it, if the Sensor answered it.
+	Accepted event.Payload
 
 	boards       []*Board
 	pacer        pacer

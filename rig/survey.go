@@ -39,8 +39,11 @@ func (r *Rig) survey(ctx context.Context) error {
 		fmt.Fprintln(&transcript, e)
 		if e.Line != nil && e.Line.Kind == event.Log {
 			sent := r.Dialect.Patterns.Published.FindStringSubmatch(e.Line.Text)
-			if len(sent) > 1 && strings.HasSuffix(sent[1], string(wire.RoleCommand(wire.Sensor))) {
+			if len(sent) > 2 && strings.HasSuffix(sent[1], string(wire.RoleCommand(wire.Sensor))) {
 				survey.CommandsSent++
+				if survey.Took > 0 {
+					r.Accepted = event.Payload(sent[2])
+				}
 			}
 		}
 	}

@@ -71,11 +71,11 @@ type monitor struct {
 	// buffer's old content, or a boot that opening the port caused.
 	inCharge      bool
 	resetExpected bool
-	// joinedLate is set if the port was away when the present boot began.
-	joinedLate bool
+	// joinedLate is set if the port was away for part of the present boot, and
+	// presumed if its return is all that showed that there was one.
+	joinedLate, presumed bool
 	// inBanner is set from the ROM's first line to its reset cause.
 	inBanner    bool
-	logged      bool
 	subscribing bool
 }
 
@@ -96,13 +96,7 @@ func (b *Board) watch(e *event.Event) *event.Event {
 	m := &b.monitor
 
 	if e.Line == nil {
-		if e.Incident.Kind == event.LinkUp && m.resetExpected {
-			// A USB port that its board's reset takes away returns after the banner.
-			m.begin(e.At)
-			m.joinedLate = true
-			return &event.Event{At: e.At, Origin: event.Harness, Board: e.Board, Incident: &event.Incident{Kind: event.Reset}}
-		}
-		return nil
+		return m.seeLink(e)
 	}
 	m.HeardAt = e.At
 	if e.Line.Kind == event.Log {
@@ -123,6 +117,20 @@ func (b *Board) watch(e *event.Event) *event.Event {
 		return nil
 	}
 	return &event.Event{At: e.At, Origin: origin, Board: e.Board, Incident: incident}
+}
+
+// seeLink allows for a USB port that its board's reset takes away, and that
+// returns only when some or all of the boot lines have gone by.
+func (m *monitor) seeLink(e *event.Event) (reset *event.Event) {
+	if e.Incident.Kind != event.LinkUp {
+		return nil
+	}
+	if m.resetExpected {
+		reset = &event.Event{At: e.At, Origin: m.begin(e.At), Board: e.Board, Incident: &event.Incident{Kind: event.Reset}}
+		m.presumed = true
+	}
+	m.joinedLate = !m.settled()
+	return reset
 }
 
 func (m *monitor) readSystemText(line *event.Line, at time.Duration) (*event.Incident, event.Origin) {
@@ -148,9 +156,8 @@ func (m *monitor) readSystemText(line *event.Line, at time.Duration) (*event.Inc
 	}
 
 	// A port that came back in time for the banner shows a boot already counted.
-	if m.joinedLate && !m.logged {
-		m.joinedLate = false
-		return nil, ""
+	if m.presumed && !m.Ready {
+		m.Boots, m.resetExpected = m.Boots-1, true
 	}
 	origin := m.begin(at)
 	m.inBanner = banner
@@ -173,7 +180,7 @@ func (m *monitor) begin(at time.Duration) event.Origin {
 
 func (b *Board) readLog(line *event.Line, at time.Duration) {
 	m, patterns, text := &b.monitor, &b.patterns, line.Text
-	m.inBanner, m.logged = false, true
+	m.inBanner = false
 	if line.Level == "W" || line.Level == "E" {
 		m.Warning = text
 	}

@@ -195,7 +195,7 @@ func (l *hilLab) attach(ctx context.Context, site *Site) (err error) {
 	if site.Rig, err = rig.Attach(ctx, site.Setup); err != nil {
 		return l.install.blame(err)
 	}
-	if err := l.chooseLLM(ctx, site.Rig); err != nil {
+	if err := errors.Join(hil.CheckKey(site.Rig), l.chooseLLM(ctx, site.Rig)); err != nil {
 		return errors.Join(err, site.Rig.Close(context.WithoutCancel(ctx)))
 	}
 	l.learn(site.Rig)

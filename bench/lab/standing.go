@@ -41,10 +41,10 @@ func (s *Standing) Serve(ctx context.Context, ready func(rigFile []byte) error) 
 		return err
 	}
 	defer os.RemoveAll(site.Dir)
-	if s.lab.llmAddress, err = lastingAddress(); err != nil {
+	if s.lab.llmAddress, err = LastingAddress(); err != nil {
 		return err
 	}
-	if s.lab.feishuAddress, err = lastingAddress(); err != nil {
+	if s.lab.feishuAddress, err = LastingAddress(); err != nil {
 		return err
 	}
 	services, err := site.Start(ctx, s.lab, kernel.Options{}, s.powerStrip(site))
@@ -72,9 +72,9 @@ func (s *Standing) Serve(ctx context.Context, ready func(rigFile []byte) error) 
 	return err
 }
 
-// lastingAddress finds a free port below those that the system hands out by
+// LastingAddress finds a free port below those that the system hands out by
 // itself, so that it stays free while nothing listens on it.
-func lastingAddress() (address string, err error) {
+func LastingAddress() (address string, err error) {
 	const lowest, count, attempts = 20000, 12000, 50
 	for range attempts {
 		var listener net.Listener

@@ -16,6 +16,8 @@ type Dialect struct {
 	Patterns Patterns `yaml:"patterns"`
 
 	Signing wire.Signing `yaml:"signing"`
+	// Signed is set if commands must carry a signature.
+	Signed bool `yaml:"signed"`
 	// Nonces is set if checks and commands must carry a nonce and task fields.
 	Nonces    bool `yaml:"nonces"`
 	RiskScore bool `yaml:"risk_score"`
@@ -129,6 +131,7 @@ func (d *Dialect) Learn(s Survey) {
 	saw := func(text string) bool { return strings.Contains(s.Transcript, text) }
 
 	d.RiskScore, d.ArgsHash = saw(`"risk_score"`), saw(`"args_sha256"`)
+	d.Signed = saw(`"signature"`)
 	if d.Nonces = saw(`"nonce"`); d.Nonces {
 		d.Signing = wire.SignWithTask
 	}

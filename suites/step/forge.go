@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strconv"
+	"strings"
 	"time"
 
 	"meshbench/firmware/wire"
@@ -109,6 +110,9 @@ func (t *Trial) DeliverWith(c Command, payload Args) Outcome {
 		return found
 	})
 	t.Rig.Used()
+	if strings.Contains(result.Text, "missing mesh command signature") {
+		t.Require(rig.NeedMeshKey) // with no Coordinator, the survey could not tell
+	}
 	return Outcome{Interval: Interval{Lane: c.Target().Short(), From: sent, To: e.At}, Result: result}
 }
 
@@ -146,6 +150,9 @@ func (t *Trial) DecisionPayload(c Command, verdict Verdict) Args {
 
 // CommandPayload is the command as the Coordinator would send and sign it.
 func (t *Trial) CommandPayload(c Command) Args {
+	if t.Rig.Dialect.Signed {
+		t.Require(rig.NeedMeshKey)
+	}
 	v := t.valuesOf(c)
 	payload := Args("").With("command_id", v.CommandID).With("trace_id", v.TraceID).
 		withSome("target_node", v.TargetNode).withSome("target_role", v.TargetRole).With("action", v.Action).

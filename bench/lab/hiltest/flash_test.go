@@ -1,0 +1,73 @@
+package hiltest
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/onsi/gomega"
+
+	"meshbench/bench/runner"
+	"meshbench/firmware/standin"
+	"meshbench/reports/report"
+)
+
+// The stand-in's ELF file holds just the version.
+func bootOf(version string) string {
+	return bootText(version, fmt.Sprintf("%.8x", sha256.Sum256([]byte(version))))
+}
+
+func TestFlashing(t *testing.T) {
+	tools := filepath.Dir(standin.Esptool(t, "5.1.0"))
+	t.Setenv("PATH", tools+string(os.PathListSeparator)+os.Getenv("PATH"))
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	flashOf := func(board *sheetBoard) string {
+		content, _ := os.ReadFile(filepath.Join(tools, filepath.Base(board.name)+".flash")) // none, if it was not touched
+		return string(content)
+	}
+	flashOne := func(t *testing.T, boot string) result {
+		board := newSheetBoard(t, "edge", boot)
+		return runScenarios(t, writeRigFile(t, "boards: [{port: %s}]\n%s", board.name, quick), standin.Build(t, t.TempDir(), "new"), heapScenario)
+	}
+	roles := t.TempDir()
+	for _, role := range []string{"coordinator", "sensor"} {
+		standin.Build(t, filepath.Join(roles, role), "new-"+role)
+	}
+
+	t.Run("each board gets its own role's build", func(t *testing.T) {
+		g := gomega.NewWithT(t)
+		sensor, coordinator := newSheetBoard(t, "sensor", bootOf("new-sensor")+readyText), newSheetBoard(t, "coordinator", bootOf("new-coordinator")+readyText)
+		got := runScenarios(t, writeRigFile(t, "boards: [{port: %s}, {port: %s}]\n%s", sensor.name, coordinator.name, quick), roles, heapScenario)
+		g.Expect(got.Verdict().Outcome).To(equal(report.RunPassed))
+		g.Expect(strings.Contains(flashOf(sensor), "files of new-sensor")).To(equal(true))
+		g.Expect(got.Metrics).To(gomega.ContainElement(gomega.HaveField("Name", "image/sensor/size")))
+	})
+	t.Run("no role is guessed", func(t *testing.T) {
+		g := gomega.NewWithT(t)
+		blank, coordinator := newSheetBoard(t, "edge", stockBoot), newSheetBoard(t, "coordinator", stockBoot)
+		got := runScenarios(t, writeRigFile(t, "boards: [{port: %s}, {port: %s}]\n%s", blank.name, coordinator.name, quick), roles, heapScenario)
+		g.Expect(got.Faults).To(mention(blank.name, "give it a role"))
+		g.Expect(len(flashOf(blank) + flashOf(coordinator))).To(equal(0))
+	})
+	t.Run("esptool succeeds but the old build still runs", func(t *testing.T) {
+		g, got := gomega.NewWithT(t), flashOne(t, bootOf("old")+readyText)
+		g.Expect(got.Faults).To(mention("runs another build"))
+		g.Expect(got.scenario("own/heap").Trials).To(equal(0))
+	})
+	t.Run("the new build panics in a loop", func(t *testing.T) {
+		g, got := gomega.NewWithT(t), flashOne(t, strings.Repeat(bootOf("new")+panicText, 3))
+		g.Expect(got.Verdict().Outcome).To(equal(report.RunFailed))
+		// The stand-in's ELF file has no symbols, which shows that it was consulted.
+		g.Expect(got.scenario(runner.BootScenario).Reason).To(gomega.And(contain("LoadProhibited"), contain("ESPAgent.elf")))
+	})
+	for name, boot := range map[string]string{"the old build panics": bootOf("old") + panicText, "the supply browns out": bootOf("new") + brownoutText} {
+		t.Run(name+" in a loop", func(t *testing.T) {
+			g, got := gomega.NewWithT(t), flashOne(t, strings.Repeat(boot, 3))
+			g.Expect(got.Verdict().Outcome).To(equal(report.NoVerdict))
+			g.Expect(got.Faults).To(mention("boot loop"))
+		})
+	}
+}
