@@ -12,8 +12,8 @@ type Need string
 
 // What a rig may offer.
 const (
-	// NeedAgent is a board that runs the agent loop, a Coordinator or an edge
-	// board, and leave to prompt it: any prompt may reach its model.
+	// NeedAgent is a board that runs the agent loop: a Coordinator or an edge board.
+	// Prompting it takes NeedLLM, or the user's consent: its own model may charge.
 	NeedAgent Need = "agent"
 	// NeedConsole is the same board, even if it has no network.
 	NeedConsole Need = "console"
@@ -50,7 +50,7 @@ type offer struct {
 }
 
 var offers = map[Need]offer{
-	NeedAgent:       {"an agent that may be prompted: the scripted LLM, or live_llm in the rig file", (*Rig).mayPrompt},
+	NeedAgent:       {"a Coordinator whose agent loop runs", (*Rig).hasAgent},
 	NeedConsole:     {"a Coordinator or edge board", func(r *Rig) bool { return r.Board(wire.Coordinator) != nil }},
 	NeedEdge:        {"an edge_agent board", func(r *Rig) bool { return r.Board(wire.Edge) != nil }},
 	NeedCoordinator: {"a Coordinator on MQTT", onMesh(wire.Coordinator)},
@@ -67,8 +67,8 @@ var offers = map[Need]offer{
 	NeedFixtures:    {"the scenarios' files in flash", func(r *Rig) bool { return r.Fixtures }},
 	NeedMeshKey:     {"a mesh key", func(r *Rig) bool { return r.MeshKey != "" }},
 	NeedPreviousKey: {"a previous mesh key", func(r *Rig) bool { return r.PreviousKey != "" }},
-	NeedGateway:     {"the address of the WebSocket gateway", func(r *Rig) bool { return r.mayPrompt() && r.Board(wire.Coordinator).Gateway != "" }},
-	NeedFeishu:      {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.mayPrompt() && r.Feishu != nil }},
+	NeedGateway:     {"the address of the WebSocket gateway", func(r *Rig) bool { return r.hasAgent() && r.Board(wire.Coordinator).Gateway != "" }},
+	NeedFeishu:      {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.hasAgent() && r.Feishu != nil }},
 	NeedRiskScore:   {"firmware that scores risk", func(r *Rig) bool { return r.Dialect.RiskScore }},
 	NeedToolRounds:  {"firmware that allows several LLM calls a turn", func(r *Rig) bool { return r.Dialect.ToolRounds > 1 }},
 }
@@ -103,8 +103,6 @@ func (r *Rig) hasAgent() bool {
 	board := r.Board(wire.Coordinator)
 	return board != nil && board.Vitals().Ready
 }
-
-func (r *Rig) mayPrompt() bool { return r.hasAgent() && (r.LLM != nil || r.LiveLLM) }
 
 // HasHardReset reports whether the board can be restarted when it has hung.
 func (b *Board) HasHardReset() bool {

@@ -36,8 +36,6 @@ type Setup struct {
 	Broker *broker.Broker
 	// LLM is the scripted model, if the boards can reach it.
 	LLM *llm.Server
-	// LiveLLM lets scenarios prompt the agent even so, at the user's expense.
-	LiveLLM bool
 	// Feishu is the stand-in for it, if the Coordinator was built to dial that.
 	Feishu *chat.Feishu
 

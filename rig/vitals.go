@@ -107,16 +107,23 @@ func (b *Board) watch(e *event.Event) *event.Event {
 		return nil
 	}
 	incident, origin := m.readSystemText(e.Line, e.At)
-	if strings.Contains(e.Line.Text, "Backtrace:") && b.decode != nil {
-		if calls := b.decode(m.ELFHash, e.Line.Text); calls != "" {
-			m.Crash += ", in " + calls
-			incident, origin = &event.Incident{Kind: event.Decoded, Detail: calls}, event.Harness
+	if calls, traced := strings.CutPrefix(e.Line.Text, "Backtrace:"); traced && m.Crash != "" {
+		if named := b.nameCalls(e.Line.Text); named != "" {
+			calls, incident, origin = named, &event.Incident{Kind: event.Decoded, Detail: named}, event.Harness
 		}
+		m.Crash += " Backtrace: " + strings.TrimSpace(calls)
 	}
 	if incident == nil || !m.inCharge {
 		return nil
 	}
 	return &event.Event{At: e.At, Origin: origin, Board: e.Board, Incident: incident}
+}
+
+func (b *Board) nameCalls(backtrace string) string {
+	if b.decode == nil {
+		return ""
+	}
+	return b.decode(b.monitor.ELFHash, backtrace)
 }
 
 // seeLink allows for a USB port that its board's reset takes away, and that
@@ -180,7 +187,7 @@ func (m *monitor) begin(at time.Duration) event.Origin {
 
 func (b *Board) readLog(line *event.Line, at time.Duration) {
 	m, patterns, text := &b.monitor, &b.patterns, line.Text
-	m.inBanner = false
+	m.inBanner = m.inBanner && !m.Ready
 	if line.Level == "W" || line.Level == "E" {
 		m.Warning = text
 	}

@@ -171,14 +171,11 @@ func (e Exam) brokerDelay(ctx context.Context, r *rig.Rig) {
 }
 
 func (e Exam) model(r *rig.Rig) {
-	switch {
-	case r.Lacks(rig.NeedLLM) == "":
-		e.say(Sound, "LLM", "the agent is routed to the scripted model at %s", r.LLM.URL())
-	case r.LiveLLM:
-		e.say(Limited, "LLM", "prompts go to the boards' own model, which was not tried, as it may charge")
-	default:
+	if r.Lacks(rig.NeedLLM) != "" {
 		e.say(Limited, "LLM", "the agent is not prompted; make a lab build with `meshbench firmware build`, and set serve.llm")
+		return
 	}
+	e.say(Sound, "LLM", "the agent is routed to the scripted model at %s", r.LLM.URL())
 }
 
 // coverage says how many scenarios can run, and what would let the others.

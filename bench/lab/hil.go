@@ -50,7 +50,7 @@ func newHIL(request Request) (*hilLab, error) {
 		return nil, errors.New("--timing and --roles are for emulated nodes; with --rig hil the boards have their own")
 	}
 	l := &hilLab{request: request, base: rig.Setup{
-		Dialect: dialect.ForBoards(), Adjust: file.Adjust, LiveLLM: file.LiveLLM,
+		Dialect: dialect.ForBoards(), Adjust: file.Adjust,
 		Fixtures: file.Fixtures, Pins: file.Pins, AnyPin: file.AnyPin, Jumper: file.Jumper,
 	}}
 	file.Adjust(&l.base.Dialect)
@@ -62,7 +62,7 @@ func newHIL(request Request) (*hilLab, error) {
 	for i, port := range file.Ports() {
 		l.base.Attachments = append(l.base.Attachments, attachment(i, port, file.Boards[i], file.Dir()))
 	}
-	l.description = Description{Paced: l.base.Dialect.LoopPeriod > 0, Rig: report.Rig{Kind: string(HIL), Bench: file.Name, LLM: llmMode(file.Serve.LLM != "", file.LiveLLM)}}
+	l.description = Description{Paced: l.base.Dialect.LoopPeriod > 0, Rig: report.Rig{Kind: string(HIL), Bench: file.Name, LLM: llmMode(file.Serve.LLM != "")}}
 	if request.Firmware != "" {
 		if l.install, err = openInstallation(request.Firmware, len(file.Boards)); err != nil {
 			return nil, err
@@ -240,8 +240,8 @@ func (l *hilLab) chooseLLM(ctx context.Context, r *rig.Rig) error {
 	if r.Lacks(rig.NeedLLM) != "" {
 		return nil
 	}
-	if why := hil.PaidRoute(r); why != "" && !r.LiveLLM {
-		l.note("The agent was not prompted: %s.", why)
+	if why := hil.PaidRoute(r); why != "" {
+		l.note("The scripted LLM was not used: %s.", why)
 		r.LLM = nil
 		return nil
 	}

@@ -40,7 +40,7 @@ func (l *hilLab) learn(r *rig.Rig) {
 	if l.install == nil {
 		d.Build = bootedBuild(boards)
 	}
-	d.Rig.LLM = llmMode(r.LLM != nil, r.LiveLLM)
+	d.Rig.LLM = llmMode(r.LLM != nil)
 	switch control := cmp.Or(r.Board(wire.Control), r.Board(wire.Edge)); {
 	case control == nil || control.Probe != nil:
 	case r.Jumper != nil && r.Board(wire.Sensor) != nil:
@@ -50,12 +50,9 @@ func (l *hilLab) learn(r *rig.Rig) {
 	}
 }
 
-func llmMode(scripted, live bool) string {
-	switch {
-	case scripted:
+func llmMode(scripted bool) string {
+	if scripted {
 		return "scripted"
-	case live:
-		return "live"
 	}
 	return ""
 }

@@ -23,8 +23,6 @@ type File struct {
 	Private     bool           `yaml:"private,omitempty"`
 	ListenFirst *time.Duration `yaml:"listen_first,omitempty"`
 	Serve       Serve          `yaml:"serve,omitempty"`
-	// LiveLLM lets scenarios prompt whichever model the boards are set up for.
-	LiveLLM bool `yaml:"live_llm,omitempty"`
 
 	MeshKey         Secret `yaml:"mesh_key,omitempty"`
 	PreviousMeshKey Secret `yaml:"previous_mesh_key,omitempty"`

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"meshbench/bench/journal"
 	"meshbench/bench/lab"
 	"meshbench/reports/report"
+	"meshbench/rig"
 	"meshbench/rig/record"
 )
 
@@ -56,6 +58,7 @@ func (r *Run) blame(err error) error {
 // starts it again.
 func (r *Run) Down() {
 	if r.rig != nil {
+		r.tellOfCrashes()
 		r.fault(context.Background(), r.rig.Stop())
 	}
 	r.rig, r.site = nil, nil
@@ -66,11 +69,25 @@ func (r *Run) restart(ctx context.Context) error {
 	if r.fresh && r.site.Rig.Spoiled() == "" {
 		return nil
 	}
+	r.tellOfCrashes()
 	if err := r.site.Rig.Restart(ctx); err != nil {
 		return fmt.Errorf("the boards could not be restarted: %w", err)
 	}
 	r.fresh = true
 	return nil
+}
+
+// tellOfCrashes keeps what a restart is about to clear. The referee holds a
+// crash against the firmware, but a brownout is the bench's fault.
+func (r *Run) tellOfCrashes() {
+	for _, board := range r.site.Rig.Boards() {
+		switch crash := board.Vitals().Crash; {
+		case strings.Contains(crash, rig.Brownout):
+			r.journal.Add(journal.Entry{Fault: r.mask(fmt.Sprintf("the supply of the %s is too weak: %s", board, crash))})
+		case crash != "":
+			r.note(fmt.Sprintf("The %s crashed: %s", board, crash))
+		}
+	}
 }
 
 // storageErr is the first failure to keep what the run found, such as a full disk.

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -68,7 +69,8 @@ func tryLock(ports []Port) (func(), error) {
 	var files []*os.File
 	release := func() {
 		for _, file := range files {
-			_ = file.Close() // which frees its lock come what may
+			// Another user's file stays, and closing frees its lock come what may.
+			_, _ = os.Remove(file.Name()), file.Close()
 		}
 	}
 	for _, name := range slices.Compact(names) {
@@ -87,13 +89,17 @@ func tryLock(ports []Port) (func(), error) {
 }
 
 func lockFile(name Port) (*os.File, error) {
-	file, err := openShared(filepath.Join(lockDir, fmt.Sprintf("%.12x", sha256.Sum256([]byte(name)))))
+	file, err := openShared(filepath.Join(lockDir, lockName(name)))
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", name, err)
 	}
-	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+	switch err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); {
+	case err == nil && removed(file):
+		_ = file.Close()
+		return lockFile(name)
+	case err == nil:
 		err = sign(file)
-	} else if errors.Is(err, unix.EWOULDBLOCK) {
+	case errors.Is(err, unix.EWOULDBLOCK):
 		holder, _ := io.ReadAll(io.LimitReader(file, 200))
 		err = BusyError{Holder: cmp.Or(string(holder), "another meshbench process")}
 	}
@@ -102,6 +108,21 @@ func lockFile(name Port) (*os.File, error) {
 		return nil, err
 	}
 	return file, nil
+}
+
+// removed reports whether the file's last holder let go of it after we opened it.
+func removed(file *os.File) bool {
+	var stat unix.Stat_t
+	return unix.Fstat(int(file.Fd()), &stat) == nil && stat.Nlink == 0
+}
+
+func lockName(name Port) string {
+	key := string(name)
+	// The name of a pty that has gone is at once another's, which is not the same board.
+	if device := new(unix.Stat_t); strings.HasPrefix(key, "/dev/pts/") && unix.Stat(key, device) == nil {
+		key += fmt.Sprint(device.Ctim)
+	}
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(key)))
 }
 
 // openShared opens a file that any user may lock and sign.
@@ -115,8 +136,14 @@ func openShared(path string) (*os.File, error) {
 	if err == nil {
 		return file, file.Chmod(0o666)
 	}
+	if !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
 	// In a sticky folder, Linux refuses O_CREAT on another user's file.
-	return os.OpenFile(path, os.O_RDWR|unix.O_NOFOLLOW, 0)
+	if file, err = os.OpenFile(path, os.O_RDWR|unix.O_NOFOLLOW, 0); errors.Is(err, fs.ErrNotExist) {
+		return openShared(path)
+	}
+	return file, err
 }
 
 func sign(file *os.File) error {

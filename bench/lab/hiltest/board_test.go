@@ -87,7 +87,7 @@ func TestACrashBetweenScenariosIsReportedAndRecovered(t *testing.T) {
 	for sign, crash := range map[string]struct {
 		text   string
 		status int
-	}{"LoadProhibited": {panicText, 1}, "rown": {brownoutText, 3}, "reset": {"", 1}} {
+	}{"0x42008a10": {panicText, 1}, "Brownout detector": {brownoutText, 3}, "reset unasked": {"", 1}} {
 		t.Run(sign, func(t *testing.T) {
 			t.Parallel()
 			b := newBench(t)

@@ -46,13 +46,13 @@ func runScenarios(t *testing.T, rigFile, firmware string, scenarios ...spec.Scen
 func TestTheSmallestRigFileOnAStockBoard(t *testing.T) {
 	t.Parallel()
 	g, board := gomega.NewWithT(t), newSheetBoard(t, "edge", stockBoot)
-	prompts := spec.It("prompt", "answers").Needing(rig.NeedAgent).Do(func(t *step.Trial) { t.Console(wire.Coordinator, "inject_msg") })
+	prompts := spec.It("prompt", "answers").Needing(rig.NeedAgent).Do(func(t *step.Trial) { t.Ask("Hello") })
 	drives := spec.It("pin", "drives a pin").Driving(4).Do(func(t *step.Trial) { t.Console(wire.Coordinator, "tool_exec") })
 	long := spec.It("long", "is sent too much").Do(func(t *step.Trial) { t.Console(wire.Coordinator, "memory_write", strings.Repeat("x", 250)) })
 
 	got := runScenarios(t, writeRigFile(t, "boards:\n  - port: %s\n", board.name), "", heapScenario, prompts, drives, long)
-	g.Expect(got.scenario("own/heap").Status).To(bePassed)
-	g.Expect(got.scenario("own/prompt").Reason).To(contain("live_llm"))
+	g.Expect(got.scenario("own/heap").Status).To(bePassed, "%+v", got.Report)
+	g.Expect(got.scenario("own/prompt").Reason).To(contain("the scripted LLM"))
 	g.Expect(got.scenario("own/pin").Reason).To(contain("GPIO 4"))
 	g.Expect(got.scenario("own/long").Status).To(equal(report.Error))
 	g.Expect(got.scenario("own/long").Reason).To(contain("255"))
@@ -69,7 +69,7 @@ func TestAPaidModelIsNotPromptedEvenWhenTheScriptedOneIsServed(t *testing.T) {
 	g, board := gomega.NewWithT(t), newSheetBoard(t, "edge", stockBoot)
 	prompts := spec.It("prompt", "answers").Needing(rig.NeedLLM).Do(func(t *step.Trial) { t.Console(wire.Coordinator, "inject_msg") })
 
-	got := runScenarios(t, writeRigFile(t, "boards: [{port: %s}]\nserve: {llm: %q}", board.name, freeAddress(t)), "", prompts)
+	got := runScenarios(t, writeRigFile(t, "boards: [{port: %q}]\nserve: {llm: %q}", board.name, freeAddress(t)), "", prompts)
 	g.Expect(got.Notes).To(mention("holds a provider's API key"))
 	g.Expect(board.received()).NotTo(mention("inject_msg"))
 }
@@ -79,11 +79,11 @@ func TestBoardsThatAreHardToStart(t *testing.T) {
 	for name, prepare := range map[string]func(*testing.T, *sheetBoard) (entry string){
 		"it booted under a terminal, and waits for a cursor report": func(_ *testing.T, b *sheetBoard) string {
 			b.change(func() { b.smart = true })
-			return "port: " + b.name
+			return fmt.Sprintf("port: %q", b.name)
 		},
 		"it has no Wi-Fi": func(_ *testing.T, b *sheetBoard) string {
 			b.change(func() { b.boot = bootText("v1", "9f86d081884c7d65") + onboardingText })
-			return "port: " + b.name
+			return fmt.Sprintf("port: %q", b.name)
 		},
 		"opening the port resets it": func(t *testing.T, b *sheetBoard) string {
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -103,12 +103,12 @@ func TestBoardsThatAreHardToStart(t *testing.T) {
 		"it hangs, and is ready before the power command returns": func(t *testing.T, b *sheetBoard) string {
 			b.change(func() { b.hung = true })
 			cycle := command(t, func() { b.change(func() { b.reset(b.print) }); time.Sleep(300 * time.Millisecond) })
-			return fmt.Sprintf("port: %s, power: {cycle: %s}", b.name, cycle)
+			return fmt.Sprintf("port: %q, power: {cycle: %s}", b.name, cycle)
 		},
 		"a killed run left it switched off, and its port is gone": func(t *testing.T, b *sheetBoard) string {
 			b.unplug()
 			on := command(t, func() { b.plug(b.name) })
-			return fmt.Sprintf(`port: %s, power: {on: %s, off: "true", rest: 0s}`, b.name, on)
+			return fmt.Sprintf(`port: %q, power: {on: %s, off: "true", rest: 0s}`, b.name, on)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -131,7 +131,7 @@ func TestBoardsThatDoNotStartAreRigErrors(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			board := newSheetBoard(t, "edge", boot)
-			got := start(t, writeRigFile(t, "boards: [{port: %s}]\n%s  boot_patience: 3s\n", board.name, quick), sensorRead).ends(3)
+			got := start(t, writeRigFile(t, "boards: [{port: %q}]\n%s  boot_patience: 3s\n", board.name, quick), sensorRead).ends(3)
 			gomega.NewWithT(t).Expect(got.Faults).To(mention(board.name, want))
 		})
 	}

@@ -20,7 +20,10 @@ func rigUp(t *testing.T, args ...string) (*benchtest.Process, string) {
 	path := filepath.Join(t.TempDir(), "rig.yaml")
 	up := benchtest.Start(t, append([]string{"rig", "up", "--config-out", path}, args...)...)
 	t.Cleanup(func() { _, _ = up.Process.Signal(os.Interrupt), up.Wait() })
-	gomega.NewWithT(t).Eventually(path, "2m").Should(gomega.BeAnExistingFile())
+	gomega.NewWithT(t).Eventually(path, "1m").Should(gomega.BeAnExistingFile(), func() string {
+		_ = up.Process.Signal(os.Interrupt)
+		return up.Exit().String()
+	})
 	return up, path
 }
 
@@ -106,7 +109,7 @@ func TestAMistakeInTheRigFileOpensNoPort(t *testing.T) {
 func TestOneScenarioAtABoardsPace(t *testing.T) {
 	t.Parallel()
 	_, path := rigUp(t, "--firmware=late", "--timing=esp32s3")
-	got := start(t, path, statusLight).ends(0)
+	got := start(t, path, statusLight, "--known=late").ends(0)
 	g := gomega.NewWithT(t)
 	g.Expect(got.scenario(statusLight).Status).To(bePassed)
 	g.Expect(got.Metrics).To(gomega.ContainElement(gomega.And(gomega.HaveField("Name", "boot/control/total"), gomega.HaveField("Kind", report.Timing))))

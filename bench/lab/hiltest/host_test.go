@@ -104,7 +104,8 @@ func TestABrokerThatRestartsIsARigFault(t *testing.T) {
 	got := b.runs(3, statusLight, missingAllow, "--rounds=2")
 	b.Expect(got.scenario(statusLight).Status).To(equal(report.Error))
 	b.Expect(got.scenario(statusLight).Reason).To(contain("broker"))
-	b.Expect(got.scenario(missingAllow)).To(gomega.And(gomega.HaveField("Status", report.Passed), gomega.HaveField("Passes", 2)))
+	b.Expect(got.scenario(missingAllow)).To(gomega.HaveField("Status", report.Passed))
+	b.Expect(got.scenario(statusLight).Passes).To(equal(1), "the second round has its subscriptions back")
 }
 
 func TestTheHarnessOnlyListensUnlessTheBrokerIsOursAlone(t *testing.T) {

@@ -78,10 +78,10 @@ func TestAwkwardLinesGiveTheSameResult(t *testing.T) {
 
 func TestRewordedLogsOfAMixedRelease(t *testing.T) {
 	t.Parallel()
-	// The Coordinator repeats its commands, which only LATE's receivers expect.
+	// Risk is scored, as in LATE, but commands are sent once, as in REF.
 	b := newBench(t, func(env *wire.NodeEnv) {
-		if env.Release = "late"; env.Role == wire.Guardian {
-			env.Release = "ref"
+		if env.Release = "ref"; env.Role == wire.Guardian {
+			env.Release = "late"
 		}
 	})
 	reword := strings.NewReplacer("ESPAgent is ready", "agent up", "MQTT publish ", "tx ", "command executed: id=", "command done #")
@@ -93,10 +93,10 @@ func TestRewordedLogsOfAMixedRelease(t *testing.T) {
     published: '^tx (\S+): (.*)'
     executed: '^Mesh \w+ command done #(\S*) action=\S* status=(\S+) result=(.*)'
 `
-	got := b.runs(0, sensorRead, statusLight, "policy/risk-score")
+	got := b.runs(0, sensorRead, statusLight, "policy/risk-score", "--known=ref")
 	b.Expect(got.scenario(statusLight).Status).To(bePassed)
-	b.Expect(got.scenario("policy/risk-score").Status).To(equal(report.Skipped))
-	b.Expect(got.Build.Label).To(equal("emulated-late+emulated-ref"))
+	b.Expect(got.scenario("policy/risk-score").Status).To(bePassed)
+	b.Expect(got.Build.Label).To(equal("emulated-ref+emulated-late"))
 }
 
 func TestConsolesBehindSer2netWithMosquitto(t *testing.T) {
