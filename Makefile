@@ -12,7 +12,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 flag = $(if $($(2)),$(1) "$$$(2)")
 export RIG CONFIG FIRMWARE TIMING SUITE LABEL KNOWN ROUNDS SAMPLES SEED OUT BASELINE BASE NEW PREFIX DESTDIR
 
-.PHONY: build install bench compare test lint clean
+.PHONY: build install bench compare test slow-timing lint clean
 
 build:
 	$(BUILD) -o bin/ ./bench/cmd/meshbench
@@ -32,6 +32,10 @@ compare: build
 
 test:
 	go test -count=1 $(RACE) -timeout 15m ./...
+
+# Every release at a board's pace, through the hil rig alone. It takes minutes.
+slow-timing:
+	go test -trimpath -tags slowtiming -timeout 1h -v -run SlowTiming ./bench/lab/hiltest
 
 lint:
 	CGO_ENABLED=0 go vet ./...

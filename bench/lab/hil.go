@@ -75,7 +75,7 @@ func newHIL(request Request) (*hilLab, error) {
 
 func attachment(i int, port hil.Port, board rigfile.Board, dir string) rig.Attachment {
 	at := rig.Attachment{
-		Name: string(port), Label: wire.Role(fmt.Sprintf("board-%d", i+1)), Dial: port.Dial,
+		Name: string(port), Label: wire.Role(fmt.Sprintf("board-%d", i+1)), Dial: port.Dialer(),
 		ProbeAddress: board.Probe, Gateway: board.Gateway,
 		Resets: []rig.Reset{hil.ConsoleRestart(), hil.ResetLines()},
 	}

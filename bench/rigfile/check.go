@@ -134,7 +134,7 @@ func (c *checker) pins() {
 	}
 	// GPIO 0 picks the boot mode, so it is never one end of a jumper.
 	if j := c.Jumper; j != nil && c.expect(j.Control != 0 && j.Sensor != 0, "jumper", "needs a control pin and a sensor pin, other than GPIO 0") {
-		exists("jumper.control", j.Control)
+		c.expect(c.AnyPin || slices.Contains(c.Pins, j.Control), "jumper.control", "list it in pins too, so that scenarios may drive it")
 		exists("jumper.sensor", j.Sensor)
 	}
 }

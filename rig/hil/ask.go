@@ -21,7 +21,7 @@ type Answer struct {
 // changes nothing, though opening a port restarts some boards.
 func Ask(ctx context.Context, port Port, d dialect.Dialect) (answer Answer, err error) {
 	setup := rig.Setup{Recorder: record.New(), Dialect: d}
-	err = setup.Visit(ctx, rig.Attachment{Name: string(port), Dial: port.Dial}, func(ctx context.Context, b *rig.Board) error {
+	err = setup.Visit(ctx, rig.Attachment{Name: string(port), Dial: port.Dialer()}, func(ctx context.Context, b *rig.Board) error {
 		answer.Identity = b.Identity()
 		reply, err := b.Console.Run(ctx, "wifi_status")
 		if _, rest, connected := strings.Cut(reply.Text(), "WiFi connected: yes"); connected {

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -89,7 +88,7 @@ func tryLock(ports []Port) (func(), error) {
 }
 
 func lockFile(name Port) (*os.File, error) {
-	file, err := openShared(filepath.Join(lockDir, lockName(name)))
+	file, err := openShared(filepath.Join(lockDir, fmt.Sprintf("%.12x", sha256.Sum256([]byte(name.identity())))))
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", name, err)
 	}
@@ -114,15 +113,6 @@ func lockFile(name Port) (*os.File, error) {
 func removed(file *os.File) bool {
 	var stat unix.Stat_t
 	return unix.Fstat(int(file.Fd()), &stat) == nil && stat.Nlink == 0
-}
-
-func lockName(name Port) string {
-	key := string(name)
-	// The name of a pty that has gone is at once another's, which is not the same board.
-	if device := new(unix.Stat_t); strings.HasPrefix(key, "/dev/pts/") && unix.Stat(key, device) == nil {
-		key += fmt.Sprint(device.Ctim)
-	}
-	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(key)))
 }
 
 // openShared opens a file that any user may lock and sign.

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -46,8 +47,28 @@ func (p Port) canonical() Port {
 	return Port(filepath.Clean(string(p)))
 }
 
-// Dial opens the console. Its errors say how to mend them.
-func (p Port) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
+// identity is the port's name, and for a pty its birth too: once a pty has gone,
+// the system gives its name to the next terminal that anyone opens.
+func (p Port) identity() string {
+	if device := new(unix.Stat_t); strings.HasPrefix(string(p), "/dev/pts/") && unix.Stat(string(p), device) == nil {
+		return fmt.Sprint(p, device.Ctim)
+	}
+	return string(p)
+}
+
+// Dialer opens the console, and opens it again when it has been away. Its errors
+// say how to mend them.
+func (p Port) Dialer() console.Dialer {
+	first := sync.OnceValue(p.identity)
+	return func(ctx context.Context) (io.ReadWriteCloser, error) {
+		if first() != p.identity() {
+			return nil, errors.New("the pty has been closed")
+		}
+		return p.dial(ctx)
+	}
+}
+
+func (p Port) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	if address, remote := p.Address(); remote {
 		// Keep-alives notice a terminal server that has lost power.
 		dialer := net.Dialer{Timeout: dialPatience, KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 2 * time.Second, Interval: time.Second, Count: 5}}

@@ -151,16 +151,22 @@ func start(t *testing.T, rigFile string, args ...string) run {
 	return r
 }
 
-// ends waits for the run to exit with a status, and returns its report.
-func (r run) ends(status int) result {
+// ends waits for the run to exit with one of the statuses, and returns its report.
+func (r run) ends(statuses ...int) result {
 	r.t.Helper()
 	exit := r.Exit()
-	if exit.Status != status {
-		r.t.Fatalf("want exit status %d, got %s", status, exit)
+	if !slices.Contains(statuses, exit.Status) {
+		r.t.Fatalf("want an exit status in %v, got %s", statuses, exit)
 	}
 	read, err := report.Read(r.out)
 	must(r.t, err)
 	return result{Report: read, Exit: exit, dir: r.out}
+}
+
+// judged is ends for a real release, whose own gaps may fail the referee's rules.
+func (r run) judged() result {
+	r.t.Helper()
+	return r.ends(0, 1)
 }
 
 func (b *bench) runs(status int, args ...string) result {

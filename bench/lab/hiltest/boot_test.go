@@ -46,12 +46,12 @@ func runScenarios(t *testing.T, rigFile, firmware string, scenarios ...spec.Scen
 func TestTheSmallestRigFileOnAStockBoard(t *testing.T) {
 	t.Parallel()
 	g, board := gomega.NewWithT(t), newSheetBoard(t, "edge", stockBoot)
-	prompts := spec.It("prompt", "answers").Needing(rig.NeedAgent).Do(func(t *step.Trial) { t.Ask("Hello") })
+	prompts := spec.It("prompt", "answers").Needing(rig.NeedLLM).Do(func(t *step.Trial) { t.Ask("Hello") })
 	drives := spec.It("pin", "drives a pin").Driving(4).Do(func(t *step.Trial) { t.Console(wire.Coordinator, "tool_exec") })
 	long := spec.It("long", "is sent too much").Do(func(t *step.Trial) { t.Console(wire.Coordinator, "memory_write", strings.Repeat("x", 250)) })
 
 	got := runScenarios(t, writeRigFile(t, "boards:\n  - port: %s\n", board.name), "", heapScenario, prompts, drives, long)
-	g.Expect(got.scenario("own/heap").Status).To(bePassed, "%+v", got.Report)
+	g.Expect(got.scenario("own/heap").Status).To(bePassed)
 	g.Expect(got.scenario("own/prompt").Reason).To(contain("the scripted LLM"))
 	g.Expect(got.scenario("own/pin").Reason).To(contain("GPIO 4"))
 	g.Expect(got.scenario("own/long").Status).To(equal(report.Error))

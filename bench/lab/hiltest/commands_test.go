@@ -109,7 +109,7 @@ func TestAMistakeInTheRigFileOpensNoPort(t *testing.T) {
 func TestOneScenarioAtABoardsPace(t *testing.T) {
 	t.Parallel()
 	_, path := rigUp(t, "--firmware=late", "--timing=esp32s3")
-	got := start(t, path, statusLight, "--known=late").ends(0)
+	got := start(t, path, statusLight).judged()
 	g := gomega.NewWithT(t)
 	g.Expect(got.scenario(statusLight).Status).To(bePassed)
 	g.Expect(got.Metrics).To(gomega.ContainElement(gomega.And(gomega.HaveField("Name", "boot/control/total"), gomega.HaveField("Kind", report.Timing))))

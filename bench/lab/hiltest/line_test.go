@@ -93,7 +93,7 @@ func TestRewordedLogsOfAMixedRelease(t *testing.T) {
     published: '^tx (\S+): (.*)'
     executed: '^Mesh \w+ command done #(\S*) action=\S* status=(\S+) result=(.*)'
 `
-	got := b.runs(0, sensorRead, statusLight, "policy/risk-score", "--known=ref")
+	got := start(t, b.rigFile(), sensorRead, statusLight, "policy/risk-score").judged()
 	b.Expect(got.scenario(statusLight).Status).To(bePassed)
 	b.Expect(got.scenario("policy/risk-score").Status).To(bePassed)
 	b.Expect(got.Build.Label).To(equal("emulated-ref+emulated-late"))
