@@ -12,7 +12,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 flag = $(if $($(2)),$(1) "$$$(2)")
 export RIG CONFIG FIRMWARE TIMING SUITE LABEL KNOWN ROUNDS SAMPLES SEED OUT BASELINE BASE NEW PREFIX DESTDIR
 
-.PHONY: build install bench compare test slow-timing lint clean
+.PHONY: build install bench compare selfbench test slow-timing lint clean
 
 build:
 	$(BUILD) -o bin/ ./bench/cmd/meshbench
@@ -29,6 +29,10 @@ bench: build
 
 compare: build
 	@bin/meshbench compare "$$BASE" "$$NEW" $(ARGS)
+
+# The baseline needs Debian's python3-pexpect and python3-serial; ARGS=--python= leaves it out.
+selfbench: build
+	@CGO_ENABLED=0 go run ./bench/selfbench $(ARGS)
 
 test:
 	go test -count=1 $(RACE) -timeout 15m ./...

@@ -82,11 +82,11 @@ func TestCasesRunInOrderAndLeaveNothingBehind(t *testing.T) {
 		`{"id":"restart","mode":"serial","command":"restart","expect_any":["ESPAgent is ready"]}`,
 		`{"id":"list","mode":"serial","command":"tool_exec automation_list","expect_any":["rule-"]}`,
 		`{"id":"chinese","mode":"inject","prompt":"你好，请介绍一下自己","expect_any":["RESPONSE .*代理"],"model_script":["我是代理"]}`,
-		`{"id":"key","mode":"serial","command":"set_search_key open-sesame","expect_any":["saved"]}`,
+		`{"id":"key","mode":"serial","command":"set_api_key open-sesame","expect_any":["saved"]}`,
 	))
 	g := NewWithT(t)
 	g.Expect(strings.Count(read(t, dir, "logs/coordinator.log"), "Session cleared.")).To(Equal(2))
-	g.Expect(read(t, dir, "skills_benchmark_x_key.case.log")).To(And(ContainSubstring("set_search_key"), Not(ContainSubstring("sesame"))))
+	g.Expect(read(t, dir, "skills_benchmark_x_key.case.log")).To(And(ContainSubstring("set_api_key"), Not(ContainSubstring("sesame"))))
 }
 
 func TestOneBoardSkipsWhatNeedsTheOthers(t *testing.T) {
