@@ -112,6 +112,20 @@ func (p *play) sendPrompt() {
 	p.transcript.work.queued = 1
 }
 
+// sendByGateway returns when the prompt was sent. The answer is read from the
+// console like any other, since a board's gateway may never deliver it.
+func (p *play) sendByGateway(chat string) time.Duration {
+	ctx, cancel := p.Rig.Patiently(p.Context(), 0)
+	defer cancel()
+	if err := p.Rig.Gateway.Connect(ctx, p.board.Gateway); err != nil {
+		p.Faultf("the console cannot carry the prompt, and there is no other way in: %v", err)
+	}
+	p.Stimulus("gateway: a prompt")
+	sent, err := p.Rig.Gateway.Say(ctx, chat, p.prompt)
+	p.Must(err)
+	return sent
+}
+
 // expectTurn readies the transcript, and the scripted model if there is one.
 func (p *play) expectTurn(chat, prompt string) {
 	p.transcript.inChat(chat)

@@ -1,0 +1,84 @@
+package console
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"pgregory.net/rapid"
+
+	"meshbench/rig/event"
+)
+
+// parse feeds the chunks to a parser, and describes what it emits.
+func parse(chunks ...string) (lines []string) {
+	p := parser{
+		emit: func(line event.Line, head int) {
+			lines = append(lines, fmt.Sprintf("%s %d %s", line.Kind, head, &event.Event{Line: &line}))
+		},
+		askedForCursor: func() {},
+		mask:           func(text string) string { return text },
+	}
+	for _, chunk := range chunks {
+		p.feed([]byte(chunk))
+	}
+	return lines
+}
+
+func TestStreamsAreSeparated(t *testing.T) {
+	for wire, want := range map[string][]string{
+		"ESPAgent>  I (5) wifi: up\r\nhelp\r\n":                         {"prompt 0 ESPAgent> ", "log 0 I (5) wifi: up", "output 0 help"},
+		"heap_W (6) ws: gone\r\ninfo\r\n":                               {"log 0 W (6) ws: gone", "output 5 heap_info"},
+		"ESPAgI (7) a: b\r\nent>  ":                                     {"log 0 I (7) a: b", "prompt 0 ESPAgent> "},
+		"I (8) agent: USER: ESPAgent> hi\r\n":                           {"log 0 I (8) agent: USER: ESPAgent> hi"},
+		"\x1b[0;32mI (9) a: 温度\x1b[0m\r\n":                              {"log 0 I (9) a: 温度"},
+		"\x1b[5nType 'help'\r\r\n":                                      {"output 0 Type 'help'"},
+		"\x1b[6n\x00ESPAgent>  h\r\x1b[0KESPAgent>  help\r\x1b[15C\r\n": {"prompt 0 ESPAgent> ", "output 0 help"},
+	} {
+		NewWithT(t).Expect(parse(wire)).To(Equal(want), "%q", wire)
+	}
+}
+
+// fragments are what a console's streams are made of, whole and broken.
+var fragments = []string{
+	"ESPAgent>  ", "ESPAgent> ", "ESPA", "gent> ", "I (12) tag: ", "E (", "3) ", "x: ", "I", " ", "text", "温", "\xe6", "\r\n", "\n", "\r", "\x00",
+	"\x1b", "\x1b[", "\x1b[0K", "\x1b[6n", "\x1b[0;32m", "m",
+}
+
+func TestAnyChunkingParsesAlike(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		stream := strings.Join(rapid.SliceOfN(rapid.SampledFrom(fragments), 10, 60).Draw(t, "fragments"), "")
+		cuts := rapid.SliceOf(rapid.IntRange(0, len(stream))).Draw(t, "cuts")
+		slices.Sort(cuts)
+		var chunks []string
+		from := 0
+		for _, cut := range append(cuts, len(stream)) {
+			chunks, from = append(chunks, stream[from:cut]), cut
+		}
+		NewWithT(t).Expect(parse(chunks...)).To(Equal(parse(stream)))
+	})
+}
+
+func FuzzParser(f *testing.F) {
+	f.Add(strings.Join(fragments, ""))
+	f.Add("ESPAgent>  heap_I (5) wifi: up\r\ninfo\r\nTotal free: 1 bytes\r\nESPAgent>  ")
+	f.Fuzz(func(t *testing.T, stream string) {
+		var bytewise []string
+		for i := range len(stream) {
+			bytewise = append(bytewise, stream[i:i+1])
+		}
+		NewWithT(t).Expect(parse(bytewise...)).To(Equal(parse(stream)))
+	})
+}
+
+func TestTextWithNoNewlineIsKeptInBoundedPieces(t *testing.T) {
+	g, noise := NewWithT(t), strings.Repeat("#", 3*maxLine-10)
+	lines := parse(noise, "I (1) ESPAgent: ESPAgent is ready\r\n", "\r\n")
+	g.Expect(lines).To(ContainElement("log 0 I (1) ESPAgent: ESPAgent is ready"))
+	g.Expect(strings.Count(strings.Join(lines, ""), "#")).To(Equal(len(noise)))
+	for _, line := range lines {
+		g.Expect(len(line)).To(BeNumerically("<", 2*maxLine))
+	}
+}

@@ -1,0 +1,114 @@
+package record_test
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+	. "github.com/onsi/gomega"
+
+	"meshbench/rig/event"
+	"meshbench/rig/record"
+)
+
+const name = "recording/001.zst"
+
+func sample() []*event.Event {
+	return []*event.Event{
+		{At: 1, Origin: event.Node, Board: "sensor_agent", Line: &event.Line{Kind: event.Log, Level: "I", UptimeMS: 5, Tag: "a", Text: "\xe6\xb8"}},
+		{At: 2, Origin: event.Harness, Message: &event.Message{Topic: "alerts", Payload: `{"cut":"\x00`}},
+		{At: 3, Origin: event.Node, Incident: &event.Incident{Kind: event.Crash, Detail: "abort()"}},
+	}
+}
+
+// recorded returns the file that holds the events, each flushed by itself.
+func recorded(tb testing.TB, events []*event.Event, secrets ...string) []byte {
+	tb.Helper()
+	g, dir := NewWithT(tb), tb.TempDir()
+	file, err := record.Create(dir)
+	g.Expect(err).NotTo(HaveOccurred())
+	recorder := record.New(file)
+	recorder.Conceal(secrets...)
+	for _, e := range events {
+		recorder.Add(e)
+		g.Expect(recorder.Flush()).To(Succeed())
+	}
+	g.Expect(recorder.Close()).To(Succeed())
+	data, err := os.ReadFile(filepath.Join(dir, name))
+	g.Expect(err).NotTo(HaveOccurred())
+	return data
+}
+
+func read(data []byte) (events []*event.Event, err error) {
+	for e, err := range record.Read(fstest.MapFS{name: {Data: data}}, name) {
+		if err != nil {
+			return events, err
+		}
+		events = append(events, e)
+	}
+	return events, nil
+}
+
+func TestEventsComeBackAsTheyWere(t *testing.T) {
+	NewWithT(t).Expect(read(recorded(t, sample()))).To(Equal(sample()))
+}
+
+func TestSecretsAreMaskedInTheFileOnly(t *testing.T) {
+	g, events := NewWithT(t), sample()
+	g.Expect(read(recorded(t, events, "abort"))).To(ContainElement(HaveField("String()", "--- crash: [masked]()")))
+	g.Expect(events).To(Equal(sample()))
+}
+
+func TestAFileCutAnywhereGivesItsSoundEventsAndSaysSo(t *testing.T) {
+	g, data := NewWithT(t), recorded(t, sample())
+	most := 0
+	for size := range len(data) {
+		events, err := read(data[:size])
+		g.Expect(err).To(MatchError(record.ErrCutShort), "cut at %d of %d", size, len(data))
+		g.Expect(append([]*event.Event{}, events...)).To(Equal(sample()[:len(events)]))
+		most = max(most, len(events))
+	}
+	g.Expect(most).To(Equal(len(sample())))
+}
+
+// FuzzRead damages what is inside the compression, whose checksum would hide it.
+func FuzzRead(f *testing.F) {
+	decoder, _ := zstd.NewReader(nil)
+	defer decoder.Close()
+	plain, err := decoder.DecodeAll(recorded(f, sample()), nil)
+	NewWithT(f).Expect(err).NotTo(HaveOccurred())
+	f.Add(plain)
+	f.Add(bytes.ToUpper(plain))
+	encoder, _ := zstd.NewWriter(nil)
+	f.Fuzz(func(t *testing.T, plain []byte) {
+		events, _ := read(encoder.EncodeAll(plain, nil))
+		for _, e := range events {
+			if text := e.String(); strings.ContainsAny(text, "\x1b\n\x00") {
+				t.Errorf("%q could steer a terminal", text)
+			}
+		}
+	})
+}
+
+func TestACursorThatFallsBehindSaysSo(t *testing.T) {
+	g, recorder := NewWithT(t), record.New()
+	defer recorder.Close()
+	slow := recorder.Cursor()
+	big := &event.Event{Line: &event.Line{Text: strings.Repeat("a", 1<<20)}}
+	for range 30 {
+		recorder.Add(big)
+	}
+	g.Expect(slow.Next(t.Context())).Error().To(MatchError(record.ErrOverrun))
+
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	prompt := recorder.Cursor()
+	go recorder.Add(sample()...)
+	g.Expect(prompt.Find(ctx, func(e *event.Event) bool { return e.Incident != nil })).To(Equal(sample()[2]))
+}
