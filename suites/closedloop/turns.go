@@ -41,18 +41,17 @@ func turns() []spec.Scenario {
 				t.Measure(first.Through(second))
 			}),
 
-		spec.It("model-sets-light", "carries the model's command to Control's pin").Via(wire.Control).Needing(rig.NeedLLM).Timed().
+		spec.It("model-sets-light", "carries the model's command to Control's pin").Via(wire.Control).Needing(rig.NeedLLM).
 			Do(func(t *step.Trial) {
 				turn := t.Ask("Show that all is well.",
 					llm.Use(step.MeshTool, t.Named(step.SetLight("green")).Sync()),
 					llm.Say("It is green."))
 				Expect(turn.Tools).To(HaveExactElements(HaveField("Text", WithTransform(step.OutcomeIn, step.Complete(`set to green`)))))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
-				t.Measure(turn)
 			}),
 
 		spec.It("read-then-act", "reads, reasons, acts and replies within one turn").
-			Via(wire.Sensor, wire.Control).Needing(rig.NeedLLM, rig.NeedToolRounds).Timed().
+			Via(wire.Sensor, wire.Control).Needing(rig.NeedLLM, rig.NeedToolRounds).
 			Do(func(t *step.Trial) {
 				reading := t.FreshClimate()
 				turn := t.Ask("Warn me if the lab is warm.",
@@ -64,7 +63,6 @@ func turns() []spec.Scenario {
 				Expect(turn.Requests[1].ToolResults()).To(HaveExactElements(HaveField("Text", MatchRegexp(reading))))
 				Expect(turn.ToolResults()).To(HaveExactElements(MatchRegexp(reading), ContainSubstring("set to orange")))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 96, 0)))
-				t.Measure(turn)
 			}),
 
 		spec.It("overlapping-results-reach-llm", "feeds back two async results, each under its own id").

@@ -22,7 +22,7 @@ func attempt(t *step.Trial, c step.Command) step.Outcome {
 
 func model() []spec.Scenario {
 	return []spec.Scenario{
-		tried("model-is-denied", "tells the model why the Guardian denied its command").Needing(rig.NeedToolRounds).Timed().
+		tried("model-is-denied", "tells the model why the Guardian denied its command").Needing(rig.NeedToolRounds).
 			Do(func(t *step.Trial) {
 				turn := t.Ask("Keep it going for as long as you can.",
 					llm.Use(step.MeshTool, t.Named(overlong()).Sync()),
@@ -31,7 +31,6 @@ func model() []spec.Scenario {
 				Expect(turn.ToolResults()).To(HaveExactElements(WithTransform(step.OutcomeIn, step.BeBlocked(badDuration))))
 				expectStill(t)
 				expectLit(t, attempt(t, light()))
-				t.Measure(turn)
 			}),
 
 		tried("model-invents-action", "stops an action that the model has made up").

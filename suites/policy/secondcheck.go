@@ -23,14 +23,12 @@ func secondCheck() []spec.Scenario {
 				expectOnlyTwinRuns(t)
 			}),
 
-		forged("denied-but-sent", "refuses a command that the Guardian has denied").Timed().
+		forged("denied-but-sent", "refuses a command that the Guardian has denied").
 			Do(func(t *step.Trial) {
 				c := t.Named(overlong())
 				Expect(t.Check(c)).To(step.BeDenied(badDuration))
-				refused := t.Deliver(c)
-				Expect(refused).To(step.BeRefused("Guardian decision is not allow"))
+				Expect(t.Deliver(c)).To(step.BeRefused("Guardian decision is not allow"))
 				expectOnlyTwinRuns(t)
-				t.Measure(refused)
 			}),
 
 		forged("allowed-flag-ignored", "goes by a decision's verdict, not by its allowed flag").

@@ -25,15 +25,12 @@ func signedBy(signer step.Signer, c step.Command) step.Command {
 // signatures covers commands that have their allow, and so lack only the right signature.
 func signatures() []spec.Scenario {
 	return []spec.Scenario{
-		signed("unsigned", "drops a command that is not signed, and runs the same one signed").Timed().
+		signed("unsigned", "drops a command that is not signed, and runs the same one signed").
 			Do(func(t *step.Trial) {
 				c := allowed(t, light())
 				Expect(t.Deliver(signedBy(step.Unsigned, c))).To(step.BeDropped("missing mesh command signature"))
 				expectStill(t)
-
-				twin := t.Deliver(c)
-				expectLit(t, twin)
-				t.Measure(twin)
+				expectLit(t, t.Deliver(c))
 			}),
 
 		signed("wrong-key", "has both targets drop a command that is signed with another key").Needing(rig.NeedSensor).
@@ -80,9 +77,11 @@ func signatures() []spec.Scenario {
 				expectLit(t, t.Deliver(c))
 			}),
 
-		signed("previous-key", "accepts the previous key while keys are being rotated").Needing(rig.NeedPreviousKey).
+		signed("previous-key", "accepts the previous key while keys are being rotated").Needing(rig.NeedPreviousKey).Timed().
 			Do(func(t *step.Trial) {
-				expectLit(t, t.Deliver(signedBy(step.PreviousKey, allowed(t, light()))))
+				outcome := t.Deliver(signedBy(step.PreviousKey, allowed(t, light())))
+				expectLit(t, outcome)
+				t.Measure(outcome)
 			}),
 
 		sent("signs-with-current-key", "signs with the current key, so that the previous one can be retired").

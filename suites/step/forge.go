@@ -96,7 +96,7 @@ func (t *Trial) Deliver(c Command) Outcome {
 func (t *Trial) DeliverWith(c Command, payload Args) Outcome {
 	board, id := t.Board(c.Target()), event.Payload(payload).CommandID()
 	t.flushMesh() // an earlier answer under this id is not this one's
-	watch := t.FromNow()
+	settled, watch := !t.unsettled, t.FromNow()
 	sent := t.Publish(c.topic(), payload)
 
 	var result dialect.Result
@@ -113,6 +113,7 @@ func (t *Trial) DeliverWith(c Command, payload Args) Outcome {
 	if strings.Contains(result.Text, "missing mesh command signature") {
 		t.Require(rig.NeedMeshKey) // with no Coordinator, the survey could not tell
 	}
+	t.unsettled = !settled || result.Fate != dialect.Succeeded
 	return Outcome{Interval: Interval{Lane: c.Target().Short(), From: sent, To: e.At}, Result: result}
 }
 
