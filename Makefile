@@ -12,7 +12,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 flag = $(if $($(2)),$(1) "$$$(2)")
 export RIG CONFIG FIRMWARE TIMING SUITE LABEL KNOWN ROUNDS SAMPLES SEED OUT BASELINE BASE NEW PREFIX DESTDIR
 
-.PHONY: build install bench compare selfbench test slow-timing lint clean
+.PHONY: build install bench compare selfbench test test-feishu slow-timing lint clean
 
 build:
 	$(BUILD) -o bin/ ./bench/cmd/meshbench
@@ -40,6 +40,10 @@ test:
 # Every release at a board's pace, through the hil rig alone. It takes minutes.
 slow-timing:
 	go test -trimpath -tags slowtiming -timeout 1h -v -run SlowTiming ./bench/lab/hiltest
+
+# Feishu's SDK is slow to compile, and less so unoptimised.
+test-feishu:
+	go test -count=1 -tags feishusdk -vet=off -gcflags='github.com/larksuite/...=-N -l' ./rig/chat
 
 lint:
 	CGO_ENABLED=0 go vet ./...

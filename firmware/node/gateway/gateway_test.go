@@ -20,7 +20,7 @@ func TestFourClientsGetTheirOwnRepliesAndAFifthNone(t *testing.T) {
 	server := &gateway.Server{Log: idf.Boot(io.Discard).Log("ws"), Prompts: bus.NewQueue()}
 	go server.Serve(t.Context(), listener)
 	dial := func() *websocket.Conn {
-		conn, _, err := websocket.Dial(t.Context(), "ws://"+listener.Addr().String(), nil) //nolint:bodyclose // Dial owns the body
+		conn, _, err := websocket.Dial(t.Context(), "ws://"+listener.Addr().String(), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
