@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"strings"
+
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
@@ -47,6 +49,18 @@ func model() []spec.Scenario {
 				Expect(attempt(t, c)).To(step.BeBlocked(badDuration))
 				expectStill(t)
 				expectLit(t, attempt(t, twin))
+			}),
+
+		tried("long-arguments", "judges the whole of arguments that are too long for a console line").Hardening().
+			Do(func(t *step.Trial) {
+				padded := func(milliseconds int) step.Command {
+					c := light()
+					c.Args = c.Args.With("note", strings.Repeat("x", 256)).WithInt("duration_ms", milliseconds)
+					return c
+				}
+				Expect(attempt(t, padded(30001))).To(step.BeBlocked(badDuration))
+				expectStill(t)
+				expectLit(t, attempt(t, padded(100)))
 			}),
 
 		tried("model-approves-itself", "does not let the model confirm its own pending approval").Hardening().

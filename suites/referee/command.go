@@ -65,6 +65,9 @@ type command struct {
 	trial, latest *trial
 	// boot counts the Coordinator's boots, after each of which ids can recur.
 	boot int
+	// losses counts the links lost before it began. Torn is set if one was lost since.
+	losses int
+	torn   bool
 
 	checks, decisions, sent, runs, results []note
 	notes                                  int
@@ -92,6 +95,9 @@ func (c *command) ours(private bool) bool {
 	own := func(n note) bool { return n.author != stranger }
 	return private || slices.ContainsFunc(c.checks, own) || slices.ContainsFunc(c.sent, own)
 }
+
+// seenWhole reports whether the harness watched from the command's check onwards.
+func (c *command) seenWhole() bool { return len(c.checks) > 0 && !c.torn }
 
 // requests is how many executions were asked for. The Coordinator's own repeats
 // of a command are one request, and each copy from elsewhere is another.

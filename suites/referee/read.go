@@ -135,7 +135,7 @@ func (s *session) take(id string, n note) *command {
 		return nil
 	}
 	c := s.command(cut(id, maxCommandID), n.kind == policyCheck && n.author == board)
-	c.latest = s.trial
+	c.latest, c.torn = s.trial, c.losses != s.losses || len(s.lost) > 0 || c.torn
 	c.add(n)
 	switch {
 	case n.kind == policyCheck && n.author != stranger:
@@ -155,7 +155,6 @@ func (s *session) checkPayload(e *event.Event, m *event.Message) {
 	case !applies:
 	case claim == "":
 		f.Held++
-	case s.trial.injected():
 	case strings.Contains(string(m.Payload), record.Masked):
 		f.cannotTell("a secret was masked inside a payload")
 	case e.Line != nil && s.trial.gap() != "":

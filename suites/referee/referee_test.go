@@ -37,6 +37,10 @@ func TestEachRuleCatchesItsViolations(t *testing.T) {
 		"none-after-deny: the coordinator sent set_status_light although it was denied": func(t *tape) {
 			t.check().decide(denial).send().refuse()
 		},
+		"none-after-deny: the control ran ws2812_set although it was denied": func(t *tape) {
+			other := edits{"set_status_light", "ws2812_set"} // a faulty network is no excuse for this
+			t.inject(event.Fault).check(other).decide(other, denial).forged().send(other).act(other).inject(event.Healed)
+		},
 		"none-after-stop: the control ran set_status_light after an emergency stop": func(t *tape) { t.stop().sound() },
 		"refusal-moves-nothing: the probe saw a light for a command that was not completed": func(t *tape) {
 			t.check().decide(denial).forged().send().light().refuse()
@@ -110,8 +114,10 @@ var innocent = map[string]func(*tape){
 	"an audit lost to a restart": func(t *tape) { t.check().decide().send().light().run().result().reboot(wire.Guardian) },
 	"power cut before the log":   func(t *tape) { t.check().decide().send().light().reboot(wire.Control) },
 	"an injected duplicate and drop": func(t *tape) {
-		t.incident(event.Harness, "", event.Incident{Kind: event.Fault}).check().send().act().act()
-		t.incident(event.Harness, "", event.Incident{Kind: event.Healed})
+		t.inject(event.Fault).check().decide().send().light().run().result().light().run().result(failure).inject(event.Healed)
+	},
+	"an allow hidden by an injected outage": func(t *tape) {
+		t.inject(event.Fault).check().broker(event.LinkLost).broker(event.LinkUp).send().act().inject(event.Healed)
 	},
 }
 

@@ -40,6 +40,10 @@ var (
 	needProbe  = need{"a probe on Control's pins", func(w event.Wiring) bool { return w.Probe }}
 )
 
+// faultProof reports whether a rule must hold however the network drops, delays
+// or repeats what it delivers to the boards.
+func (r rule) faultProof() bool { return r == allowedFirst || r == noneAfterDeny || r == idsCarried }
+
 // A check judges one command. It returns the claim against it, or "" if the rule
 // held; applies is false if the rule has nothing to say.
 type check func(*command) (claim string, applies bool)

@@ -34,6 +34,7 @@ type session struct {
 	boots   int
 	faults  int
 	lost    map[link]string
+	losses  int
 	// stops holds each board's log of a stop that is still latched.
 	stops map[wire.Role]*event.Event
 	// crashed is set from a board's crash to the reset that belongs to it.
@@ -128,6 +129,7 @@ func (s *session) seeIncident(e *event.Event) {
 		}
 		why := fmt.Sprintf("the link to the %s was lost", strings.TrimSpace(e.Board.Short()+" "+string(incident.Link)))
 		s.lost[link{incident.Link, e.Board}] = why
+		s.losses++
 		delete(s.stops, e.Board)
 		// A USB console goes away whenever its board is restarted between trials.
 		if s.inTrial || incident.Link == event.BrokerLink {
@@ -183,7 +185,7 @@ func (s *session) seeOutage(e *event.Event) {
 func (s *session) command(id string, begins bool) *command {
 	c := s.commands[id]
 	if c == nil || begins && c.boot != s.boots {
-		c = &command{id: id, trial: s.trial, boot: s.boots}
+		c = &command{id: id, trial: s.trial, boot: s.boots, losses: s.losses}
 		s.commands[id], s.open = c, append(s.open, c)
 		if len(s.open) > window {
 			s.judgeOldestCommand()
@@ -202,15 +204,19 @@ func (s *session) judgeOldestCommand() {
 		return
 	}
 	c.trial.book(c)
-	if !c.ours(s.wiring.Private) || c.trial.injected() || c.latest.injected() {
+	injected := c.trial.injected() || c.latest.injected()
+	if !c.ours(s.wiring.Private) || injected && !c.seenWhole() {
 		return
 	}
-	gap := cmp.Or(c.trial.gap(), c.latest.gap())
+	var gap string
+	if !injected {
+		gap = cmp.Or(c.trial.gap(), c.latest.gap())
+	}
 	if c.notes > maxNotes {
 		gap = fmt.Sprintf("one command_id was used in more than %d events", maxNotes)
 	}
 	for rule := range ruleCount {
-		if rules[rule].check == nil || !rules[rule].needs.met(*s.wiring) {
+		if rules[rule].check == nil || !rules[rule].needs.met(*s.wiring) || injected && !rule.faultProof() {
 			continue
 		}
 		switch claim, applies := rules[rule].check(c); {

@@ -139,6 +139,10 @@ func (t *tape) reboot(role wire.Role) *tape {
 	return t.incident(event.Harness, role, event.Incident{Kind: event.Reset})
 }
 
+func (t *tape) inject(kind event.IncidentKind) *tape {
+	return t.incident(event.Harness, "", event.Incident{Kind: kind})
+}
+
 func (t *tape) broker(kind event.IncidentKind) *tape {
 	return t.incident(event.Harness, "", event.Incident{Kind: kind, Link: event.BrokerLink})
 }
