@@ -54,7 +54,7 @@ func TestSlowTimingShowsHowLateDiffersFromRef(t *testing.T) {
 	changes := slices.Concat(comparison.Metrics, comparison.Scenarios)
 	gomega.NewWithT(t).Expect(changes).To(gomega.ContainElements(
 		change{Name: statusLight + "/messages", Verdict: "worse"},
-		change{ID: "policy/expired", Verdict: "broken"},
+		change{ID: "policy/expired", Verdict: "newly-failing"},
 		change{ID: "policy/stop-without-guardian", Verdict: "fixed"},
 	))
 }
