@@ -190,12 +190,23 @@ func (r *Rig) boot(ctx context.Context, b *Board, reset Reset) error {
 		return fmt.Errorf("%w after %s: %w", errNoBoot, reset.Name, err)
 	}
 
-	booting, cancel := withPatience(ctx, r.Dialect.BootPatience)
+	ctx, cancel := withPatience(ctx, r.Dialect.BootPatience)
 	defer cancel()
-	err = b.await(booting, &cursor, func(v Vitals) bool { return v.stuck(before) != nil || v.settled() })
+	for {
+		// A board can get as far as ready, and still be in a loop.
+		switch err := r.greet(ctx, b, &cursor, before); {
+		case errors.Is(err, errInLoader):
+			return fmt.Errorf("%w after %s: %w", errNoBoot, reset.Name, err)
+		case !errors.Is(err, console.ErrReset):
+			return err
+		}
+	}
+}
+
+// greet waits for a booting board to settle, and learns who it is.
+func (r *Rig) greet(ctx context.Context, b *Board, cursor *record.Cursor, before int) error {
+	err := b.await(ctx, cursor, func(v Vitals) bool { return v.stuck(before) != nil || v.settled() })
 	switch v := b.Vitals(); {
-	case v.InLoader:
-		return fmt.Errorf("%w after %s: %w", errNoBoot, reset.Name, errInLoader)
 	case v.stuck(before) != nil:
 		return v.stuck(before)
 	case err != nil && !v.Ready:
@@ -204,13 +215,13 @@ func (r *Rig) boot(ctx context.Context, b *Board, reset Reset) error {
 		return fmt.Errorf("it is ready but did not subscribe to MQTT: %w%s", err, v.lastWarning())
 	}
 
-	patient, cancel := r.Patiently(ctx, 0)
+	ctx, cancel := r.Patiently(ctx, 0)
 	defer cancel()
-	if err := b.identify(patient); err != nil {
-		return err
+	if err := b.identify(ctx); err != nil {
+		return cmp.Or(b.Vitals().stuck(before), err)
 	}
 	if b.Probe != nil {
-		return b.Probe.Flush(patient)
+		return b.Probe.Flush(ctx)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"meshbench/firmware/wire"
@@ -108,7 +109,8 @@ func (t *Trial) effectIn(e *event.Event) (Effect, bool) {
 // board that ran the tool reports it.
 func (t *Trial) resultText(line *event.Line) string {
 	if line.Kind == event.Output {
-		return line.Text
+		// A script prints a tool's result after the flag of its success.
+		return strings.TrimPrefix(line.Text, "true\t")
 	}
 	patterns := &t.Rig.Dialect.Patterns
 	for _, pattern := range []*regexp.Regexp{patterns.Executed, patterns.ToolRan} {

@@ -63,6 +63,12 @@ func TestFlashing(t *testing.T) {
 		// The stand-in's ELF file has no symbols, which shows that it was consulted.
 		g.Expect(got.scenario(runner.BootScenario).Reason).To(gomega.And(contain("LoadProhibited"), contain("ESPAgent.elf")))
 	})
+	t.Run("the new build panics as soon as it is ready", func(t *testing.T) {
+		board := newSheetBoard(t, "edge", bootOf("new")+readyText)
+		board.change(func() { board.fatal = "config_show" })
+		got := runScenarios(t, writeRigFile(t, "boards: [{port: %q}]\n%s", board.name, quick), standin.Build(t, t.TempDir(), "new"), heapScenario)
+		gomega.NewWithT(t).Expect(got.scenario(runner.BootScenario).Status).To(equal(report.Failed))
+	})
 	for name, boot := range map[string]string{"the old build panics": bootOf("old") + panicText, "the supply browns out": bootOf("new") + brownoutText} {
 		t.Run(name+" in a loop", func(t *testing.T) {
 			g, got := gomega.NewWithT(t), flashOne(t, strings.Repeat(boot, 3))

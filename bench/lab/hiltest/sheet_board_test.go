@@ -47,7 +47,9 @@ type sheetBoard struct {
 	boot string
 	hung bool
 	// smart is set while the board runs on from a boot under a terminal.
-	smart    bool
+	smart bool
+	// fatal, if set, is a command on which it panics.
+	fatal    string
 	commands []string
 }
 
@@ -103,6 +105,11 @@ func (b *sheetBoard) answer(command string, say func(string)) {
 	}
 	b.commands = append(b.commands, command)
 	say(command + "\r\n")
+	if command == b.fatal && command != "" {
+		say(panicText)
+		b.reset(say)
+		return
+	}
 	switch command {
 	case "restart":
 		say("Restarting...\r\n")
