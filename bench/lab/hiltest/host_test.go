@@ -85,7 +85,7 @@ func TestAnInterruptedRunUnlatchesTheStop(t *testing.T) {
 		}
 		return line
 	})
-	b.settings += "hooks: {after_scenario: sleep 20}\n"
+	b.settings += "any_pin: true\nhooks: {after_scenario: sleep 20}\n"
 	interrupted := start(t, b.rigFile(), "policy/stop-latches")
 	b.Eventually(latched, "1m").Should(gomega.BeClosed())
 	must(t, interrupted.Process.Process.Signal(os.Interrupt))
