@@ -33,12 +33,11 @@ func borrow(t *step.Trial, path string) {
 
 func memory() []spec.Scenario {
 	return []spec.Scenario{
-		prompted("history", "shows the model what was said before in the chat").Timed().
+		prompted("history", "shows the model what was said before in the chat").
 			Do(func(t *step.Trial) {
 				chat := t.Ask("I am Ada.", llm.Say("Hello, Ada.")).Chat
 				turn := chat.Ask("Who am I?", llm.Say("Ada."))
 				Expect(onlyRequest(t, turn).Messages()).To(HaveExactElements(user("I am Ada."), assistant("Hello, Ada."), user("Who am I?")))
-				t.Measure(turn)
 			}),
 
 		prompted("history-per-chat", "keeps two chats apart, and clears only the one named").

@@ -20,15 +20,15 @@ import (
 const userChannel = "cli"
 
 // routed asks for something that a keyword route sends to the mesh. It returns
-// that turn, and the prompt with which the result is shown to the model.
-func routed(t *step.Trial, prompt string, command step.Command) (turn step.Turn, result string) {
+// the prompt with which the result is shown to the model.
+func routed(t *step.Trial, prompt string, command step.Command) string {
 	defer t.UsingMesh(command.Action)()
-	turn = t.Chat(userChannel).Ask(prompt, llm.Say("Here is the result."))
+	turn := t.Chat(userChannel).Ask(prompt, llm.Say("Here is the result."))
 	Expect(turn.Reply).To(HavePrefix("已通过 MQTT Mesh 下发命令：OK: queued MQTT mesh command action=" + command.Action))
 	summary := turn.Chat.NextTurn()
 	requests := slices.Concat(turn.Requests, summary.Requests)
 	Expect(requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, HavePrefix("Internal async Mesh result."))))
-	return turn, requests[0].Prompt()
+	return requests[0].Prompt()
 }
 
 // sequence asks for red and then blue, and waits for both.
@@ -55,19 +55,16 @@ func unrouted(t *step.Trial, prompt string, script ...llm.Response) step.Turn {
 
 func routes() []spec.Scenario {
 	return []spec.Scenario{
-		prompted("route-light", "sets the light from a prompt's keywords, without asking the model how").Via(wire.Control).Timed().
+		prompted("route-light", "sets the light from a prompt's keywords, without asking the model how").Via(wire.Control).
 			Do(func(t *step.Trial) {
-				turn, result := routed(t, "Make the LED green.", step.SetLight("green"))
-				Expect(result).To(ContainSubstring("set to green"))
+				Expect(routed(t, "Make the LED green.", step.SetLight("green"))).To(ContainSubstring("set to green"))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
-				t.Measure(turn)
 			}),
 
 		prompted("route-climate", "reads the Sensor for a prompt about humidity").Via(wire.Sensor).
 			Do(func(t *step.Trial) {
 				reading := t.FreshClimate()
-				_, result := routed(t, "Read the humidity.", step.ReadClimate())
-				Expect(result).To(MatchRegexp(reading))
+				Expect(routed(t, "Read the humidity.", step.ReadClimate())).To(MatchRegexp(reading))
 			}),
 
 		prompted("route-sequence", "turns a prompt with two colours into a workflow").Via(wire.Control).

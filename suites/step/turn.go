@@ -175,9 +175,12 @@ func (c *Chat) takeRequests() []llm.Request {
 // UseFormat switches the agent to an LLM format until the trial ends.
 func (t *Trial) UseFormat(format llm.Format) {
 	found := t.Board(wire.Coordinator).Identity().Provider
-	t.Console(wire.Coordinator, "set_model_provider", string(format))
 	if found != string(llm.OpenAI) {
 		found = string(llm.Anthropic)
 	}
+	if found == string(format) {
+		return // which spares the board's flash two writes
+	}
+	t.Console(wire.Coordinator, "set_model_provider", string(format))
 	t.Cleanup(func() { t.Console(wire.Coordinator, "set_model_provider", found) })
 }

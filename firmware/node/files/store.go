@@ -62,10 +62,11 @@ func (s Store) List(prefix string) []string {
 
 func (s Store) put(fullPath, text string, mode int) error {
 	name := nameOf(fullPath)
-	if err := s.Root.MkdirAll(path.Dir(name), 0o700); err != nil {
-		return err
+	open := func() (*os.File, error) { return s.Root.OpenFile(name, os.O_WRONLY|os.O_CREATE|mode, 0o600) }
+	file, err := open()
+	if errors.Is(err, fs.ErrNotExist) && s.Root.MkdirAll(path.Dir(name), 0o700) == nil {
+		file, err = open()
 	}
-	file, err := s.Root.OpenFile(name, os.O_WRONLY|os.O_CREATE|mode, 0o600)
 	if err != nil {
 		return err
 	}

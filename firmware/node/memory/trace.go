@@ -23,6 +23,8 @@ const (
 	maxTreeEvents = 64
 	replySize     = 4095
 	treeSize      = 8191
+	// maxIndexed entries overfill a reply, so no more are looked at.
+	maxIndexed = 100
 )
 
 type traceEvent struct {
@@ -92,7 +94,8 @@ func (s Sessions) showTrace(_ context.Context, out io.Writer, args []string) boo
 
 func (s Sessions) showIndex(_ context.Context, out io.Writer, _ []string) bool {
 	index := traceIndex{Schema: "espagent.trace_index.v1", Folder: wire.SessionFolder, Items: []traceFile{}}
-	for _, file := range s.Files.List(wire.SessionFolder + "/trace_") {
+	traces := s.Files.List(wire.SessionFolder + "/trace_")
+	for _, file := range traces[:min(len(traces), maxIndexed)] {
 		index.Items = append(index.Items, traceFile{Name: path.Base(file), Size: s.Files.Size(file)})
 	}
 	return showJSON(out, "trace_index", index, replySize)
