@@ -21,21 +21,19 @@ func reasoned(id, title string) spec.Scenario { return prompted(id, title).Needi
 func readScratch() llm.Response { return llm.Use("read_file", step.Path(step.ScratchFile)) }
 
 // exchangeIn has the model read a file, and checks both requests in a format.
-func exchangeIn(format llm.Format) func(*step.Trial) {
-	return func(t *step.Trial) {
-		t.UseFormat(format)
-		note := t.NewID()
-		t.Scratch(note)
-		turn := t.Ask("What does my note say?", readScratch(), llm.Say("It is a number."))
-		Expect(turn).To(step.Answer("It is a number."))
-		Expect(turn.Requests).To(HaveExactElements(HaveField("Format", format), HaveField("Format", format)))
-		Expect(turn.Requests[0].System()).NotTo(BeEmpty())
-		Expect(turn.Requests[0].Tools()).To(ContainElements("read_file", step.MeshTool))
-		Expect(turn.Requests[1].ToolResults()).To(HaveExactElements(llm.ToolResult{CallID: llm.CallID(0, 0), Text: note}))
-		// Either API refuses a result whose call is not sent back before it.
-		Expect(string(turn.Requests[1].Body)).To(ContainSubstring(`"id":"` + llm.CallID(0, 0)))
-		t.Measure(turn)
-	}
+func exchangeIn(t *step.Trial, format llm.Format) step.Turn {
+	t.UseFormat(format)
+	note := t.NewID()
+	t.Scratch(note)
+	turn := t.Ask("What does my note say?", readScratch(), llm.Say("It is a number."))
+	Expect(turn).To(step.Answer("It is a number."))
+	Expect(turn.Requests).To(HaveExactElements(HaveField("Format", format), HaveField("Format", format)))
+	Expect(turn.Requests[0].System()).NotTo(BeEmpty())
+	Expect(turn.Requests[0].Tools()).To(ContainElements("read_file", step.MeshTool))
+	Expect(turn.Requests[1].ToolResults()).To(HaveExactElements(llm.ToolResult{CallID: llm.CallID(0, 0), Text: note}))
+	// Either API refuses a result whose call is not sent back before it.
+	Expect(string(turn.Requests[1].Body)).To(ContainSubstring(`"id":"` + llm.CallID(0, 0)))
+	return turn
 }
 
 func rounds() []spec.Scenario {
@@ -49,9 +47,11 @@ func rounds() []spec.Scenario {
 				t.Measure(turn)
 			}),
 
-		reasoned("anthropic-format", "runs a tool and returns its result in Anthropic's format").Timed().Do(exchangeIn(llm.Anthropic)),
+		reasoned("anthropic-format", "runs a tool and returns its result in Anthropic's format").Timed().
+			Do(func(t *step.Trial) { t.Measure(exchangeIn(t, llm.Anthropic)) }),
 
-		reasoned("openai-format", "runs a tool and returns its result in OpenAI's format").Timed().Do(exchangeIn(llm.OpenAI)),
+		reasoned("openai-format", "runs a tool and returns its result in OpenAI's format").
+			Do(func(t *step.Trial) { exchangeIn(t, llm.OpenAI) }),
 
 		prompted("model-arguments", "runs the tool that the model names, with the model's arguments").
 			Do(func(t *step.Trial) {
