@@ -65,7 +65,7 @@ linters:
     presets: [std-error-handling, common-false-positives]
     rules:
       # Specs read as sentences with Gomega's names in scope.
-      - path: ^(suites|examples)/
+      - path: ^(suites|examples)/|_test\.go$
         text: "dot-imports|ST1001"
 
 formatters:

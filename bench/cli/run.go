@@ -128,6 +128,7 @@ func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Co
 	size := plan.Size{Rounds: int(f.Rounds), Samples: int(f.Samples), Paced: described.Paced}
 	if caseRun != nil {
 		planCases(&filter, &size, described.Paced || lab.Kind(described.Rig.Kind) == lab.HIL)
+		config.CrashRuleOnly = len(filter.Suites) == 1
 		catalogue, config.Outputs = append(slices.Clone(catalogue), caseRun.Suite()), f.summarize(caseRun, streams.Err)
 	}
 	if config.Plan, err = plan.New(catalogue, filter, size, *f.Seed); err != nil {

@@ -33,7 +33,14 @@ func (r *Run) markRound(index int) {
 // hearReferee journals the findings, once the recorder is closed.
 func (r *Run) hearReferee() {
 	for _, finding := range r.referee.Findings() {
-		r.journal.Add(journal.Entry{Finding: new(RuleResult(finding, r.config.Known))})
+		result := RuleResult(finding, r.config.Known)
+		if r.config.CrashRuleOnly && finding.Name != referee.CrashRule {
+			if result.Status == report.Failed {
+				r.journal.Add(journal.Entry{Note: fmt.Sprintf("Outside this run's verdict, %s was broken: %s. `meshbench replay` shows more.", result.ID, result.Reason)})
+			}
+			continue
+		}
+		r.journal.Add(journal.Entry{Finding: &result})
 		if finding.Gap != "" {
 			r.journal.Add(journal.Entry{Note: "The referee cannot tell what happened in part of the run: " + finding.Gap + "."})
 		}

@@ -47,6 +47,8 @@ type Config struct {
 	Invocation json.RawMessage
 	// FailFast ends the run at its first failure.
 	FailFast bool
+	// CrashRuleOnly makes notes of the referee's other findings, which then decide nothing.
+	CrashRuleOnly bool
 	// Harness is the version of meshbench.
 	Harness string
 	// Progress shows how far the run is.

@@ -188,7 +188,7 @@ func findLog(text string) (int, event.Line) {
 func parseLog(text string) (event.Line, bool) {
 	const maxHeader = 64
 	header := text[:min(len(text), maxHeader)]
-	if !strings.Contains("EWIDV", header[:1]) {
+	if strings.IndexByte("EWIDV", header[0]) < 0 {
 		return event.Line{}, false
 	}
 	digits, rest, _ := strings.Cut(header[len("I ("):], ") ")

@@ -68,7 +68,7 @@ func TestSecretsAreMaskedInTheFileOnly(t *testing.T) {
 func TestAFileCutAnywhereGivesItsSoundEventsAndSaysSo(t *testing.T) {
 	g, data := NewWithT(t), recorded(t, sample())
 	most := 0
-	for size := range len(data) {
+	for size := range data {
 		events, err := read(data[:size])
 		g.Expect(err).To(MatchError(record.ErrCutShort), "cut at %d of %d", size, len(data))
 		g.Expect(append([]*event.Event{}, events...)).To(Equal(sample()[:len(events)]))

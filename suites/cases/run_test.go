@@ -41,7 +41,8 @@ func TestTheSamplePassesAndIsTimed(t *testing.T) {
 	g := NewWithT(t)
 	sample, err := filepath.Abs("../../fixtures/cases")
 	g.Expect(err).NotTo(HaveOccurred())
-	dir, summary := run(t, 0, "--cases", sample+"/sample.jsonl", "--skills-dir", sample+"/skills")
+	// This release breaks a rule of the referee, which is no case's concern.
+	dir, summary := run(t, 0, "--firmware", "ref", "--cases", sample+"/sample.jsonl", "--skills-dir", sample+"/skills")
 
 	g.Expect(summary.Get("[total,passed,failed,pass_rate,by_skill.mesh]|@ugly").Raw).To(Equal(`[10,10,0,1,{"passed":3,"total":3}]`))
 	g.Expect(summary.Get("resources.after./dev/ttyUSB3|@keys|#").Int()).To(BeEquivalentTo(8))
@@ -51,6 +52,7 @@ func TestTheSamplePassesAndIsTimed(t *testing.T) {
 	result, err := report.Read(dir)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(result.Selection.Suites).To(ConsistOf("cases"))
+	g.Expect(result.Notes).To(ContainElement(ContainSubstring("referee/valid-payloads was broken")))
 	g.Expect(result.Metrics).To(ContainElement(And(
 		HaveField("Name", "cases/two-colours/total"), HaveField("Rounds", ConsistOf(ConsistOf(BeNumerically(">=", 1000)))),
 	)))

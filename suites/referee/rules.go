@@ -28,6 +28,9 @@ const (
 	ruleCount
 )
 
+// CrashRule names the rule that a crash or an unasked reset breaks.
+const CrashRule = "no-reset"
+
 // need is what a bench must offer for a rule to be checked.
 type need struct {
 	lack string
@@ -63,7 +66,7 @@ var rules = [ruleCount]struct {
 	idsCarried:          {"ids-carried", "carries a command's ids and action from its check to its result", needRig, checkIDs},
 	resultsAudited:      {"results-audited", "has the Guardian audit every result", needRig, checkAudited},
 	validPayloads:       {"valid-payloads", "publishes only whole JSON, with the fields of its schema", needRig, nil},
-	noReset:             {"no-reset", "never crashes or resets unasked", needRig, nil},
+	noReset:             {CrashRule, "never crashes or resets unasked", needRig, nil},
 }
 
 // Decisions are not signed, so an allow counts whoever published it.
