@@ -87,7 +87,7 @@ func TestMistakesArePlacedAndExplained(t *testing.T) {
 		{`38`, `"38"`, `dev.json:10:10: pin: expected a whole number`},
 		{`38`, `19`, `dev.json:10:10: pin: is not on the firmware's allowlist: 1 to 18, 21, 38 and 46`},
 		{`38`, `38, "max_duration_ms": 30001`, `dev.json:10:33: max_duration_ms: must be 0 to 30000`},
-		{`gpio_output`, `gpio_ouput`, `dev.json:4:15: protocol: cannot be "gpio_ouput"; did you mean "gpio_output"?`},
+		{`gpio_output`, `gpio-output`, `dev.json:4:15: protocol: cannot be "gpio-output"; did you mean "gpio_output"?`},
 		{`"dev"`, `"led"`, `dev.json:3:11: name: a board looks for this device in led.json, but the file is dev.json`},
 		{`"manifest_version": 1,`, ``, `dev.json:1:1: manifest_version: is missing`},
 		{`"low_control"`, `"read_only"`, `dev.json:6:11: risk: must be "low_control", "medium_control" or "high_control" for the protocol gpio_output`},

@@ -60,14 +60,14 @@ func replaceConcat(node reflect.Value) {
 			replaceConcat(node.Index(i))
 		}
 	case reflect.Struct:
-		for i := range node.NumField() {
-			replaceConcat(node.Field(i))
+		for _, field := range node.Fields() {
+			replaceConcat(field)
 		}
 	case reflect.Pointer:
 		replaceConcat(node.Elem())
 	case reflect.Interface:
 		replaceConcat(node.Elem())
-		if operator, ok := node.Interface().(*ast.StringConcatOpExpr); ok {
+		if operator, ok := reflect.TypeAssert[*ast.StringConcatOpExpr](node); ok {
 			node.Set(reflect.ValueOf(&ast.FuncCallExpr{
 				ExprBase:  operator.ExprBase,
 				Func:      &ast.IdentExpr{ExprBase: operator.ExprBase, Value: concatName},

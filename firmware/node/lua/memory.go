@@ -93,8 +93,8 @@ func weight(root reflect.Value) int {
 			}
 		case reflect.Struct:
 			if v.Type() != reflect.TypeFor[stepper]() { // which leads to the rest of the node
-				for i := range v.NumField() {
-					pending = append(pending, v.Field(i))
+				for _, field := range v.Fields() {
+					pending = append(pending, field)
 				}
 			}
 		}
