@@ -2,6 +2,7 @@ package rig
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"meshbench/firmware/wire"
@@ -37,6 +38,8 @@ const (
 	NeedPreviousKey Need = "previous-key"
 	NeedGateway     Need = "gateway"
 	NeedFeishu      Need = "feishu"
+	// NeedAnyPin is for a scenario that cannot say what it might drive or change.
+	NeedAnyPin Need = "any-pin"
 
 	// Features that only some firmware has.
 	NeedRiskScore  Need = "risk-score"
@@ -69,9 +72,13 @@ var offers = map[Need]offer{
 	NeedPreviousKey: {"a previous mesh key", func(r *Rig) bool { return r.PreviousKey != "" }},
 	NeedGateway:     {"the address of the WebSocket gateway", func(r *Rig) bool { return r.hasAgent() && r.Board(wire.Coordinator).Gateway != "" }},
 	NeedFeishu:      {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.hasAgent() && r.Feishu != nil }},
+	NeedAnyPin:      {"a list of pins in the scenario, or any_pin in the rig file, as a step could change anything", func(r *Rig) bool { return r.AnyPin }},
 	NeedRiskScore:   {"firmware that scores risk", func(r *Rig) bool { return r.Dialect.RiskScore }},
 	NeedToolRounds:  {"firmware that allows several LLM calls a turn", func(r *Rig) bool { return r.Dialect.ToolRounds > 1 }},
 }
+
+// Needs lists all that a rig may offer.
+func Needs() []Need { return slices.Sorted(maps.Keys(offers)) }
 
 // Known reports whether any rig could meet the need.
 func (n Need) Known() bool { return offers[n].met != nil }

@@ -26,10 +26,15 @@ func (f selectionFlags) filter() plan.Filter {
 
 type listCommand struct {
 	selectionFlags
+	scenariosFlag
 }
 
 func (c *listCommand) Run(streams Streams, catalogue Catalogue) error {
 	filter := c.filter()
+	catalogue, err := c.addScenarios(catalogue, &filter)
+	if err != nil {
+		return badInput(err)
+	}
 	if len(filter.Suites) == 0 {
 		filter.Suites = []string{plan.AllSuites}
 	}

@@ -61,6 +61,10 @@ func (f gateFlags) rememberGate(invocation []byte) ([]byte, error) {
 func (f runFlags) anchored() runFlags {
 	f.Firmware, f.Known = anchor(f.Firmware), anchor(f.Known)
 	f.SkillsDir, f.Cases = anchor(f.SkillsDir), slices.Clone(f.Cases)
+	f.Scenarios = slices.Clone(f.Scenarios)
+	for i, name := range f.Scenarios {
+		f.Scenarios[i] = absolute(name)
+	}
 	for i, name := range f.Cases {
 		f.Cases[i] = anchor(name)
 	}
@@ -72,6 +76,10 @@ func anchor(name string) string {
 	if _, err := os.Stat(name); err != nil || isRelease(name) {
 		return name
 	}
+	return absolute(name)
+}
+
+func absolute(name string) string {
 	path, err := filepath.Abs(name)
 	if err != nil {
 		return name

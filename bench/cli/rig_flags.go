@@ -17,6 +17,7 @@ type rigFlags struct {
 	Firmware string   `help:"ideal (the default), ref, late or v2; a node executable; a container image; or for hil a folder of ESP-IDF builds to flash." placeholder:"BUILD"`
 	Timing   string   `help:"Timing of emulated nodes: instant (the default) or esp32s3." placeholder:"MODEL"`
 	Roles    []string `help:"Emulated nodes to start: any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE"`
+	Files    string   `help:"Scripts, manifests and skills for emulated nodes, laid out as under /spiffs." placeholder:"DIR" type:"path"`
 	lockFlag
 }
 
@@ -35,7 +36,7 @@ func (f rigFlags) lab(streams Streams) (lab.Lab, rigfile.File, error) {
 }
 
 func (f rigFlags) request(streams Streams) (request lab.Request, err error) {
-	request = lab.Request{Kind: lab.Kind(f.Rig), Firmware: f.Firmware, Timing: wire.Timing(f.Timing), Progress: streams.Err}
+	request = lab.Request{Kind: lab.Kind(f.Rig), Firmware: f.Firmware, Timing: wire.Timing(f.Timing), Files: f.Files, Progress: streams.Err}
 	request.WaitForLock = max(0, f.WaitForLock)
 	if request.Roles, err = parseRoles(f.Roles); err != nil {
 		return request, err

@@ -17,13 +17,17 @@ import (
 )
 
 type runCommands struct {
-	Run     runCommand     `cmd:"" help:"Run suites on a rig, and write a report."`
-	AB      abCommand      `cmd:"" name:"ab" help:"Run two builds in interleaved rounds, and compare them."`
-	List    listCommand    `cmd:"" help:"List scenarios and their labels."`
-	Logs    logsCommand    `cmd:"" help:"Print all that a run recorded."`
-	Replay  replayCommand  `cmd:"" help:"Have the referee judge a saved recording again, with no rig."`
-	Known   knownCommand   `cmd:"" help:"Draft a known-issues file from a run's failures."`
-	Version versionCommand `cmd:"" help:"Print the version and commit."`
+	Run      runCommand      `cmd:"" help:"Run suites on a rig, and write a report."`
+	AB       abCommand       `cmd:"" name:"ab" help:"Run two builds in interleaved rounds, and compare them."`
+	List     listCommand     `cmd:"" help:"List scenarios and their labels."`
+	Watch    watchCommand    `cmd:"" help:"Keep the rig up, and run scenario files again as they are saved."`
+	Validate validateCommand `cmd:"" help:"Check rig, scenario, case, known-issue and manifest files."`
+	Schema   schemaCommand   `cmd:"" help:"Print the JSON Schema of a kind of file."`
+	Trace    traceCommand    `cmd:"" help:"Print what a trial set going, as a tree with times."`
+	Logs     logsCommand     `cmd:"" help:"Print all that a run recorded."`
+	Replay   replayCommand   `cmd:"" help:"Have the referee judge a saved recording again, with no rig."`
+	Known    knownCommand    `cmd:"" help:"Draft a known-issues file from a run's failures."`
+	Version  versionCommand  `cmd:"" help:"Print the version and commit."`
 }
 
 // runFlags define a run. They are kept in its journal, for --resume, so each
@@ -33,6 +37,7 @@ type runFlags struct {
 	selectionFlags
 	soakFlags
 	caseFlags
+	scenariosFlag
 	Rounds   count  `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
 	Samples  count  `help:"Samples a round of each timed scenario (default: 20, or 3 at a board's pace)." placeholder:"N"`
 	Seed     *int64 `help:"Seed of all random choices (default: a new one)." placeholder:"N"`
@@ -126,6 +131,9 @@ func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Co
 	}
 	described, filter := config.Lab.Describe(), f.filter()
 	size := plan.Size{Rounds: int(f.Rounds), Samples: int(f.Samples), Paced: described.Paced}
+	if catalogue, err = f.addScenarios(catalogue, &filter); err != nil {
+		return config, err
+	}
 	if caseRun != nil {
 		planCases(&filter, &size, described.Paced || lab.Kind(described.Rig.Kind) == lab.HIL)
 		config.CrashRuleOnly = len(filter.Suites) == 1

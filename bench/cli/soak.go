@@ -21,8 +21,8 @@ func (f *runFlags) soaking(catalogue Catalogue, progress io.Writer) (Catalogue, 
 		return catalogue, nil
 	case f.Duration < 0 || f.Commands < 0:
 		return nil, errors.New("--duration and --commands must be positive")
-	case len(f.Suite) > 0 || f.Rounds > 1:
-		return nil, errors.New("a soak is one round of its own workload, so it takes neither --suite nor --rounds")
+	case len(f.Suite) > 0 || len(f.Scenarios) > 0 || f.Rounds > 1:
+		return nil, errors.New("a soak is one round of its own workload, so it takes neither --suite nor --rounds nor --scenarios")
 	}
 	f.Rounds = 1
 	return Catalogue{soak.Suite(soak.Length(f.soakFlags), progress)}, nil

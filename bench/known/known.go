@@ -27,11 +27,11 @@ type List struct {
 // Issue is one way in which one scenario is expected to fail.
 type Issue struct {
 	// Scenario is the id of a scenario, or of a referee's rule.
-	Scenario string `yaml:"scenario"`
+	Scenario string `yaml:"scenario" jsonschema:"required"`
 	// Failure must match in the failure's message, whose white space is first
 	// collapsed to single spaces.
-	Failure *regexp.Regexp `yaml:"failure"`
-	Reason  string         `yaml:"reason"`
+	Failure *regexp.Regexp `yaml:"failure" jsonschema:"required"`
+	Reason  string         `yaml:"reason" jsonschema:"required"`
 }
 
 // Read loads a file or, where no file has that name, the list that ships for a

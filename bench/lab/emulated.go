@@ -13,10 +13,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"testing/fstest"
 
 	"meshbench/firmware/wire"
-	"meshbench/fixtures"
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/dialect"
@@ -34,8 +32,10 @@ func Releases() []string { return []string{"ideal", "ref", "late", "v2"} }
 type emulation struct {
 	request Request
 	// env is what all nodes have in common.
-	env         wire.NodeEnv
-	flash       fs.FS
+	env   wire.NodeEnv
+	flash fs.FS
+	// filesID identifies the content of Request.Files.
+	filesID     string
 	description Description
 }
 
@@ -60,32 +60,18 @@ func newEmulation(request Request, kind Kind) (emulation, error) {
 	for _, role := range request.Roles {
 		e.description.Rig.Nodes = append(e.description.Rig.Nodes, "emulated "+role.Short())
 	}
-	var err error
-	e.flash, err = flashWith(request.Skills)
+	err := e.readFlash()
 	return e, err
 }
 
-// flashWith returns the scenarios' files, and the given skills.
-func flashWith(skills []string) (fs.FS, error) {
-	flash := fstest.MapFS{}
-	for _, skill := range skills {
-		data, err := os.ReadFile(skill)
-		if err != nil {
-			return nil, err
-		}
-		flash["skills/"+filepath.Base(skill)] = &fstest.MapFile{Data: data}
+// Describe implements Lab. As on a board, the user's files are part of the build.
+func (e *emulation) Describe() Description {
+	described := e.description
+	if e.filesID != "" {
+		described.Build.ID = fmt.Sprintf("%.6x", sha256.Sum256([]byte(described.Build.ID+e.filesID)))
 	}
-	return flash, fs.WalkDir(fixtures.SPIFFS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && flash[name] == nil {
-			flash[name] = new(fstest.MapFile)
-			flash[name].Data, err = fs.ReadFile(fixtures.SPIFFS(), name)
-		}
-		return err
-	})
+	return described
 }
-
-// Describe implements Lab.
-func (e *emulation) Describe() Description { return e.description }
 
 // resolveNode finds the command of a built-in release or a node executable, and
 // identifies the build by its content.

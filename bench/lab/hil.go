@@ -46,6 +46,8 @@ func newHIL(request Request) (*hilLab, error) {
 	switch {
 	case file.Absent():
 		return nil, errors.New("--rig hil needs --config RIG.yaml; `meshbench rig init` writes one")
+	case request.Files != "":
+		return nil, errors.New("--files is for emulated nodes; for boards, put the files in the build's spiffs_data and flash it")
 	case request.Timing != "" || len(request.Roles) > 0:
 		return nil, errors.New("--timing and --roles are for emulated nodes; with --rig hil the boards have their own")
 	}

@@ -37,6 +37,8 @@ type Request struct {
 	File  rigfile.File
 	// Skills are files to add to the skills of emulated nodes, as flashing would on boards.
 	Skills []string
+	// Files is a folder whose files are added likewise, laid out as under /spiffs.
+	Files string
 	// BuiltInNode is the command that runs the built-in releases.
 	BuiltInNode []string
 	// WaitForLock is how long to wait for boards that another process holds.

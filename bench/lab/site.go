@@ -59,16 +59,22 @@ func (s *Site) startRecorder(context.Context) error {
 	if err := s.clear(); err != nil {
 		return err
 	}
-	logs, err := record.NewLogs(s.Dir, logLimit)
+	files, err := FileSinks(s.Dir)
 	if err != nil {
 		return err
 	}
-	file, err := record.Create(s.Dir)
-	if err != nil {
-		return err
-	}
-	s.Setup.Recorder = record.New(append([]record.Sink{file, logs}, s.Sinks...)...)
+	s.Setup.Recorder = record.New(append(files, s.Sinks...)...)
 	return nil
+}
+
+// FileSinks write the recording and the logs in a folder.
+func FileSinks(dir string) ([]record.Sink, error) {
+	logs, err := record.NewLogs(dir, logLimit)
+	if err != nil {
+		return nil, err
+	}
+	file, err := record.Create(dir)
+	return []record.Sink{file, logs}, err
 }
 
 func (s *Site) stopRecorder(context.Context) error {

@@ -45,7 +45,7 @@ type File struct {
 
 // Board is how one board is wired to the host.
 type Board struct {
-	Port hil.Port `yaml:"port"`
+	Port hil.Port `yaml:"port" jsonschema:"required"`
 	// Role picks the build to flash on a board that names no mesh role itself.
 	Role string `yaml:"role,omitempty"`
 	// Probe and Gateway are "host:port".

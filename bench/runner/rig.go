@@ -21,8 +21,13 @@ func (r *Run) up(ctx context.Context) (err error) {
 	if r.rig != nil {
 		return nil
 	}
-	r.site = &lab.Site{Dir: r.dir, Sinks: []record.Sink{r.referee.Sink()}}
-	if r.rig, err = r.site.Start(ctx, r.config.Lab, r.supervision()); err != nil {
+	if kept := r.config.Kept; kept != nil {
+		r.site, r.rig, err = kept.lend(ctx, r.config.Lab, r.dir, r.referee.Sink())
+	} else {
+		r.site = &lab.Site{Dir: r.dir, Sinks: []record.Sink{r.referee.Sink()}}
+		r.rig, err = r.site.Start(ctx, r.config.Lab, r.supervision())
+	}
+	if err != nil {
 		return r.blame(err)
 	}
 	r.fresh = true
@@ -59,7 +64,11 @@ func (r *Run) blame(err error) error {
 func (r *Run) Down() {
 	if r.rig != nil {
 		r.tellOfCrashes()
-		r.fault(context.Background(), r.rig.Stop())
+		stop := r.rig.Stop
+		if r.config.Kept != nil {
+			stop = r.config.Kept.takeBack
+		}
+		r.fault(context.Background(), stop())
 	}
 	r.rig, r.site = nil, nil
 }

@@ -36,6 +36,9 @@ type Config struct {
 	Known known.List
 	File  rigfile.File
 
+	// Kept, if set, lends its rig, which must be Lab's, in place of one started for the run.
+	Kept *Kept
+
 	// Dir is the run's folder; empty means a new one in the store.
 	Dir string
 	// Store is the store's folder; empty means the default.

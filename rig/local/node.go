@@ -62,7 +62,7 @@ func Wire(options Options, recorder *record.Recorder) (_ *Node, err error) {
 	}()
 	env := &n.options.Env
 	env.FlashDir, env.Probe, env.Gateway = filepath.Join(options.Dir, "flash"), "fd:3", "fd:4"
-	if err := os.CopyFS(filepath.Join(env.FlashDir, "spiffs"), options.Flash); err != nil {
+	if err := n.Reflash(options.Flash); err != nil {
 		return nil, err
 	}
 	if n.master, n.slave, err = pty.Open(); err != nil {
@@ -80,6 +80,15 @@ func Wire(options Options, recorder *record.Recorder) (_ *Node, err error) {
 	}
 	n.attachment.Gateway, err = n.listen()
 	return n, err
+}
+
+// Reflash replaces all that is under the node's /spiffs.
+func (n *Node) Reflash(files fs.FS) error {
+	spiffs := filepath.Join(n.options.Env.FlashDir, "spiffs")
+	if err := os.RemoveAll(spiffs); err != nil {
+		return err
+	}
+	return os.CopyFS(spiffs, files)
 }
 
 // Port is the path of the node's console.

@@ -14,10 +14,12 @@ import (
 type Args string
 
 // With sets a string.
-func (a Args) With(key, text string) Args {
-	quoted := string(gjson.AppendJSONString(nil, text))
+func (a Args) With(key, text string) Args { return a.WithJSON(key, Args(Quote(text))) }
+
+// Quote writes text as a JSON string.
+func Quote(text string) string {
 	// A console line is short, and the firmware does not escape these.
-	return a.WithJSON(key, Args(htmlUnescaper.Replace(quoted)))
+	return htmlUnescaper.Replace(string(gjson.AppendJSONString(nil, text)))
 }
 
 var htmlUnescaper = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")

@@ -40,11 +40,15 @@ func (w *Watch) Event(what string, match func(*event.Event) bool) *event.Event {
 // Log waits for a board to log a message that matches, and returns the groups
 // that the pattern captures, the whole match first.
 func (w *Watch) Log(role wire.Role, pattern *regexp.Regexp) []string {
+	return pattern.FindStringSubmatch(w.Line(role, pattern).Line.Text)
+}
+
+// Line is Log for the event itself, which has the time.
+func (w *Watch) Line(role wire.Role, pattern *regexp.Regexp) *event.Event {
 	board := w.t.Board(role)
-	e := w.find(fmt.Sprintf("the %s to log /%s/", role.Short(), pattern), board, func(e *event.Event) bool {
+	return w.find(fmt.Sprintf("the %s to log /%s/", role.Short(), pattern), board, func(e *event.Event) bool {
 		return logged(e, board, pattern) != nil
 	})
-	return logged(e, board, pattern)
 }
 
 // Message waits for a node to publish on a topic, with the given fields.

@@ -119,6 +119,15 @@ func targetOf(action string) wire.Role {
 	return wire.Control
 }
 
+// TargetOf returns the role to which a Coordinator forwards a tool call, or "".
+func TargetOf(tool string, args Args) wire.Role {
+	actions := meshActions(tool, args)
+	if len(actions) == 0 {
+		return ""
+	}
+	return Command{Action: actions[0], Role: wire.Role(event.Payload(args).Text("target_role"))}.Target()
+}
+
 // meshActions returns the action that a Coordinator's tool call puts on the
 // mesh, if it puts one there.
 func meshActions(tool string, args Args) []string {

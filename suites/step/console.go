@@ -67,8 +67,8 @@ func (t *Trial) ConsoleWithin(extra time.Duration, role wire.Role, line string) 
 	return reply
 }
 
-// Tool runs one tool on a board, through its sandbox and with no LLM.
-func (t *Trial) Tool(role wire.Role, name string, args Args) Reply {
+// ToolLine is the console line that runs a tool.
+func ToolLine(name string, args Args) string {
 	line := "tool_exec " + name
 	if args != "" {
 		arg, err := wire.JSONArg(string(args))
@@ -77,6 +77,11 @@ func (t *Trial) Tool(role wire.Role, name string, args Args) Reply {
 		}
 		line += " " + arg
 	}
+	return line
+}
+
+// Tool runs one tool on a board, through its sandbox and with no LLM.
+func (t *Trial) Tool(role wire.Role, name string, args Args) Reply {
 	actions := meshActions(name, args)
 	if role != wire.Coordinator {
 		actions = nil
@@ -87,7 +92,7 @@ func (t *Trial) Tool(role wire.Role, name string, args Args) Reply {
 	if ttl := event.Payload(args).Get("ttl_ms"); len(actions) > 0 && ttl.Exists() {
 		extra = meshWait(time.Duration(ttl.Int()) * time.Millisecond)
 	}
-	reply := t.ConsoleWithin(extra, role, line)
+	reply := t.ConsoleWithin(extra, role, ToolLine(name, args))
 	t.Own(dialect.CommandIDs(reply.Text)...)
 	return reply
 }

@@ -21,11 +21,8 @@ type network struct {
 // Inject arms a fault until Heal, or the end of the trial. The first call
 // restarts the boards, so it comes before the steps that set their state.
 func (t *Trial) Inject(f fault.Fault) {
-	t.Require(rig.NeedFaults)
 	board := t.Board(f.To)
-	if t.network == nil {
-		t.intercept()
-	}
+	t.Intercept()
 	if f.Kind == fault.PowerCut {
 		t.Require(rig.NeedPower)
 		t.expectOff(f.To)
@@ -93,7 +90,13 @@ func (n *network) heal() (faults []fault.Fault) {
 	return faults
 }
 
-func (t *Trial) intercept() {
+// Intercept readies the mesh for faults, which restarts the boards. It is for a
+// scenario that sets their state before its first Inject.
+func (t *Trial) Intercept() {
+	t.Require(rig.NeedFaults)
+	if t.network != nil {
+		return
+	}
 	t.Tolerate(func(e *event.Event) bool { return e.Incident.Link == event.BrokerLink })
 	t.swapBroker("put the fault proxy in", func() error {
 		proxy, err := fault.Intercept(t.ctx, t.Rig.Broker)

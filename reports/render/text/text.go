@@ -18,6 +18,16 @@ import (
 // Run writes a run's verdict, pass rates, latencies and failures.
 func Run(w io.Writer, r *report.Report) error { return write(w, outline.Run(r)) }
 
+// Failures writes only the part of a run's report that tells of its failures.
+func Failures(w io.Writer, r *report.Report) error {
+	var s screen
+	for _, problem := range outline.Failures(r).Problems {
+		s.problem(problem)
+	}
+	_, err := lipgloss.Fprint(w, s.String())
+	return err
+}
+
 // Comparison writes a comparison's verdict and what changed.
 func Comparison(w io.Writer, c *compare.Result) error { return write(w, outline.Comparison(c)) }
 
@@ -94,6 +104,9 @@ func (s *screen) problem(p outline.Problem) {
 	}
 	for line := range strings.SplitSeq(p.Excerpt(), "\n") {
 		s.line(indent, indent, line)
+	}
+	if trial := p.Evidence[0].Trial; trial != "" {
+		s.line(indent, "To see what this trial set going: meshbench trace RUN ", words.Line(trial))
 	}
 }
 

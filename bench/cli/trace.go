@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"meshbench/bench/trace"
+	"meshbench/fixtures/userfile"
+	"meshbench/reports/render/outline"
+	"meshbench/reports/render/text"
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+	"meshbench/rig/record"
+)
+
+type traceCommand struct {
+	Ref string `arg:"" name:"run" help:"A run's folder or archive, a build, or latest."`
+	ID  string `arg:"" optional:"" help:"A trial, stimulus, command or trace id; or a scenario, for its failed or else its slowest trial. Without it, list where to start."`
+	jsonFlag
+	storeFlag
+}
+
+func (c *traceCommand) Run(ctx context.Context, streams Streams) error {
+	files, err := c.store().Open(c.Ref)
+	if err != nil {
+		return badInput(err)
+	}
+	defer files.Close()
+	if len(record.Files(files)) == 0 {
+		return badInput(fmt.Errorf("%s holds no recording", c.Ref))
+	}
+	run, err := files.Report()
+	if err != nil {
+		return badInput(err)
+	}
+	if c.ID == "" {
+		return c.list(streams, run)
+	}
+	tree, err := c.find(ctx, files, run)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return badInput(err)
+	case c.JSON:
+		return writeJSON(streams.Out, tree)
+	}
+	return tree.Print(streams.Out)
+}
+
+// start is a scenario's most telling trial, where the report names one.
+type start struct {
+	Scenario string        `json:"scenario"`
+	Status   report.Status `json:"status"`
+	Trial    string        `json:"trial,omitempty"`
+	Why      string        `json:"why,omitempty"`
+}
+
+func startOf(s report.Scenario) start {
+	at := start{Scenario: s.ID, Status: s.Status}
+	if len(s.Failures) > 0 {
+		at.Trial, at.Why = s.Failures[0].Trial, words.Headline(s.Failures[0].Message)
+	} else if s.Slowest != nil {
+		at.Trial, at.Why = s.Slowest.Trial, "the slowest"
+	}
+	return at
+}
+
+func (c *traceCommand) list(streams Streams, run *report.Report) error {
+	var failed, others []start
+	for _, s := range run.Scenarios {
+		if len(s.Failures) > 0 {
+			failed = append(failed, startOf(s))
+		} else if s.Trials > 0 && s.Suite != report.RefereeSuite {
+			others = append(others, startOf(s))
+		}
+	}
+	starts := append([]start{}, slices.Concat(failed, others)...)
+	if c.JSON {
+		return writeJSON(streams.Out, starts)
+	}
+	table := outline.Table{Columns: []outline.Column{{Title: "Scenario"}, {Title: "Outcome"}, {Title: "Trial"}, {}}}
+	for _, at := range starts {
+		table.Rows = append(table.Rows, []outline.Cell{{Text: at.Scenario}, outline.StatusCell(at.Status), {Text: at.Trial}, {Text: at.Why}})
+	}
+	defer fmt.Fprintln(streams.Out, "\nGive trace a scenario or a trial from this list.")
+	return text.Table(streams.Out, table)
+}
+
+func (c *traceCommand) find(ctx context.Context, recording fs.FS, run *report.Report) (*trace.Node, error) {
+	id, scenarios := c.ID, []string{}
+	for _, s := range run.Scenarios {
+		scenarios = append(scenarios, s.ID)
+		if trial := startOf(s).Trial; s.ID == c.ID && trial != "" {
+			id = trial
+		}
+	}
+	var slowest *trace.Trial
+	for trial, err := range trace.Trials(ctx, recording) {
+		switch {
+		case err != nil:
+			return nil, err
+		case trial.Holds(id):
+			tree := trial.Tree()
+			tree.Narrow(id)
+			return tree, nil
+		case trial.Scenario == id && (slowest == nil || trial.Took() > slowest.Took()):
+			slowest = trial
+		}
+	}
+	switch {
+	case slowest != nil:
+		return slowest.Tree(), nil
+	case slices.Contains(scenarios, c.ID):
+		return nil, fmt.Errorf("the recording has no trial of %s", c.ID)
+	}
+	hint := userfile.Suggest(c.ID, scenarios)
+	if !userfile.IsNear(c.ID, scenarios) {
+		hint = "without an id, trace lists where to start"
+	}
+	return nil, fmt.Errorf("the run has no scenario, trial, stimulus, command or trace %q; %s", c.ID, hint)
+}

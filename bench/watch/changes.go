@@ -1,0 +1,125 @@
+package watch
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"meshbench/fixtures/userfile"
+	"meshbench/rig"
+	"meshbench/suites/scenariofile"
+)
+
+// How long files must stay as they are before they are read. An editor saves in
+// a few steps, and a linker in many.
+const (
+	quietAfterSave  = 15 * time.Millisecond
+	quietAfterBuild = 500 * time.Millisecond
+)
+
+// stamp tells one version of a file from the next.
+type stamp struct{ size, modified int64 }
+
+// listing is the files of one kind, as they were at some moment.
+type listing map[string]stamp
+
+// changedSince lists the files that were added, altered or removed.
+func (l listing) changedSince(earlier listing) []string {
+	all := maps.Clone(l)
+	maps.Copy(all, earlier)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(path string) bool { return l[path] == earlier[path] })
+}
+
+// state is all that is watched.
+type state struct{ scenarios, files, rig listing }
+
+func (s state) equal(other state) bool {
+	return maps.Equal(s.scenarios, other.scenarios) && maps.Equal(s.files, other.files) && maps.Equal(s.rig, other.rig)
+}
+
+// lookout tells when files change. A notification only makes it look again, so
+// it is all the same whether an editor writes a file or renames one over it.
+type lookout struct {
+	Paths
+	notices *fsnotify.Watcher
+}
+
+func (l lookout) look() state {
+	return state{
+		scenarios: l.list(l.Scenarios, scenariofile.Extensions()...),
+		files:     l.list([]string{l.Files}),
+		rig:       l.list(l.Rig, ".bin"),
+	}
+}
+
+// list also subscribes to every folder that it meets. What it cannot read now,
+// the run that needs it reports.
+func (l lookout) list(paths []string, extensions ...string) listing {
+	found := listing{}
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		_ = l.notices.Add(filepath.Dir(filepath.Clean(path)))
+		_ = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil || !entry.IsDir():
+				return nil
+			case name != "." && userfile.Incidental(name):
+				return fs.SkipDir
+			}
+			_ = l.notices.Add(filepath.Join(path, name))
+			return nil
+		})
+		files, _ := userfile.Find(path, extensions...)
+		for _, file := range files {
+			if target, err := filepath.EvalSymlinks(file); err == nil && target != file {
+				_ = l.notices.Add(filepath.Dir(target))
+			}
+			if info, err := os.Stat(file); err == nil {
+				found[file] = stamp{info.Size(), info.ModTime().UnixNano()}
+			}
+		}
+	}
+	return found
+}
+
+// next waits until the files differ from a state, and have come to rest.
+func (l lookout) next(ctx context.Context, known state) (state, error) {
+	for seen := known; ; {
+		l.dropNotices()
+		now := l.look()
+		switch {
+		case !now.equal(seen):
+			quiet := quietAfterSave
+			if !maps.Equal(now.rig, known.rig) {
+				quiet = quietAfterBuild
+			}
+			if err := rig.Sleep(ctx, quiet); err != nil {
+				return known, err
+			}
+			seen = now
+		case !now.equal(known):
+			return now, nil
+		default:
+			select {
+			case <-l.notices.Events:
+			case <-l.notices.Errors: // notices were lost, so look
+			case <-ctx.Done():
+				return known, ctx.Err()
+			}
+		}
+	}
+}
+
+func (l lookout) dropNotices() {
+	for range len(l.notices.Events) {
+		<-l.notices.Events
+	}
+}
