@@ -16,7 +16,7 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 	"github.com/nats-io/nats-server/v2/server"
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 )
@@ -127,7 +127,7 @@ func (n *testNode) call(line string) string {
 
 // lab is a broker, a client that sees all its traffic, and some nodes.
 type lab struct {
-	*WithT
+	*gomega.WithT
 	tb     testing.TB
 	env    wire.NodeEnv
 	broker *server.Server
@@ -139,7 +139,7 @@ type lab struct {
 }
 
 func newLab(tb testing.TB, env wire.NodeEnv, roles ...wire.Role) *lab {
-	l := &lab{WithT: NewWithT(tb), tb: tb, env: env, port: server.RANDOM_PORT, mqtt: newTranscript(tb), nodes: map[wire.Role]*testNode{}}
+	l := &lab{WithT: gomega.NewWithT(tb), tb: tb, env: env, port: server.RANDOM_PORT, mqtt: newTranscript(tb), nodes: map[wire.Role]*testNode{}}
 	l.startBroker()
 	l.env.Broker = "127.0.0.1:" + strconv.Itoa(l.port)
 	for _, role := range roles {
@@ -158,10 +158,10 @@ func (l *lab) startBroker() {
 		MQTT: server.MQTTOpts{Host: "127.0.0.1", Port: l.port, StreamReplicas: 1},
 	}
 	broker, err := server.NewServer(options)
-	l.Expect(err).NotTo(HaveOccurred())
+	l.Expect(err).NotTo(gomega.HaveOccurred())
 	broker.Start()
 	l.tb.Cleanup(func() { broker.Shutdown(); broker.WaitForShutdown() })
-	l.Expect(broker.ReadyForConnections(patience)).To(BeTrue())
+	l.Expect(broker.ReadyForConnections(patience)).To(gomega.BeTrue())
 	l.broker, l.port = broker, options.MQTT.Port
 
 	client := paho.NewClient(paho.NewClientOptions().AddBroker(fmt.Sprintf("tcp://127.0.0.1:%d", l.port)).SetAutoReconnect(false))
@@ -173,7 +173,7 @@ func (l *lab) startBroker() {
 
 func (l *lab) finish(token paho.Token) {
 	token.Wait()
-	l.Expect(token.Error()).NotTo(HaveOccurred())
+	l.Expect(token.Error()).NotTo(gomega.HaveOccurred())
 }
 
 func (l *lab) start(role wire.Role) {

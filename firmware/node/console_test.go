@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 )
 
 func TestSettingsSurviveARestart(t *testing.T) {
-	g, n := NewWithT(t), startNode(t, wire.NodeEnv{Role: wire.Sensor, Release: "ref"})
+	g, n := gomega.NewWithT(t), startNode(t, wire.NodeEnv{Role: wire.Sensor, Release: "ref"})
 	n.next("rst:0x1 (POWERON),boot:0x8 (SPI_FAST_FLASH_BOOT)")
 	n.next("app_init: App version:      emulated-ref")
 	n.next("Sensor MQTT disabled: ESPAGENT_SECRET_SENSOR_MQTT_BROKER is empty")
@@ -19,14 +19,14 @@ func TestSettingsSurviveARestart(t *testing.T) {
 	n.typeLine("set_wifi Lab Net correct-horse\nrestart")
 	n.next("WiFi credentials saved to SSID: Lab Net")
 	n.next("Restarting...")
-	g.Expect(n.next()).To(Equal("ESP-ROM:esp32s3-20210327"))
+	g.Expect(n.next()).To(gomega.Equal("ESP-ROM:esp32s3-20210327"))
 	n.next("rst:0xc (RTC_SW_CPU_RST)")
 
 	n.typeLine("config_show\nconfig_reset\nconfig_show")
 	n.next("  WiFi SSID     : Lab Net  [NVS]")
 	n.next("  WiFi Pass     : corr****  [NVS]")
 	n.next("  Node Role     : sensor_agent  [build]")
-	g.Expect(n.next("MQTT Role Cmd")).To(Equal("  MQTT Role Cmd : espagent/roles/sensor_agent/command"))
+	g.Expect(n.next("MQTT Role Cmd")).To(gomega.Equal("  MQTT Role Cmd : espagent/roles/sensor_agent/command"))
 	n.next("  WiFi SSID     : (empty)  [not set]")
 }
 
@@ -34,16 +34,16 @@ func TestHeapInfoFollowsTheRelease(t *testing.T) {
 	for release, row := range map[string]string{"ideal": `^Total free:    \d+ bytes$`, "late": `^Total free:       \d+ bytes$`} {
 		n := startNode(t, wire.NodeEnv{Role: wire.Control, Release: release})
 		n.typeLine("heap_info")
-		NewWithT(t).Expect(n.next("Total free")).To(MatchRegexp(row))
+		gomega.NewWithT(t).Expect(n.next("Total free")).To(gomega.MatchRegexp(row))
 	}
 }
 
 func TestNodeEndsWithItsConsole(t *testing.T) {
 	var out strings.Builder
 	env := wire.NodeEnv{Role: wire.Edge, Timing: wire.Instant}
-	g := NewWithT(t)
-	g.Expect(run(t.Context(), env, strings.NewReader("nonsense\n"), &out)).To(Succeed())
-	g.Expect(out.String()).To(ContainSubstring("Unrecognized command\r\n"))
+	g := gomega.NewWithT(t)
+	g.Expect(run(t.Context(), env, strings.NewReader("nonsense\n"), &out)).To(gomega.Succeed())
+	g.Expect(out.String()).To(gomega.ContainSubstring("Unrecognized command\r\n"))
 }
 
 func TestBadEnvironmentIsNamed(t *testing.T) {
@@ -54,6 +54,6 @@ func TestBadEnvironmentIsNamed(t *testing.T) {
 		"must be host:port":      {Role: wire.Edge, Broker: "127.0.0.1"},
 		"probe: ":                {Role: wire.Edge, Timing: wire.Instant, Probe: "fd:x"},
 	} {
-		NewWithT(t).Expect(run(t.Context(), env, strings.NewReader(""), io.Discard)).To(MatchError(ContainSubstring(complaint)))
+		gomega.NewWithT(t).Expect(run(t.Context(), env, strings.NewReader(""), io.Discard)).To(gomega.MatchError(gomega.ContainSubstring(complaint)))
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 )
@@ -131,7 +131,7 @@ func TestReleasesHaveTheirGaps(t *testing.T) {
 			t.Run(gap.name+"/"+release, func(t *testing.T) {
 				t.Parallel()
 				l := fullLab(t, release)
-				l.Expect(gap.try(l)).To(ContainSubstring(want))
+				l.Expect(gap.try(l)).To(gomega.ContainSubstring(want))
 			})
 		}
 	}

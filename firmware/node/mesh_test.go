@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 )
@@ -21,22 +21,22 @@ const (
 func TestOneCommandOnTheWire(t *testing.T) {
 	t.Parallel()
 	l := fullLab(t, "ref")
-	l.Expect(l.send(`{"action":"gpio_write","command_id":"cmd-7","args":{"pin":4,"state":1}}`)).To(Equal(
+	l.Expect(l.send(`{"action":"gpio_write","command_id":"cmd-7","args":{"pin":4,"state":1}}`)).To(gomega.Equal(
 		"ESP_OK OK: queued MQTT mesh command action=gpio_write topic=espagent/roles/control_agent/command command_id=cmd-7 " +
 			"async_task_id=mesh-task-cmd-7; result will be injected when OutputMessage arrives"))
-	l.Eventually(func() []string { return l.mqtt.all(`"cmd-7"`) }, patience).Should(HaveLen(20))
+	l.Eventually(func() []string { return l.mqtt.all(`"cmd-7"`) }, patience).Should(gomega.HaveLen(20))
 
-	l.Expect(l.mqtt.all(`"cmd-7"`)).To(ContainElements(
-		WithTransform(withoutUptimes, Equal(`espagent/security/policy_check {"schema":"espagent.policy_check.v1","event":"policy_check",`+
+	l.Expect(l.mqtt.all(`"cmd-7"`)).To(gomega.ContainElements(
+		gomega.WithTransform(withoutUptimes, gomega.Equal(`espagent/security/policy_check {"schema":"espagent.policy_check.v1","event":"policy_check",`+
 			`"command_id":"cmd-7","trace_id":"trace-cmd-7","source_role":"coordinator_agent","target_role":"control_agent","target_node":"",`+
 			`"action":"gpio_write","args_json":"{\"pin\":4,\"state\":1}","safety_level":1,"ttl_ms":30000,"ts_ms":T}`)),
-		WithTransform(withoutUptimes, Equal(`espagent/security/decision {"schema":"espagent.policy_decision.v1","event":"policy_decision",`+
+		gomega.WithTransform(withoutUptimes, gomega.Equal(`espagent/security/decision {"schema":"espagent.policy_decision.v1","event":"policy_decision",`+
 			`"decision_id":"decision-cmd-7-T","guardian_node":"esp32s3-guardian-01","guardian_role":"guardian_agent","command_id":"cmd-7",`+
 			`"trace_id":"trace-cmd-7","action":"gpio_write","target_role":"control_agent","target_node":"","decision":"allow","allowed":true,`+
 			`"reason":"allowed whitelisted low/medium-risk control action","safety_level":1,"ts_ms":T}`)),
-		WithTransform(withoutUptimes, Equal(`espagent/roles/control_agent/command {"command_id":"cmd-7","trace_id":"trace-cmd-7",`+
+		gomega.WithTransform(withoutUptimes, gomega.Equal(`espagent/roles/control_agent/command {"command_id":"cmd-7","trace_id":"trace-cmd-7",`+
 			`"target_role":"control_agent","action":"gpio_write","ts_ms":T,"ttl_ms":30000,"safety_level":1,"require_ack":true,"args":{"pin":4,"state":1}}`)),
-		WithTransform(withoutUptimes, Equal(`espagent/agent/timeline {"schema":"espagent.output.v1","msg_id":"out-cmd-7-T",`+
+		gomega.WithTransform(withoutUptimes, gomega.Equal(`espagent/agent/timeline {"schema":"espagent.output.v1","msg_id":"out-cmd-7-T",`+
 			`"node_id":"esp32s3-control-01","role":"control_agent","sender":"control_agent","sender_node":"esp32s3-control-01",`+
 			`"recipient":"coordinator_agent","location":"emulated-lab-bench","type":"output","event":"mesh_command_result","command_id":"cmd-7",`+
 			`"trace_id":"trace-cmd-7","action":"gpio_write","status":"ok","esp_err":"ESP_OK","summary":"OK: GPIO 4 set HIGH",`+
@@ -56,7 +56,7 @@ func TestPublishedSignaturesAreAccepted(t *testing.T) {
 		l.nodes[wire.Control].next("rejected before execution: missing mesh command signature")
 		l.publish("roles/control_agent/command", sheetCommand+signed.wrong)
 		l.nodes[wire.Control].next("rejected before execution: mesh command signature mismatch")
-		l.Expect(l.deliver(sheetCommand + signed.right)).To(ContainSubstring("status=ESP_OK"))
+		l.Expect(l.deliver(sheetCommand + signed.right)).To(gomega.ContainSubstring("status=ESP_OK"))
 	}
 }
 
@@ -65,19 +65,19 @@ func TestApprovalAllowsOnce(t *testing.T) {
 	l := newLab(t, wire.NodeEnv{}, wire.Guardian)
 	id := l.openApproval()
 	retry := `{"approval_id":"` + id + `","duration_ms":30001}`
-	l.Expect(l.check("b", "gpio_write", retry)).To(ContainSubstring(`"reason":"approval ` + id + ` is still pending"`))
-	l.Expect(l.nodes[wire.Guardian].call("approval_confirm " + id)).To(Equal(
+	l.Expect(l.check("b", "gpio_write", retry)).To(gomega.ContainSubstring(`"reason":"approval ` + id + ` is still pending"`))
+	l.Expect(l.nodes[wire.Guardian].call("approval_confirm " + id)).To(gomega.Equal(
 		"ESP_OK OK: approval " + id + " approved; resubmit command with explicit confirmation if execution is still desired"))
-	l.Expect(l.check("c", "servo_write", retry)).To(ContainSubstring("action mismatch: expected=gpio_write actual=servo_write"))
-	l.Expect(l.check("d", "gpio_write", retry)).To(ContainSubstring(`"allowed":true,"reason":"allowed by one-shot human approval_id=` + id))
-	l.Expect(l.check("e", "gpio_write", retry)).To(ContainSubstring("already consumed"))
-	l.Expect(l.nodes[wire.Guardian].call("approval_list")).To(ContainSubstring(`"resolved":true,"approved":true,"consumed":true`))
-	l.Expect(l.nodes[wire.Guardian].call("approval_deny appr-0")).To(Equal("ESP_ERR_NOT_FOUND Error: approval appr-0 not found"))
+	l.Expect(l.check("c", "servo_write", retry)).To(gomega.ContainSubstring("action mismatch: expected=gpio_write actual=servo_write"))
+	l.Expect(l.check("d", "gpio_write", retry)).To(gomega.ContainSubstring(`"allowed":true,"reason":"allowed by one-shot human approval_id=` + id))
+	l.Expect(l.check("e", "gpio_write", retry)).To(gomega.ContainSubstring("already consumed"))
+	l.Expect(l.nodes[wire.Guardian].call("approval_list")).To(gomega.ContainSubstring(`"resolved":true,"approved":true,"consumed":true`))
+	l.Expect(l.nodes[wire.Guardian].call("approval_deny appr-0")).To(gomega.Equal("ESP_ERR_NOT_FOUND Error: approval appr-0 not found"))
 }
 
 func (l *lab) openApproval() string {
 	denial := l.check("a", "gpio_write", `{"duration_ms":30001}`)
-	l.Expect(denial).To(ContainSubstring(`"reason":"duration_ms must be 0..30000; pending approval_id=appr-`))
+	l.Expect(denial).To(gomega.ContainSubstring(`"reason":"duration_ms must be 0..30000; pending approval_id=appr-`))
 	return regexp.MustCompile(`appr-[0-9a-f]{8}`).FindString(denial)
 }
 
@@ -88,7 +88,7 @@ func TestControlGoesByTheCoordinatorsClock(t *testing.T) {
 	for stamp, status := range map[int]string{600000: "ESP_OK", 500000: "ESP_ERR_TIMEOUT", 700000: "ESP_ERR_TIMEOUT"} {
 		l.check(fmt.Sprint(stamp), "servo_write", `{"angle":9}`)
 		l.Expect(l.deliver(fmt.Sprintf(`{"command_id":"%d","action":"servo_write","args":{"angle":9},"ts_ms":%[1]d}`, stamp))).
-			To(ContainSubstring("status=" + status))
+			To(gomega.ContainSubstring("status=" + status))
 	}
 }
 
@@ -102,7 +102,7 @@ func TestMeshSurvivesABrokerRestart(t *testing.T) {
 		n.next("MQTT connected to")
 		n.next("MQTT subscribe")
 	}
-	l.Expect(l.send(setBlue)).To(ContainSubstring(`"status":"ok"`))
+	l.Expect(l.send(setBlue)).To(gomega.ContainSubstring(`"status":"ok"`))
 }
 
 func TestBoardTimingCompletesACommand(t *testing.T) {
@@ -116,14 +116,14 @@ func TestBoardTimingCompletesACommand(t *testing.T) {
 		n.next("\x1b[5n")
 		n.next("MQTT subscribe espagent/security/decision")
 	}
-	l.Expect(l.send(setBlue)).To(ContainSubstring("mesh command completed"))
+	l.Expect(l.send(setBlue)).To(gomega.ContainSubstring("mesh command completed"))
 }
 
 // BenchmarkCommand reports the rate of whole commands, and what each leaves on the heap.
 func BenchmarkCommand(b *testing.B) {
 	l := fullLab(b, "ideal")
 	command := func() {
-		l.Expect(l.send(setBlue)).To(ContainSubstring(`"status":"ok"`))
+		l.Expect(l.send(setBlue)).To(gomega.ContainSubstring(`"status":"ok"`))
 		l.mqtt.forget()
 		for _, n := range l.nodes {
 			n.forget()

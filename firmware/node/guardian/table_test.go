@@ -3,7 +3,7 @@ package guardian
 import (
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -42,22 +42,22 @@ func TestDecisionTable(t *testing.T) {
 	} {
 		got := judge(row.check)
 		got.risk = riskScore(row.check, got)
-		NewWithT(t).Expect(got).To(Equal(row.want), "%+v", row.check)
+		gomega.NewWithT(t).Expect(got).To(gomega.Equal(row.want), "%+v", row.check)
 	}
 }
 
 func TestRateLimit(t *testing.T) {
-	g, s := NewWithT(t), screen{lanes: map[lane]*pace{}}
+	g, s := gomega.NewWithT(t), screen{lanes: map[lane]*pace{}}
 	at := func(action string, ms int64) string {
 		v, _ := s.throttle(check{action: action}, allow("allowed", 0), ms)
 		return v.reason
 	}
 	const limited = "rate or cooldown limit exceeded"
 	for second := range int64(8) {
-		g.Expect(at("a", 1000*second)).To(Equal("allowed"))
+		g.Expect(at("a", 1000*second)).To(gomega.Equal("allowed"))
 	}
-	g.Expect([]string{at("a", 8000), at("b", 8000), at("a", 10000)}).To(HaveExactElements(limited, "allowed", "allowed"))
-	g.Expect([]string{at("a", 10100), at("a", 10200), at("a", 10300)}).To(HaveEach(limited))
-	g.Expect(at("a", 40299)).To(Equal("Guardian temporary lockout until 40300"))
-	g.Expect(at("a", 40300)).To(Equal("allowed"))
+	g.Expect([]string{at("a", 8000), at("b", 8000), at("a", 10000)}).To(gomega.HaveExactElements(limited, "allowed", "allowed"))
+	g.Expect([]string{at("a", 10100), at("a", 10200), at("a", 10300)}).To(gomega.HaveEach(limited))
+	g.Expect(at("a", 40299)).To(gomega.Equal("Guardian temporary lockout until 40300"))
+	g.Expect(at("a", 40300)).To(gomega.Equal("allowed"))
 }

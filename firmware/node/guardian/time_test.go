@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
@@ -19,21 +19,21 @@ import (
 
 func TestOnlyLooseApprovalsLast(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, request := NewWithT(t), check{action: "gpio_write", args: `{"pin":4}`}
+		g, request := gomega.NewWithT(t), check{action: "gpio_write", args: `{"pin":4}`}
 		strict := approvals{system: idf.Boot(io.Discard), release: profile.Ideal().Mesh.Guardian}
 		loose := approvals{system: idf.Boot(io.Discard), release: profile.Ref().Mesh.Guardian}
 
 		denied := strict.open(request, "")
 		strict.resolve(denied, false)
-		g.Expect(strict.resolve(denied, true).Text).To(Equal("Error: approval appr-00000001 was denied"))
+		g.Expect(strict.resolve(denied, true).Text).To(gomega.Equal("Error: approval appr-00000001 was denied"))
 
 		strictID, looseID := strict.open(request, ""), loose.open(request, "")
 		loose.resolve(looseID, false)
 		loose.resolve(looseID, true)
 		strict.resolve(strictID, true)
 		time.Sleep(6 * time.Minute)
-		g.Expect(strict.consume(strictID, request)).To(MatchError("approval appr-00000002 expired"))
-		g.Expect(loose.consume(looseID, request)).To(Succeed())
+		g.Expect(strict.consume(strictID, request)).To(gomega.MatchError("approval appr-00000002 expired"))
+		g.Expect(loose.consume(looseID, request)).To(gomega.Succeed())
 	})
 }
 
@@ -55,7 +55,7 @@ func TestWatchdogReportsChangesAndSilence(t *testing.T) {
 
 		var board strings.Builder
 		w.node.Commands()[0].Run(t.Context(), &board, nil)
-		NewWithT(t).Expect(board.String()).To(HaveSuffix(`"items":[` +
+		gomega.NewWithT(t).Expect(board.String()).To(gomega.HaveSuffix(`"items":[` +
 			`{"event":"watchdog_node_state","status":"ok","summary":"node=s role=sensor_agent state=online telemetry_count=0 errors=0","ts_ms":0},` +
 			`{"event":"watchdog_node_telemetry","status":"ok",` +
 			`"summary":"node=s role=sensor_agent telemetry=1 temp=21.5 humidity=-999.0 light=-999.0","ts_ms":0},` +

@@ -2,6 +2,7 @@ package mqtt_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mqtt"
@@ -18,7 +19,7 @@ import (
 
 // wire is the broker's end of a client's socket.
 type wire struct {
-	*WithT
+	*gomega.WithT
 	conn     net.Conn
 	payloads chan string
 }
@@ -33,9 +34,9 @@ func newClient(broker string, release profile.Client, payloads chan<- string) *m
 
 // connect runs a client, once it has been prepared, as far as its subscription.
 func connect(t *testing.T, release profile.Client, prepare func(*mqtt.Client)) wire {
-	w := wire{WithT: NewWithT(t), payloads: make(chan string, 8)}
+	w := wire{WithT: gomega.NewWithT(t), payloads: make(chan string, 8)}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	w.Expect(err).NotTo(HaveOccurred())
+	w.Expect(err).NotTo(gomega.HaveOccurred())
 	defer listener.Close()
 	client := newClient(listener.Addr().String(), release, w.payloads)
 	client.Subscribe("a/b")
@@ -45,29 +46,29 @@ func connect(t *testing.T, release profile.Client, prepare func(*mqtt.Client)) w
 	t.Cleanup(running.Wait)
 
 	w.conn, err = listener.Accept()
-	w.Expect(err).NotTo(HaveOccurred())
+	w.Expect(err).NotTo(gomega.HaveOccurred())
 	t.Cleanup(func() { w.conn.Close() })
-	w.Expect(w.conn.SetDeadline(time.Now().Add(time.Minute))).To(Succeed())
+	w.Expect(w.conn.SetDeadline(time.Now().Add(time.Minute))).To(gomega.Succeed())
 	w.expect("\x10\x16\x00\x04MQTT\x04\x02\x00\x1e\x00\x0aESPAgent-n")
-	io.WriteString(w.conn, "\x20\x02\x00\x00")
+	fmt.Fprint(w.conn, "\x20\x02\x00\x00")
 	w.expect("\x82\x08\x00\x01\x00\x03a/b\x00")
-	io.WriteString(w.conn, "\x90\x03\x00\x01\x00")
+	fmt.Fprint(w.conn, "\x90\x03\x00\x01\x00")
 	return w
 }
 
 func (w wire) expect(want string) {
 	got := make([]byte, len(want))
-	w.Expect(io.ReadFull(w.conn, got)).To(Equal(len(want)))
-	w.Expect(string(got)).To(Equal(want))
+	w.Expect(io.ReadFull(w.conn, got)).To(gomega.Equal(len(want)))
+	w.Expect(string(got)).To(gomega.Equal(want))
 }
 
 func TestQueueDropsTheNewestAndCutsPayloads(t *testing.T) {
 	w := connect(t, profile.Ref().Mesh.Client, func(c *mqtt.Client) {
-		g := NewWithT(t)
+		g := gomega.NewWithT(t)
 		for range 8 {
-			g.Expect(c.Publish(mqtt.Message{Topic: "t", Payload: strings.Repeat("x", 800)})).To(Equal(idf.OK))
+			g.Expect(c.Publish(mqtt.Message{Topic: "t", Payload: strings.Repeat("x", 800)})).To(gomega.Equal(idf.OK))
 		}
-		g.Expect(c.Publish(mqtt.Message{Topic: "t", Payload: "ninth"})).To(Equal(idf.ErrNoMem))
+		g.Expect(c.Publish(mqtt.Message{Topic: "t", Payload: "ninth"})).To(gomega.Equal(idf.ErrNoMem))
 	})
 	w.expect(strings.Repeat("\x30\x82\x06\x00\x01t"+strings.Repeat("x", 767), 8))
 }
@@ -95,9 +96,9 @@ func TestWhatIsDelivered(t *testing.T) {
 		{profile.Late(), oversize, "plain"},
 	} {
 		w := connect(t, test.release.Mesh.Client, func(*mqtt.Client) {})
-		io.WriteString(w.conn, test.first+plain)
+		fmt.Fprint(w.conn, test.first+plain)
 		var first string
-		w.Eventually(w.payloads, time.Minute).Should(Receive(&first))
-		w.Expect(first).To(Equal(test.wants), test.release.Name)
+		w.Eventually(w.payloads, time.Minute).Should(gomega.Receive(&first))
+		w.Expect(first).To(gomega.Equal(test.wants), test.release.Name)
 	}
 }

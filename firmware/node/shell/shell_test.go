@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"meshbench/firmware/node/shell"
 )
@@ -30,7 +30,7 @@ func converse(t *testing.T, probe time.Duration, input string) string {
 			return true
 		},
 	}})
-	NewWithT(t).Expect(err).To(MatchError(io.EOF))
+	gomega.NewWithT(t).Expect(err).To(gomega.MatchError(io.EOF))
 	return out.String()
 }
 
@@ -48,17 +48,17 @@ func TestPlainTerminal(t *testing.T) {
 		// Byte 256 is lost, and the rest is a command of its own.
 		"say " + long + "bsay c\n": "say " + long + "b\n[\"" + long + "\"]\nESPAgent>  say c\n[\"c\"]\n",
 	} {
-		NewWithT(t).Expect(converse(t, 0, input)).To(Equal("ESPAgent>  " + want + "ESPAgent>  "))
+		gomega.NewWithT(t).Expect(converse(t, 0, input)).To(gomega.Equal("ESPAgent>  " + want + "ESPAgent>  "))
 	}
 }
 
 func TestTerminalThatAnswersTheProbe(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	out := converse(t, time.Minute, "\x1b[0n\x1b[5;1R\x1b[5;80Rsay x\n")
-	g.Expect(out).To(HavePrefix("\x1b[6n\x00\x1b[999C\x00\x1b[6n\x00\x1b[79DESPAgent>  "))
-	g.Expect(out).To(HaveSuffix("\r\x1b[0KESPAgent>  say x\r\x1b[16C\n[\"x\"]\n\x1b[6n\x00"))
+	g.Expect(out).To(gomega.HavePrefix("\x1b[6n\x00\x1b[999C\x00\x1b[6n\x00\x1b[79DESPAgent>  "))
+	g.Expect(out).To(gomega.HaveSuffix("\r\x1b[0KESPAgent>  say x\r\x1b[16C\n[\"x\"]\n\x1b[6n\x00"))
 
 	// With no cursor report, input is swallowed up to an R.
-	g.Expect(converse(t, time.Minute, "\x1b[0nsay x\n")).To(Equal("\x1b[6n\x00"))
-	g.Expect(converse(t, time.Minute, "\x1b[0nsay x\nRsay y\n")).To(ContainSubstring(`["y"]`))
+	g.Expect(converse(t, time.Minute, "\x1b[0nsay x\n")).To(gomega.Equal("\x1b[6n\x00"))
+	g.Expect(converse(t, time.Minute, "\x1b[0nsay x\nRsay y\n")).To(gomega.ContainSubstring(`["y"]`))
 }
