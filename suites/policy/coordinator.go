@@ -62,9 +62,7 @@ func coordinator() []spec.Scenario {
 				expectLit(t, t.Send(light()))
 
 				t.PowerOff(wire.Guardian)
-				c := light()
-				c.TTLMS = 1000
-				Expect(t.Send(c)).To(step.BeBlocked("policy_decision wait timed out"))
+				Expect(t.Send(t.Hasty(light()))).To(step.BeBlocked("policy_decision wait timed out"))
 				expectStill(t)
 			}),
 

@@ -30,8 +30,7 @@ func stop() []spec.Scenario {
 			Driving(step.StopPin).Needing(rig.NeedPower).Hardening().Slow().
 			Do(func(t *step.Trial) {
 				t.PowerOff(wire.Guardian)
-				c := t.Named(step.EmergencyStop())
-				c.TTLMS = 1000
+				c := t.Named(t.Hasty(step.EmergencyStop()))
 				Expect(t.Dispatch(c)).To(step.BeQueued())
 				Expect(t.Past().Executed(wire.Control, c.ID)).To(step.Complete(latched))
 			}),
