@@ -17,8 +17,6 @@ type Timing struct {
 	Bootloader, TerminalProbe, WiFiJoin, BrokerConnect time.Duration
 	// Poll is the MQTT loop's sleep, and that of whoever waits for a message. Zero is event-driven.
 	Poll time.Duration
-	// SensorRead is one reading of the environment sensors.
-	SensorRead time.Duration
 }
 
 // TimingOf returns a timing model.
@@ -35,7 +33,6 @@ func TimingOf(model wire.Timing) (Timing, error) {
 			WiFiJoin:      time.Second,
 			BrokerConnect: 300 * time.Millisecond,
 			Poll:          100 * time.Millisecond,
-			SensorRead:    90 * time.Millisecond,
 		}, nil
 	}
 	return Timing{}, fmt.Errorf("unknown timing %q: use %s or %s", model, wire.Instant, wire.ESP32S3)
