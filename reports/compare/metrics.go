@@ -15,7 +15,7 @@ func (c *comparison) compareMetrics() []Metric {
 	names := sortedKeys(c.base.metrics, c.next.metrics)
 	for _, name := range names {
 		base, next := c.base.metrics[name], c.next.metrics[name]
-		if base != nil && next != nil && c.gated(next) && !(base.Constant() && next.Constant()) {
+		if base != nil && next != nil && c.gated(next) && (!base.Constant() || !next.Constant()) {
 			c.gates++
 		}
 	}

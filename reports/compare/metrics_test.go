@@ -131,6 +131,7 @@ func TestHostsMoodIsAllowedFor(t *testing.T) {
 	expect(t, compare.Reports(onHost(1, 0.2), onHost(1.6, 0.32), nil), compare.Pass, "noise floor moved")
 	expect(t, compare.Reports(onHost(1, 0.2), onHost(1.6, 0.2), nil), compare.Regressed)
 	expect(t, compare.Reports(onHost(1, 0.2), onHost(4.6, 0.32), nil), compare.Regressed)
+	expect(t, compare.Reports(onHost(1, 0.2), onHost(2, 0.8), nil), compare.Pass, "a doubling could go unseen")
 	// A busy host cannot explain much of a trial that waits for timers.
 	expect(t, compare.Reports(onHost(500, 0.2), onHost(600, 0.32), nil), compare.Regressed)
 }

@@ -104,6 +104,7 @@ func (c *comparison) notes(result *Result) []string {
 		notes = append(notes, fmt.Sprintf("the host's noise floor moved from %s to %s; the intervals allow for it",
 			amount(a, report.Milliseconds), amount(b, report.Milliseconds)))
 	}
+	notes = appendListing(notes, "timed on a host so busy that a doubling could go unseen (use a quieter one, or `meshbench ab`)", drowned(result))
 	notes = appendListing(notes, "failing in the base as well", result.scenarioIDs(func(s Scenario) bool {
 		return s.Verdict == StillFailing && s.New.Status == report.Failed
 	}))
@@ -117,6 +118,17 @@ func (c *comparison) notes(result *Result) []string {
 		}
 	}
 	return notes
+}
+
+// drowned names the gated timings whose allowance exceeds their own size.
+func drowned(result *Result) []string {
+	var names []string
+	for _, m := range result.Metrics {
+		if m.Gated && m.Relative && m.Verdict != Worse && m.Allowance > m.Base {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 func having(verdict ScenarioVerdict) func(Scenario) bool {

@@ -171,15 +171,14 @@ func TestBadRunsAreNamedAndPassedOver(t *testing.T) {
 }
 
 func TestAnyHistoryIsFinite(t *testing.T) {
-	root := t.TempDir()
 	rapid.Check(t, func(rt *rapid.T) {
 		var dirs []string
 		for i, r := range rapid.SliceOfN(reporttest.Arbitrary(), 1, 7).Draw(rt, "runs") {
 			r.Build.ID = fmt.Sprint(i)
-			dir, err := os.MkdirTemp(root, "")
-			data, _ := json.Marshal(r) // a report holds only finite numbers
+			dir := t.TempDir()
+			data, err := json.Marshal(r)
 			if err != nil || os.WriteFile(filepath.Join(dir, report.FileName), data, 0o600) != nil {
-				rt.Fatal("cannot store a run in", root)
+				rt.Fatal("cannot store a run in", dir)
 			}
 			dirs = append(dirs, dir)
 		}

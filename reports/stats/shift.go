@@ -171,7 +171,8 @@ func (s Shift) RoundsFor(rise, alpha float64) int {
 	if size <= 0 {
 		return most
 	}
+	shortfall := (z + power) * s.stdErr / size
 	// The last term is Guenther's correction for having to estimate the variance.
-	rounds := float64(s.rounds)*math.Pow((z+power)*s.stdErr/size, 2) + z*z/2
+	rounds := float64(s.rounds)*shortfall*shortfall + z*z/2
 	return int(math.Ceil(min(rounds, most)))
 }
