@@ -55,18 +55,20 @@ func ReadToolText(text string) Result {
 		result.CommandID = match[1]
 	}
 	_, message, hasMessage := strings.Cut(text, " output_message=")
+	blocked, summary := resultForms().blocked.FindStringSubmatch(text), resultForms().summary.FindStringSubmatch(text)
 
-	if match := resultForms().blocked.FindStringSubmatch(text); match != nil {
-		result.Fate, result.Text = Blocked, match[1]
-	} else if hasMessage {
+	switch {
+	case blocked != nil:
+		result.Fate, result.Text = Blocked, blocked[1]
+	case hasMessage:
 		return ReadOutputMessage(event.Payload(message))
-	} else if match := resultForms().summary.FindStringSubmatch(text); match != nil {
-		result.Fate, result.Text = fateOf(match[1]), match[2]
-	} else if strings.Contains(text, "OutputMessage wait timed out") {
+	case summary != nil:
+		result.Fate, result.Text = fateOf(summary[1]), summary[2]
+	case strings.Contains(text, "OutputMessage wait timed out"):
 		result.Fate = TimedOut
-	} else if strings.HasPrefix(text, "Error: ") {
+	case strings.HasPrefix(text, "Error: "):
 		result.Fate = Unsent
-	} else if strings.HasPrefix(text, "OK: queued") {
+	case strings.HasPrefix(text, "OK: queued"):
 		result.Fate = Queued
 	}
 	return result
