@@ -17,6 +17,8 @@ import (
 // value to another.
 func (k Kind) Schema() *jsonschema.Schema {
 	schema := reflector(k.tag).ReflectFromType(k.shape)
+	// Editors know this draft best, and no later keyword is used.
+	schema.Version = "http://json-schema.org/draft-07/schema#"
 	schema.Title = "meshbench " + k.Name + " file"
 	if k.Name == caseKind.Name {
 		schema.Title, schema.AdditionalProperties = "a line of a meshbench case file", nil

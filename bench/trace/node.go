@@ -46,7 +46,10 @@ func (n *Node) within(ancestor *Node) bool {
 // finish orders the tree, and counts its times from the origin.
 func (n *Node) finish(origin time.Duration) {
 	n.StartMS, n.TookMS = step.Milliseconds(n.start-origin), step.Milliseconds(max(0, n.end-n.start))
-	slices.SortStableFunc(n.Children, func(a, b *Node) int { return cmp.Compare(a.start, b.start) })
+	// A command's children are in causal order, which their arrival need not be.
+	if n.Kind != "command" {
+		slices.SortStableFunc(n.Children, func(a, b *Node) int { return cmp.Compare(a.start, b.start) })
+	}
 	for _, child := range n.Children {
 		child.finish(origin)
 	}

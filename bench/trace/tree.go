@@ -53,7 +53,7 @@ func (t *Trial) Tree() *Node {
 		case e.Line != nil:
 			g.seeConsole(e)
 		case e.Effect != nil:
-			g.root.add(&Node{Kind: "pin", Text: step.Effect{Board: e.Board, Effect: *e.Effect}.GomegaString(), start: e.At})
+			g.root.add(&Node{Kind: "pin", Text: step.Effect{Board: e.Board, Effect: *e.Effect}.Entry(), start: e.At})
 		case e.Incident != nil:
 			g.root.add(&Node{Kind: "incident", Text: e.Source() + ": " + e.Incident.String(), start: e.At})
 		}

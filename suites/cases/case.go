@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -90,6 +91,7 @@ func parseCase(at userfile.Position, object gjson.Result) *Case {
 	}
 	lists := map[string]*[]pattern{"expect_any": &c.expectAny, "expect_all": &c.expectAll, "must_not": &c.mustNot}
 	for name, value := range object.ForEach {
+		c.position.Column = at.Column + utf8.RuneCountInString(object.Raw[:name.Index])
 		switch key := name.Str; {
 		case value.Type == gjson.Null:
 		case texts[key] != nil:
@@ -104,6 +106,7 @@ func parseCase(at userfile.Position, object gjson.Result) *Case {
 			c.rejectMisspelt(key)
 		}
 	}
+	c.position = at
 	c.Port, c.channel, c.chatID = cmp.Or(c.Port, portOf(wire.Coordinator)), cmp.Or(c.channel, "system"), cmp.Or(c.chatID, c.ID)
 	c.check()
 	return c
@@ -168,9 +171,8 @@ func (c *Case) readScript(list gjson.Result) {
 // rejectMisspelt lets other keys through, as the Python runner does, but not one
 // whose loss would change a verdict in silence.
 func (c *Case) rejectMisspelt(key string) {
-	hint := userfile.Suggest(key, []string{"expect_any", "expect_all", "must_not", "timeout_s", "model_script"})
-	if strings.HasPrefix(hint, "did you mean") {
-		c.reject("there is no key %q: %s", key, hint)
+	if keys := []string{"expect_any", "expect_all", "must_not", "timeout_s", "model_script"}; userfile.IsNear(key, keys) {
+		c.reject("there is no key %q: %s", key, userfile.Suggest(key, keys))
 	}
 }
 
@@ -208,8 +210,11 @@ func readFile(name string) ([]*Case, userfile.Problems, error) {
 		if trimmed == "" || trimmed[0] == '#' {
 			continue
 		}
-		at := userfile.Position{File: name, Line: i + 1}
+		at := userfile.Position{File: name, Line: i + 1, Column: 1 + strings.Index(strings.TrimPrefix(line, "\ufeff"), trimmed)}
 		if err := checkObject(trimmed); err != nil {
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				at.Column += utf8.RuneCountInString(trimmed[:max(syntax.Offset-1, 0)])
+			}
 			problems.Add(at.Errorf("%v; a case is one JSON object on one line", err))
 			continue
 		}

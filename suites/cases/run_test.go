@@ -110,6 +110,6 @@ func TestQueriesAndMistakesOpenNoPort(t *testing.T) {
 	}
 	g.Expect(benchtest.Expect(t, 0, on("--cases", good, "--validate-only")...).Out).To(Equal("OK: 1 benchmark cases validated from " + good + "\n"))
 	g.Expect(benchtest.Expect(t, 0, on("--cases", good, "--list-cases")...).Out).To(HavePrefix("heap\tserial\t"))
-	g.Expect(benchtest.Expect(t, 2, on("--cases", bad)...).Err).To(ContainSubstring(bad + ":2: is not JSON"))
+	g.Expect(benchtest.Expect(t, 2, on("--cases", bad)...).Err).To(MatchRegexp(`:2:\d+: is not JSON`))
 	g.Expect(benchtest.Expect(t, 3, on("--cases", good)...).Out).To(ContainSubstring(absent))
 }

@@ -2,6 +2,7 @@ package cases_test
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -50,7 +51,7 @@ func TestEachMistakeHasItsLineAndCause(t *testing.T) {
 	} {
 		name := file(t, "# a comment", sound, "", line)
 		_, err := cases.Selection{Files: []string{name}}.Read()
-		NewWithT(t).Expect(err).To(MatchError(HavePrefix(name+":4: "+cause)), line)
+		NewWithT(t).Expect(err).To(MatchError(MatchRegexp(`^%s:4:\d+: %s`, regexp.QuoteMeta(name), regexp.QuoteMeta(cause))), line)
 	}
 }
 

@@ -158,15 +158,7 @@ func (e *ExpectPins) play(p *player) {
 func describe(effects []step.Effect) string {
 	var entries []string
 	for _, e := range effects {
-		signal := map[wire.Signal]string{
-			wire.SignalLevel: fmt.Sprintf("level: %d", e.Level),
-			wire.SignalLight: fmt.Sprintf("light: [%d, %d, %d]", e.R, e.G, e.B),
-			wire.SignalPulse: fmt.Sprintf("pulse_us: %d", e.PulseUS),
-			wire.SignalPWM:   fmt.Sprintf("duty_pct: %d, frequency_hz: %d", e.DutyPercent, e.FrequencyHz),
-			wire.SignalTone:  fmt.Sprintf("frequency_hz: %d", e.FrequencyHz),
-			wire.SignalInput: "input: true",
-		}[e.Signal]
-		entries = append(entries, fmt.Sprintf("{board: %s, pin: %d, %s}", e.Board.Short(), e.Pin, signal))
+		entries = append(entries, e.Entry())
 	}
 	return cmp.Or(strings.Join(entries, ", "), "no pin moving")
 }

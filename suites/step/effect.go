@@ -46,6 +46,19 @@ func (e Effect) On(role wire.Role) Effect {
 // GomegaString shows the effect in a failure message.
 func (e Effect) GomegaString() string { return fmt.Sprintf("%s %+v", e.Board.Short(), e.Effect) }
 
+// Entry writes the effect as a scenario file does.
+func (e Effect) Entry() string {
+	signal := map[wire.Signal]string{
+		wire.SignalLevel: fmt.Sprintf("level: %d", e.Level),
+		wire.SignalLight: fmt.Sprintf("light: [%d, %d, %d]", e.R, e.G, e.B),
+		wire.SignalPulse: fmt.Sprintf("pulse_us: %d", e.PulseUS),
+		wire.SignalPWM:   fmt.Sprintf("duty_pct: %d, frequency_hz: %d", e.DutyPercent, e.FrequencyHz),
+		wire.SignalTone:  fmt.Sprintf("frequency_hz: %d", e.FrequencyHz),
+		wire.SignalInput: "input: true",
+	}[e.Signal]
+	return fmt.Sprintf("{board: %s, pin: %d, %s}", e.Board.Short(), e.Pin, signal)
+}
+
 // Effects returns what any board has done to its pins since the trial began or
 // Effects was last called. It first makes sure that no command is still on its
 // way. A pin that no instrument sees is judged from its board's log.

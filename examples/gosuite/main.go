@@ -1,0 +1,22 @@
+// Command gosuite is meshbench with one more suite, as a team would build it.
+//
+//	go run . run --suite greenhouse
+package main
+
+import (
+	"os"
+
+	"example.com/gosuite/greenhouse"
+
+	"meshbench/bench/cli"
+	"meshbench/bench/lab"
+	"meshbench/firmware/node"
+)
+
+func main() {
+	// The local rig starts this same executable for each emulated node.
+	if len(os.Args) == 2 && os.Args[1] == lab.NodeArgument {
+		os.Exit(node.Main())
+	}
+	os.Exit(cli.Main(greenhouse.Suite()))
+}

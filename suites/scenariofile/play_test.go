@@ -1,0 +1,90 @@
+package scenariofile_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/bench/benchtest"
+	"meshbench/bench/lab"
+	"meshbench/reports/report"
+	"meshbench/suites/scenariofile"
+)
+
+func TestVerdicts(t *testing.T) {
+	const (
+		red      = "mesh: {action: set_status_light, args: {color: red}}"
+		badColor = "{color: mauve}"
+	)
+	asking := func(call, expect string) string {
+		return "chat: {prompt: Go on., script: [{calls: [" + call + "]}, {say: Done.}], expect: " + expect + "}"
+	}
+	cases := map[string]struct {
+		text   string
+		status report.Status
+		reason string
+	}{
+		"pin-moved":   {steps(red, still), report.Failed, "pin-moved.yaml:3\nExpected no pin moving\nbut got {board: control, pin: 48, light: [255, 0, 0]}"},
+		"wrong-text":  {steps("console: {command: heap_info, expect: {text: plenty}}"), report.Failed, "text matching /plenty/"},
+		"no-command":  {steps("console: {command: heap, expect: {text: command}}"), report.Failed, "to know the command"},
+		"no-tool":     {steps("tool: {name: water_plants, expect: {text: watered}}"), report.Skipped, "needs the tool water_plants"},
+		"no-llm-tool": {steps(asking("{tool: water_plants}", "{reply: Done}")), report.Skipped, "needs the tool water_plants"},
+		"wrong-reason": {
+			steps("mesh: {action: set_status_light, args: {duration_ms: 30001}, expect: {outcome: blocked, text: too dark}}"),
+			report.Failed, "but got blocked",
+		},
+		// In the next two, the Coordinator says "OK:" of a command that Control refuses.
+		"ok-queued": {steps("tool: {name: mesh_send_command, args: {action: set_status_light, args: "+badColor+"}}", still), report.Failed, "but got refused"},
+		"ok-in-turn": {
+			steps(asking("{tool: mesh_send_command, args: {action: set_status_light, async: false, args: "+badColor+"}}", "{reply: Done}")),
+			report.Failed, "but got refused",
+		},
+		"guarded":     {steps(asking("{tool: servo_write, args: {angle: 9}}", "{reply: Done}")), report.Failed, "Guard blocked"},
+		"other-tools": {steps(asking("{tool: get_current_time}", "{tools: []}")), report.Failed, "runs the tools []"},
+		"unseen":      {steps(asking("{tool: get_current_time}", "{model_sees: teatime}")), report.Failed, "the model to see"},
+		"idle-fault": {
+			steps("fault: {kind: drop, board: control, topic: nowhere}", "console: {command: heap_info, expect: {text: free}}"),
+			report.Error, "the fault met no message",
+		},
+		"forwarded":  {steps("tool: {name: gpio_write, args: {pin: 6, state: 1}}", "expect_pins: [{pin: 6, level: 1}]"), report.Passed, ""},
+		"unanswered": {steps("chat: {prompt: Hello., script: [{status: 400}], expect: {unanswered: true}}"), report.Passed, ""},
+		"wrong-key":  {steps("mesh: {action: control_state, direct: true, signer: wrong, expect: {outcome: dropped, text: signature}}"), report.Passed, ""},
+		"input": {
+			steps("set_sensor: {input: {pin: 6, level: 1}}", "tool: {board: sensor, name: gpio_read, args: {pin: 6}, expect: {text: is HIGH}}"),
+			report.Passed, "",
+		},
+		"peripheral": {
+			steps("set_sensor: {peripheral: {bus: i2c, pin: 6, address: 0x48, request: 0110, reply: 0064}}",
+				"mesh: {action: virtual_device_read, args: {device: bench_i2c}, expect: {text: depth=40}}"),
+			report.Passed, "",
+		},
+		"reboot": {steps("reboot: {board: guardian}", "expect_line: {board: guardian, text: is ready}"), report.Passed, ""},
+	}
+	g, dir := NewWithT(t), t.TempDir()
+	for name, c := range cases {
+		save(t, dir, name+".yaml", c.text)
+	}
+	scenarios, err := scenariofile.Load(dir)
+	g.Expect(err).NotTo(HaveOccurred())
+	run := benchtest.Run(t, benchtest.Config(t, lab.Request{}, scenariofile.Suite(scenarios)))
+	for i, scenario := range scenarios {
+		t.Run(scenario.ID, func(t *testing.T) {
+			got, want := run.Scenarios[i], cases[scenario.ID]
+			NewWithT(t).Expect(string(got.Status) + ": " + got.Reason).To(And(HavePrefix(string(want.status)), ContainSubstring(want.reason)))
+		})
+	}
+}
+
+func TestCommandLine(t *testing.T) {
+	g, dir, out := NewWithT(t), t.TempDir(), filepath.Join(t.TempDir(), "run")
+	text := "labels: [mine]\n" + steps("console: {command: heap_info, expect: {text: free}}")
+	file := save(t, dir, "heap.yaml", text)
+	g.Expect(benchtest.Expect(t, 0, "list", "--scenarios", file).Out).To(MatchRegexp(`^scenarios/heap +mine *\n$`))
+	g.Expect(benchtest.Expect(t, 0, "list", "--scenarios", dir, "--suite", "lua").Out).To(And(ContainSubstring("lua/"), ContainSubstring("scenarios/heap")))
+
+	benchtest.Expect(t, 0, "run", "--scenarios", dir, "--rounds", "1", "--roles", "edge", "--out", out)
+	g.Expect(benchtest.Expect(t, 0, "run", "--resume", out).Out).To(MatchRegexp(`scenarios +1/1`))
+	save(t, dir, "heap.yaml", text+"- measure:\n")
+	g.Expect(benchtest.Expect(t, 2, "run", "--resume", out).Err).To(ContainSubstring("its scenarios have changed"))
+}
