@@ -57,7 +57,6 @@ func TestMistakesArePlacedAndExplained(t *testing.T) {
 		steps("tool: {name: x, expect: {text: 'a(b'}}"):                       "missing closing )",
 		steps("tool: {name: x, expect: {outcome: refused}}"):                  "only for the reason expected",
 		steps("tool: {name: x, args: {pin: 010}}", still):                     "010 is not a number in JSON",
-		steps("tool: {name: x, args: {pin:4}}", still):                        "space after its colon",
 		steps("tool: {name: x, args: {a: " + strings.Repeat("x", 250) + "}}"): "the limit is 255",
 		steps("console: {command: tool_exec gpio_write}", still):              "use the step tool",
 		steps("expect_line:\n    text: # Greeting"):                           "text that starts with # needs quotes",
@@ -130,8 +129,8 @@ type holder struct {
 
 func TestMappingsBecomeJSONInTheirOrder(t *testing.T) {
 	var file holder
-	_, err := userfile.DecodeYAML("f", []byte("args:\n  z: 1.10\n  a: [True, ~, 0x23, '7', a<b]\n  m: |\n    x\n"), &file)
-	NewWithT(t).Expect(file.Args, err).To(BeEquivalentTo(`{"z":1.10,"a":[true,null,35,"7","a<b"],"m":"x\n"}`))
+	_, err := userfile.DecodeYAML("f", []byte("args:\n  z: 1.10\n  a: [True, ~, 0x23, 1e3, '7', a<b]\n  m: |\n    x\n"), &file)
+	NewWithT(t).Expect(file.Args, err).To(BeEquivalentTo(`{"z":1.10,"a":[true,null,35,1e3,"7","a<b"],"m":"x\n"}`))
 
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[ -~é中]{0,12}`)

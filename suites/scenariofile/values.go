@@ -2,7 +2,6 @@ package scenariofile
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
+	"github.com/tidwall/gjson"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
@@ -110,21 +111,21 @@ func textOf(node ast.Node) (string, bool) {
 
 func toJSON(node ast.Node) (string, error) {
 	if text, ok := textOf(node); ok {
+		// The library takes 1e3 for text, and JSON does not.
+		if node.GetToken().Type == token.StringType && gjson.Valid(text) && gjson.Parse(text).Type == gjson.Number {
+			return text, nil
+		}
 		return step.Quote(text), nil
 	}
 	var members []string
 	switch n := node.(type) {
 	case *ast.MappingNode:
 		for _, entry := range n.Values {
-			key := entry.Key.GetToken().Value
-			if entry.Value.Type() == ast.NullType && strings.Contains(key, ":") {
-				return "", fmt.Errorf("%s needs a space after its colon", key)
-			}
 			value, err := toJSON(entry.Value)
 			if err != nil {
 				return "", err
 			}
-			members = append(members, step.Quote(key)+":"+value)
+			members = append(members, step.Quote(entry.Key.GetToken().Value)+":"+value)
 		}
 		return "{" + strings.Join(members, ",") + "}", nil
 	case *ast.SequenceNode:
@@ -148,7 +149,7 @@ func scalarJSON(node ast.Node) (string, error) {
 		return "null", nil
 	case node.Type() == ast.BoolType:
 		return strings.ToLower(written), nil
-	case json.Valid([]byte(written)):
+	case gjson.Valid(written):
 		return written, nil
 	case isInteger && strings.HasPrefix(written, "0x"):
 		return fmt.Sprint(integer.Value), nil
