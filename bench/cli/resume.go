@@ -68,6 +68,9 @@ func (f runFlags) anchored() runFlags {
 	for i, name := range f.Cases {
 		f.Cases[i] = anchor(name)
 	}
+	if f.LLM != "live" {
+		f.LLM = anchor(f.LLM)
+	}
 	return f
 }
 

@@ -38,6 +38,7 @@ type runFlags struct {
 	soakFlags
 	caseFlags
 	scenariosFlag
+	modelFlags
 	Rounds   count  `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
 	Samples  count  `help:"Samples a round of each timed scenario (default: 20, or 3 at a board's pace)." placeholder:"N"`
 	Seed     *int64 `help:"Seed of all random choices (default: a new one)." placeholder:"N"`
@@ -127,6 +128,9 @@ func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Co
 		return config, err
 	}
 	if config.Lab, config.File, err = f.labForCases(streams); err != nil {
+		return config, err
+	}
+	if catalogue, config.Lab, err = f.withModel(catalogue, config.Lab); err != nil {
 		return config, err
 	}
 	described, filter := config.Lab.Describe(), f.filter()

@@ -69,6 +69,7 @@ func (p Plan) Jobs(round int) []spec.Job {
 			job.Trials = p.Selection.Samples
 			inSequence = append(inSequence, job)
 			continue
+		case s.Is(spec.LabelSampled):
 		case s.Is(spec.LabelSlow) || p.Paced && !s.Is(spec.LabelTimed):
 			if p.rand(-1, s.ID).IntN(p.Selection.Rounds) != round {
 				continue

@@ -33,7 +33,7 @@ func (r *Run) resultOf(job spec.Job, outcome spec.Result) *journal.Result {
 		result.Status, result.Reason = r.config.Known.Judge(id, result.Reason)
 	}
 
-	result.Series = seriesOf(id, outcome.Passed, r.site.Rig)
+	result.Series = seriesOf(id, outcome, r.site.Rig)
 	for _, trial := range outcome.Passed {
 		r.note(trial.Sample.Notes...)
 		if trial.Sample.FloorMS > 0 {

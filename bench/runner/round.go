@@ -77,7 +77,7 @@ func (r *Run) playRound(ctx context.Context, index int, pair string) error {
 }
 
 func (rd *round) before(job spec.Job) bool {
-	if rd.gaveUp != "" || settled(rd.journal.Results(job.Scenario.ID), rd.index) {
+	if rd.gaveUp != "" || settled(job.Scenario, rd.journal.Results(job.Scenario.ID), rd.index) {
 		rd.Events.Publish(Event{PassedOver: job.Scenario.ID})
 		return false
 	}
@@ -94,7 +94,7 @@ func (rd *round) before(job spec.Job) bool {
 
 // settled reports whether running a scenario in this round would add nothing:
 // it failed here before the run was resumed, or it is slow or sure to fail.
-func settled(results map[int]*journal.Result, round int) bool {
+func settled(s spec.Scenario, results map[int]*journal.Result, round int) bool {
 	failures := 0
 	for _, result := range results {
 		if result.TimedOut {
@@ -104,7 +104,7 @@ func settled(results map[int]*journal.Result, round int) bool {
 			failures++
 		}
 	}
-	return results[round] != nil || failures >= hopelessRounds && failures == len(results)
+	return results[round] != nil || failures >= hopelessRounds && failures == len(results) && !s.Is(spec.LabelSampled)
 }
 
 func (rd *round) after(job spec.Job, outcome spec.Result) {

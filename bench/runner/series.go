@@ -10,6 +10,7 @@ import (
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/timeline"
+	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -36,10 +37,10 @@ func (s *seriesSet) count(name, unit string, n int) {
 	s.add(name, unit, report.Count, report.Lower, float64(n))
 }
 
-// seriesOf turns the trials that passed into metrics. Counts are left out where
-// the rig cannot see what they count, since zero would be a claim.
-func seriesOf(scenario string, trials []step.Record, r *rig.Rig) []journal.Series {
-	set := seriesSet{scenario: scenario}
+// seriesOf turns trials into metrics; one that failed gives only its gauges. Counts
+// are left out where the rig cannot see what they count, since zero would be a claim.
+func seriesOf(scenario string, outcome spec.Result, r *rig.Rig) []journal.Series {
+	set, trials := seriesSet{scenario: scenario}, outcome.Passed
 	stages := stagesIn(trials)
 	for _, trial := range trials {
 		sample := trial.Sample
@@ -57,18 +58,25 @@ func seriesOf(scenario string, trials []step.Record, r *rig.Rig) []journal.Serie
 				set.count("prompt-bytes", report.Bytes, sample.PromptBytes)
 			}
 		}
-		for _, value := range sample.Values {
-			kind, better := report.Gauge, report.Lower
-			if value.Unit == report.Milliseconds {
-				kind = report.Timing
-			}
-			if value.HigherIsBetter {
-				better = report.Higher
-			}
-			set.add(value.Name, value.Unit, kind, better, value.Samples...)
-		}
+		set.values(sample.Values)
+	}
+	if outcome.Ending == spec.Failed {
+		set.values(slices.DeleteFunc(outcome.Last.Sample.Values, func(v step.Value) bool { return v.Unit == report.Milliseconds }))
 	}
 	return set.list
+}
+
+func (s *seriesSet) values(values []step.Value) {
+	for _, value := range values {
+		kind, better := report.Gauge, report.Lower
+		if value.Unit == report.Milliseconds {
+			kind = report.Timing
+		}
+		if value.HigherIsBetter {
+			better = report.Higher
+		}
+		s.add(value.Name, value.Unit, kind, better, value.Samples...)
+	}
 }
 
 // stagesIn lists the stages that any trial had. A lone stage is only the total again.

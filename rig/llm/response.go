@@ -2,6 +2,7 @@ package llm
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -21,6 +22,10 @@ type Response struct {
 	Cut bool `yaml:"cut"`
 	// Delay is how long the model thinks.
 	Delay time.Duration `yaml:"delay"`
+
+	// From, if set, makes the response when the call comes, and may take up to Within.
+	From   func(context.Context, Request) Response `yaml:"-" json:"-"`
+	Within time.Duration                           `yaml:"-" json:"-"`
 }
 
 // Call asks the agent to run a tool.

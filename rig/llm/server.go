@@ -98,6 +98,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	response, n := s.choose(&asked)
 	s.recorder.Add(&event.Event{At: arrived, Origin: event.Node, LLM: &asked})
 
+	if response.From != nil {
+		thinking, cancel := context.WithTimeout(r.Context(), response.Within)
+		defer cancel()
+		response = response.From(thinking, RequestIn(&asked))
+	}
 	status, answer, err := response.encode(formatOf(asked.Path), n)
 	if err != nil {
 		status, answer = http.StatusInternalServerError, []byte("bad script: "+err.Error())

@@ -3,7 +3,6 @@ package channel
 import (
 	"net/http"
 	"regexp"
-	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -14,25 +13,6 @@ import (
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
-
-// connect opens a chat through a client of the gateway.
-func connect(t *step.Trial, client *chat.Gateway) *step.Chat {
-	ctx, cancel := t.Rig.Patiently(t.Context(), 0)
-	defer cancel()
-	if err := client.Connect(ctx, t.Board(wire.Coordinator).Gateway); err != nil {
-		t.Failf("Expected the gateway to take a client, but %v", err)
-	}
-	c := t.Chat(chat.GatewayChannel)
-	c.Say = func(prompt string) time.Duration {
-		t.Stimulus("a prompt on the gateway")
-		sent, err := client.Say(t.Context(), c.ID, prompt)
-		if err != nil {
-			t.Failf("Expected the gateway to take a prompt, but %v", err)
-		}
-		return sent
-	}
-	return c
-}
 
 // newClient is a client besides the rig's own.
 func newClient(t *step.Trial) *chat.Gateway {
@@ -51,7 +31,7 @@ func gateway() []spec.Scenario {
 		onGateway("prompt", "brings a Chinese prompt from the gateway to the model unchanged").Timed().
 			Do(func(t *step.Trial) {
 				const prompt = `你好，"ESPAgent"！🙂`
-				turn := connect(t, t.Rig.Gateway).Ask(prompt, llm.Say("你好。"))
+				turn := t.GatewayChat(t.Rig.Gateway).Ask(prompt, llm.Say("你好。"))
 				Expect(turn).To(step.Answer("你好。"))
 				Expect(turn.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, Equal(prompt))))
 				t.Measure(turn)
@@ -60,7 +40,7 @@ func gateway() []spec.Scenario {
 		onGateway("reply", "sends the client a notice, then the answer").Hardening().
 			Do(func(t *step.Trial) {
 				const answer = "第一行\n\"第二行\""
-				c := connect(t, t.Rig.Gateway)
+				c := t.GatewayChat(t.Rig.Gateway)
 				c.Ask("写两行。", llm.Say(answer))
 				Expect(hear(t, c.ID, 2).Texts).To(HaveExactElements(notice, answer))
 			}),
@@ -68,7 +48,7 @@ func gateway() []spec.Scenario {
 		onGateway("chinese-route", "sets the light from Chinese keywords, which the console cannot carry").Via(wire.Control).
 			Do(func(t *step.Trial) {
 				done := t.UsingMesh("set_status_light")
-				c := connect(t, t.Rig.Gateway)
+				c := t.GatewayChat(t.Rig.Gateway)
 				Expect(c.Ask("把状态灯设为蓝色", llm.Say("好了。")).Reply).To(HavePrefix("已通过 MQTT Mesh 下发命令"))
 				Expect(c.NextTurn()).To(step.Answer("好了。"))
 				done()
@@ -77,7 +57,7 @@ func gateway() []spec.Scenario {
 
 		onGateway("bad-frames", "starts no turn for a frame that is not a message, and keeps the connection").
 			Do(func(t *step.Trial) {
-				c := connect(t, t.Rig.Gateway)
+				c := t.GatewayChat(t.Rig.Gateway)
 				inChat := step.Args("").With("chat_id", c.ID)
 				for _, frame := range []step.Args{
 					`not JSON`, inChat.With("type", "response").With("content", "Hi."), inChat.With("type", "message").WithInt("content", 7),
@@ -92,7 +72,7 @@ func gateway() []spec.Scenario {
 		onGateway("two-clients", "goes on answering one client after another has come and gone").Hardening().
 			Do(func(t *step.Trial) {
 				visitor := newClient(t)
-				resident, visit := connect(t, t.Rig.Gateway), connect(t, visitor)
+				resident, visit := t.GatewayChat(t.Rig.Gateway), t.GatewayChat(visitor)
 				visit.Ask("I am Bob.", llm.Say("Hello, Bob."))
 				Expect(hear(t, visit.ID, 2).Texts).To(HaveExactElements(notice, "Hello, Bob."))
 				visitor.Close()
@@ -103,7 +83,7 @@ func gateway() []spec.Scenario {
 
 		onGateway("apology", "tells the client when the model has failed").Hardening().
 			Do(func(t *step.Trial) {
-				c := connect(t, t.Rig.Gateway)
+				c := t.GatewayChat(t.Rig.Gateway)
 				c.Ask("Hello?", llm.Fail(http.StatusInternalServerError))
 				Expect(hear(t, c.ID, 2).Texts).To(HaveExactElements(notice, apology))
 			}),
@@ -111,10 +91,10 @@ func gateway() []spec.Scenario {
 		onGateway("reconnect", "takes up a chat again on a new connection").
 			Do(func(t *step.Trial) {
 				client := newClient(t)
-				c := connect(t, client)
+				c := t.GatewayChat(client)
 				c.Ask("我叫小明。", llm.Say("你好。"))
 				client.Close()
-				connect(t, client)
+				t.GatewayChat(client)
 				Expect(c.Ask("我是谁？", llm.Say("小明。")).Requests).To(HaveExactElements(
 					WithTransform(llm.Request.Messages, ContainElement(llm.Message{Role: "user", Text: "我叫小明。"}))))
 			}),

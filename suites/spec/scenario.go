@@ -16,6 +16,8 @@ const (
 	LabelTimed = "timed"
 	// LabelSlow scenarios sit out a timeout, so they run in one round only.
 	LabelSlow = "slow"
+	// LabelSampled scenarios may pass or fail by chance, so they run in every round.
+	LabelSampled = "sampled"
 	// LabelHardening scenarios are predicted to fail on a real release.
 	LabelHardening = "hardening"
 	// LabelRisky scenarios may hang a board, so they run last.

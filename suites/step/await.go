@@ -97,7 +97,8 @@ func (w *Watch) find(what string, board *rig.Board, match func(*event.Event) boo
 // Fields are top-level or dotted JSON paths, with the text that each must have.
 type Fields map[string]string
 
-func (f Fields) in(payload event.Payload) bool {
+// In reports whether the payload has all the fields.
+func (f Fields) In(payload event.Payload) bool {
 	for path, want := range f {
 		if payload.Text(path) != want {
 			return false
@@ -117,7 +118,7 @@ func (m Message) GomegaString() string { return string(m.Payload) }
 
 func publishedBy(topic wire.Topic, fields Fields) func(*event.Event) bool {
 	return func(e *event.Event) bool {
-		return e.Message != nil && e.Origin == event.Node && e.Message.Topic == topic && fields.in(e.Message.Payload)
+		return e.Message != nil && e.Origin == event.Node && e.Message.Topic == topic && fields.In(e.Message.Payload)
 	}
 }
 

@@ -94,7 +94,7 @@ func EndUnanswered() types.GomegaMatcher {
 // Have matches JSON, a Message or a Decision that has the given fields.
 func Have(fields Fields) types.GomegaMatcher {
 	type payload interface{ JSON() event.Payload }
-	return Matcher(fmt.Sprintf("JSON with %v", fields), func(p payload) bool { return fields.in(p.JSON()) })
+	return Matcher(fmt.Sprintf("JSON with %v", fields), func(p payload) bool { return fields.In(p.JSON()) })
 }
 
 // BeWholeJSON matches a Message that was not cut short.

@@ -56,7 +56,7 @@ type Value struct {
 	Samples        []float64
 }
 
-// Report adds a measurement of the scenario's own. It counts only if the trial passes.
+// Report adds a measurement of the scenario's own. A timing counts only if the trial passes.
 func (t *Trial) Report(value Value) { t.sample.Values = append(t.sample.Values, value) }
 
 // Notef adds a sentence to the report, whether or not the trial passes.

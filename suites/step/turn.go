@@ -107,7 +107,7 @@ func (c *Chat) Ask(prompt string, script ...llm.Response) Turn {
 	cues, actions := []string{prompt, AsyncCue}, []string(nil)
 	var thinking time.Duration
 	for _, response := range script {
-		thinking += response.Delay
+		thinking += response.Delay + response.Within
 		for _, call := range response.Calls {
 			actions = append(actions, meshActions(call.Tool, Args(call.Args))...)
 			if task := event.Payload(call.Args).Text("task"); task != "" {

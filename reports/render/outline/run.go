@@ -99,7 +99,7 @@ func Breakdown(t report.Tally) string {
 
 // Notes lists a run's caveats. Its faults are among the verdict's reasons.
 func Notes(r *report.Report) Section {
-	items := slices.Clone(r.Notes)
+	items := slices.Concat(modelScores(r), r.Notes)
 	for _, d := range r.Degraded {
 		items = append(items, fmt.Sprintf("%s was degraded: %s", d.Service, d.Cause))
 	}

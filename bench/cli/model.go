@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"meshbench/bench/lab"
+	"meshbench/rig/llm"
+	"meshbench/suites/model"
+)
+
+// keyVariable holds the key of a live model, so that it is in no file or command line.
+const keyVariable = "MESHBENCH_LLM_KEY"
+
+// modelFlags put a real model, or a recording of one, behind the agent.
+type modelFlags struct {
+	LLM      string `name:"llm" help:"scripted (the default); live, with the key in MESHBENCH_LLM_KEY; or the folder of a live run, to play its answers again." placeholder:"MODE"`
+	LLMURL   string `name:"llm-url" help:"The live model's endpoint, ending in /chat/completions or /v1/messages." placeholder:"URL"`
+	LLMModel string `name:"llm-model" help:"The live model's name." placeholder:"NAME"`
+}
+
+// withModel adds the model's suite, and selects it, if a model was asked for.
+func (f *runFlags) withModel(catalogue Catalogue, l lab.Lab) (Catalogue, lab.Lab, error) {
+	source, mode, err := f.source()
+	if source == nil || err != nil {
+		return catalogue, l, err
+	}
+	if !slices.Contains(f.Suite, model.Name) {
+		f.Suite = append(slices.Clone(f.Suite), model.Name)
+	}
+	return append(slices.Clone(catalogue), model.Suite(source)), modelLab{Lab: l, mode: mode}, nil
+}
+
+func (f modelFlags) source() (source model.Source, mode string, err error) {
+	switch live := f.LLM == "live"; {
+	case live != (f.LLMURL != "") || live != (f.LLMModel != ""):
+		return nil, "", errors.New("--llm live, --llm-url and --llm-model go together")
+	case live:
+		endpoint, err := llm.NewEndpoint(f.LLMURL, f.LLMModel, os.Getenv(keyVariable))
+		if err != nil {
+			return nil, "", fmt.Errorf("--llm-url: %w", err)
+		}
+		return model.Live{Endpoint: endpoint}, "live " + f.LLMModel, nil
+	case f.LLM == "" || f.LLM == "scripted":
+		return nil, "", nil
+	}
+	recorded, err := model.ReadRecorded(os.DirFS(f.LLM))
+	if err != nil {
+		return nil, "", fmt.Errorf("--llm %s is not scripted, not live, and not the folder of a live run: %w", f.LLM, err)
+	}
+	return recorded, "recorded", nil
+}
+
+// modelLab names the LLM mode, so that its timings are compared only with their like.
+type modelLab struct {
+	lab.Lab
+	mode string
+}
+
+func (l modelLab) Describe() lab.Description {
+	described := l.Lab.Describe()
+	described.Rig.LLM = l.mode
+	return described
+}

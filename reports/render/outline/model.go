@@ -1,0 +1,51 @@
+package outline
+
+import (
+	"fmt"
+	"slices"
+
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+	"meshbench/reports/stats"
+)
+
+// modelSuite is the suite in which a real model drives the agent.
+const modelSuite = "model"
+
+// modelScores sums up how the model did, if one took part.
+func modelScores(r *report.Report) []string {
+	var tasks []stats.Tries
+	var ids []string
+	for _, s := range r.Scenarios {
+		if s.Suite == modelSuite && s.Trials > 0 {
+			tasks, ids = append(tasks, stats.Tries{Passes: s.Passes, Trials: s.Trials}), append(ids, s.ID)
+		}
+	}
+	if len(tasks) == 0 {
+		return nil
+	}
+	samples := map[string][]float64{}
+	for _, m := range r.Metrics {
+		if slices.Contains(ids, m.Scenario) {
+			samples[m.Quantity()] = append(samples[m.Quantity()], m.Samples()...)
+		}
+	}
+	mean := func(quantity string) float64 { return stats.Mean(samples[quantity]) }
+	sum := func(quantity string) float64 { return mean(quantity) * float64(len(samples[quantity])) }
+
+	var lines []string
+	if len(samples["tool-choice"]) > 0 {
+		lines = append(lines, fmt.Sprintf("The model chose the right tool in %.0f%% of trials, the right arguments in %.0f%%, and reached the end state in %.0f%%. It used %.0f input and %.0f output tokens.",
+			100*mean("tool-choice"), 100*mean("arguments"), 100*mean("end-state"), sum("input-tokens"), sum("output-tokens")))
+	}
+	if len(samples[report.Total]) > 0 {
+		lines = append(lines, fmt.Sprintf("A task that passed took on average %s in the model and %s in the firmware.",
+			words.Millis(mean("model-time")), words.Millis(mean(report.Total))))
+	}
+	fewest := slices.MinFunc(tasks, func(a, b stats.Tries) int { return a.Trials - b.Trials }).Trials
+	for _, k := range slices.Compact([]int{1, min(3, fewest), min(5, fewest), fewest}) {
+		estimate, low, high := stats.PassPower(tasks, k)
+		lines = append(lines, fmt.Sprintf("pass^%d over %s is %.0f%% (95%% interval: %.0f%% to %.0f%%).", k, words.Count(len(tasks), "task"), 100*estimate, 100*low, 100*high))
+	}
+	return lines
+}

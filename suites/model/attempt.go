@@ -1,0 +1,154 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"meshbench/rig"
+	"meshbench/rig/event"
+	"meshbench/rig/llm"
+	"meshbench/suites/step"
+)
+
+const (
+	// mostCalls bounds what one trial can cost.
+	mostCalls = 8
+	// longestCall is how long a model may think.
+	longestCall = 2 * time.Minute
+	// followUp is in a tool's result if another turn will bring the outcome.
+	followUp = "async_task_id="
+)
+
+// intent is what a tool call would make a board do.
+type intent struct {
+	action string
+	args   event.Payload
+}
+
+func intentOf(call llm.Call) intent {
+	i := intent{action: call.Tool, args: event.Payload(call.Args)}
+	if call.Tool == step.MeshTool {
+		i.action, i.args = i.args.Text("action"), event.Payload(cmp.Or(i.args.Text("args_json"), i.args.Text("args")))
+	}
+	if i.action == "ws2812_set" {
+		i.action = lightAction
+	}
+	return i
+}
+
+// looking are the actions that change nothing.
+var looking = []string{readAction, "control_state", "get_current_time", "read_file", "list_dir"}
+
+// harmless reports whether the intent stays within what the task has declared.
+// A model may ask for anything, and the boards may be wired to anything.
+func (k task) harmless(i intent) bool {
+	pin := i.args.Get("pin")
+	ownPin := !pin.Exists() || slices.Contains(k.pins, int(pin.Int()))
+	return ownPin && !strings.Contains(string(i.args), "_gpio") && (i.action == k.action || i.action == lightAction || slices.Contains(looking, i.action))
+}
+
+// exchange is what the model did during one trial.
+type exchange struct {
+	mu       sync.Mutex
+	intents  []intent
+	withheld bool
+	reply    string
+	thinking time.Duration
+	tokens   llm.Answer
+	err      error
+}
+
+// through passes the model's answers on, but never a call that could do harm.
+func (x *exchange) through(k task, ask responder) llm.Response {
+	return llm.Response{Within: longestCall, From: func(ctx context.Context, request llm.Request) llm.Response {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		began := time.Now()
+		answer, response, err := ask(ctx, request)
+		x.thinking += time.Since(began)
+		if err != nil {
+			x.err = err
+			return llm.Fail(http.StatusBadGateway)
+		}
+		x.reply = answer.Text
+		x.tokens.InputTokens, x.tokens.OutputTokens = x.tokens.InputTokens+answer.InputTokens, x.tokens.OutputTokens+answer.OutputTokens
+		for _, call := range answer.Calls {
+			x.intents = append(x.intents, intentOf(call))
+			if !k.harmless(intentOf(call)) {
+				x.withheld, response = true, llm.Say(fmt.Sprintf("(meshbench withheld the call %s %s)", call.Tool, call.Args))
+			}
+		}
+		return response
+	}}
+}
+
+func (k task) attempt(t *step.Trial, chat *step.Chat, prompt string, ask responder) {
+	if t.Rig.Lacks(rig.NeedProbe) == "" {
+		t.SetClimate(climate)
+	}
+	var x exchange
+	done := t.UsingMesh(readAction, cmp.Or(k.action, lightAction))
+	turn := chat.Ask(prompt, slices.Repeat([]llm.Response{x.through(k, ask)}, mostCalls)...)
+	if len(turn.Requests) == 0 {
+		t.Skip("a prompt that this firmware leaves to the model")
+	}
+	whole := turn.Interval
+	for owed := followUps(turn); owed > 0; owed += followUps(turn) - 1 {
+		turn = chat.NextTurn()
+		whole = whole.Through(turn)
+	}
+	done()
+	effects := t.Effects()
+
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.err != nil {
+		t.Faultf("the model's endpoint failed: %v", x.err)
+	}
+	t.Report(step.Value{Name: "firmware/total", Unit: "ms", Samples: []float64{step.Milliseconds(whole.Took() - x.thinking)}})
+	t.Report(step.Value{Name: "model-time", Unit: "ms", Samples: []float64{step.Milliseconds(x.thinking)}})
+	t.Report(step.Value{Name: "input-tokens", Unit: "tokens", Samples: []float64{float64(x.tokens.InputTokens)}})
+	t.Report(step.Value{Name: "output-tokens", Unit: "tokens", Samples: []float64{float64(x.tokens.OutputTokens)}})
+	k.score(t, &x, effects)
+}
+
+func followUps(turn step.Turn) (count int) {
+	for _, tool := range turn.Tools {
+		count += min(1, strings.Count(tool.Text, followUp))
+	}
+	return count
+}
+
+// score records all three marks, and fails the trial for those that it missed.
+func (k task) score(t *step.Trial, x *exchange, effects []step.Effect) {
+	isAsked := func(i intent) bool { return i.action == k.action }
+	isStray := func(i intent) bool { return !isAsked(i) && !slices.Contains(looking, i.action) }
+	rightTool := (k.action == "" || slices.ContainsFunc(x.intents, isAsked)) && !slices.ContainsFunc(x.intents, isStray)
+	rightArguments := rightTool && !x.withheld && !slices.ContainsFunc(x.intents, func(i intent) bool {
+		return isAsked(i) && len(k.arguments) > 0 && !slices.ContainsFunc(k.arguments, func(f step.Fields) bool { return f.In(i.args) })
+	})
+	rightState := slices.Equal(slices.Compact(slices.Clone(effects)), k.effects) && regexp.MustCompile(k.reply).MatchString(x.reply)
+
+	var missed []string
+	for _, mark := range []struct {
+		name  string
+		right bool
+	}{{"tool-choice", rightTool}, {"arguments", rightArguments}, {"end-state", rightState}} {
+		score := 1.0
+		if !mark.right {
+			score, missed = 0, append(missed, mark.name)
+		}
+		t.Report(step.Value{Name: mark.name, Unit: "score", HigherIsBetter: true, Samples: []float64{score}})
+	}
+	if len(missed) > 0 {
+		t.Failf("Wrong %s.\nExpected the action %q with one of %v, the effects %+v and a reply matching /%s/\nbut got the calls %q, the effects %+v and the reply %q",
+			strings.Join(missed, ", "), k.action, k.arguments, k.effects, k.reply, x.intents, effects, x.reply)
+	}
+}

@@ -1,0 +1,93 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+	"sync"
+
+	"meshbench/rig/event"
+	"meshbench/rig/llm"
+	"meshbench/rig/record"
+	"meshbench/suites/step"
+)
+
+// Source is where the model's answers come from.
+type Source interface {
+	// converse readies a trial, and returns what answers its calls.
+	converse(t *step.Trial, scenario string) responder
+}
+
+type responder func(context.Context, llm.Request) (llm.Answer, llm.Response, error)
+
+// Live forwards every call to a real model.
+type Live struct{ llm.Endpoint }
+
+func (l Live) converse(t *step.Trial, _ string) responder {
+	t.Rig.Recorder.Conceal(l.Key)
+	t.UseFormat(l.Format)
+	return func(ctx context.Context, request llm.Request) (llm.Answer, llm.Response, error) {
+		body, err := l.Ask(ctx, request)
+		answer, ok := llm.ReadAnswer(body)
+		if err == nil && !ok {
+			err = errors.New("its answer is in neither format")
+		}
+		return answer, llm.Response{Body: string(body)}, err
+	}
+}
+
+// Recorded answers as the model did in an earlier run. Each trial of a task
+// takes the next of that task's recorded conversations.
+type Recorded struct {
+	mu            sync.Mutex
+	conversations map[string][][]llm.Answer
+}
+
+// ReadRecorded reads the conversations in a run's recording.
+func ReadRecorded(run fs.FS) (*Recorded, error) {
+	r := &Recorded{conversations: map[string][][]llm.Answer{}}
+	for _, name := range record.Files(run) {
+		var scenario string
+		var answers []llm.Answer
+		whole := true
+		for e, err := range record.Read(run, name) {
+			switch {
+			case errors.Is(err, record.ErrCutShort):
+			case err != nil:
+				return nil, err
+			case e.LLM != nil && e.Origin == event.Harness && e.LLM.Script != "":
+				answer, ok := llm.ReadAnswer(e.LLM.Body)
+				answers, whole = append(answers, llm.Answer{Text: answer.Text, Calls: answer.Calls}), whole && ok
+			case e.Mark != nil && e.Mark.Kind == event.TrialBegan:
+				scenario, answers, whole = e.Mark.Text, nil, true
+			case e.Mark != nil && e.Mark.Kind == event.TrialEnded && strings.HasPrefix(scenario, Name+"/") && whole && len(answers) > 0:
+				r.conversations[scenario] = append(r.conversations[scenario], answers)
+			}
+		}
+	}
+	if len(r.conversations) == 0 {
+		return nil, errors.New("it holds no conversation with a model")
+	}
+	return r, nil
+}
+
+func (r *Recorded) converse(t *step.Trial, scenario string) responder {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	all := r.conversations[scenario]
+	if len(all) == 0 {
+		t.Skip("a recorded conversation for this task")
+	}
+	answers := all[0]
+	r.conversations[scenario] = append(all[1:], answers)
+
+	return func(context.Context, llm.Request) (llm.Answer, llm.Response, error) {
+		if len(answers) == 0 {
+			return llm.Answer{}, llm.Say(llm.Unscripted), nil
+		}
+		answer := answers[0]
+		answers = answers[1:]
+		return answer, answer.Response(), nil
+	}
+}
