@@ -113,18 +113,19 @@ func (p Plan) EstimateAtMost() time.Duration {
 }
 
 func (p Plan) estimate(pace dialect.Dialect, from int, skipped func(spec.Scenario) bool) (total time.Duration) {
-	const boot, local, untimedCommands = 4 * time.Second, 100 * time.Millisecond, 3
-	command := max(pace.ActionGap, pace.CommandGap) + 5*pace.LoopPeriod
+	// A trial on the mesh also has an allowed twin, and commands that flush the path.
+	const boot, local, commandsPerTrial = 4 * time.Second, 500 * time.Millisecond, 5
+	onMesh := commandsPerTrial*(pace.CommandGap+5*pace.LoopPeriod) + pace.ActionGap
 	for round := from; round < p.Selection.Rounds; round++ {
 		total += boot
 		for _, job := range p.Jobs(round) {
-			steps := time.Duration(max(untimedCommands, job.WarmUps+job.Trials+1))
+			trials := time.Duration(job.WarmUps + job.Trials)
 			switch {
 			case skipped(job.Scenario):
 			case slices.Contains(job.Scenario.Needs, rig.NeedGuardian):
-				total += steps * command
+				total += trials * onMesh
 			default:
-				total += steps * local
+				total += trials * local
 			}
 		}
 	}
