@@ -12,14 +12,26 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 flag = $(if $($(2)),$(1) "$$$(2)")
 export RIG CONFIG FIRMWARE TIMING SUITE LABEL KNOWN ROUNDS SAMPLES SEED OUT BASELINE BASE NEW PREFIX DESTDIR
 
-.PHONY: build install bench compare selfbench test test-feishu slow-timing lint clean
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: build install dist bench compare selfbench test test-feishu slow-timing lint clean
 
 build:
-	$(BUILD) -o bin/ ./bench/cmd/meshbench
+	$(BUILD) -o bin/ ./bench/cmd/meshbench ./firmware/cmd/espagent-node
 
 install: build
 	install -d "$$DESTDIR$$PREFIX/bin"
 	install bin/meshbench "$$DESTDIR$$PREFIX/bin/meshbench"
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=meshbench-$(COMMIT)-$${platform%/*}-$${platform#*/}; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -trimpath -o dist/$$name/ ./bench/cmd/meshbench; \
+		cp -R README.md CHANGELOG.md docs examples dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
 
 bench: build
 	@bin/meshbench run $(call flag,--rig,RIG) $(call flag,--config,CONFIG) $(call flag,--firmware,FIRMWARE) \
@@ -39,7 +51,7 @@ test:
 
 # Every release at a board's pace, through the hil rig alone. It takes minutes.
 slow-timing:
-	go test -trimpath -tags slowtiming -timeout 1h -v -run SlowTiming ./bench/lab/hiltest
+	go test -count=1 -tags slowtiming -timeout 1h -v -run SlowTiming ./bench/lab/hiltest
 
 # Feishu's SDK is slow to compile, and less so unoptimised.
 test-feishu:

@@ -22,7 +22,8 @@ type commands struct {
 	viewCommands
 	rigCommands
 	firmwareCommands
-	Sweep sweepCommand `cmd:"" hidden:""`
+	Completion completionCommand `cmd:"" help:"Print the lines that turn on completion in a shell."`
+	Sweep      sweepCommand      `cmd:"" hidden:""`
 }
 
 // Streams are the process's standard streams: results go to Out, progress to Err.
@@ -41,6 +42,7 @@ func Main(own ...spec.Suite) int {
 
 // Execute runs one command line and returns its exit status.
 func Execute(ctx context.Context, args []string, streams Streams, own ...spec.Suite) int {
+	catalogue := func() Catalogue { return append(suites.BuiltIn(), own...) }
 	parser := kong.Must(&commands{},
 		kong.Name("meshbench"),
 		kong.Description("Benchmark and regression harness for ESPAgent firmware."),
@@ -48,8 +50,9 @@ func Execute(ctx context.Context, args []string, streams Streams, own ...spec.Su
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(streams),
-		kong.BindToProvider(func() Catalogue { return append(suites.BuiltIn(), own...) }),
+		kong.BindToProvider(catalogue),
 	)
+	answerShell(parser, catalogue)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

@@ -14,9 +14,9 @@ type Catalogue []spec.Suite
 
 // selectionFlags choose scenarios.
 type selectionFlags struct {
-	Suite []string `help:"Suite to take, or all; may be repeated (default: the quick suites)." placeholder:"NAME"`
+	Suite []string `help:"Suite to take, or all; may be repeated (default: the quick suites)." placeholder:"NAME" predictor:"suite"`
 	Label string   `help:"Ginkgo label expression, such as 'policy && !hardening'." placeholder:"EXPR"`
-	Only  []string `help:"Id of a scenario to take; may be repeated." placeholder:"ID"`
+	Only  []string `help:"Id of a scenario to take; may be repeated." placeholder:"ID" predictor:"scenario"`
 	Shard string   `help:"Take the Ith of N equal shares." placeholder:"I/N"`
 }
 
