@@ -1,9 +1,11 @@
 package examples_test
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -53,14 +55,33 @@ func TestTheGuideBeginsWithAShortScenarioThatPasses(t *testing.T) {
 	g.Expect(os.ReadFile("scenarios/green-light.yaml")).To(HaveSuffix(first))
 }
 
+// completedModule does offline what `go get` does for a user: it gives a copy of
+// the example's go.mod our requirements and checksums, which so never go stale.
+func completedModule(t *testing.T) string {
+	g, dir := NewWithT(t), t.TempDir()
+	read := func(path string) []byte {
+		content, err := os.ReadFile(path)
+		g.Expect(err).NotTo(HaveOccurred())
+		return content
+	}
+	requirements := regexp.MustCompile(`(?ms)^require (\(.*?^\)|[^\n]*)\n`).FindAll(read("../go.mod"), -1)
+	module := append(read("gosuite/go.mod"), bytes.Join(requirements, nil)...)
+	g.Expect(os.WriteFile(filepath.Join(dir, "go.mod"), module, 0o666)).To(Succeed())
+	g.Expect(os.WriteFile(filepath.Join(dir, "go.sum"), read("../go.sum"), 0o666)).To(Succeed())
+	return filepath.Join(dir, "go.mod")
+}
+
 func TestGoSuiteRunsFromItsOwnBinaryAndUnderGoTest(t *testing.T) {
 	t.Parallel()
 	g := NewWithT(t)
+	flags := "GOFLAGS=" + os.Getenv("GOFLAGS") + " -modfile=" + completedModule(t)
 	inModule := func(args ...string) string {
 		cmd := exec.CommandContext(t.Context(), "go", args...)
-		cmd.Dir, cmd.Env = "gosuite", append(os.Environ(), "CGO_ENABLED=0", "GOPROXY=off", "GOWORK="+here(t, "gosuite/go.work"))
+		cmd.Dir, cmd.Env = "gosuite", append(os.Environ(), "CGO_ENABLED=0", "GOPROXY=off", flags)
 		output, err := cmd.CombinedOutput()
-		g.Expect(err).NotTo(HaveOccurred(), "%s", output)
+		if err != nil {
+			t.Fatalf("go %q: %v\n%s", args, err, output)
+		}
 		return string(output)
 	}
 	g.Expect(inModule("run", ".", "run", "--suite", "greenhouse", "--rounds", "1", "--samples", "1", "--out", t.TempDir())).

@@ -30,8 +30,8 @@ func (t *Trial) messages() []*event.Event {
 	return messages
 }
 
-// begins tells a command of this trial from the late echoes of an earlier one.
-func begins(m *event.Message) bool { return m.Topic == wire.PolicyCheck || m.IsCommand() }
+// opens tells a command of this trial from the late echoes of an earlier one.
+func opens(e *event.Event) bool { return e.Message.Topic == wire.PolicyCheck || e.Message.IsCommand() }
 
 func (g *grower) addCommands() {
 	byID := map[string][]*event.Event{}
@@ -41,7 +41,7 @@ func (g *grower) addCommands() {
 		if id == "" {
 			continue
 		}
-		if begins(e.Message) && !slices.ContainsFunc(byID[id], func(e *event.Event) bool { return begins(e.Message) }) {
+		if opens(e) && !slices.ContainsFunc(byID[id], opens) {
 			ids = append(ids, id)
 		}
 		byID[id] = append(byID[id], e)
@@ -54,13 +54,14 @@ func (g *grower) addCommands() {
 
 // commandOf divides a command into the stages that a report has.
 func commandOf(id string, messages []*event.Event) *Node {
-	command := &Node{Kind: "command", ID: id, Result: "no result", start: messages[0].At}
+	first := messages[slices.IndexFunc(messages, opens)]
+	command := &Node{Kind: "command", ID: id, Result: "no result", start: first.At}
 	results := map[timeline.Stage]string{timeline.Policy: "no decision", timeline.Execution: "no result"}
 	answered, sent := false, false
 	for _, e := range messages {
 		m := e.Message
 		switch {
-		case begins(m):
+		case opens(e):
 			command.Text, command.TraceID = m.Payload.Text("action"), cmp.Or(command.TraceID, m.Payload.Text("trace_id"))
 			sent = sent || m.IsCommand()
 		case m.Topic == wire.Decision:

@@ -71,6 +71,6 @@ func marks(e *event.Event, kind event.MarkKind) bool { return e.Mark != nil && e
 func (t *Trial) Holds(id string) bool {
 	return slices.ContainsFunc(t.Events, func(e *event.Event) bool { return e.Mark != nil && e.Mark.ID == id }) ||
 		slices.ContainsFunc(t.messages(), func(e *event.Event) bool {
-			return begins(e.Message) && (e.Message.Payload.CommandID() == id || e.Message.Payload.Text("trace_id") == id)
+			return opens(e) && (e.Message.Payload.CommandID() == id || e.Message.Payload.Text("trace_id") == id)
 		})
 }
