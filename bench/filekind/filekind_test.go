@@ -23,7 +23,7 @@ var samples = map[string]struct{ shipped, unsound, problem string }{
 	"scenario": {"examples/scenarios/*.yaml", "steps:\n  - reboot: {board: sensr}\n", `:2:21: steps[0].reboot.board: cannot be "sensr"; did you mean "sensor"?`},
 	"known":    {"fixtures/known/*.yaml", "knwon: []\n", `:1:1: unknown key "knwon"; did you mean "known"?`},
 	"case":     {"fixtures/cases/*.jsonl", `{"id":"a","mode":"serial","command":"x","expect_all":"y"}`, `:1:41: expect_all must be a list, such as ["y"]`},
-	"manifest": {"fixtures/spiffs/devices/bench_[lim]*.json", `{"manifest_version": 1, "protocl": "i2c"}`, `:1:25: unknown key "protocl"; did you mean "protocol"?`},
+	"manifest": {"fixtures/spiffs/devices/bench_[lim]*.json", `{"manifest_version": 1, "protocob": "i2c"}`, `:1:25: unknown key "protocob"; did you mean "protocol"?`},
 }
 
 func TestKindsAreToldFromTheContent(t *testing.T) {

@@ -110,7 +110,7 @@ func (l lookout) next(ctx context.Context, known state) (state, error) {
 		default:
 			select {
 			case <-l.notices.Events:
-			case <-l.notices.Errors: // notices were lost, so look
+			case <-l.notices.Errors: //nolint:errcheck // notices were lost, which looking again makes up for
 			case <-ctx.Done():
 				return known, ctx.Err()
 			}

@@ -71,10 +71,10 @@ func TestEachChangeCostsTheLeastThatItNeeds(t *testing.T) {
 
 	save("files/scripts/answer.lua", "print(43)")
 	g.Expect(reaction()).To(And(Not(restarts), Not(ranLight), ContainSubstring(`but got succeeded: "43`)))
-	save("files/devices/pump.json", `{"nmae": "pump"}`)
+	save("files/devices/pump.json", `{"namw": "pump"}`)
 	g.Expect(reaction()).To(And(ContainSubstring(`did you mean "name"?`), ContainSubstring("no scenario is affected")))
 
-	save("rig.yaml", "nmae: two\n")
+	save("rig.yaml", "namw: two\n")
 	g.Expect(reaction()).To(ContainSubstring("rig.yaml:1:1: unknown key"))
 	save("rig.yaml", "name: two\n")
 	g.Expect(reaction()).To(And(restarts, ranLight, ranScript))

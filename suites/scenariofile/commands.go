@@ -35,7 +35,7 @@ func (c *Console) line() string { return strings.TrimSpace(c.Command) }
 
 func (c *Console) declare(d *draft) {
 	d.actions++
-	d.board("board", c.Board, wire.Coordinator)
+	d.board(c.Board, wire.Coordinator)
 	d.wait("within", c.Within)
 	if !d.require("command", c.Command) {
 		return
@@ -85,7 +85,7 @@ func (t *Tool) target() wire.Role {
 
 func (t *Tool) declare(d *draft) {
 	d.actions++
-	d.board("board", t.Board, wire.Coordinator)
+	d.board(t.Board, wire.Coordinator)
 	if d.require("name", t.Name) {
 		d.expect(word.MatchString(t.Name), "name", wordRule)
 	}

@@ -70,8 +70,8 @@ func (d *draft) choice(key string, value Enum) bool {
 }
 
 // board checks a board's name, and makes the scenario need its console.
-func (d *draft) board(key string, board Board, fallback wire.Role) {
-	d.choice(key, board)
+func (d *draft) board(board Board, fallback wire.Role) {
+	d.choice("board", board)
 	if role := board.or(fallback); role == wire.Coordinator {
 		d.need(rig.NeedConsole)
 	} else {

@@ -21,7 +21,7 @@ type ExpectLine struct {
 
 func (e *ExpectLine) declare(d *draft) {
 	d.asserts = true
-	d.board("board", e.Board, wire.Coordinator)
+	d.board(e.Board, wire.Coordinator)
 	d.require("text", string(e.Text))
 	d.result("text", e.Text)
 	d.wait("within", e.Within)
@@ -127,7 +127,7 @@ func (e *ExpectPins) declare(d *draft) {
 }
 
 func (e Effect) declare(d *draft) {
-	d.board("board", e.Board, wire.Control)
+	d.board(e.Board, wire.Control)
 	if !d.expect(len(e.signals()) == 1, "", "give one of level, light: [R, G, B], pulse_us, duty_pct, frequency_hz and input") {
 		return
 	}

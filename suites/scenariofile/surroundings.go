@@ -22,7 +22,7 @@ type SetSensor struct {
 
 func (s *SetSensor) declare(d *draft) {
 	d.need(rig.NeedProbe)
-	d.board("board", s.Board, wire.Sensor)
+	d.board(s.Board, wire.Sensor)
 	d.expect(*s != SetSensor{Board: s.Board}, "", "give climate, air, daylight, obstacle, input or peripheral")
 	if s.Input != nil {
 		d.pin("input.pin", s.Input.Pin)
@@ -80,7 +80,7 @@ func (f *Fault) declare(d *draft) {
 	d.require("kind", string(f.Kind))
 	d.choice("kind", f.Kind)
 	d.require("board", string(f.Board))
-	d.board("board", f.Board, wire.Control)
+	d.board(f.Board, wire.Control)
 	d.topic("topic", f.Topic)
 	d.expect(f.Chance >= 0 && f.Chance <= 1, "chance", "expected a share from 0 to 1, such as 0.25")
 	d.wait("delay", f.Delay)
@@ -112,7 +112,7 @@ func (r *Reboot) declare(d *draft) {
 	d.actions++
 	d.slow = true
 	d.require("board", string(r.Board))
-	d.board("board", r.Board, wire.Coordinator)
+	d.board(r.Board, wire.Coordinator)
 }
 
 func (r *Reboot) play(p *player) {
