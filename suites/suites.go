@@ -16,15 +16,15 @@ import (
 
 // BuiltIn declares the suites, in the order in which reports show them.
 func BuiltIn() []spec.Suite {
-	return []spec.Suite{
+	return labelledForBoards([]spec.Suite{
 		toolcall.Suite(),
 		closedloop.Suite(),
 		policy.Suite(),
-		resilience.Suite(),
-		load.Suite(),
 		lua.Suite(),
 		manifest.Suite(),
 		agent.Suite(),
 		channel.Suite(),
-	}
+		resilience.Suite(),
+		load.Suite(),
+	})
 }

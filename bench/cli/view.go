@@ -50,7 +50,7 @@ func (c *viewCommand) runningOrLatest() string {
 
 func (c *viewCommand) watch(ctx context.Context, streams Streams, mesh lab.Announcement) error {
 	broker, err := url.Parse(mesh.Broker)
-	if err != nil || broker.Scheme != "mqtt" && broker.Scheme != "mqtts" || broker.Hostname() == "" || broker.Port() == "" {
+	if err != nil || broker.Scheme != "mqtt" || broker.Hostname() == "" || broker.Port() == "" {
 		return badInput(errors.New("--broker: expected a URL such as mqtt://127.0.0.1:1883"))
 	}
 	if strings.ContainsAny(string(mesh.Prefix), "+#") || strings.HasSuffix(string(mesh.Prefix), "/") {

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,13 +29,15 @@ const (
 	RigService = "rig"
 )
 
-// logLimit bounds each readable log; the recording has no limit.
-const logLimit = 32 << 20
+// LogBytes bounds each readable log; the recording has no limit.
+const LogBytes = 32 << 20
 
 // Site is where a lab is set up. Its services fill it in as they start.
 type Site struct {
 	// Dir takes the recording and the logs.
 	Dir string
+	// LogBytes, if set, replaces the usual limit.
+	LogBytes int
 	// Sinks are given every event too.
 	Sinks []record.Sink
 
@@ -59,7 +62,7 @@ func (s *Site) startRecorder(context.Context) error {
 	if err := s.clear(); err != nil {
 		return err
 	}
-	files, err := FileSinks(s.Dir)
+	files, err := FileSinks(s.Dir, cmp.Or(s.LogBytes, LogBytes))
 	if err != nil {
 		return err
 	}
@@ -68,8 +71,8 @@ func (s *Site) startRecorder(context.Context) error {
 }
 
 // FileSinks write the recording and the logs in a folder.
-func FileSinks(dir string) ([]record.Sink, error) {
-	logs, err := record.NewLogs(dir, logLimit)
+func FileSinks(dir string, logBytes int) ([]record.Sink, error) {
+	logs, err := record.NewLogs(dir, logBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -37,6 +37,8 @@ type Plan struct {
 	// Paced is set for boards, which take about one command a second. Their
 	// untimed scenarios run in one round only.
 	Paced bool
+	// Shortened is set if the default selection was cut down for that pace.
+	Shortened bool
 }
 
 // Size is how much evidence to gather. Zero takes the default.
@@ -51,11 +53,31 @@ func New(catalogue []spec.Suite, filter Filter, size Size, seed int64) (Plan, er
 		return Plan{}, fmt.Errorf("a run has 1 to %d rounds of 1 to %d samples", MaxRounds, MaxSamples)
 	}
 	scenarios, selection, err := filter.Select(catalogue)
+	shortened := size.Paced && len(filter.Suites)+len(filter.Only) == 0 && filter.Label == ""
+	if shortened {
+		scenarios, selection.Excluded = shorten(scenarios, selection.Excluded)
+	}
 	selection.Rounds, selection.Samples = cmp.Or(size.Rounds, defaultRounds), cmp.Or(size.Samples, defaultSamples)
 	if size.Paced {
 		selection.Samples = cmp.Or(size.Samples, pacedSamples)
 	}
-	return Plan{Scenarios: scenarios, Selection: selection, Seed: seed, Paced: size.Paced}, err
+	return Plan{Scenarios: scenarios, Selection: selection, Seed: seed, Paced: size.Paced, Shortened: shortened}, err
+}
+
+// shorten fits the default selection into the time that boards are worth.
+func shorten(scenarios []spec.Scenario, excluded []string) ([]spec.Scenario, []string) {
+	var kept []spec.Scenario
+	for _, s := range scenarios {
+		if s.Is(spec.LabelThorough) {
+			excluded = append(excluded, s.ID)
+			continue
+		}
+		if s.Is(spec.LabelMinor) {
+			s.Labels = slices.DeleteFunc(slices.Clone(s.Labels), func(label string) bool { return label == spec.LabelTimed })
+		}
+		kept = append(kept, s)
+	}
+	return kept, excluded
 }
 
 // Jobs returns a round's jobs in random order, then those of a sequence in its
@@ -113,15 +135,18 @@ func (p Plan) EstimateAtMost() time.Duration {
 }
 
 func (p Plan) estimate(pace dialect.Dialect, from int, skipped func(spec.Scenario) bool) (total time.Duration) {
-	// A trial on the mesh also has an allowed twin, and commands that flush the path.
+	// An untimed trial on the mesh also has an allowed twin, and commands that flush the path.
 	const boot, local, commandsPerTrial = 4 * time.Second, 500 * time.Millisecond, 5
-	onMesh := commandsPerTrial*(pace.CommandGap+5*pace.LoopPeriod) + pace.ActionGap
+	command := pace.CommandGap + 7*pace.LoopPeriod
+	onMesh := commandsPerTrial*command + pace.ActionGap
 	for round := from; round < p.Selection.Rounds; round++ {
 		total += boot
 		for _, job := range p.Jobs(round) {
 			trials := time.Duration(job.WarmUps + job.Trials)
 			switch {
 			case skipped(job.Scenario):
+			case job.WarmUps > 0 && slices.Contains(job.Scenario.Needs, rig.NeedGuardian):
+				total += (trials + 1) * (command + pace.ActionGap/2)
 			case slices.Contains(job.Scenario.Needs, rig.NeedGuardian):
 				total += trials * onMesh
 			default:

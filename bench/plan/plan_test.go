@@ -71,6 +71,21 @@ func TestEveryPlanKeepsItsRules(t *testing.T) {
 	})
 }
 
+func TestOnlyTheDefaultRunOnBoardsIsShortened(t *testing.T) {
+	g := NewWithT(t)
+	suites := []spec.Suite{spec.NewSuite("s", []spec.Scenario{
+		spec.It("thorough", "").Labelled(spec.LabelThorough), spec.It("minor", "").Timed().Labelled(spec.LabelMinor),
+	})}
+	p, err := plan.New(suites, plan.Filter{}, plan.Size{Paced: true}, 1)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(p.JobCount(0)).To(Equal(1))
+	g.Expect(p.Selection.Excluded).To(ConsistOf("s/thorough"))
+
+	p, err = plan.New(suites, plan.Filter{Suites: []string{"s"}}, plan.Size{Paced: true}, 1)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(p.JobCount(0)).To(Equal(1 + p.Selection.Rounds))
+}
+
 func TestOrderChangesFromRoundToRound(t *testing.T) {
 	p, err := plan.New(catalogue(), plan.Filter{Label: "!slow"}, plan.Size{}, 1)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())

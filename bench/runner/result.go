@@ -33,13 +33,13 @@ func (r *Run) resultOf(job spec.Job, outcome spec.Result) *journal.Result {
 		result.Status, result.Reason = r.config.Known.Judge(id, result.Reason)
 	}
 
-	result.Series = seriesOf(id, outcome, r.site.Rig)
+	result.Series = seriesOf(job.Scenario, outcome, r.site.Rig)
 	for _, trial := range outcome.Passed {
 		r.note(trial.Sample.Notes...)
 		if trial.Sample.FloorMS > 0 {
 			result.FloorMS = append(result.FloorMS, trial.Sample.FloorMS)
 		}
-		if (trial.Sample.Timed || len(trial.Sample.Values) > 0) && trial.Events != nil {
+		if len(result.Series) > 0 && trial.Events != nil {
 			result.Slowest = r.evidence(trial, slowestExcerpt)
 		}
 	}

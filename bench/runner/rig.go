@@ -24,7 +24,7 @@ func (r *Run) up(ctx context.Context) (err error) {
 	if kept := r.config.Kept; kept != nil {
 		r.site, r.rig, err = kept.lend(ctx, r.config.Lab, r.dir, r.referee.Sink())
 	} else {
-		r.site = &lab.Site{Dir: r.dir, Sinks: []record.Sink{r.referee.Sink()}}
+		r.site = &lab.Site{Dir: r.dir, LogBytes: r.config.LogBytes, Sinks: []record.Sink{r.referee.Sink()}}
 		r.rig, err = r.site.Start(ctx, r.config.Lab, r.supervision())
 	}
 	if err != nil {
@@ -38,6 +38,9 @@ func (r *Run) up(ctx context.Context) (err error) {
 	}
 	r.journal.Add(journal.Entry{Identity: &journal.Identity{Build: described.Build, Rig: described.Rig}})
 	r.note(described.Notes...)
+	if r.config.Plan.Shortened {
+		r.note("At a board's pace the default run leaves out the scenarios labelled thorough, and does not time those labelled minor. Name suites or a label to have them.")
+	}
 	if r.config.Plan.Paced {
 		r.estimate.Do(func() {
 			r.Events.Publish(Event{Estimate: r.config.Plan.Estimate(r.site.Rig, r.journal.RoundsEnded())})

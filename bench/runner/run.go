@@ -52,6 +52,8 @@ type Config struct {
 	FailFast bool
 	// CrashRuleOnly makes notes of the referee's other findings, which then decide nothing.
 	CrashRuleOnly bool
+	// LogBytes, if set, replaces the usual limit of each readable log.
+	LogBytes int
 	// Harness is the version of meshbench.
 	Harness string
 	// Progress shows how far the run is.

@@ -39,12 +39,12 @@ func (s *seriesSet) count(name, unit string, n int) {
 
 // seriesOf turns trials into metrics; one that failed gives only its gauges. Counts
 // are left out where the rig cannot see what they count, since zero would be a claim.
-func seriesOf(scenario string, outcome spec.Result, r *rig.Rig) []journal.Series {
-	set, trials := seriesSet{scenario: scenario}, outcome.Passed
+func seriesOf(scenario spec.Scenario, outcome spec.Result, r *rig.Rig) []journal.Series {
+	set, trials := seriesSet{scenario: scenario.ID}, outcome.Passed
 	stages := stagesIn(trials)
 	for _, trial := range trials {
 		sample := trial.Sample
-		if sample.Timed {
+		if sample.Timed && scenario.Is(spec.LabelTimed) {
 			set.timing(report.Total, trial.Took())
 			for _, stage := range stages {
 				set.timing(string(stage), timeIn(stage, trial.Spans))

@@ -10,9 +10,11 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/caarlos0/env/v11"
 
@@ -23,22 +25,34 @@ import (
 	"meshbench/firmware/wire"
 )
 
-// cores is what an ESP32-S3 has.
-const cores = 2
+// gcPercent lets the node's small heap grow ninefold between collections.
+const gcPercent = 800
 
 // Main runs the node that the environment describes until its console closes.
 // It returns the exit status: 2 if the node could not start.
 func Main() int {
-	runtime.GOMAXPROCS(min(cores, runtime.GOMAXPROCS(0)))
+	// A node shares its host with three others and the harness. Waking a second
+	// thread, or collecting often, costs it more than the work that it does.
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(gcPercent)
+	in, out := polled(syscall.Stdin), polled(syscall.Stdout)
+	defer func() { _, _ = syscall.SetNonblock(syscall.Stdin, false), syscall.SetNonblock(syscall.Stdout, false) }()
+
 	settings, err := env.ParseAs[wire.NodeEnv]()
 	if err == nil {
-		err = run(context.Background(), settings, os.Stdin, os.Stdout)
+		err = run(context.Background(), settings, in, out)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "espagent-node:", err)
 		return 2
 	}
 	return 0
+}
+
+// polled makes a standard stream wait in the runtime's poller, and not on the one thread.
+func polled(fd int) *os.File {
+	_ = syscall.SetNonblock(fd, true) // if it cannot, it blocks
+	return os.NewFile(uintptr(fd), "console")
 }
 
 // machine is what outlives a boot.

@@ -2,10 +2,14 @@
 package mqtt
 
 import (
+	"bufio"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -87,7 +91,8 @@ func (o *Observer) dial(ctx context.Context) error {
 	client := paho.NewClient(paho.NewClientOptions().
 		AddBroker(o.options.URL).SetClientID(o.id).SetProtocolVersion(4).
 		SetAutoReconnect(false).SetConnectTimeout(connectPatience).SetKeepAlive(10 * time.Second).
-		SetConnectionLostHandler(o.onLost))
+		SetConnectionLostHandler(o.onLost).SetCustomOpenConnectionFn(openBuffered).
+		SetLogger(slog.New(slog.DiscardHandler))) // the default formats every packet, to throw it away
 	if err := await(ctx, client.Connect()); err != nil {
 		return err
 	}
@@ -104,6 +109,20 @@ func (o *Observer) dial(ctx context.Context) error {
 	o.swapClient(client)
 	return nil
 }
+
+// openBuffered spares the library's four reads a packet, each of which would
+// delay the stamp of the packets behind it.
+func openBuffered(broker *url.URL, options paho.ClientOptions) (net.Conn, error) {
+	conn, err := options.Dialer.Dial("tcp", broker.Host)
+	return bufferedConn{Conn: conn, reader: bufio.NewReaderSize(conn, 64<<10)}, err
+}
+
+type bufferedConn struct {
+	net.Conn
+	reader *bufio.Reader
+}
+
+func (c bufferedConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
 
 func (o *Observer) redial(ctx context.Context) {
 	for {

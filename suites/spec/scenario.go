@@ -18,6 +18,10 @@ const (
 	LabelSlow = "slow"
 	// LabelSampled scenarios may pass or fail by chance, so they run in every round.
 	LabelSampled = "sampled"
+	// LabelThorough scenarios are left out of the default run at a board's pace.
+	LabelThorough = "thorough"
+	// LabelMinor scenarios are timed, but only checked once in that run.
+	LabelMinor = "minor"
 	// LabelHardening scenarios are predicted to fail on a real release.
 	LabelHardening = "hardening"
 	// LabelRisky scenarios may hang a board, so they run last.
