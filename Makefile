@@ -14,7 +14,7 @@ export RIG CONFIG FIRMWARE TIMING SUITE LABEL KNOWN ROUNDS SAMPLES SEED OUT BASE
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build install dist bench compare selfbench test test-feishu slow-timing lint clean
+.PHONY: build install dist bench compare selfbench mutants test test-feishu slow-timing lint clean
 
 build:
 	$(BUILD) -o bin/ ./bench/cmd/meshbench ./firmware/cmd/espagent-node
@@ -45,6 +45,9 @@ compare: build
 # The baseline needs Debian's python3-pexpect and python3-serial; ARGS=--python= leaves it out.
 selfbench: build
 	@CGO_ENABLED=0 go run ./bench/selfbench $(ARGS)
+
+mutants: build
+	@CGO_ENABLED=0 go run ./bench/mutants $(ARGS)
 
 test:
 	go test -count=1 $(RACE) -timeout 15m ./...

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"meshbench/reports/compare"
+	"meshbench/reports/report"
+	"meshbench/suites"
+)
+
+// The checks that are not suites.
+const (
+	soakCheck    = "soak"
+	compareCheck = "compare"
+)
+
+// subject is a node to try.
+type subject struct {
+	name, node string
+	env        []string
+	// original is the unmutated node, and metric the count or stage that a
+	// comparison with it must name. Any will do if metric is empty.
+	original, metric string
+}
+
+// finding is what caught a mutant. The zero finding is a pass.
+type finding struct{ by, reason string }
+
+// suiteChecks names the suites that are quick enough to try on any mutant.
+func suiteChecks() (names []string) {
+	for _, suite := range suites.BuiltIn() {
+		if suite.Name != "load" {
+			names = append(names, suite.Name)
+		}
+	}
+	return names
+}
+
+// check runs a suite, a soak or a comparison. An error means that it gave no verdict.
+func (w *workshop) check(ctx context.Context, s subject, name string) (finding, error) {
+	out := filepath.Join(w.dir, s.name, name)
+	// With one seed, a mutant meets just what the unmutated node passed.
+	meshbench := func(args ...string) (string, error) {
+		return execute(ctx, s.env, w.meshbench, append(args, "--seed", "1", "--out", out)...)
+	}
+	if name == compareCheck {
+		printed, exit := meshbench("ab", s.original, s.node, "--only", "closed-loop/sensor-read", "--format", "json")
+		var result compare.Result
+		if err := json.Unmarshal([]byte(printed), &result); err != nil {
+			return finding{}, errors.Join(exit, err)
+		}
+		return regression(result, s.metric)
+	}
+	work := []string{"--suite", name, "--rounds", "1", "--samples", "1", "--fail-fast"}
+	if name == soakCheck {
+		work = []string{"--commands", "1000"}
+	}
+	_, exit := meshbench(append([]string{"run", "--firmware", s.node}, work...)...)
+	result, err := report.Read(out)
+	if err != nil {
+		return finding{}, errors.Join(exit, err)
+	}
+	return failure(result)
+}
+
+func failure(result *report.Report) (finding, error) {
+	verdict := result.Verdict()
+	switch verdict.Outcome {
+	case report.RunPassed:
+		return finding{}, nil
+	case report.RunFailed:
+		s := result.Scenarios[slices.IndexFunc(result.Scenarios, func(s report.Scenario) bool { return s.Status == report.Failed })]
+		return finding{by: s.ID, reason: s.Reason}, nil
+	}
+	return finding{}, fmt.Errorf("no verdict: %s", strings.Join(verdict.Reasons, "; "))
+}
+
+// regression takes a comparison that is unsure for a pass: it has caught nothing.
+func regression(result compare.Result, metric string) (finding, error) {
+	if result.Verdict != compare.Regressed {
+		return finding{}, nil
+	}
+	for _, m := range result.Metrics {
+		named := metric == "" || path.Base(m.Name) == metric || m.Blame != nil && m.Blame.Stage == metric
+		if m.Verdict == compare.Worse && m.Gated && named {
+			return finding{by: "compare " + m.Name, reason: fmt.Sprintf("%.3g to %.3g %s; %s", m.Base, m.New, m.Unit, m.Note)}, nil
+		}
+	}
+	return finding{}, fmt.Errorf("it regressed, but not in %s: %s", metric, strings.Join(result.Reasons, "; "))
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// mutant is a bug, and how to look for it.
+type mutant struct {
+	name    string
+	prepare func(context.Context) (subject, error)
+	// checks are tried in order, until one catches it.
+	checks []string
+}
+
+// score counts the mutants by their fates.
+type score struct{ caught, survived, undecided int }
+
+func (s score) total() int { return s.caught + s.survived + s.undecided }
+
+func (s score) String() string {
+	return fmt.Sprintf("%d of %d caught, %d survived, %d with no verdict", s.caught, s.total(), s.survived, s.undecided)
+}
+
+// vouch shows that the unmutated node passes the checks, without which a failure proves nothing.
+func (w *workshop) vouch(ctx context.Context, checks []string, original func(check string) subject) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(w.jobs)
+	for _, name := range checks {
+		group.Go(func() error {
+			found, err := w.check(ctx, original(name), name)
+			if err != nil {
+				return fmt.Errorf("the unmutated node in %s: %w", name, err)
+			}
+			if found.by != "" {
+				return fmt.Errorf("the unmutated node fails %s: %s", found.by, found.reason)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	fmt.Fprintf(w.out, "The unmutated node passes %s.\n\n", strings.Join(checks, ", "))
+	return nil
+}
+
+// hunt tries each mutant, and prints its fate as soon as that is known.
+func (w *workshop) hunt(ctx context.Context, mutants []mutant) (score, error) {
+	var (
+		group errgroup.Group
+		mu    sync.Mutex
+		tally score
+	)
+	group.SetLimit(w.jobs)
+	for _, m := range mutants {
+		group.Go(func() error {
+			found, err := w.try(ctx, m)
+			mu.Lock()
+			defer mu.Unlock()
+			switch {
+			case ctx.Err() != nil:
+				return context.Cause(ctx)
+			case err != nil:
+				tally.undecided++
+				fmt.Fprintf(w.out, "ERROR     %s\n          %v\n", m.name, err)
+			case found.by == "":
+				tally.survived++
+				fmt.Fprintf(w.out, "SURVIVED  %s\n          %s\n", m.name, passed(m.checks))
+			default:
+				tally.caught++
+				fmt.Fprintf(w.out, "caught    %s\n          by %s: %.140s\n", m.name, found.by, collapse(found.reason))
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return tally, err
+	}
+	fmt.Fprintf(w.out, "\n%s.\n", tally)
+	return tally, nil
+}
+
+func (w *workshop) try(ctx context.Context, m mutant) (finding, error) {
+	s, err := m.prepare(ctx)
+	if err != nil {
+		return finding{}, err
+	}
+	for _, name := range m.checks {
+		if found, err := w.check(ctx, s, name); err != nil || found.by != "" {
+			return found, err
+		}
+	}
+	return finding{}, nil
+}
+
+func passed(checks []string) string {
+	if len(checks) == 0 {
+		return "no suite reaches it"
+	}
+	return "it passes " + strings.Join(checks, ", ")
+}
+
+func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }

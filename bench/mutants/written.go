@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+)
+
+type writtenCommand struct {
+	Names []string `arg:"" optional:"" help:"The mutants to try (default: all)."`
+}
+
+func (c writtenCommand) Run(ctx context.Context, w *workshop) error {
+	patches, err := w.patches(c.Names...)
+	if err != nil {
+		return err
+	}
+	original, err := w.build(ctx, "unmutated", nil)
+	if err != nil {
+		return err
+	}
+	var mutants []mutant
+	var checks []string
+	for _, p := range patches {
+		m := w.written(p, original)
+		mutants, checks = append(mutants, m), append(checks, m.checks...)
+	}
+	slices.Sort(checks)
+	unmutated := func(string) subject { return subject{name: "unmutated", node: original, original: original} }
+	if err := w.vouch(ctx, slices.Compact(checks), unmutated); err != nil {
+		return err
+	}
+	tally, err := w.hunt(ctx, mutants)
+	if err == nil && tally.caught < tally.total() {
+		return errors.New("every written mutant must be caught")
+	}
+	return err
+}
+
+func (w *workshop) written(p patch, original string) mutant {
+	others := slices.DeleteFunc(suiteChecks(), func(check string) bool { return check == p.Check })
+	return mutant{name: p.Name, checks: slices.Insert(others, 0, p.Check), prepare: func(ctx context.Context) (subject, error) {
+		node, err := w.buildPatched(ctx, p)
+		return subject{name: p.Name, node: node, original: original, metric: p.Metric}, err
+	}}
+}
+
+func (w *workshop) buildPatched(ctx context.Context, p patch) (string, error) {
+	patched, err := w.apply(p)
+	if err != nil {
+		return "", err
+	}
+	return w.build(ctx, p.Name, patched)
+}
+
+type buildCommand struct {
+	Name string `arg:"" help:"The mutant."`
+	Path string `arg:"" type:"path" help:"The executable to write, for meshbench's --firmware."`
+}
+
+func (c buildCommand) Run(ctx context.Context, w *workshop) error {
+	patches, err := w.patches(c.Name)
+	if err != nil {
+		return err
+	}
+	node, err := w.buildPatched(ctx, patches[0])
+	if err != nil {
+		return err
+	}
+	executable, err := os.ReadFile(node)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(c.Path, executable, 0o777)
+}
