@@ -51,7 +51,7 @@ func (w *workshop) check(ctx context.Context, s subject, name string) (finding, 
 		return execute(ctx, s.env, w.meshbench, append(args, "--seed", "1", "--out", out)...)
 	}
 	if name == compareCheck {
-		printed, exit := meshbench("ab", s.original, s.node, "--only", "closed-loop/sensor-read", "--format", "json")
+		printed, exit := meshbench("ab", s.original, s.node, "--only", "closed-loop/sensor-read", "--rounds", "20", "--format", "json")
 		var result compare.Result
 		if err := json.Unmarshal([]byte(printed), &result); err != nil {
 			return finding{}, errors.Join(exit, err)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -32,6 +33,7 @@ type Gateway struct {
 	recorder *record.Recorder
 	conn     *websocket.Conn
 	closed   chan struct{}
+	received atomic.Int64
 }
 
 type gatewayFrame struct {
@@ -77,6 +79,9 @@ func (g *Gateway) Send(ctx context.Context, frame string) error {
 	return g.conn.Write(ctx, websocket.MessageText, []byte(frame))
 }
 
+// Received counts the frames that this client has been sent.
+func (g *Gateway) Received() int { return int(g.received.Load()) }
+
 // Close drops the connection, if there is one.
 func (g *Gateway) Close() {
 	if g.conn != nil {
@@ -100,6 +105,7 @@ func (g *Gateway) listen() {
 		if err != nil {
 			return
 		}
+		g.received.Add(1)
 		var frame gatewayFrame
 		if json.Unmarshal(data, &frame) != nil || frame.Type != "response" {
 			frame = gatewayFrame{Content: string(data)} // kept as evidence, in no chat

@@ -69,16 +69,19 @@ func gateway() []spec.Scenario {
 				Expect(turnsIn(t, c)).To(Equal(1))
 			}),
 
-		onGateway("two-clients", "goes on answering one client after another has come and gone").Hardening().
+		onGateway("two-clients", "answers each of two clients alone, and one after the other has gone").Hardening().
 			Do(func(t *step.Trial) {
 				visitor := newClient(t)
 				resident, visit := t.GatewayChat(t.Rig.Gateway), t.GatewayChat(visitor)
 				visit.Ask("I am Bob.", llm.Say("Hello, Bob."))
 				Expect(hear(t, visit.ID, 2).Texts).To(HaveExactElements(notice, "Hello, Bob."))
-				visitor.Close()
-
 				resident.Ask("I am Ada.", llm.Say("Hello, Ada."))
 				Expect(hear(t, resident.ID, 2).Texts).To(HaveExactElements(notice, "Hello, Ada."))
+				visitor.Close()
+				Expect(visitor.Received()).To(Equal(2), "a client was sent another's reply")
+
+				resident.Ask("Has Bob left?", llm.Say("He has."))
+				Expect(hear(t, resident.ID, 4).Texts[2:]).To(HaveExactElements(notice, "He has."))
 			}),
 
 		onGateway("apology", "tells the client when the model has failed").Hardening().

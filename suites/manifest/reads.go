@@ -21,11 +21,13 @@ func wired(id, title string, pins ...int) spec.Scenario {
 	return onSensor(id, title, pins...).Needing(rig.NeedProbe)
 }
 
-func plugIn(t *step.Trial, device wire.Peripheral) {
-	t.Probe(wire.Sensor, wire.ProbeRequest{Peripheral: &device})
+func plugIn(t *step.Trial, device wire.Peripheral) { plugInto(t, wire.Sensor, device) }
+
+func plugInto(t *step.Trial, role wire.Role, device wire.Peripheral) {
+	t.Probe(role, wire.ProbeRequest{Peripheral: &device})
 	t.Cleanup(func() {
 		device.Unplugged = true
-		t.Probe(wire.Sensor, wire.ProbeRequest{Peripheral: &device})
+		t.Probe(role, wire.ProbeRequest{Peripheral: &device})
 	})
 }
 
@@ -50,6 +52,16 @@ func reads() []spec.Scenario {
 				reply := read(t, "bench_i2c")
 				Expect(reply).To(endWith("protocol=i2c addr=0x48 SDA=6 SCL=7 -> depth=%.3f mm raw=%d", float64(raw)/2-10, raw))
 				t.Measure(reply)
+			}),
+
+		drafting("i2c-decoding", "decodes an I2C answer as one byte, or as two with the low one first", dataPin, clockPin).Needing(rig.NeedProbe).
+			Do(func(t *step.Trial) {
+				meter := draftInput.Without("pin").With("protocol", "i2c").WithJSON("pins", `{"sda":6,"scl":7}`).WithInt("address", 0x48).
+					WithJSON("operations", `[{"type":"write","bytes":[1]},{"type":"read","length":2}]`)
+				plugInto(t, wire.Coordinator, wire.Peripheral{Bus: wire.BusI2C, Pin: dataPin, Address: 0x48, Request: wire.Hex{1}, Reply: wire.Hex{0x12, 0x34}})
+				d := newDraft(t)
+				Expect(d.install(meter.WithJSON("decode", `{"type":"raw_u8"}`)).read()).To(endWith("raw=%d", 0x12))
+				Expect(d.install(meter.WithJSON("decode", `{"type":"raw_u16_le"}`)).read()).To(endWith("raw=%d", 0x3412))
 			}),
 
 		wired("uart", "sends a UART command with its terminator, and reads no more than it should", dataPin, clockPin).

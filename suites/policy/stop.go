@@ -15,13 +15,18 @@ const latched = `emergency_stop latched`
 // naming a stop asks for one.
 func stop() []spec.Scenario {
 	return []spec.Scenario{
-		sent("stop-latches", "refuses allowed commands after a stop, but still takes another stop").Driving(step.StopPin).Slow().
+		sent("stop-latches", "refuses each kind of actuator after a stop, but still takes another stop").Driving(step.StopPin).Slow().
 			Do(func(t *step.Trial) {
 				expectLit(t, t.Send(light()))
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
 				t.Effects() // a stop may switch things off
 
-				Expect(t.Send(light())).To(step.BeRefused("blocked by emergency_stop"))
+				for _, c := range []step.Command{
+					light(), step.WritePin(step.StopPin, 0), {Action: "ws2812_set", Args: `{"r":9,"g":0,"b":0}`}, relay(`{"duration_ms":100}`),
+					{Action: "servo_write"}, // with no angle, so it moves nothing even if let through
+				} {
+					Expect(t.Send(c)).To(step.BeRefused("blocked by emergency_stop"), c.Action)
+				}
 				expectStill(t)
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
 			}),

@@ -60,17 +60,20 @@ func rounds() []spec.Scenario {
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 17, 34).On(wire.Coordinator)))
 			}),
 
-		reasoned("several-calls", "runs a response's calls in order, and ties each result to its call").
+		reasoned("several-calls", "runs a response's calls in order, and ties each result to its call, in both formats").
 			Do(func(t *step.Trial) {
-				t.Scratch("old")
-				turn := t.Ask("Update my note.",
-					readScratch().And("edit_file", string(edit(step.ScratchFile, "old", "new"))).And("read_file", string(step.Path(step.ScratchFile))),
-					llm.Say("Updated."))
-				Expect(turn.Requests).To(HaveLen(2))
-				Expect(turn.Requests[1].ToolResults()).To(HaveExactElements(
-					llm.ToolResult{CallID: llm.CallID(0, 0), Text: "old"},
-					HaveField("CallID", llm.CallID(0, 1)),
-					llm.ToolResult{CallID: llm.CallID(0, 2), Text: "new"}))
+				for _, format := range []llm.Format{llm.Anthropic, llm.OpenAI} {
+					t.UseFormat(format)
+					t.Scratch("old")
+					turn := t.Ask("Update my note.",
+						readScratch().And("edit_file", string(edit(step.ScratchFile, "old", "new"))).And("read_file", string(step.Path(step.ScratchFile))),
+						llm.Say("Updated."))
+					Expect(turn.Requests).To(HaveLen(2))
+					Expect(turn.Requests[1].ToolResults()).To(HaveExactElements(
+						llm.ToolResult{CallID: llm.CallID(0, 0), Text: "old"},
+						HaveField("CallID", llm.CallID(0, 1)),
+						llm.ToolResult{CallID: llm.CallID(0, 2), Text: "new"}), "in the %s format", format)
+				}
 			}),
 
 		reasoned("several-rounds", "shows the model every earlier round of the turn").
