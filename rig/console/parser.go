@@ -192,11 +192,16 @@ func parseLog(text string) (event.Line, bool) {
 		return event.Line{}, false
 	}
 	digits, rest, _ := strings.Cut(header[len("I ("):], ") ")
-	tag, _, found := strings.Cut(rest, ": ")
+	// The Wi-Fi driver, alone, puts no space after its tag.
+	separator := ": "
+	if strings.HasPrefix(rest, "wifi:") && !strings.HasPrefix(rest, "wifi: ") {
+		separator = ":"
+	}
+	tag, _, found := strings.Cut(rest, separator)
 	if !found || tag == "" || strings.ContainsFunc(tag, func(r rune) bool { return r <= ' ' || r > '~' || r == '>' }) {
 		return event.Line{}, false
 	}
 	uptime, err := strconv.ParseUint(digits, 10, 63)
-	message := text[len("I () : ")+len(digits)+len(tag):]
+	message := text[len("I () ")+len(digits)+len(tag)+len(separator):]
 	return event.Line{Kind: event.Log, Level: text[:1], UptimeMS: int64(uptime), Tag: tag, Text: message}, err == nil
 }

@@ -34,6 +34,8 @@ func TestStreamsAreSeparated(t *testing.T) {
 		"ESPAgI (7) a: b\r\nent>  ":                                     {"log 0 I (7) a: b", "prompt 0 ESPAgent> "},
 		"I (8) agent: USER: ESPAgent> hi\r\n":                           {"log 0 I (8) agent: USER: ESPAgent> hi"},
 		"\x1b[0;32mI (9) a: 温度\x1b[0m\r\n":                              {"log 0 I (9) a: 温度"},
+		"heap_W (7) wifi:<ba-del>idx:0, tid:0\r\ninfo\r\n":              {"log 0 W (7) wifi: <ba-del>idx:0, tid:0", "output 5 heap_info"},
+		"I (8) wifi:state: run -> init (0x0)\r\n":                       {"log 0 I (8) wifi: state: run -> init (0x0)"},
 		"\x1b[5nType 'help'\r\r\n":                                      {"output 0 Type 'help'"},
 		"\x1b[6n\x00ESPAgent>  h\r\x1b[0KESPAgent>  help\r\x1b[15C\r\n": {"prompt 0 ESPAgent> ", "output 0 help"},
 	} {
