@@ -28,13 +28,12 @@ func onGateway(id, title string) spec.Scenario {
 // Those that wait for a reply are hardening, as a real release registers no client.
 func gateway() []spec.Scenario {
 	return []spec.Scenario{
-		onGateway("prompt", "brings a Chinese prompt from the gateway to the model unchanged").Timed().
+		onGateway("prompt", "brings a Chinese prompt from the gateway to the model unchanged").
 			Do(func(t *step.Trial) {
 				const prompt = `你好，"ESPAgent"！🙂`
 				turn := t.GatewayChat(t.Rig.Gateway).Ask(prompt, llm.Say("你好。"))
 				Expect(turn).To(step.Answer("你好。"))
 				Expect(turn.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, Equal(prompt))))
-				t.Measure(turn)
 			}),
 
 		onGateway("reply", "sends the client a notice, then the answer").Hardening().

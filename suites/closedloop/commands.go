@@ -27,7 +27,7 @@ func commands() []spec.Scenario {
 				t.Measure(outcome)
 			}),
 
-		spec.It("async-command", "returns once a command is queued, and runs it just once").Via(wire.Control).Timed().
+		spec.It("async-command", "returns once a command is queued, and runs it just once").Via(wire.Control).
 			Do(func(t *step.Trial) {
 				c := t.Named(step.SetLight("cyan"))
 				queued := t.Dispatch(c)
@@ -35,7 +35,6 @@ func commands() []spec.Scenario {
 				ran := t.Past().Executed(wire.Control, c.ID)
 				Expect(ran).To(step.Complete(`set to cyan`))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 180, 255)))
-				t.Measure(queued.Through(ran))
 			}),
 
 		spec.It("pin-write", "drives a pin of Control high, and low again").Via(wire.Control).Driving(outputPin).

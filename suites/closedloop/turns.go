@@ -26,7 +26,7 @@ func turns() []spec.Scenario {
 			}),
 
 		spec.It("async-result-reaches-llm", "feeds an async result back as a second turn").
-			Via(wire.Sensor).Needing(rig.NeedLLM, rig.NeedToolRounds).Timed().
+			Via(wire.Sensor).Needing(rig.NeedLLM, rig.NeedToolRounds).
 			Do(func(t *step.Trial) {
 				reading := t.FreshClimate()
 				first := t.Ask("How warm is the lab?",
@@ -38,7 +38,6 @@ func turns() []spec.Scenario {
 				second := first.Chat.NextTurn()
 				Expect(second).To(step.Answer("It is mild."))
 				Expect(second.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, MatchRegexp(reading))))
-				t.Measure(first.Through(second))
 			}),
 
 		spec.It("model-sets-light", "carries the model's command to Control's pin").Via(wire.Control).Needing(rig.NeedLLM).

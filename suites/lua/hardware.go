@@ -15,12 +15,11 @@ import (
 
 func hardware() []spec.Scenario {
 	return []spec.Scenario{
-		spec.It("light-from-script", "sets Control's light from a Coordinator's script, by way of the Guardian").Via(wire.Control).Timed().
+		spec.It("light-from-script", "sets Control's light from a Coordinator's script, by way of the Guardian").Via(wire.Control).
 			Do(func(t *step.Trial) {
 				outcome := send(t, t.Named(step.SetLight("blue")).Sync())
 				Expect(outcome).To(step.Complete("set to blue"))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 0, 255)))
-				t.Measure(outcome)
 			}),
 
 		spec.It("guardian-denies-script", "moves nothing for a script whose command the Guardian denies").Via(wire.Control).

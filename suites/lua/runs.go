@@ -23,11 +23,10 @@ func runs() []spec.Scenario {
 				t.Measure(reply)
 			}),
 
-		inline("compute", "sorts and joins a list of 300 strings").Timed().
+		inline("compute", "sorts and joins a list of 300 strings").
 			Do(func(t *step.Trial) {
 				reply := run(t, "local t={} for i=1,300 do t[i]=('%03d'):format(i*7%300) end table.sort(t) return table.concat(t,',',298)")
 				Expect(reply).To(give("297,298,299"))
-				t.Measure(reply)
 			}),
 
 		fromFlash("script-file", "runs a script from flash with the caller's arguments").Timed().

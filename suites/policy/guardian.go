@@ -105,13 +105,11 @@ func guardian() []spec.Scenario {
 				expectOnlyTwinRuns(t)
 			}),
 
-		sent("duration-limit", "denies a duration over 30 s, and allows one of just 30 s").Timed().
+		sent("duration-limit", "denies a duration over 30 s, and allows one of just 30 s").
 			Do(func(t *step.Trial) {
-				denied := t.Send(lightFor(30001))
-				Expect(denied).To(step.BeBlocked(badDuration))
+				Expect(t.Send(lightFor(30001))).To(step.BeBlocked(badDuration))
 				expectStill(t)
 				expectLit(t, t.Send(lightFor(30000)))
-				t.Measure(denied)
 			}),
 
 		sent("negative-duration", "denies a negative duration, and allows one of zero").

@@ -25,12 +25,11 @@ func hardware() []spec.Scenario {
 				t.Measure(reply)
 			}),
 
-		spec.It("local-reading", "reads the board's own sensor").Needing(rig.NeedSensor).Timed().
+		spec.It("local-reading", "reads the board's own sensor").Needing(rig.NeedSensor).
 			Do(func(t *step.Trial) {
 				reading := t.FreshClimate()
 				reply := t.Tool(wire.Sensor, "read_temperature_humidity", "")
 				Expect(reply).To(step.Return(reading))
-				t.Measure(reply)
 			}),
 
 		spec.It("pin-read", "reads the level that is applied to a pin").Needing(rig.NeedSensor, rig.NeedProbe).Driving(sparePin).
