@@ -44,6 +44,7 @@ const (
 	// Features that only some firmware has.
 	NeedRiskScore  Need = "risk-score"
 	NeedToolRounds Need = "tool-rounds" // more than one LLM call a turn
+	NeedTraces     Need = "traces"
 )
 
 // offer tells whether a rig meets a need, and names what it otherwise lacks.
@@ -75,6 +76,7 @@ var offers = map[Need]offer{
 	NeedAnyPin:      {"a list of pins in the scenario, or any_pin in the rig file, as a step could change anything", func(r *Rig) bool { return r.AnyPin }},
 	NeedRiskScore:   {"firmware that scores risk", func(r *Rig) bool { return r.Dialect.RiskScore }},
 	NeedToolRounds:  {"firmware that allows several LLM calls a turn", func(r *Rig) bool { return r.Dialect.ToolRounds > 1 }},
+	NeedTraces:      {"firmware whose Coordinator keeps traces", func(r *Rig) bool { return r.Dialect.Traces }},
 }
 
 // Needs lists all that a rig may offer.

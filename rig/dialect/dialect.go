@@ -27,6 +27,8 @@ type Dialect struct {
 	ToolRounds       int `yaml:"tool_rounds"`
 	CallsPerResponse int `yaml:"calls_per_response"`
 	HistoryMessages  int `yaml:"history_messages"`
+	// Traces is set if the Coordinator keeps a trace of each chat.
+	Traces bool `yaml:"traces"`
 
 	// Patience bounds a wait for something that should happen at once, and
 	// BootPatience a wait from reset to subscribed.
@@ -72,6 +74,8 @@ type Patterns struct {
 	ToolRan   *regexp.Regexp `yaml:"tool_ran"`   // captures the tool and its result
 	Response  *regexp.Regexp `yaml:"response"`   // captures the reply
 	TurnEnded *regexp.Regexp `yaml:"turn_ended"`
+	// Excuse matches a reply that the agent gives in place of the model's.
+	Excuse *regexp.Regexp `yaml:"excuse"`
 }
 
 // ForBoards is what to assume of nodes that keep a board's time, until Learn
@@ -107,10 +111,11 @@ func ForInstantNodes() Dialect {
 			TurnBegan:  regexp.MustCompile(`^Processing message from ([^:]*):(.*)`),
 			ToolRan:    regexp.MustCompile(`^=== CONV === Tool\[([^]]*)\] => (.*)`),
 			Response:   regexp.MustCompile(`^=== CONV === >> RESPONSE \[[^]]*\]: (.*)`),
-			TurnEnded:  regexp.MustCompile(`^Free PSRAM: \d+ bytes`),
+			TurnEnded:  regexp.MustCompile(`^(?:Free PSRAM: \d+ bytes|HEAP_STAGE stage=turn_end)`),
+			Excuse:     regexp.MustCompile(`^(?:模型服务这次调用失败了|我已经执行了相关步骤，但|我已经开始处理这个问题，但)`),
 		},
 		Signing:    wire.SignBasic,
-		ToolRounds: 10, CallsPerResponse: 4, HistoryMessages: 20,
+		ToolRounds: 10, CallsPerResponse: 4, HistoryMessages: 20, Traces: true,
 		Patience: 5 * time.Second, BootPatience: 10 * time.Second, Heartbeat: 5 * time.Second,
 	}
 }
@@ -144,7 +149,7 @@ func (d *Dialect) Learn(s Survey) {
 	}
 	if saw("Internal largest") {
 		// The builds that print this are the ones cut down to save memory.
-		d.ToolRounds, d.CallsPerResponse, d.HistoryMessages = 1, 1, 8
+		d.ToolRounds, d.CallsPerResponse, d.HistoryMessages, d.Traces = 1, 1, 8, false
 	}
 	if s.Took > 0 && s.Took < d.LoopPeriod {
 		// No command gets through nodes that poll in less than one pass.

@@ -33,6 +33,7 @@ func routed(t *step.Trial, prompt string, command step.Command) string {
 
 // sequence asks for red and then blue, and waits for both.
 func sequence(t *step.Trial, delay string, allowance time.Duration) (turn step.Turn, blueAt time.Duration) {
+	listed(t) // which skips a build that has no workflows
 	defer t.UsingMesh("set_status_light")()
 	lights := t.FromNow().Within(allowance)
 	turn = t.Chat(userChannel).Ask("Make the LED red, then blue after " + delay)
@@ -139,6 +140,7 @@ func guards() []spec.Scenario {
 
 		prompted("guard-schedule", "lets the model see the schedule only if the user spoke of it").
 			Do(func(t *step.Trial) {
+				tool(t, "cron_list", "") // which skips a build that has no schedule
 				Expect(expectGuarded(t, "cron_list", "", "scheduling", "What is on my schedule?")).To(MatchRegexp(`^(No cron|Scheduled) jobs`))
 			}),
 

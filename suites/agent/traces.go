@@ -20,8 +20,9 @@ func toolTurn(t *step.Trial) string {
 }
 
 func traces() []spec.Scenario {
+	traced := func(id, title string) spec.Scenario { return prompted(id, title).Needing(rig.NeedTraces) }
 	return []spec.Scenario{
-		prompted("trace", "traces a turn's call, result and reply in order, and shows the latest on request").Needing(rig.NeedToolRounds).
+		traced("trace", "traces a turn's call, result and reply in order, and shows the latest on request").Needing(rig.NeedToolRounds).
 			Do(func(t *step.Trial) {
 				id := toolTurn(t)
 				Expect(t.Console(wire.Coordinator, "trace_show", id)).To(step.Have(step.Fields{
@@ -30,7 +31,7 @@ func traces() []spec.Scenario {
 				Expect(t.Console(wire.Coordinator, "trace_show", id, "1")).To(step.Have(step.Fields{"#.event": `["final_reply"]`}))
 			}),
 
-		prompted("trace-of-error", "traces a turn that failed, and keeps the trace when the chat is cleared").
+		traced("trace-of-error", "traces a turn that failed, and keeps the trace when the chat is cleared").
 			Do(func(t *step.Trial) {
 				chat := t.Chat(step.SystemChannel)
 				Expect(t.Console(wire.Coordinator, "trace_show", chat.ID)).To(step.FailWith(notFound, "[]"))
@@ -39,7 +40,7 @@ func traces() []spec.Scenario {
 				Expect(t.Console(wire.Coordinator, "trace_show", chat.ID)).To(step.Have(step.Fields{"#.event": `["final_error"]`}))
 			}),
 
-		prompted("trace-index", "indexes the trace files, for as many as its reply holds").
+		traced("trace-index", "indexes the trace files, for as many as its reply holds").
 			Do(func(t *step.Trial) {
 				file := wire.TraceFile(toolTurn(t))
 				Expect(t.ReadFile(file)).To(step.Return(`tool_use`))
@@ -50,7 +51,7 @@ func traces() []spec.Scenario {
 				}
 			}),
 
-		prompted("task-tree", "groups a turn's own events under one task").
+		traced("task-tree", "groups a turn's own events under one task").
 			Do(func(t *step.Trial) {
 				id := toolTurn(t)
 				Expect(t.Console(wire.Coordinator, "task_tree", id)).To(step.Have(step.Fields{

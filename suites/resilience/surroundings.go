@@ -51,7 +51,7 @@ func surroundings() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				half := setRed(t)
 				half.Cut = true
-				turn := t.Ask("Do the fourth job.", half, half, half)
+				turn := t.Ask("Do the fourth job.", half, half, half, half)
 				Expect(turn).To(step.EndUnanswered())
 				answersAgain(t, turn)
 				Expect(t.Effects()).To(BeEmpty())

@@ -93,6 +93,11 @@ func (t *Trial) Tool(role wire.Role, name string, args Args) Reply {
 		extra = meshWait(time.Duration(ttl.Int()) * time.Millisecond)
 	}
 	reply := t.ConsoleWithin(extra, role, ToolLine(name, args))
+	// Some releases are built with no scheduler. Any other missing tool is a fault.
+	scheduling := strings.HasPrefix(name, "cron_") || strings.HasPrefix(name, "automation_")
+	if scheduling && reply.Text == fmt.Sprintf("Error: unknown tool '%s'", name) {
+		t.Skip("the tool " + name)
+	}
 	t.Own(dialect.CommandIDs(reply.Text)...)
 	return reply
 }

@@ -86,8 +86,9 @@ func (t *Trial) Effects() []Effect {
 	events, err := t.effects.Rest()
 	t.Must(err)
 	var effects []Effect
+	reader := t.effectReader()
 	for _, e := range events {
-		if effect, ok := t.effectIn(e); ok {
+		if effect, ok := reader.effectIn(e); ok {
 			effects = append(effects, effect)
 		}
 	}
@@ -96,13 +97,26 @@ func (t *Trial) Effects() []Effect {
 
 // Effect waits for the probe to see an effect, and returns it as an event, for its time.
 func (w *Watch) Effect(want Effect) *event.Event {
+	reader := w.t.effectReader()
 	return w.Event("the effect "+want.GomegaString(), func(e *event.Event) bool {
-		effect, ok := w.t.effectIn(e)
+		effect, ok := reader.effectIn(e)
 		return ok && effect == want
 	})
 }
 
-func (t *Trial) effectIn(e *event.Event) (Effect, bool) {
+// effectReader finds the effects in a run of events.
+type effectReader struct {
+	rig *rig.Rig
+	// inToolReply holds the boards that are printing what tool_exec returned.
+	// Other plain text is the tail of a log message, which may quote an old result.
+	inToolReply map[wire.Role]bool
+}
+
+func (t *Trial) effectReader() effectReader {
+	return effectReader{rig: t.Rig, inToolReply: map[wire.Role]bool{}}
+}
+
+func (r effectReader) effectIn(e *event.Event) (Effect, bool) {
 	role := e.Board
 	if role == wire.Edge {
 		role = wire.Coordinator // as scenarios address it
@@ -110,22 +124,29 @@ func (t *Trial) effectIn(e *event.Event) (Effect, bool) {
 	if e.Effect != nil {
 		return Effect{Board: role, Effect: *e.Effect}, true
 	}
-	board := t.Rig.Board(e.Board)
+	board := r.rig.Board(e.Board)
 	if e.Line == nil || board == nil || board.Probe != nil {
 		return Effect{}, false
 	}
-	effect, ok := claimedEffect(t.resultText(e.Line))
+	effect, ok := claimedEffect(r.resultText(e.Board, e.Line))
 	return Effect{Board: role, Effect: effect}, ok
 }
 
 // resultText returns the tool result in a line, if it is the line in which the
 // board that ran the tool reports it.
-func (t *Trial) resultText(line *event.Line) string {
-	if line.Kind == event.Output {
+func (r effectReader) resultText(board wire.Role, line *event.Line) string {
+	switch {
+	case line.Kind == event.Prompt:
+		delete(r.inToolReply, board)
+	case line.Kind != event.Output:
+	case !r.inToolReply[board]:
+		r.inToolReply[board] = strings.HasPrefix(line.Text, "tool_exec status: ")
+		return ""
+	default:
 		// A script prints a tool's result after the flag of its success.
 		return strings.TrimPrefix(line.Text, "true\t")
 	}
-	patterns := &t.Rig.Dialect.Patterns
+	patterns := &r.rig.Dialect.Patterns
 	for _, pattern := range []*regexp.Regexp{patterns.Executed, patterns.ToolRan} {
 		if groups := pattern.FindStringSubmatch(line.Text); groups != nil {
 			return groups[len(groups)-1]

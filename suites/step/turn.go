@@ -19,6 +19,9 @@ const (
 	SystemChannel = "system"
 	// AsyncCue begins the prompt with which a mesh result starts a second turn.
 	AsyncCue = "Internal async Mesh"
+	// passesPerRound allows for what a call of the model costs a board, in loop
+	// periods: an upload of the whole prompt, its logs, and appends to SPIFFS.
+	passesPerRound = 30
 )
 
 // Chat is one conversation with the agent, under an id of its own.
@@ -41,7 +44,7 @@ type Turn struct {
 	Interval
 	Chat *Chat
 	// Answered is false if the turn ended in an error. Reply is the first line
-	// of its answer.
+	// of its answer, or of the excuse that some builds give for one.
 	Answered bool
 	Reply    string
 	// Tools are the tool calls that the agent logged, refused ones included.
@@ -92,7 +95,9 @@ func (t *Trial) Chat(channel string) *Chat {
 		c.stopScript()
 		if !slices.Contains(t.off, wire.Coordinator) {
 			t.Console(wire.Coordinator, "session_clear", c.ID)
-			t.writeFile(wire.TraceFile(c.ID), "") // or a long run would fill the flash
+			if t.Rig.Dialect.Traces {
+				t.writeFile(wire.TraceFile(c.ID), "") // or a long run would fill the flash
+			}
 		}
 	})
 	return c
@@ -107,7 +112,7 @@ func (c *Chat) Ask(prompt string, script ...llm.Response) Turn {
 	cues, actions := []string{prompt, AsyncCue}, []string(nil)
 	var thinking time.Duration
 	for _, response := range script {
-		thinking += response.Delay + response.Within
+		thinking += response.Delay + response.Within + passesPerRound*t.Rig.Dialect.LoopPeriod
 		for _, call := range response.Calls {
 			actions = append(actions, meshActions(call.Tool, Args(call.Args))...)
 			if task := event.Payload(call.Args).Text("task"); task != "" {
@@ -144,7 +149,7 @@ func (c *Chat) NextTurn() Turn {
 			t.Own(dialect.CommandIDs(groups[2])...)
 		}
 		if groups := logged(e, board, patterns.Response); groups != nil {
-			turn.Answered, turn.Reply, turn.To = true, groups[1], e.At
+			turn.Answered, turn.Reply, turn.To = !patterns.Excuse.MatchString(groups[1]), groups[1], e.At
 		}
 		return logged(e, board, patterns.TurnEnded) != nil
 	})

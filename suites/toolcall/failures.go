@@ -2,6 +2,7 @@ package toolcall
 
 import (
 	"net/http"
+	"slices"
 
 	. "github.com/onsi/gomega"
 
@@ -12,17 +13,22 @@ import (
 )
 
 // expectRecovery checks that each response ends its turn in an error, and that
-// the next turn is sound. Some builds try a broken connection once more.
+// the next turn is sound. Some builds try a broken connection once more, and
+// then both again without tools.
 func expectRecovery(t *step.Trial, responses ...llm.Response) {
 	chat := t.Chat(step.SystemChannel)
+	excused := false
 	for _, response := range responses {
-		turn := chat.Ask("Are you there?", response, response)
+		turn := chat.Ask("Are you there?", slices.Repeat([]llm.Response{response}, 4)...)
+		excused = excused || turn.Reply != ""
 		Expect(turn).To(step.EndUnanswered())
 		Expect(turn.Tools).To(BeEmpty())
 	}
 	turn := chat.Ask("And now?", llm.Say("I am back."))
 	Expect(turn).To(step.Answer("I am back."))
-	Expect(turn.Requests[0].Messages()).To(HaveExactElements(llm.Message{Role: "user", Text: "And now?"}))
+	if !excused { // an excuse is a reply, and so a part of the chat
+		Expect(turn.Requests[0].Messages()).To(HaveExactElements(llm.Message{Role: "user", Text: "And now?"}))
+	}
 }
 
 func failures() []spec.Scenario {

@@ -73,7 +73,7 @@ func New(config Config) *Brain {
 		config: config, log: system.Log("agent"), tasks: task.NewGroup(),
 		prompts: bus.NewQueue(), replies: bus.NewQueue(),
 		reader:   intent.Reader{InsideWords: release.Gaps.KeywordsInsideWords, MillisAsMinutes: release.Gaps.MillisAsMinutes},
-		sessions: memory.Sessions{Log: system.Log("session"), Files: store},
+		sessions: memory.Sessions{Log: system.Log("session"), Files: store, Untraced: release.NoTraces},
 		notes:    memory.NewNotes(store),
 		skills: skills.Library{
 			Log: system.Log("skills"), Files: store,
@@ -88,14 +88,25 @@ func New(config Config) *Brain {
 	}
 	b.Register(slices.Concat(
 		files.Tools(store, b.skills.Changed),
-		cron.New(store, b.prompts, b.tasks).Tools(),
-		automation.New(automation.Config{System: system, Release: release, Files: store, Mesh: config.Mesh, Tasks: b.tasks}).Tools(),
+		[]tool.Tool{cron.Clock()},
+		b.schedulerTools(store),
 		b.notes.Tools(),
 		[]tool.Tool{b.subagentTool()},
 	)...)
 	config.Mesh.OnAsyncResult(b.reportOutcome)
 	b.skills.Log.Infof("Skills system ready (%d skills on SPIFFS)", len(b.skills.Paths()))
 	return b
+}
+
+func (b *Brain) schedulerTools(store files.Store) []tool.Tool {
+	c := b.config
+	if c.Release.NoScheduler {
+		return nil
+	}
+	return slices.Concat(
+		cron.New(store, b.prompts, b.tasks).Tools(),
+		automation.New(automation.Config{System: c.System, Release: c.Release, Files: store, Mesh: c.Mesh, Tasks: b.tasks}).Tools(),
+	)
 }
 
 // Run serves prompts and channels until ctx ends, then stops all of the agent's

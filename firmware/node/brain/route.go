@@ -24,7 +24,7 @@ func (t *turn) route(ctx context.Context) (answer string, routed bool) {
 	if !t.isRequest() || !t.Forwards() {
 		return "", false
 	}
-	if colours := t.asks.LightSequence(); colours != nil {
+	if colours := t.asks.LightSequence(); colours != nil && !t.config.Release.NoScheduler {
 		return t.startSequence(ctx, colours), true
 	}
 	if t.asks.AsksClimate() {

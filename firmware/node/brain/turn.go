@@ -17,6 +17,8 @@ import (
 const (
 	workingNotice = "ESPAgent is processing your request..."
 	apology       = "抱歉，我这次处理请求时遇到了错误。"
+	modelFailed   = "模型服务这次调用失败了：%s。请稍后重试。"
+	outOfRounds   = "我已经执行了相关步骤，但整理最终回复时出了问题。先把当前结果直接发给你：\n\n%s"
 	retraction    = "我没有拿到实际的 MQTT Mesh 工具执行结果，不能声称已经下发。请再发一次明确命令，例如：读取温湿度，或：把控制板状态灯设为蓝色。"
 )
 
@@ -48,10 +50,14 @@ func (b *Brain) takeTurn(ctx context.Context, prompt bus.Message) {
 	} else {
 		t.apologize()
 	}
-	b.log.Infof("Free PSRAM: %d bytes", b.config.FreePSRAM())
+	if b.config.Release.HeapStages {
+		b.log.Infof("HEAP_STAGE stage=turn_end psram_free=%d", b.config.FreePSRAM())
+	} else {
+		b.log.Infof("Free PSRAM: %d bytes", b.config.FreePSRAM())
+	}
 }
 
-// reason lets the LLM call tools until it answers. It returns "" if it never does.
+// reason lets the LLM call tools until it answers. If it never does, it returns an excuse or "".
 func (t *turn) reason(ctx context.Context, system string) string {
 	if t.prompt.Chat.Channel != bus.System {
 		t.reply(workingNotice)
@@ -61,17 +67,29 @@ func (t *turn) reason(ctx context.Context, system string) string {
 		System: system, Tools: t.Offer(tool.FromLLM),
 		Said: append(history, llm.Utterance{Role: llm.User, Content: t.prompt.Text}),
 	}
+	var lastResult string
 	for round := range t.config.Release.LLMCalls {
 		reply, status := t.model.Chat(ctx, conversation)
 		if status != idf.OK {
 			t.log.Errorf("LLM call failed: %s", status)
-			return ""
+			return t.excuse(fmt.Sprintf(modelFailed, status))
 		}
 		if !reply.WantsTools {
 			return t.vet(reply.Text)
 		}
 		t.log.Infof("Tool use iteration %d: %d calls", round+1, len(reply.Calls))
-		conversation.Rounds = append(conversation.Rounds, llm.Round{Reply: reply, Results: t.callAll(ctx, reply.Calls)})
+		results := t.callAll(ctx, reply.Calls)
+		conversation.Rounds = append(conversation.Rounds, llm.Round{Reply: reply, Results: results})
+		if len(results) > 0 {
+			lastResult = results[len(results)-1]
+		}
+	}
+	return t.excuse(fmt.Sprintf(outOfRounds, lastResult))
+}
+
+func (t *turn) excuse(text string) string {
+	if t.config.Release.Excuses {
+		return text
 	}
 	return ""
 }

@@ -44,11 +44,16 @@ func New(store files.Store, prompts bus.Queue, tasks *task.Group) *Scheduler {
 	return s
 }
 
-// Tools are get_current_time and the cron tools.
+const noArguments = `{"type":"object","properties":{},"required":[]}`
+
+// Clock is the tool that tells the time.
+func Clock() tool.Tool {
+	return tool.Tool{Name: "get_current_time", Description: "Tell the date and the time.", Schema: noArguments, Run: tellTime}
+}
+
+// Tools are the cron tools.
 func (s *Scheduler) Tools() []tool.Tool {
-	const noArguments = `{"type":"object","properties":{},"required":[]}`
 	return []tool.Tool{
-		{Name: "get_current_time", Description: "Tell the date and the time.", Schema: noArguments, Run: tellTime},
 		{
 			Name: "cron_add", Description: "Have the agent prompted later: at an interval, once, or daily.",
 			Schema: `{"type":"object","properties":{"name":{"type":"string"},"schedule_type":{"type":"string","enum":["every","at","daily"]},` +

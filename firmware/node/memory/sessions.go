@@ -19,6 +19,8 @@ import (
 type Sessions struct {
 	Log   idf.Log
 	Files files.Store
+	// Untraced drops what Trace is given.
+	Untraced bool
 }
 
 // History is a chat's prompts and final answers.

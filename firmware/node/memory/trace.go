@@ -71,6 +71,9 @@ type taskEvent struct {
 
 // Trace adds an event to a chat's trace. The detail is JSON or plain text.
 func (s Sessions) Trace(chatID, event, summary, detail string) {
+	if s.Untraced {
+		return
+	}
 	entry := traceEvent{Type: "trace", Event: event, Summary: summary, RawText: detail, Time: time.Now().Unix()}
 	if json.Valid([]byte(detail)) {
 		entry.Raw, entry.RawText = json.RawMessage(detail), ""

@@ -13,7 +13,13 @@ type Agent struct {
 	RuleTick time.Duration
 	// FeishuMinReconnect is the least that a dropped connection stays down.
 	FeishuMinReconnect time.Duration
-	Gaps               AgentGaps
+	// HeapStages ends a turn's log with a HEAP_STAGE line.
+	HeapStages bool
+	// Excuses replies, as if it were an answer, with why a turn has none.
+	Excuses bool
+	// NoScheduler leaves out the cron and automation tools, and NoTraces a chat's trace.
+	NoScheduler, NoTraces bool
+	Gaps                  AgentGaps
 }
 
 // AgentGaps are the agent's departures from its own stated intent.
@@ -71,6 +77,7 @@ func lateAgent() Agent {
 	agent.LLMCalls, agent.ToolCalls, agent.History = 1, 1, 8
 	agent.SubagentLLMCalls, agent.SubagentTimeout = 1, 45*time.Second
 	agent.CacheEntries, agent.CacheBytes = 12, 8<<10
+	agent.HeapStages, agent.Excuses, agent.NoScheduler, agent.NoTraces = true, true, true, true
 	return agent
 }
 

@@ -1,0 +1,34 @@
+package dialect_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/rig/dialect"
+)
+
+func TestATurnEndsAsEachReleaseLogsIt(t *testing.T) {
+	const heap = " internal_free=91236 internal_largest=31744 internal_min=60112 psram_free=8012345 psram_largest=7995392 " +
+		"psram_min=7900000 tasks=17 delta_internal=-120 delta_largest=0 delta_psram=0"
+	for message, ends := range map[string]bool{
+		"Free PSRAM: 8012345 bytes":              true,
+		"HEAP_STAGE stage=turn_end" + heap:       true,
+		"HEAP_STAGE stage=turn_end_slash" + heap: true,
+		"HEAP_STAGE stage=turn_start" + heap:     false,
+		"HEAP_STAGE stage=after_llm" + heap:      false,
+	} {
+		NewWithT(t).Expect(dialect.ForBoards().Patterns.TurnEnded.MatchString(message)).To(Equal(ends), message)
+	}
+}
+
+func TestAnExcuseIsNoAnswer(t *testing.T) {
+	for reply, excuse := range map[string]bool{
+		"模型服务这次调用失败了：ESP_FAIL。请稍后重试。":             true,
+		"我已经执行了相关步骤，但整理最终回复时出了问题。先把当前结果直接发给你：":    true,
+		"我已经开始处理这个问题，但工具调用轮次达到上限，没能整理出最终答复。":      true,
+		"已通过 MQTT Mesh 下发命令：OK: queued MQTT mesh": false,
+	} {
+		NewWithT(t).Expect(dialect.ForBoards().Patterns.Excuse.MatchString(reply)).To(Equal(excuse), reply)
+	}
+}
