@@ -17,7 +17,7 @@ import (
 
 // Suite declares the Lua scenarios.
 func Suite() spec.Suite {
-	return spec.NewSuite("lua", runs(), confinement(), limits(), jobs(), hardware())
+	return spec.NewSuite("lua", runs(), library(), confinement(), limits(), jobs(), hardware())
 }
 
 const (
