@@ -29,6 +29,8 @@ var thorough = []string{
 	"policy/limits-out-of-range", "policy/long-lifetime-unsent", "policy/missing-command-id", "policy/model-invents-action",
 	"policy/model-lowers-level", "policy/negative-duration", "policy/partial-signature", "policy/relay-confirmation",
 	"policy/risk-score", "policy/sensor-does-not-act", "policy/stateboard", "policy/unreadable-command", "policy/wrong-key",
+	"policy/approval-in-any-order", "policy/console-trail", "policy/decision-copied", "policy/id-asked-again",
+	"policy/not-a-decision", "policy/stranger-clock",
 
 	"agent/history-after-reboot", "agent/history-limit", "agent/history-of-results", "agent/route-light", "agent/route-sequence",
 	"agent/rule-after-reboot", "agent/rule-limit", "agent/rule-threshold", "agent/workflow-limit",

@@ -56,6 +56,13 @@ func confinement() []spec.Scenario {
 				Expect(run(t, "require('bench_absent')")).To(raise("not found"))
 			}),
 
+		fromFlash("module-search", "tells where a module is, and takes a dot in its name for a folder").
+			Do(func(t *step.Trial) {
+				Expect(run(t, "print(package.searchpath('bench_module',package.path))")).To(printed(scripts + "bench_module.lua"))
+				Expect(run(t, "print((package.searchpath('bench_absent',package.path)))")).To(printed("nil"))
+				Expect(run(t, "print(package.searchpath('scripts.bench_module','/spiffs/?.lua'))")).To(printed(scripts + "bench_module.lua"))
+			}),
+
 		fromFlash("require-escape", "holds require to the script folders and the size limit").Hardening().
 			Do(func(t *step.Trial) {
 				Expect(run(t, "return (require('bench_8192'))")).To(give("loaded"))

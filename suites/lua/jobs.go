@@ -69,6 +69,22 @@ func jobs() []spec.Scenario {
 				Expect(job.end()).To(step.Have(step.Fields{"0.state": "stopped"}))
 			}),
 
+		fromFlash("job-history", "forgets first the job that ended longest ago, and shows a job's output unescaped").
+			Do(func(t *step.Trial) {
+				var ended []job
+				for range 6 {
+					j := start(t, greeter, passing(`{"name":"<&>"}`))
+					Expect(j.end()).To(step.Return("greeting <&>"))
+					ended = append(ended, j)
+				}
+				for _, j := range ended[:2] {
+					Expect(j.show()).To(step.FailWith("ESP_ERR_NOT_FOUND", "Lua job not found"))
+				}
+				for _, j := range ended[2:] {
+					Expect(j.show()).To(step.Have(step.Fields{"0.state": "done"}))
+				}
+			}),
+
 		fromFlash("job-slots", "runs four jobs at once, and a fifth when one has ended").
 			Do(func(t *step.Trial) {
 				var running []job

@@ -109,10 +109,18 @@ func timeLimits() []spec.Scenario {
 
 func memoryLimits() []spec.Scenario {
 	return []spec.Scenario{
-		inline("memory-quota", "keeps a script from taking a megabyte of the shared heap").Hardening().
+		inline("memory-quota", "keeps a script from taking a megabyte of the shared heap").Hardening().Slow().
 			Do(func(t *step.Trial) {
 				Expect(run(t, "return #('x'):rep(32768)")).To(give("32768"))
 				Expect(run(t, "return #('x'):rep(1048576)")).To(raise(noMemory))
+				for _, greedy := range []string{
+					"local t={} for i=1,32 do t['k'..i]=s:upper() end",
+					"local t={} for i=1,32 do t[i]=s end return #table.concat(t)",
+					"return #s:sub(1,32):gsub('.',s)",
+					"return #(s:rep(8)..s:rep(8)..s:rep(16))",
+				} {
+					Expect(run(t, "local s=('x'):rep(32768) "+greedy)).To(raise(noMemory), "from %s", greedy)
+				}
 			}),
 
 		inline("string-bomb", "survives a string that doubles without end").Risky().

@@ -86,6 +86,7 @@ func runs() []spec.Scenario {
 				reply := run(t, "print('early') error('late')")
 				Expect(reply).To(raise(`Lua failed: [string "espagent_inline_lua"]:1: late`))
 				Expect(reply.Text).NotTo(ContainSubstring("early"))
+				Expect(run(t, "error(('x'):rep(5000))").Text).To(HaveLen(4095))
 				Expect(run(t, "error({})")).To(raise("Lua failed: unknown"))
 				Expect(run(t, "print(pcall(error,'caught',0))")).To(printed("false", "caught"))
 			}),

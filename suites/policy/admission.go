@@ -107,6 +107,12 @@ func admission() []spec.Scenario {
 				expectStill(t)
 			}),
 
+		forged("stranger-clock", "does not tell a command's age by the clock of a node that did not send it").Via().
+			Do(func(t *step.Trial) {
+				t.Publish(wire.NodeState(stranger), heartbeat("state").With("state", "online").WithInt("ts_ms", 1<<30))
+				expectLit(t, t.Send(light()))
+			}),
+
 		forged("from-the-future", "refuses a command that is stamped a minute ahead").Via().Hardening().
 			Do(func(t *step.Trial) {
 				c := light()

@@ -75,6 +75,15 @@ func approvals() []spec.Scenario {
 				expectLit(t, t.Send(citing(id, overlong())))
 			}),
 
+		sent("approval-in-any-order", "accepts an approval when the same arguments come in another order").
+			Do(func(t *step.Trial) {
+				id := openApproval(t)
+				confirm(t, id)
+				reordered := overlong()
+				reordered.Args = reordered.Args.Without("color").With("color", "green")
+				expectLit(t, t.Send(citing(id, reordered)))
+			}),
+
 		sent("approval-refusal-is-final", "does not let a refused approval be confirmed later").Hardening().
 			Do(func(t *step.Trial) {
 				id := openApproval(t)

@@ -71,6 +71,25 @@ func guardian() []spec.Scenario {
 				expectStill(t)
 			}),
 
+		asked("decision-copied", "says deny where no approval could help, and copies the decision to its own events").
+			Do(func(t *step.Trial) {
+				c := t.Named(step.Command{Action: "open_door"})
+				decision := t.Check(c)
+				Expect(decision).To(step.Have(step.Fields{"decision": "deny", "allowed": "false", "reason": "unsupported action"}))
+				copied := t.Past().Message(t.EventsOf(wire.Guardian), step.Fields{"event": "policy_decision", "command_id": c.ID})
+				Expect(copied.Payload).To(Equal(decision.Payload))
+			}),
+
+		asked("id-asked-again", "judges a check by what it asks, even under an id that it has allowed").
+			Do(func(t *step.Trial) {
+				if t.Rig.Dialect.Nonces {
+					t.Skip("a Guardian that does not repeat its earlier decisions")
+				}
+				c := allowed(t, light())
+				c.Args = overlong().Args
+				Expect(t.Check(c)).To(step.BeDenied(badDuration))
+			}),
+
 		forged("control-action-elsewhere", "denies a control action that is aimed at another role, or at none").
 			Do(func(t *step.Trial) {
 				for _, role := range []wire.Role{wire.Sensor, ""} {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 
 	. "github.com/onsi/gomega"
@@ -11,6 +12,14 @@ import (
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
+
+// stranger is a node that is not on the bench.
+const stranger = "meshbench-absent"
+
+// heartbeat begins the stranger's state or telemetry.
+func heartbeat(kind string) step.Args {
+	return step.Args(`{"role":"sensor_agent","ts_ms":1}`).With("type", kind).With("node_id", stranger)
+}
 
 // oversight covers what the mesh tells those who watch it.
 func oversight() []spec.Scenario {
@@ -28,15 +37,38 @@ func oversight() []spec.Scenario {
 
 				t.Fence(wire.Control)
 				Expect(t.Past().Messages(wire.Alerts, step.Fields{"command_id": c.ID})).To(BeEmpty())
+				Expect(t.Past().Messages(t.EventsOf(wire.Guardian), step.Fields{"command_id": c.ID, "observed_event": "policy_decision"})).To(BeEmpty())
 			}),
 
-		sent("error-alert", "raises an alert for a command that failed on its target").Needing(rig.NeedBroker).
+		sent("error-alert", "raises an alert, which the boards hear, for a command that failed on its target").Needing(rig.NeedBroker).
 			Do(func(t *step.Trial) {
 				c := t.Named(step.SetLight("mauve"))
 				Expect(t.Send(c)).To(step.BeRefused("provide either color"))
 				Expect(t.Past().Message(wire.Alerts, step.Fields{"command_id": c.ID})).
 					To(step.Have(step.Fields{"event": "guardian_audit", "decision": "watch", "observed_status": "error"}))
+				for _, role := range []wire.Role{wire.Guardian, wire.Control} {
+					t.Past().Log(role, regexp.MustCompile(`^Mesh alert received: .*`+c.ID))
+				}
 				expectStill(t)
+			}),
+
+		sent("console-trail", "has the Guardian and Control log each step that they take for a command").
+			Do(func(t *step.Trial) {
+				c, byNode := t.Named(light()), t.Named(step.ControlState())
+				expectLit(t, t.Send(c))
+				expectLogged := func(role wire.Role, id string, openings ...string) {
+					for watch := t.Past(); len(openings) > 0; openings = openings[1:] {
+						watch.Log(role, regexp.MustCompile("^"+openings[0]+".*"+id))
+					}
+				}
+				expectLogged(wire.Guardian, c.ID, "Guardian policy decision: ", "Policy decision received: ", "Guardian audited timeline event: ")
+				expectLogged(wire.Control, c.ID,
+					"Mesh role command received for ", "Mesh role command validated ", "Control command admitted: ", "Mesh control command executed: ")
+
+				byNode.Role, byNode.Node = wire.Control, t.Board(wire.Control).Identity().NodeID
+				Expect(t.SendWith(byNode.Async().WithJSON("require_ack", "false"))).To(step.BeQueued())
+				expectLogged(wire.Control, byNode.ID, "Mesh command received for ", "Mesh node command validated ", "Mesh control command executed: ")
+				Expect(t.Past().Logs(wire.Control, regexp.MustCompile("^Control command admitted: id="+byNode.ID))).To(BeEmpty(), "it moves nothing")
 			}),
 
 		sent("denial-on-timeline", "puts a denial on the timeline in events that a display can parse").Needing(rig.NeedBroker).Hardening().
@@ -72,13 +104,12 @@ func oversight() []spec.Scenario {
 		// The builds that score risk are those with a watchdog.
 		asked("watchdog", "reports at once a node whose state is not online").Needing(rig.NeedRiskScore).
 			Do(func(t *step.Trial) {
-				const node = "meshbench-absent"
-				state := step.Args(`{"role":"sensor_agent","type":"state","ts_ms":1}`).With("node_id", node)
-				t.Cleanup(func() { t.Publish(wire.NodeState(node), state.With("state", "online")) })
+				state := heartbeat("state")
+				t.Cleanup(func() { t.Publish(wire.NodeState(stranger), state.With("state", "online")) })
 
-				t.Publish(wire.NodeState(node), state.With("state", "overheated"))
+				t.Publish(wire.NodeState(stranger), state.With("state", "overheated"))
 				update := t.Past().Message(wire.StateBoard, step.Fields{"last_event": "watchdog_node_state", "last_status": "watch"})
-				Expect(update.Text("summary")).To(HavePrefix("node=" + node + " role=sensor_agent state=overheated"))
+				Expect(update.Text("summary")).To(HavePrefix("node=" + stranger + " role=sensor_agent state=overheated"))
 			}),
 
 		asked("risk-score", "scores risk from the level, the action and its arguments").Needing(rig.NeedRiskScore).

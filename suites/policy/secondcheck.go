@@ -77,6 +77,34 @@ func secondCheck() []spec.Scenario {
 				expectOnlyTwinRuns(t)
 			}),
 
+		forged("not-a-decision", "takes nothing for an allow that has neither a decision's schema nor its event").Slow().
+			Do(func(t *step.Trial) {
+				c := t.Named(light())
+				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow).Without("schema").Without("event"))
+				Expect(t.Deliver(c)).To(step.BeRefused("missing Guardian allow decision"))
+				expectOnlyTwinRuns(t)
+			}),
+
+		forged("allow-withdrawn", "goes by a denial that follows an allow").Hardening().
+			Do(func(t *step.Trial) {
+				// Twice, since a ring of decisions that wraps between the two gets it right by luck.
+				for range 2 {
+					c := t.Named(light())
+					t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
+					t.Publish(wire.Decision, t.DecisionPayload(c, step.Deny))
+					Expect(t.Deliver(c)).To(step.BeRefused("Guardian decision is not allow"))
+				}
+				expectOnlyTwinRuns(t)
+			}),
+
+		spec.It("read-replayed", "has the Sensor read once for one allow").
+			Needing(rig.NeedPublish, rig.NeedGuardian, rig.NeedSensor).Hardening().Slow().
+			Do(func(t *step.Trial) {
+				c := allowed(t, step.ReadClimate())
+				Expect(t.Deliver(c)).To(step.Complete(`temperature=`))
+				Expect(t.Deliver(c)).To(Or(step.BeRefused("missing Guardian allow decision"), beTakenForDuplicate()), "the allow must be used up")
+			}),
+
 		forged("allow-outlasts-others", "still holds an allow after eight decisions about other commands").Hardening().
 			Do(func(t *step.Trial) {
 				c := allowed(t, light())

@@ -31,6 +31,13 @@ func stop() []spec.Scenario {
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
 			}),
 
+		sent("stop-darkens-light", "switches the status light off at a stop").Driving(step.StopPin).Hardening().Slow().
+			Do(func(t *step.Trial) {
+				expectLit(t, t.Send(light()))
+				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
+				Expect(t.Effects()).To(ContainElement(step.Light(0, 0, 0)), "the light must go off")
+			}),
+
 		sent("stop-without-guardian", "can be stopped while the Guardian is down").
 			Driving(step.StopPin).Needing(rig.NeedPower).Hardening().Slow().
 			Do(func(t *step.Trial) {

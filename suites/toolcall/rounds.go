@@ -53,6 +53,21 @@ func rounds() []spec.Scenario {
 		reasoned("openai-format", "runs a tool and returns its result in OpenAI's format").
 			Do(func(t *step.Trial) { exchangeIn(t, llm.OpenAI) }),
 
+		prompted("risks-told", "tells the model each tool's family and risk").
+			Do(func(t *step.Trial) {
+				t.UseFormat(llm.Anthropic)
+				turn := t.Ask("What can you do?", llm.Say("Much."))
+				Expect(turn.Requests).To(HaveLen(1))
+				for tool, risk := range map[string]string{
+					"read_file": "read_only", "write_file": "write_file", "gpio_write": "control", step.MeshTool: "control",
+					"memory_profile_set": "privacy", "lua_run_source": "system",
+				} {
+					offer := turn.Requests[0].Body.Get(`tools.#(name=="` + tool + `")`)
+					Expect(offer.Get("risk").Str).To(Equal(risk), tool)
+					Expect(offer.Get("family").Str).NotTo(BeEmpty(), tool)
+				}
+			}),
+
 		prompted("model-arguments", "runs the tool that the model names, with the model's arguments").
 			Do(func(t *step.Trial) {
 				turn := t.Ask("Make this board's LED a faint teal.", llm.Use("ws2812_set", `{"r":0,"g":17,"b":34,"local":true}`), llm.Say("Done."))

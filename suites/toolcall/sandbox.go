@@ -1,6 +1,8 @@
 package toolcall
 
 import (
+	"regexp"
+
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
@@ -30,6 +32,18 @@ func sandbox() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				Expect(t.Tool(wire.Coordinator, "get_current", "")).To(step.FailWith(notFound, "unknown tool 'get_current'"))
 				Expect(t.Tool(wire.Coordinator, "get_current_time", "")).To(step.Return(clock))
+			}),
+
+		spec.It("calls-logged", "logs each call of a tool with how it ended, and each that it refuses").Needing(rig.NeedConsole).
+			Do(func(t *step.Trial) {
+				t.Tool(wire.Coordinator, "get_current_time", "")
+				t.Tool(wire.Coordinator, "read_file", step.Path("/spiffs/"+t.NewID()))
+				t.Tool(wire.Coordinator, "get_current", "")
+				t.Tool(wire.Coordinator, "read_file", `[]`)
+				Expect(t.Past().Logs(wire.Coordinator, regexp.MustCompile(`^(event type=capability|Unknown tool|Sandbox blocked).*`))).To(HaveExactElements(
+					HavePrefix("event type=capability.call "), HavePrefix("event type=capability.result "),
+					HavePrefix("event type=capability.call "), HavePrefix("event type=capability.error "),
+					"Unknown tool: get_current", HavePrefix("Sandbox blocked tool read_file: ")))
 			}),
 
 		spec.It("not-an-object", "takes only a JSON object for arguments").Needing(rig.NeedConsole).
