@@ -56,13 +56,13 @@ func unrouted(t *step.Trial, prompt string, script ...llm.Response) step.Turn {
 
 func routes() []spec.Scenario {
 	return []spec.Scenario{
-		prompted("route-light", "sets the light from a prompt's keywords, without asking the model how").Via(wire.Control).
+		prompted("route-light", "sets the light from a prompt's keywords, without asking the model how").Needing(rig.NeedToolRounds).Via(wire.Control).
 			Do(func(t *step.Trial) {
 				Expect(routed(t, "Make the LED green.", step.SetLight("green"))).To(ContainSubstring("set to green"))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
 			}),
 
-		prompted("route-climate", "reads the Sensor for a prompt about humidity").Via(wire.Sensor).
+		prompted("route-climate", "reads the Sensor for a prompt about humidity").Needing(rig.NeedToolRounds).Via(wire.Sensor).
 			Do(func(t *step.Trial) {
 				reading := t.FreshClimate()
 				Expect(routed(t, "Read the humidity.", step.ReadClimate())).To(MatchRegexp(reading))
@@ -98,7 +98,7 @@ func routes() []spec.Scenario {
 				Expect(t.Effects()).To(BeEmpty())
 			}),
 
-		prompted("summary-stands", "does not retract a true summary of an async result").Via(wire.Sensor).Hardening().
+		prompted("summary-stands", "does not retract a true summary of an async result").Needing(rig.NeedToolRounds).Via(wire.Sensor).Hardening().
 			Do(func(t *step.Trial) {
 				const summary = "The reading was sent over the mesh."
 				defer t.UsingMesh(step.ReadClimate().Action)()

@@ -108,6 +108,18 @@ func TestAnAsyncResultKeepsATurnsCaseOpenUntilTheSecondTurnEnds(t *testing.T) {
 	g.Expect(s.work.done()).To(BeTrue())
 }
 
+func TestAnAsyncResultThatGoesStraightToTheChatEndsTheCase(t *testing.T) {
+	g, s := NewWithT(t), newSession("inject_msg system c hi")
+	s.inChat("c")
+	s.print(event.Output, "inject_msg status: ESP_OK (system:c)")
+	s.log(wire.Coordinator, "Processing message from system:c",
+		"=== CONV === Tool[mesh_send_command] => OK: queued MQTT mesh command action=a topic=t command_id=cmd-3 async_task_id=task-cmd-3; result",
+		"HEAP_STAGE stage=turn_end internal_free=91236", "Cached OutputMessage command_id=cmd-3")
+	g.Expect(s.work.done()).To(BeFalse())
+	s.log(wire.Coordinator, `MQTT publish espagent/agent/timeline: {"type":"mesh_async_reply","event":"mesh_async_reply","summary":"好","command_id":"cmd-3","ts_ms":9}`)
+	g.Expect(s.work.done()).To(BeTrue())
+}
+
 func TestOnlyWhatACaseCreatedIsMarkedForRemoval(t *testing.T) {
 	for tool, want := range map[string]int{"automation_create_rule": 1, "read_file": 0} {
 		s := newSession("tool_exec " + tool + " {}")

@@ -116,7 +116,8 @@ func (w *work) readLog(text string, patterns *dialect.Patterns) {
 	case strings.HasPrefix(text, "=== CONV === Deterministic"):
 		_, result, _ := strings.Cut(text, " => ")
 		w.readResult(workflowTool, result, true)
-	case strings.Contains(text, userMarker+step.AsyncCue):
+	// Some releases reply with the result themselves, and start no turn.
+	case strings.Contains(text, userMarker+step.AsyncCue), strings.Contains(text, `"event":"mesh_async_reply"`):
 		w.summarized = append(w.summarized, commandIDs(text)...)
 	case strings.HasPrefix(text, "Policy check requested"):
 		w.ids = append(w.ids, commandIDs(text)...)

@@ -72,7 +72,7 @@ func feishu() []spec.Scenario {
 				Expect(hear(t, th.ID, 2).Texts).To(HaveExactElements(notice, "你们好"))
 			}),
 
-		onFeishu("reading", "reads the Sensor for a Chinese request, and sends the summary to the same user").Via(wire.Sensor).
+		onFeishu("reading", "reads the Sensor for a Chinese request, and sends the summary to the same user").Needing(rig.NeedToolRounds).Via(wire.Sensor).
 			Do(func(t *step.Trial) {
 				reading, th := t.FreshClimate(), open(t, "")
 				defer t.UsingMesh(step.ReadClimate().Action)()

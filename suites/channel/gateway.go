@@ -44,7 +44,7 @@ func gateway() []spec.Scenario {
 				Expect(hear(t, c.ID, 2).Texts).To(HaveExactElements(notice, answer))
 			}),
 
-		onGateway("chinese-route", "sets the light from Chinese keywords, which the console cannot carry").Via(wire.Control).
+		onGateway("chinese-route", "sets the light from Chinese keywords, which the console cannot carry").Needing(rig.NeedToolRounds).Via(wire.Control).
 			Do(func(t *step.Trial) {
 				done := t.UsingMesh("set_status_light")
 				c := t.GatewayChat(t.Rig.Gateway)

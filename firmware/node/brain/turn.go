@@ -1,6 +1,7 @@
 package brain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,6 +18,7 @@ import (
 const (
 	workingNotice = "ESPAgent is processing your request..."
 	apology       = "抱歉，我这次处理请求时遇到了错误。"
+	noResult      = "远程节点未在 %d ms 内返回结果，请稍后重试。"
 	modelFailed   = "模型服务这次调用失败了：%s。请稍后重试。"
 	outOfRounds   = "我已经执行了相关步骤，但整理最终回复时出了问题。先把当前结果直接发给你：\n\n%s"
 	retraction    = "我没有拿到实际的 MQTT Mesh 工具执行结果，不能声称已经下发。请再发一次明确命令，例如：读取温湿度，或：把控制板状态灯设为蓝色。"
@@ -148,8 +150,14 @@ func (t *turn) reply(text string) {
 	}
 }
 
-// reportOutcome starts a turn that tells a chat how its command ended.
+// reportOutcome tells a chat how its command ended, in most releases through a turn.
 func (b *Brain) reportOutcome(outcome mesh.AsyncResult) {
+	chat := bus.NewChat(outcome.Channel, outcome.ChatID)
+	if b.config.Release.RepliesWithResults {
+		direct := turn{Brain: b, prompt: bus.Message{Chat: chat}}
+		direct.reply(cmp.Or(tool.Args(outcome.OutputMessage).Text("summary"), fmt.Sprintf(noResult, outcome.WaitMS)))
+		return
+	}
 	command := fmt.Sprintf("task_id=%s command_id=%s action=%s", outcome.TaskID, outcome.CommandID, outcome.Action)
 	text := fmt.Sprintf("Internal async Mesh result. %s output_message=%s\n"+
 		"Please summarize this execution result to the user in one concise Chinese sentence. "+
@@ -158,7 +166,7 @@ func (b *Brain) reportOutcome(outcome mesh.AsyncResult) {
 		text = fmt.Sprintf("Internal async Mesh timeout. %s wait_ms=%d. "+
 			"Please tell the user that the remote node did not return a result in time.", command, outcome.WaitMS)
 	}
-	if b.prompts.Push(bus.Message{Chat: bus.NewChat(outcome.Channel, outcome.ChatID), Text: text, MeshResult: true}) != idf.OK {
+	if b.prompts.Push(bus.Message{Chat: chat, Text: text, MeshResult: true}) != idf.OK {
 		b.log.Warnf("Inbound queue full, dropping the result of %s", outcome.CommandID)
 	}
 }

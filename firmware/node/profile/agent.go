@@ -17,6 +17,8 @@ type Agent struct {
 	HeapStages bool
 	// Excuses replies, as if it were an answer, with why a turn has none.
 	Excuses bool
+	// RepliesWithResults sends an async result to its chat, and starts no turn for it.
+	RepliesWithResults bool
 	// NoScheduler leaves out the cron and automation tools, and NoTraces a chat's trace.
 	NoScheduler, NoTraces bool
 	Gaps                  AgentGaps
@@ -78,6 +80,7 @@ func lateAgent() Agent {
 	agent.SubagentLLMCalls, agent.SubagentTimeout = 1, 45*time.Second
 	agent.CacheEntries, agent.CacheBytes = 12, 8<<10
 	agent.HeapStages, agent.Excuses, agent.NoScheduler, agent.NoTraces = true, true, true, true
+	agent.RepliesWithResults = true
 	return agent
 }
 
