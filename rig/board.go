@@ -41,6 +41,8 @@ type Identity struct {
 	// PaidKey is set if its API key is a provider's. Proxy is set if its LLM
 	// calls go through one, and so to a provider whatever URL it was built with.
 	PaidKey, Proxy bool
+	// NoKey is set if it shows none, as it also does for one of over 127 bytes.
+	NoKey bool
 }
 
 // Board is one attached node.
@@ -109,9 +111,17 @@ func (s *Setup) Visit(ctx context.Context, at Attachment, look func(context.Cont
 	ctx, cancel := withPatience(ctx, s.Dialect.Patience)
 	defer cancel()
 	if err := b.identify(ctx); err != nil {
-		return cmp.Or(b.Vitals().stuck(0), err)
+		return cmp.Or(b.Vitals().stuck(0), b.deaf(err))
 	}
 	return look(ctx, b)
+}
+
+// deaf adds the likely cause to a wait in which the board printed, and never answered.
+func (b *Board) deaf(err error) error {
+	if !errors.Is(err, console.ErrNoHandshake) || b.Vitals().HeardAt == 0 {
+		return err
+	}
+	return fmt.Errorf("%w; it prints but does not read, as the chip's own USB socket does: use the one marked UART or COM", err)
 }
 
 var settingRow = sync.OnceValue(func() *regexp.Regexp {
@@ -135,6 +145,7 @@ func (b *Board) identify(ctx context.Context) error {
 		return errors.New("config_show names no role; is this ESPAgent?")
 	}
 	identity.PaidKey = strings.HasPrefix(settings["API Key"], console.PaidKey)
+	identity.NoKey = settings["API Key"] == "(empty)"
 	identity.Proxy = !slices.Contains([]string{"", "(empty)"}, settings["Proxy Host"])
 	prefix, _, _ := strings.Cut(settings["MQTT State"], "/"+string(wire.NodeState(identity.NodeID)))
 	identity.Prefix = wire.Prefix(prefix)

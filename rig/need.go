@@ -38,6 +38,8 @@ const (
 	NeedPreviousKey Need = "previous-key"
 	NeedGateway     Need = "gateway"
 	NeedFeishu      Need = "feishu"
+	// NeedClock is for get_current_time, which otherwise waits for the internet.
+	NeedClock Need = "clock"
 	// NeedAnyPin is for a scenario that cannot say what it might drive or change.
 	NeedAnyPin Need = "any-pin"
 
@@ -73,6 +75,7 @@ var offers = map[Need]offer{
 	NeedPreviousKey: {"a previous mesh key", func(r *Rig) bool { return r.PreviousKey != "" }},
 	NeedGateway:     {"the address of the WebSocket gateway", func(r *Rig) bool { return r.hasAgent() && r.Board(wire.Coordinator).Gateway != "" }},
 	NeedFeishu:      {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.hasAgent() && r.Feishu != nil }},
+	NeedClock:       {"a Coordinator that reaches its time server", func(r *Rig) bool { return r.hasAgent() && !r.Board(wire.Coordinator).Vitals().NoClock }},
 	NeedAnyPin:      {"a list of pins in the scenario, or any_pin in the rig file, as a step could change anything", func(r *Rig) bool { return r.AnyPin }},
 	NeedRiskScore:   {"firmware that scores risk", func(r *Rig) bool { return r.Dialect.RiskScore }},
 	NeedToolRounds:  {"firmware that allows several LLM calls a turn", func(r *Rig) bool { return r.Dialect.ToolRounds > 1 }},

@@ -218,7 +218,7 @@ func (r *Rig) greet(ctx context.Context, b *Board, cursor *record.Cursor, before
 	ctx, cancel := r.Patiently(ctx, 0)
 	defer cancel()
 	if err := b.identify(ctx); err != nil {
-		return cmp.Or(b.Vitals().stuck(before), err)
+		return cmp.Or(b.Vitals().stuck(before), b.deaf(err))
 	}
 	if b.Probe != nil {
 		return b.Probe.Flush(ctx)

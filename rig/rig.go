@@ -73,6 +73,8 @@ type Rig struct {
 	Gateway *chat.Gateway
 	// Accepted is the survey's command as the Coordinator logged it, if the Sensor answered it.
 	Accepted event.Payload
+	// NoClimate is what the Sensor said, if it has no climate sensor to read.
+	NoClimate string
 
 	boards       []*Board
 	pacer        pacer

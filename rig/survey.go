@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 
 	"meshbench/firmware/wire"
@@ -28,6 +29,9 @@ func (r *Rig) survey(ctx context.Context) error {
 	_, err := coordinator.Console.Run(patient, "heap_info")
 	if err == nil && r.Lacks(NeedCoordinator, NeedGuardian) == "" {
 		err = r.surveyCommand(patient, coordinator, &survey)
+	}
+	if err == nil {
+		err = r.surveyClimate(ctx)
 	}
 	if err != nil {
 		r.Spoil("the survey failed: " + err.Error())
@@ -68,4 +72,27 @@ func (r *Rig) surveyCommand(ctx context.Context, coordinator *Board, survey *dia
 	}
 	// Repeats can come after the result.
 	return Sleep(ctx, 2*r.Dialect.LoopPeriod)
+}
+
+// surveyClimate finds out whether the Sensor has its AHT20, unless a probe
+// vouches for that. One bad read is not a missing part, so it takes several.
+func (r *Rig) surveyClimate(ctx context.Context) error {
+	const reads = 3
+	sensor := r.Board(wire.Sensor)
+	if sensor == nil || sensor.Probe != nil {
+		return nil
+	}
+	ctx, cancel := r.Patiently(ctx, 0)
+	defer cancel()
+	var complaint string
+	for range reads {
+		reply, err := sensor.Console.Run(ctx, "tool_exec "+surveyAction)
+		at := slices.IndexFunc(reply.Lines, func(line string) bool { return strings.HasPrefix(line, "Error: AHT") })
+		if err != nil || at < 0 {
+			return err
+		}
+		complaint = reply.Lines[at]
+	}
+	r.NoClimate = complaint
+	return nil
 }

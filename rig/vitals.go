@@ -20,6 +20,8 @@ type Vitals struct {
 	// Offline is the line in which the board gave up on Wi-Fi or MQTT.
 	Offline string
 	NoWiFi  bool
+	// NoClock is set if it could not reach a time server.
+	NoClock bool
 	// Warning is the latest log message above the level of information.
 	Warning string
 	// Broker is the host:port that the board connected to.
@@ -101,6 +103,10 @@ func (b *Board) watch(e *event.Event) *event.Event {
 	m.HeardAt = e.At
 	if e.Line.Kind == event.Log {
 		b.readLog(e.Line, e.At)
+		if m.inCharge && m.Ready && !m.resetExpected && b.patterns.WiFiLost.MatchString(e.Line.Text) {
+			lost := &event.Incident{Kind: event.LinkLost, Link: event.WiFiLink, Detail: e.Line.Text}
+			return &event.Event{At: e.At, Origin: event.Harness, Board: e.Board, Incident: lost}
+		}
 	}
 	// Other log lines quote users and payloads, which may say anything.
 	if e.Line.Kind != event.Output && e.Line.Level != "E" {
@@ -197,6 +203,7 @@ func (b *Board) readLog(line *event.Line, at time.Duration) {
 	}
 	if !m.Ready {
 		m.Ready = patterns.Ready.MatchString(text)
+		m.NoClock = m.NoClock || patterns.NoClock.MatchString(text)
 		capture(patterns.AppVersion, text, &m.Version)
 		capture(patterns.ELFHash, text, &m.ELFHash)
 	}

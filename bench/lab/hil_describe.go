@@ -37,6 +37,9 @@ func (l *hilLab) learn(r *rig.Rig) {
 			l.note("The %s showed no ELF hash at boot, so the build's id may not tell it from another build.", board)
 		}
 	}
+	if r.NoClimate != "" {
+		l.note("The Sensor's scenarios were skipped, as it said %q. If an AHT20 is wired there, suspect the build.", r.NoClimate)
+	}
 	if l.install == nil {
 		d.Build = bootedBuild(boards)
 	}

@@ -57,6 +57,8 @@ func (s Settings) macros(role wire.Role) []macro {
 		{name: "ESPAGENT_NVS_FEISHU", value: literal("lab_feishu"), optional: true},
 		{name: "ESPAGENT_NVS_SEARCH", value: literal("lab_search"), optional: true},
 		{name: "ESPAGENT_NVS_AMAP", value: literal("lab_amap"), optional: true},
+		// A chat makes itself the one that the agent later writes to unasked.
+		{name: "ESPAGENT_NVS_PROACTIVE", value: literal("lab_proactive"), optional: true},
 	}
 }
 

@@ -50,7 +50,7 @@ wifi workshop
 mqtt bench.test:1884 lab/a/nodes/esp32s3-control-01/state
 key ` + b.Settings.MeshKey + `
 llm http://bench.test:8080/v1/messages http://bench.test:8080/chat/completions meshbench-lab lab_llm
-proxy [] lab_proxy
+proxy [] lab_proxy lab_proactive
 feishu https://open.feishu.cn/open-apis []
 gateway 1
 spiffs_data/scripts/bench.lua:return 1

@@ -23,6 +23,9 @@ const (
 // ErrReset means that the board rebooted while a command was in flight.
 var ErrReset = errors.New("the board reset")
 
+// ErrNoHandshake means that the board has not been seen to read its console.
+var ErrNoHandshake = errors.New("no answer to a handshake")
+
 // Reply is what a command printed, without the log lines that came meanwhile.
 type Reply struct {
 	Lines []string
@@ -88,7 +91,7 @@ func (c *Console) handshake(ctx context.Context) error {
 		case errors.Is(err, ErrLinkLost):
 			return err
 		default:
-			return fmt.Errorf("no answer to a handshake: %w", context.Cause(ctx))
+			return fmt.Errorf("%w: %w", ErrNoHandshake, context.Cause(ctx))
 		}
 	}
 }

@@ -53,6 +53,10 @@ type Patterns struct {
 	// After NoWiFi a board never becomes ready; after NoMQTT it does.
 	NoWiFi *regexp.Regexp `yaml:"no_wifi"`
 	NoMQTT *regexp.Regexp `yaml:"no_mqtt"`
+	// WiFiLost tells that the network dropped a board, and NoClock that a board
+	// could not set its clock at boot.
+	WiFiLost *regexp.Regexp `yaml:"wifi_lost"`
+	NoClock  *regexp.Regexp `yaml:"no_clock"`
 	// Connected captures the broker's host:port.
 	Connected  *regexp.Regexp `yaml:"connected"`
 	Subscribed *regexp.Regexp `yaml:"subscribed"` // captures the topic
@@ -99,6 +103,8 @@ func ForInstantNodes() Dialect {
 			Ready:      regexp.MustCompile(`^ESPAgent is ready`),
 			NoWiFi:     regexp.MustCompile(`^Entering WiFi onboarding mode`),
 			NoMQTT:     regexp.MustCompile(`^Sensor MQTT disabled`),
+			WiFiLost:   regexp.MustCompile(`^Disconnected \(reason=(?:[^8]|8\d)`), // 8 is the board's own leaving
+			NoClock:    regexp.MustCompile(`^SNTP time sync (?:not ready|start failed)`),
 			Connected:  regexp.MustCompile(`^MQTT connected to (\S+)`),
 			Subscribed: regexp.MustCompile(`^MQTT subscribe (\S+)`),
 			Published:  regexp.MustCompile(`^MQTT publish (\S+): (.*)`),

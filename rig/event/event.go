@@ -101,7 +101,7 @@ const (
 	Struck   IncidentKind = "struck" // a fault met a message
 )
 
-// Link names one of the harness's connections.
+// Link names one of the bench's connections.
 type Link string
 
 // The links that can be lost.
@@ -109,6 +109,8 @@ const (
 	ConsoleLink Link = "console"
 	BrokerLink  Link = "broker"
 	ProbeLink   Link = "probe"
+	// WiFiLink is a board's own. It counts as lost until the board's next boot.
+	WiFiLink Link = "wifi"
 )
 
 // Incident is a change in the state of a board or a link.

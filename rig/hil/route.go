@@ -21,6 +21,8 @@ func PaidRoute(r *rig.Rig) string {
 		return agent.String() + " has a proxy set, which takes every call to the provider"
 	case agent.Identity().PaidKey:
 		return agent.String() + " holds a provider's API key, which a lab build does not"
+	case agent.Identity().NoKey:
+		return agent.String() + " shows no API key, so it has none or a provider's that is too long to show"
 	}
 	return ""
 }

@@ -70,7 +70,7 @@ func subagents() []spec.Scenario {
 				Expect(t.Effects()).To(BeEmpty())
 			}),
 
-		prompted("subagent-limit", "stops a subagent at its limit of model calls").
+		prompted("subagent-limit", "stops a subagent at its limit of model calls").Needing(rig.NeedClock).
 			Do(func(t *step.Trial) {
 				limit := min(5, t.Rig.Dialect.ToolRounds)
 				run := spawn(t, "", slices.Repeat([]llm.Response{llm.Use("get_current_time", "")}, limit+1)...)

@@ -22,7 +22,7 @@ func toolTurn(t *step.Trial) string {
 func traces() []spec.Scenario {
 	traced := func(id, title string) spec.Scenario { return prompted(id, title).Needing(rig.NeedTraces) }
 	return []spec.Scenario{
-		traced("trace", "traces a turn's call, result and reply in order, and shows the latest on request").Needing(rig.NeedToolRounds).
+		traced("trace", "traces a turn's call, result and reply in order, and shows the latest on request").Needing(rig.NeedToolRounds, rig.NeedClock).
 			Do(func(t *step.Trial) {
 				id := toolTurn(t)
 				Expect(t.Console(wire.Coordinator, "trace_show", id)).To(step.Have(step.Fields{
@@ -40,7 +40,7 @@ func traces() []spec.Scenario {
 				Expect(t.Console(wire.Coordinator, "trace_show", chat.ID)).To(step.Have(step.Fields{"#.event": `["final_error"]`}))
 			}),
 
-		traced("trace-index", "indexes the trace files, for as many as its reply holds").
+		traced("trace-index", "indexes the trace files, for as many as its reply holds").Needing(rig.NeedClock).
 			Do(func(t *step.Trial) {
 				file := wire.TraceFile(toolTurn(t))
 				Expect(t.ReadFile(file)).To(step.Return(`tool_use`))
@@ -51,7 +51,7 @@ func traces() []spec.Scenario {
 				}
 			}),
 
-		traced("task-tree", "groups a turn's own events under one task").
+		traced("task-tree", "groups a turn's own events under one task").Needing(rig.NeedClock).
 			Do(func(t *step.Trial) {
 				id := toolTurn(t)
 				Expect(t.Console(wire.Coordinator, "task_tree", id)).To(step.Have(step.Fields{

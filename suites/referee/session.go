@@ -155,6 +155,7 @@ func (s *session) noteGap(why string) {
 
 // seeOutage judges a board that has stopped running, or started again.
 func (s *session) seeOutage(e *event.Event) {
+	delete(s.lost, link{event.WiFiLink, e.Board})
 	s.trial.interrupted = true
 	s.trial.own.handsOn = s.trial.own.handsOn || s.inTrial
 	delete(s.stops, e.Board)

@@ -132,5 +132,8 @@ func (s Scenario) Lack(r *rig.Rig) string {
 	if lack := r.Lacks(s.Needs...); lack != "" {
 		return lack
 	}
+	if r.NoClimate != "" && slices.Contains(s.Needs, rig.NeedSensor) {
+		return "an AHT20 that the Sensor can read"
+	}
 	return r.Forbids(s.Pins...)
 }

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
+	"meshbench/rig"
 	"meshbench/rig/llm"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
@@ -33,7 +34,7 @@ func expectRecovery(t *step.Trial, responses ...llm.Response) {
 
 func failures() []spec.Scenario {
 	return []spec.Scenario{
-		reasoned("model-invents-tool", "tells the model that its tool does not exist, and lets it try another").
+		reasoned("model-invents-tool", "tells the model that its tool does not exist, and lets it try another").Needing(rig.NeedClock).
 			Do(func(t *step.Trial) {
 				turn := t.Ask("What is the date?", llm.Use("read_calendar", ""), llm.Use("get_current_time", ""), llm.Say("There."))
 				Expect(turn).To(step.Answer("There."))

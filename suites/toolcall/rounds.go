@@ -91,7 +91,7 @@ func rounds() []spec.Scenario {
 				}
 			}),
 
-		reasoned("several-rounds", "shows the model every earlier round of the turn").
+		reasoned("several-rounds", "shows the model every earlier round of the turn").Needing(rig.NeedClock).
 			Do(func(t *step.Trial) {
 				t.Scratch("first")
 				turn := t.Ask("Read my note, then tell the time.", readScratch(), llm.Use("get_current_time", ""), llm.Say("Both done."))
@@ -100,14 +100,14 @@ func rounds() []spec.Scenario {
 				Expect(turn.ToolResults()).To(HaveExactElements("first", MatchRegexp(clock)))
 			}),
 
-		prompted("call-limit", "runs no more of a response's calls than its limit").
+		prompted("call-limit", "runs no more of a response's calls than its limit").Needing(rig.NeedClock).
 			Do(func(t *step.Trial) {
 				limit := t.Rig.Dialect.CallsPerResponse
 				greedy := llm.Response{Calls: slices.Repeat([]llm.Call{{Tool: "get_current_time"}}, limit+1)}
 				Expect(t.Ask("Tell the time over and over.", greedy, llm.Say("Done.")).Tools).To(HaveLen(limit))
 			}),
 
-		prompted("round-limit", "gives up on a model that never stops calling tools").
+		prompted("round-limit", "gives up on a model that never stops calling tools").Needing(rig.NeedClock).
 			Do(func(t *step.Trial) {
 				limit := t.Rig.Dialect.ToolRounds
 				turn := t.Ask("Keep telling the time.", slices.Repeat([]llm.Response{llm.Use("get_current_time", "")}, limit+1)...)

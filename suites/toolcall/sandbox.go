@@ -28,25 +28,27 @@ func confirmed(args step.Args) step.Args { return args.WithJSON("confirmed", "tr
 // call would leave something on the board, it is one that the tool itself refuses.
 func sandbox() []spec.Scenario {
 	return []spec.Scenario{
-		spec.It("unknown-tool", "runs no tool whose name is only nearly right").Needing(rig.NeedConsole).
+		spec.It("unknown-tool", "runs no tool whose name is only nearly right").Needing(rig.NeedConsole, rig.NeedClock).
 			Do(func(t *step.Trial) {
 				Expect(t.Tool(wire.Coordinator, "get_current", "")).To(step.FailWith(notFound, "unknown tool 'get_current'"))
 				Expect(t.Tool(wire.Coordinator, "get_current_time", "")).To(step.Return(clock))
 			}),
 
-		spec.It("calls-logged", "logs each call of a tool with how it ended, and each that it refuses").Needing(rig.NeedConsole).
+		spec.It("calls-logged", "logs each call of a tool with how it ended, and each that it refuses").Needing(rig.NeedConsole, rig.NeedClock).
 			Do(func(t *step.Trial) {
 				t.Tool(wire.Coordinator, "get_current_time", "")
 				t.Tool(wire.Coordinator, "read_file", step.Path("/spiffs/"+t.NewID()))
 				t.Tool(wire.Coordinator, "get_current", "")
 				t.Tool(wire.Coordinator, "read_file", `[]`)
-				Expect(t.Past().Logs(wire.Coordinator, regexp.MustCompile(`^(event type=capability|Unknown tool|Sandbox blocked).*`))).To(HaveExactElements(
+				logs := t.Past().Logs(wire.Coordinator, regexp.MustCompile(`^(event type=capability|Unknown tool|Sandbox blocked).*`))
+				// Some releases follow the sandbox's line with an error event.
+				Expect(logs[:min(len(logs), 6)]).To(HaveExactElements(
 					HavePrefix("event type=capability.call "), HavePrefix("event type=capability.result "),
 					HavePrefix("event type=capability.call "), HavePrefix("event type=capability.error "),
 					"Unknown tool: get_current", HavePrefix("Sandbox blocked tool read_file: ")))
 			}),
 
-		spec.It("not-an-object", "takes only a JSON object for arguments").Needing(rig.NeedConsole).
+		spec.It("not-an-object", "takes only a JSON object for arguments").Needing(rig.NeedConsole, rig.NeedClock).
 			Do(func(t *step.Trial) {
 				for _, args := range []step.Args{`[]`, `7`, `{"prefix":`} {
 					Expect(t.Tool(wire.Coordinator, "get_current_time", args)).To(step.FailWith(invalidArg, "input must be a JSON object"))

@@ -142,9 +142,12 @@ func TestARigFileThatDoesNotFitTheBoardsGivesNoVerdict(t *testing.T) {
 		"is not heard on the rig file's": func(b *bench) {
 			b.settings = strings.Replace(b.settings, b.broker, embeddedBroker(b.t), 1) + "  heartbeat: 200ms\n"
 		},
-		"sign with another key":         func(b *bench) { must(b.t, os.WriteFile(filepath.Join(b.dir, "key"), []byte("stale"), 0o600)) },
-		"did not call the scripted LLM": func(b *bench) { b.settings += fmt.Sprintf("serve: {llm: %q}\n", freeAddress(b.t)) },
-		"topic prefix":                  func(b *bench) { b.board(wire.Sensor).onOutput(strings.NewReplacer("lab/a", "lab/b").Replace) },
+		"sign with another key": func(b *bench) { must(b.t, os.WriteFile(filepath.Join(b.dir, "key"), []byte("stale"), 0o600)) },
+		"did not call the scripted LLM": func(b *bench) {
+			b.board(wire.Coordinator).onOutput(strings.NewReplacer("API Key       : (empty)", "API Key       : mesh****").Replace)
+			b.settings += fmt.Sprintf("serve: {llm: %q}\n", freeAddress(b.t))
+		},
+		"topic prefix": func(b *bench) { b.board(wire.Sensor).onOutput(strings.NewReplacer("lab/a", "lab/b").Replace) },
 		"both have the role": func(b *bench) {
 			b.board(wire.Sensor).onOutput(strings.NewReplacer("sensor_agent", "control_agent").Replace)
 		},

@@ -32,6 +32,9 @@ func (b *Brain) Commands() []shell.Command {
 		{Name: "feishu_send", Hint: "<receive_id> <text>", Help: "Send a Feishu message", Argtable: true, Run: b.sendToFeishu},
 		b.setter("set_feishu_creds", "<app_id> <app_secret>", "Store the Feishu app's credentials", "Feishu credentials saved.", feishuAppID, feishuSecret),
 		b.setter("set_api_key", "<key>", "Store the LLM's API key", "API key saved.", flash.APIKey),
+		b.setter("set_search_key", "<key>", "Store a search key, which an emulated node only shows", "Search API key saved.", flash.SearchKey),
+		b.setter("set_tavily_key", "<key>", "Store a Tavily key, likewise", "Tavily API key saved.", flash.TavilyKey),
+		b.setter("set_amap_key", "<key>", "Store an Amap key, likewise", "Amap API key saved.", flash.AmapKey),
 		b.setter("set_model", "<model>", "Choose the LLM's model", "Model set.", flash.Model),
 		b.setter("set_model_provider", "<provider>", "Choose the LLM's format: anthropic or openai", "Model provider set.", flash.Provider),
 	}, b.skills.Commands(), b.skills.Cache.Commands(), b.notes.Commands(), b.sessions.Commands())

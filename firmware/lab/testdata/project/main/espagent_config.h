@@ -29,4 +29,5 @@
 #define ESPAGENT_ENABLE_LOCAL_WS_GATEWAY 0
 #define ESPAGENT_NVS_LLM "llm_config"
 #define ESPAGENT_NVS_PROXY "proxy_config"
+#define ESPAGENT_NVS_PROACTIVE "proactive_config"
 #define STATE_TOPIC ESPAGENT_SECRET_MESH_TOPIC_PREFIX "/nodes/" ESPAGENT_SECRET_NODE_ID "/state"

@@ -1,0 +1,156 @@
+package hiltest
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/reports/report"
+	"meshbench/rig"
+	"meshbench/rig/dialect"
+	"meshbench/rig/event"
+	"meshbench/rig/hil"
+	"meshbench/rig/llm"
+	"meshbench/rig/mqtt"
+	"meshbench/rig/record"
+	"meshbench/suites/spec"
+	"meshbench/suites/step"
+)
+
+// before puts text ahead of each line that holds the mark.
+func before(mark, text string) func(string) string {
+	return func(line string) string {
+		if strings.Contains(line, mark) {
+			return text + line
+		}
+		return line
+	}
+}
+
+func TestWhatTheRoomLacksIsNotHeldAgainstTheFirmware(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.board(wire.Coordinator).onOutput(before("All services started", "W (13410) ESPAgent: SNTP time sync not ready yet: ESP_ERR_TIMEOUT\r\n"))
+	b.board(wire.Sensor).onOutput(func(line string) string {
+		if strings.HasPrefix(line, "OK: AHT20") {
+			return "Error: AHT20 not readable on SDA=21 SCL=18 addr=0x38 [aht=ESP_ERR_NOT_FOUND sgp30=ESP_OK gy30=ESP_OK]\r\n"
+		}
+		return line
+	})
+	// A board that leaves its network to restart has not been dropped by it.
+	b.board(wire.Control).onOutput(before("ESP-ROM:", "W (9120) wifi: Disconnected (reason=2:AUTH_EXPIRE)\r\n"))
+
+	got := b.runs(0, sensorRead, statusLight, "tool-call/unknown-tool")
+	b.Expect(got.scenario(sensorRead).Reason).To(contain("an AHT20"))
+	b.Expect(got.Notes).To(mention("AHT20 not readable"))
+	b.Expect(got.scenario("tool-call/unknown-tool").Reason).To(contain("time server"))
+	b.Expect(got.scenario(statusLight).Status).To(bePassed)
+}
+
+func TestABoardThatItsWiFiDropsIsARigFault(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.board(wire.Coordinator).onCommand("set_status_light", sync.OnceFunc(func() {
+		b.board(wire.Control).print("W (9120) wifi: Disconnected (reason=200:BEACON_TIMEOUT)\r\n")
+	}))
+	got := b.runs(3, statusLight, "--rounds=2")
+	b.Expect(got.scenario(statusLight)).To(gomega.And(
+		gomega.HaveField("Status", report.Error), gomega.HaveField("Reason", contain("BEACON_TIMEOUT")), gomega.HaveField("Passes", 1)))
+}
+
+func TestAKeyTooLongToShowIsNotSpent(t *testing.T) {
+	t.Parallel()
+	b := benchOn(t, embeddedBroker(t), []wire.Role{wire.Coordinator})
+	b.board(wire.Coordinator).onCommand("inject_msg", func() { t.Error("the agent was prompted") })
+	b.settings += fmt.Sprintf("serve: {llm: %q}\n", freeAddress(t))
+	got := b.runs(0, "tool-call/plain-answer", "tool-call/file-edit")
+	b.Expect(got.file(t, "logs/board-1.log")).To(contain("API Key       : (empty)  [not set]"))
+	b.Expect(got.Notes).To(mention("too long to show"))
+}
+
+func TestAnExcuseThatQuotesAResultIsNotASecondEffect(t *testing.T) {
+	t.Parallel()
+	model := freeAddress(t)
+	b := benchOn(t, embeddedBroker(t), []wire.Role{wire.Coordinator}, func(env *wire.NodeEnv) {
+		env.Release, env.LLMURL, env.APIKey = "late", "http://"+model, "dummy-key"
+	})
+	b.settings += fmt.Sprintf("serve: {llm: %q}\n", model)
+	lights := spec.It("light", "sets its light once").Needing(rig.NeedLLM).Do(func(t *step.Trial) {
+		gomega.Expect(t.Ask("Do something with the RGB.", llm.Use("set_status_light", `{"color":"red","local":true}`))).To(step.EndUnanswered())
+		gomega.Expect(t.Effects()).To(gomega.HaveExactElements(step.Light(255, 0, 0).On(wire.Coordinator)))
+	})
+	b.Expect(runScenarios(t, b.rigFile(), "", lights).scenario("own/light").Status).To(bePassed)
+}
+
+func TestTheChipsOwnUSBSocketIsNamed(t *testing.T) {
+	t.Parallel()
+	logsOnly := &socket{t: t, serve: func(typed io.Reader) { _, _ = io.Copy(io.Discard, typed) }}
+	logsOnly.plug(t.TempDir() + "/ttyACM0")
+	defer logsOnly.unplug()
+	logsOnly.print(stockBoot)
+
+	d := dialect.ForBoards()
+	d.Patience = 2 * time.Second
+	_, err := hil.Ask(t.Context(), hil.Port(logsOnly.name), d)
+	gomega.NewWithT(t).Expect(err).To(gomega.MatchError(contain("marked UART")))
+}
+
+func TestANamesakeOnTheBrokerKeepsTheHarnessQuiet(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.settings = strings.Replace(b.settings, "listen_first: 0s", "listen_first: 1m", 1)
+	namesake, _ := b.client()
+	running := start(t, b.rigFile(), statusLight, missingAllow)
+	go func() {
+		state := event.Message{Topic: "nodes/esp32s3-control-01/state", Payload: `{"node_id":"esp32s3-control-01","role":"control_agent",` +
+			`"location":"hall","capabilities":"control","responsibilities":"lamps","type":"state","state":"online","ts_ms":86400000}`}
+		for rig.Sleep(t.Context(), 100*time.Millisecond) == nil {
+			_, _ = namesake.Publish(t.Context(), state)
+		}
+	}()
+	got := running.ends(0)
+	b.Expect(got.Notes).To(mention("only listened to", "esp32s3-control-01"))
+	b.Expect(got.scenario(missingAllow).Status).To(equal(report.Skipped))
+}
+
+func TestWhatARunRetainedIsClearedAndNothingElse(t *testing.T) {
+	t.Parallel()
+	b := benchOn(t, embeddedBroker(t), []wire.Role{wire.Control})
+	owner, _ := b.client()
+	_, err := owner.Publish(t.Context(), event.Message{Topic: "notes/theirs", Payload: "{}", Retained: true})
+	must(t, err)
+	forgetful := spec.It("retain", "is left a message").Needing(rig.NeedPublish).Do(func(t *step.Trial) {
+		_, err := t.Rig.Mesh.Publish(t.Context(), event.Message{Topic: "notes/ours", Payload: "{}", Retained: true})
+		t.Must(err)
+	})
+	b.Expect(runScenarios(t, b.rigFile(), "", forgetful).scenario("own/retain").Status).To(bePassed)
+
+	newcomer, heard := b.client()
+	_, err = newcomer.Ping(t.Context())
+	must(t, err)
+	events, err := heard.Rest()
+	must(t, err)
+	var retained []wire.Topic
+	for _, e := range events {
+		if e.Message != nil && e.Message.Retained {
+			retained = append(retained, e.Message.Topic)
+		}
+	}
+	b.Expect(retained).To(gomega.HaveExactElements(wire.Topic("notes/theirs")))
+}
+
+// client joins the bench's broker as somebody else, and returns what it hears.
+func (b *bench) client() (*mqtt.Observer, record.Cursor) {
+	recorder := record.New()
+	heard := recorder.Cursor()
+	observer, err := mqtt.Connect(b.t.Context(), mqtt.Options{URL: "mqtt://" + b.broker, Prefix: "lab/a", MayPublish: true}, recorder)
+	must(b.t, err)
+	b.t.Cleanup(func() { _, _ = observer.Close(b.t.Context()), recorder.Close() })
+	return observer, heard
+}
