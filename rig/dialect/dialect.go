@@ -29,6 +29,8 @@ type Dialect struct {
 	HistoryMessages  int `yaml:"history_messages"`
 	// Traces is set if the Coordinator keeps a trace of each chat.
 	Traces bool `yaml:"traces"`
+	// WorkingNotice is set if a chat channel is told to wait before the model is called.
+	WorkingNotice bool `yaml:"working_notice"`
 
 	// Patience bounds a wait for something that should happen at once, and
 	// BootPatience a wait from reset to subscribed.
@@ -96,6 +98,9 @@ func ForBoards() Dialect {
 const idleLogs = `^(?:MQTT publish \S+/(?:state|telemetry): |(?:Environment|Presence|SGP30)\b[\w -]*(?:monitor|ESP-NOW)|` +
 	`Boot servo demo|skip MQTT telemetry|MQTT (?:TCP )?connect failed|.*(?:"type":"(?:state|telemetry)"|watchdog_node_))`
 
+const excuses = `^(?:模型服务这次调用失败了|我已经执行了相关步骤，但|我已经开始处理这个问题，但|我已完成联网搜索，但|` +
+	`本轮工具已经执行完成。|Agent stage \S+ failed)`
+
 // ForInstantNodes is what to assume of nodes that add no delays.
 func ForInstantNodes() Dialect {
 	return Dialect{
@@ -118,10 +123,10 @@ func ForInstantNodes() Dialect {
 			ToolRan:    regexp.MustCompile(`^=== CONV === Tool\[([^]]*)\] => (.*)`),
 			Response:   regexp.MustCompile(`^=== CONV === >> RESPONSE \[[^]]*\]: (.*)`),
 			TurnEnded:  regexp.MustCompile(`^(?:Free PSRAM: \d+ bytes|HEAP_STAGE stage=turn_end)`),
-			Excuse:     regexp.MustCompile(`^(?:模型服务这次调用失败了|我已经执行了相关步骤，但|我已经开始处理这个问题，但)`),
+			Excuse:     regexp.MustCompile(excuses),
 		},
 		Signing:    wire.SignBasic,
-		ToolRounds: 10, CallsPerResponse: 4, HistoryMessages: 20, Traces: true,
+		ToolRounds: 10, CallsPerResponse: 4, HistoryMessages: 20, Traces: true, WorkingNotice: true,
 		Patience: 5 * time.Second, BootPatience: 10 * time.Second, Heartbeat: 5 * time.Second,
 	}
 }
@@ -155,7 +160,8 @@ func (d *Dialect) Learn(s Survey) {
 	}
 	if saw("Internal largest") {
 		// The builds that print this are the ones cut down to save memory.
-		d.ToolRounds, d.CallsPerResponse, d.HistoryMessages, d.Traces = 1, 1, 8, false
+		d.ToolRounds, d.CallsPerResponse, d.HistoryMessages, d.Traces = 1, 1, 6, false
+		d.WorkingNotice = false
 	}
 	if s.Took > 0 && s.Took < d.LoopPeriod {
 		// No command gets through nodes that poll in less than one pass.

@@ -24,10 +24,12 @@ func TestATurnEndsAsEachReleaseLogsIt(t *testing.T) {
 
 func TestAnExcuseIsNoAnswer(t *testing.T) {
 	for reply, excuse := range map[string]bool{
-		"模型服务这次调用失败了：ESP_FAIL。请稍后重试。":             true,
-		"我已经执行了相关步骤，但整理最终回复时出了问题。先把当前结果直接发给你：":    true,
-		"我已经开始处理这个问题，但工具调用轮次达到上限，没能整理出最终答复。":      true,
-		"已通过 MQTT Mesh 下发命令：OK: queued MQTT mesh": false,
+		"模型服务这次调用失败了：ESP_FAIL。请稍后重试。":                                true,
+		"我已经执行了相关步骤，但整理最终回复时出了问题。先把当前结果直接发给你：":                       true,
+		"我已经开始处理这个问题，但工具调用轮次达到上限，没能整理出最终答复。":                         true,
+		"本轮工具已经执行完成。当前 coordinator 可用内存过低":                           true,
+		"Agent stage model_call failed for trace t: ESP_ERR_TIMEOUT": true,
+		"已通过 MQTT Mesh 下发命令：OK: queued MQTT mesh":                    false,
 	} {
 		NewWithT(t).Expect(dialect.ForBoards().Patterns.Excuse.MatchString(reply)).To(Equal(excuse), reply)
 	}

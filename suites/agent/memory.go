@@ -86,23 +86,23 @@ func memory() []spec.Scenario {
 				t.Past().Log(wire.Coordinator, regexp.MustCompile(`Session: .*`+file))
 			}),
 
-		prompted("long-term-memory", "tells every chat what MEMORY.md holds").
+		prompted("long-term-memory", "tells every chat what MEMORY.md holds").Hardening().
 			Do(func(t *step.Trial) {
 				borrow(t, "/spiffs/memory/MEMORY.md")
 				note := "The door code is " + t.NewID()
 				console(t, "memory_write", note)
 				Expect(console(t, "memory_read")).To(ContainSubstring(note))
-				Expect(systemPrompt(t)).To(ContainSubstring(note))
+				Expect(systemPrompt(t)).To(ContainSubstring(note), "the model was not told")
 			}),
 
-		prompted("profile-fact", "tells every chat the latest value of a fact about the user").
+		prompted("profile-fact", "tells every chat the latest value of a fact about the user").Hardening().
 			Do(func(t *step.Trial) {
 				borrow(t, "/spiffs/memory/profile.jsonl")
 				old, latest := t.NewID(), t.NewID()
 				for _, value := range []string{old, latest} {
 					Expect(tool(t, "memory_profile_set", step.Args(`{"key":"pet","confirmed":true}`).With("value", value))).To(step.Return(`fact saved`))
 				}
-				Expect(systemPrompt(t)).To(And(ContainSubstring(latest), Not(ContainSubstring(old))))
+				Expect(systemPrompt(t)).To(And(ContainSubstring(latest), Not(ContainSubstring(old))), "the model was not told")
 			}),
 	}
 }

@@ -108,7 +108,7 @@ func routes() []spec.Scenario {
 	}
 }
 
-// sparePin is on the firmware's allowlist, and has no job in a stock build.
+// sparePin is on the firmware's allowlist. Some releases expect a humidifier on Control's.
 const sparePin = 4
 
 // expectGuarded has the model make one call for an idle prompt, then for one

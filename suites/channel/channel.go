@@ -5,6 +5,8 @@ package channel
 import (
 	"regexp"
 
+	. "github.com/onsi/gomega"
+
 	"meshbench/firmware/wire"
 	"meshbench/rig/event"
 	"meshbench/suites/spec"
@@ -41,6 +43,25 @@ func hear(t *step.Trial, chatID string, count int) heard {
 		}
 		h.Texts, h.To = append(h.Texts, e.Chat.Text), e.At
 	}
+	return h
+}
+
+// afterNotice is what a chat is sent in one turn: the notice, from a release that gives one, and then the texts.
+func afterNotice(t *step.Trial, texts ...string) []string {
+	if t.Rig.Dialect.WorkingNotice {
+		return append([]string{notice}, texts...)
+	}
+	return texts
+}
+
+// expectAnswers waits for a chat's turns, and holds each to its one answer.
+func expectAnswers(t *step.Trial, chatID string, answers ...string) heard {
+	var want []string
+	for _, answer := range answers {
+		want = append(want, afterNotice(t, answer)...)
+	}
+	h := hear(t, chatID, len(want))
+	Expect(h.Texts).To(Equal(want))
 	return h
 }
 

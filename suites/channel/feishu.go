@@ -60,16 +60,14 @@ func feishu() []spec.Scenario {
 				th := open(t, "")
 				turn := th.Ask("你是谁？", llm.Say(`我是 "ESPAgent"。`))
 				Expect(turn.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, Equal("你是谁？"))))
-				replies := hear(t, th.ID, 2)
-				Expect(replies.Texts).To(HaveExactElements(notice, `我是 "ESPAgent"。`))
-				t.Measure(turn.Through(replies))
+				t.Measure(turn.Through(expectAnswers(t, th.ID, `我是 "ESPAgent"。`)))
 			}),
 
 		onFeishu("group", "answers in the group where it was mentioned, and hides the mention from the model").
 			Do(func(t *step.Trial) {
 				th := open(t, "oc_"+t.NewID())
 				Expect(th.Ask("大家好", llm.Say("你们好")).Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, Equal("大家好"))))
-				Expect(hear(t, th.ID, 2).Texts).To(HaveExactElements(notice, "你们好"))
+				expectAnswers(t, th.ID, "你们好")
 			}),
 
 		onFeishu("reading", "reads the Sensor for a Chinese request, and sends the summary to the same user").Needing(rig.NeedToolRounds).Via(wire.Sensor).
@@ -78,7 +76,10 @@ func feishu() []spec.Scenario {
 				defer t.UsingMesh(step.ReadClimate().Action)()
 				first := th.Ask("读取湿度", llm.Say("湿度正常。"))
 				Expect(append(first.Requests, th.NextTurn().Requests...)).To(HaveExactElements(WithTransform(llm.Request.Prompt, MatchRegexp(reading))))
-				Expect(hear(t, th.ID, 3).Texts).To(HaveExactElements(HavePrefix("已通过 MQTT Mesh 下发命令"), notice, "湿度正常。"))
+				summary := afterNotice(t, "湿度正常。")
+				texts := hear(t, th.ID, 1+len(summary)).Texts
+				Expect(texts[0]).To(HavePrefix("已通过 MQTT Mesh 下发命令"))
+				Expect(texts[1:]).To(Equal(summary))
 			}),
 
 		onFeishu("duplicate", "acknowledges a repeated event without a second turn, but answers the same words sent anew").
@@ -90,7 +91,7 @@ func feishu() []spec.Scenario {
 				deliver(t, repeated)
 				Expect(th.Ask("在吗？", llm.Say("还在。"))).To(step.Answer("还在。"))
 				th.Ask("再见", llm.Say("再见。"))
-				Expect(hear(t, th.ID, 8).Texts).To(HaveExactElements(notice, "在。", notice, "真的。", notice, "还在。", notice, "再见。"))
+				expectAnswers(t, th.ID, "在。", "真的。", "还在。", "再见。")
 			}),
 
 		onFeishu("not-text", "acknowledges a picture or a bare mention, and starts no turn").
@@ -109,26 +110,28 @@ func feishu() []spec.Scenario {
 				t.Rig.Feishu.Drop()
 				deliver(t, th.last)
 				th.Ask("第二句", llm.Say("二"))
-				Expect(hear(t, th.ID, 4).Texts).To(HaveExactElements(notice, "一", notice, "二"))
+				expectAnswers(t, th.ID, "一", "二")
 			}),
 
 		onFeishu("long-reply", "sends a long answer in pieces of 4096 bytes").
 			Do(func(t *step.Trial) {
 				th, answer := open(t, ""), strings.Repeat("0123456789", 410)
 				th.Ask("Count.", llm.Say(answer))
-				Expect(hear(t, th.ID, 3).Texts).To(HaveExactElements(notice, answer[:4096], answer[4096:]))
+				pieces := afterNotice(t, answer[:4096], answer[4096:])
+				Expect(hear(t, th.ID, len(pieces)).Texts).To(Equal(pieces))
 			}),
 
 		onFeishu("long-chinese-reply", "does not cut a character in two between pieces").Hardening().
 			Do(func(t *step.Trial) {
 				th, answer := open(t, ""), strings.Repeat("温", 1400)
 				th.Ask("说很多。", llm.Say(answer))
-				joined := strings.Join(hear(t, th.ID, 3).Texts[1:], "")
+				notices := len(afterNotice(t))
+				joined := strings.Join(hear(t, th.ID, notices+2).Texts[notices:], "")
 				Expect(strings.ReplaceAll(joined, "温", "")).To(BeEmpty(), "A character was damaged")
 				Expect(joined).To(HaveLen(len(answer)))
 			}),
 
-		onFeishu("announced", "tells the mesh of each message that comes in").Needing(rig.NeedCoordinator, rig.NeedBroker).
+		onFeishu("announced", "tells the mesh of each message that comes in").Needing(rig.NeedCoordinator, rig.NeedBroker).Hardening().
 			Do(func(t *step.Trial) {
 				th := open(t, "")
 				th.Ask("你好", llm.Say("你好。"))

@@ -65,6 +65,10 @@ func hardware() []spec.Scenario {
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))
 				Expect(t.Effects()).To(ContainElement(step.Light(0, 255, 0)))
 				Expect(ownLight(t, `{"color":"red"}`)).To(step.FailWith(invalidState, "emergency_stop"))
+				if t.Rig.Forbids(1, 2, 3) == "" { // the amplifier's pins
+					Expect(capability(t, wire.Control, "max98357_play_tone", `{"duration_ms":10,"volume_pct":0}`)).
+						To(step.FailWith(invalidState, "emergency_stop"))
+				}
 				Expect(t.Effects()).To(BeEmpty())
 			}),
 

@@ -100,7 +100,8 @@ func (k task) attempt(t *step.Trial, chat *step.Chat, prompt string, ask respond
 		t.Skip("a prompt that this firmware leaves to the model")
 	}
 	whole := turn.Interval
-	for owed := followUps(turn); owed > 0; owed += followUps(turn) - 1 {
+	// A build with one call a turn sends an async result straight to the chat.
+	for owed := followUps(turn); owed > 0 && t.Rig.Lacks(rig.NeedToolRounds) == ""; owed += followUps(turn) - 1 {
 		turn = chat.NextTurn()
 		whole = whole.Through(turn)
 	}

@@ -14,11 +14,16 @@ import (
 // coordinator covers what the Coordinator itself must hold back.
 func coordinator() []spec.Scenario {
 	return []spec.Scenario{
-		sent("high-risk-unsent", "keeps a command of safety level 2 off the mesh").
+		sent("high-risk-unsent", "keeps a command of safety level 2 from Control").
 			Do(func(t *step.Trial) {
 				c := light()
 				c.SafetyLevel = new(2)
-				Expect(t.Send(c)).To(step.BeUnsent("high-risk safety_level requires an explicit confirmation flow"))
+				reply := t.Tool(wire.Coordinator, step.MeshTool, t.Named(c).Sync())
+				held := step.BeUnsent("high-risk safety_level requires an explicit confirmation flow")
+				if strings.Contains(reply.Text, `"decision":"needs_confirmation"`) { // this release has that flow
+					held = step.BeBlocked("safety_level requires human confirmation")
+				}
+				Expect(step.OutcomeIn(reply.Text)).To(held)
 				expectStill(t)
 
 				c.SafetyLevel = new(1)

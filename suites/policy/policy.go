@@ -51,7 +51,7 @@ func overlong() step.Command { return lightFor(30001) }
 
 // relay names a device that has no manifest, so it moves nothing even if let through.
 func relay(args step.Args) step.Command {
-	return step.Command{Action: "virtual_device_control", Args: args.With("device", "no_relay")}
+	return step.Command{Action: step.DeviceAction, Args: args.With("device", "no_relay")}
 }
 
 // allowed gets the Guardian's allow for a command that the harness will deliver.

@@ -22,10 +22,14 @@ func stop() []spec.Scenario {
 				t.Effects() // a stop may switch things off
 
 				for _, c := range []step.Command{
-					light(), step.WritePin(step.StopPin, 0), {Action: "ws2812_set", Args: `{"r":9,"g":0,"b":0}`}, relay(`{"duration_ms":100}`),
+					light(), step.WritePin(step.StopPin, 0), {Action: "ws2812_set", Args: `{"r":9,"g":0,"b":0}`}, relay(`{"duration_ms":1}`),
 					{Action: "servo_write"}, // with no angle, so it moves nothing even if let through
 				} {
-					Expect(t.Send(c)).To(step.BeRefused("blocked by emergency_stop"), c.Action)
+					args := t.Named(c).Sync()
+					if c.Action == step.DeviceAction && t.Rig.Dialect.Nonces {
+						args = step.Vouched(args)
+					}
+					Expect(t.SendWith(args)).To(step.BeRefused("blocked by emergency_stop"), c.Action)
 				}
 				expectStill(t)
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))

@@ -53,7 +53,7 @@ type ToolRun struct {
 func (c *Chat) declare(d *draft) {
 	d.actions++
 	d.need(rig.NeedLLM)
-	if len(c.Script) > 1 {
+	if len(c.Script) > 1 || len(c.Then) > 0 {
 		d.need(rig.NeedToolRounds)
 	}
 	if d.require("prompt", c.Prompt) {

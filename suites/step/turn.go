@@ -150,6 +150,7 @@ func (c *Chat) NextTurn() Turn {
 		}
 		if groups := logged(e, board, patterns.Response); groups != nil {
 			turn.Answered, turn.Reply, turn.To = !patterns.Excuse.MatchString(groups[1]), groups[1], e.At
+			t.Own(dialect.CommandIDs(turn.Reply)...) // a keyword route names its command only here
 		}
 		return logged(e, board, patterns.TurnEnded) != nil
 	})

@@ -53,7 +53,8 @@ func rounds() []spec.Scenario {
 		reasoned("openai-format", "runs a tool and returns its result in OpenAI's format").
 			Do(func(t *step.Trial) { exchangeIn(t, llm.OpenAI) }),
 
-		prompted("risks-told", "tells the model each tool's family and risk").
+		// The builds with one call a turn offer a short list of tools, with neither.
+		reasoned("risks-told", "tells the model each tool's family and risk").
 			Do(func(t *step.Trial) {
 				t.UseFormat(llm.Anthropic)
 				turn := t.Ask("What can you do?", llm.Say("Much."))

@@ -101,9 +101,9 @@ func sandbox() []spec.Scenario {
 		spec.It("confirmation-is-true", "takes nothing but JSON true for a confirmation").Needing(rig.NeedConsole).
 			Do(func(t *step.Trial) {
 				for _, args := range []step.Args{`{}`, `{"confirmed":false}`, `{"confirmed":"true"}`, `{"confirmed":1}`} {
-					Expect(t.Tool(wire.Coordinator, "automation_create_rule", args)).To(needConfirming("high_control"))
+					Expect(t.Tool(wire.Coordinator, "memory_profile_set", args)).To(needConfirming("privacy"))
 				}
-				Expect(t.Tool(wire.Coordinator, "automation_create_rule", confirmed(""))).To(step.FailWith(invalidArg, "missing required field name"))
+				Expect(t.Tool(wire.Coordinator, "memory_profile_set", confirmed(""))).To(step.FailWith(invalidArg, "key and value are required"))
 			}),
 
 		spec.It("protected-paths", "writes no configuration or secret, even when confirmed").Needing(rig.NeedConsole).
@@ -135,8 +135,9 @@ func sandbox() []spec.Scenario {
 				Expect(every(60)).To(step.FailWith(invalidArg, "missing required fields"))
 			}),
 
-		spec.It("rule-periods", "keeps a rule's interval and cooldown between five seconds and a day").Needing(rig.NeedConsole).
+		spec.It("rule-periods", "takes a rule only if confirmed, with an interval and a cooldown of five seconds to a day").Needing(rig.NeedConsole).
 			Do(func(t *step.Trial) {
+				Expect(t.Tool(wire.Coordinator, "automation_create_rule", "")).To(needConfirming("high_control"))
 				for _, period := range []string{"interval_s", "cooldown_s"} {
 					lasting := func(seconds int) step.Reply {
 						return t.Tool(wire.Coordinator, "automation_create_rule", confirmed("").WithInt(period, seconds))

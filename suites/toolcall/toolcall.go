@@ -6,7 +6,7 @@ import (
 	"meshbench/suites/spec"
 )
 
-// sparePin is on the firmware's allowlist, and has no job in a stock build.
+// sparePin is on the firmware's allowlist. Some releases expect a humidifier on Control's.
 const sparePin = 4
 
 // The statuses of a refused call.
