@@ -53,6 +53,8 @@ func (f *firmware) compose(ctx context.Context) error {
 	for _, t := range local {
 		if f.mesh.RoleOf(t.Name) == wire.Control {
 			t = lua.Interlocked(t, release.Lua, controlRole.Clearance)
+		} else if t.Name == "max98357_play_tone" {
+			t = lua.Interlocked(t, release.Lua, controlRole.Unstopped)
 		}
 		f.brain.Register(t)
 	}

@@ -117,7 +117,11 @@ var gaps = []struct {
 		l.nodes[wire.Control].next("command executed")
 		return fmt.Sprintf("copies=%d runs=%d", len(l.mqtt.all("control_agent/command {")), len(l.nodes[wire.Control].all("command executed")))
 	},
-	says: map[string]string{"late": "copies=4 runs=1", "v2": "copies=4 runs=1"},
+	says: map[string]string{"late": "copies=4 runs=1", "v2": "copies=2 runs=1"},
+}, {
+	name: "a device that the caller does not vouch for",
+	try:  func(l *lab) string { return l.send(`{"action":"virtual_device_control","args":{"device":"lamp"}}`) },
+	says: map[string]string{"v2": "reason=device manifest name and SHA256 are required"},
 }, {
 	name: "a check with no nonce",
 	try:  func(l *lab) string { return l.check("x", "set_status_light", blue) },

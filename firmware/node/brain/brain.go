@@ -67,7 +67,7 @@ func New(config Config) *Brain {
 	system, release, store := config.System, config.Release, files.Store{Root: config.Flash.Files}
 	b := &Brain{
 		Registry: registry.New(registry.Config{
-			System: system, Identity: config.Identity, Gaps: release.Gaps,
+			System: system, Identity: config.Identity, Gaps: release.Gaps, DefersHighRisk: release.DefersHighRisk,
 			Command: config.Mesh.CommandTool(), Actions: config.Mesh.Actions(),
 		}),
 		config: config, log: system.Log("agent"), tasks: task.NewGroup(),

@@ -20,11 +20,13 @@ a Control board drives outputs, and a Guardian allows or denies each command.
 `
 
 func (b *Brain) systemPrompt() string {
-	prompt := fmt.Sprintf(instructions, b.config.Identity.NodeID, b.config.Identity.Role) +
-		section("Long-term Memory", b.notes.LongTerm()) +
-		section("Structured User Profile", b.notes.Profile()) +
-		section("Skill Validation Notes", b.notes.Observations()) +
-		section("Available Skills", b.skills.Summary())
+	prompt := fmt.Sprintf(instructions, b.config.Identity.NodeID, b.config.Identity.Role)
+	if !b.config.Release.Gaps.PromptOmitsMemory {
+		prompt += section("Long-term Memory", b.notes.LongTerm()) +
+			section("Structured User Profile", b.notes.Profile()) +
+			section("Skill Validation Notes", b.notes.Observations())
+	}
+	prompt += section("Available Skills", b.skills.Summary())
 	b.config.System.Log("context").Infof("System prompt built: %d bytes", len(prompt))
 	return prompt
 }

@@ -61,7 +61,7 @@ func (b *Brain) takeTurn(ctx context.Context, prompt bus.Message) {
 
 // reason lets the LLM call tools until it answers. If it never does, it returns an excuse or "".
 func (t *turn) reason(ctx context.Context, system string) string {
-	if t.prompt.Chat.Channel != bus.System {
+	if t.prompt.Chat.Channel != bus.System && !t.config.Release.NoNotice {
 		t.reply(workingNotice)
 	}
 	history := t.sessions.History(t.prompt.Chat.ID).Last(t.config.Release.History)

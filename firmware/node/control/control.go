@@ -65,6 +65,14 @@ func (c *Control) Clearance(ctx context.Context, action string, args tool.Args) 
 	return cleared
 }
 
+// Unstopped is Clearance for an action that the Guardian does not know.
+func (c *Control) Unstopped(context.Context, string, tool.Args) tool.Result {
+	if c.Stopped() {
+		return blockedByStop()
+	}
+	return tool.Result{}
+}
+
 func (c *Control) serve(ctx context.Context, command mesh.Command) tool.Result {
 	result := c.admit(command)
 	if result.Status == idf.OK {

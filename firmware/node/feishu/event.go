@@ -65,6 +65,9 @@ func (b *Bot) isRepeat(id string) bool {
 }
 
 func (b *Bot) announce(event tool.Args) {
+	if b.Release.Gaps.FeishuUnannounced {
+		return
+	}
 	for _, topic := range []wire.Topic{wire.NodeEvents(b.Identity.NodeID), wire.Dispatch, wire.Timeline} {
 		b.Mesh.Publish(topic, string(event))
 	}

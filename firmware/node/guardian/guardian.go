@@ -70,10 +70,11 @@ func (g *Guardian) decide(_ context.Context, payload tool.Args) {
 		return
 	}
 	d := decision{verdict: judge(c)}
+	trusted := true
 	if g.node.Release.Formats.Tasks {
-		d.verdict = g.screen.vet(c, d.verdict)
+		d.verdict, trusted = g.screen.vet(c, d.verdict)
 	}
-	if d.allowed && g.release.RateLimit {
+	if trusted && g.release.RateLimit {
 		d.verdict, d.limit = g.screen.throttle(c, d.verdict, g.node.System.UptimeMS())
 	}
 	if !d.allowed && c.servedBy == wire.Control && c.targetRole == wire.Control {
@@ -147,7 +148,7 @@ func (g *Guardian) encode(c check, d decision) string {
 		payload.Text("args_sha256", mesh.HashArgs(string(c.args)))
 	}
 	if formats.Tasks {
-		addTask(payload, c, d, word)
+		addTask(payload, c, d)
 	}
 	return payload.Int("ts_ms", now).String()
 }

@@ -1,6 +1,7 @@
 package guardian
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -60,33 +61,46 @@ func (s *screen) answered(commandID string) (string, bool) {
 	return s.answers[i].decision, true
 }
 
-// vet returns the table's verdict, unless the request itself is not to be trusted.
-func (s *screen) vet(c check, table verdict) verdict {
+// vet returns the table's verdict, unless the request itself is not to be
+// trusted. Only a trusted one counts towards the rate limit.
+func (s *screen) vet(c check, table verdict) (v verdict, trusted bool) {
 	nonce, ttl := c.fields.Text("nonce"), c.fields.IntOr("ttl_ms", mesh.MaxTTLMS)
-	if c.commandID == "" || c.action == "" {
-		return table
+	if c.commandID == "" {
+		return table, false
 	}
 	if c.traceID == "" || nonce == "" {
-		return deny("missing trace_id or nonce", 40)
+		return deny("missing trace_id or nonce", 30), false
 	}
 	if ttl < mesh.MinTTLMS || ttl > mesh.MaxTTLMS {
-		return deny("request TTL is outside bounds", 40)
+		return deny("request TTL is outside bounds", 30), false
 	}
-	if c.fields.Text("args_sha256") != mesh.HashArgs(string(c.args)) {
-		return deny("args_sha256 mismatch", 60)
+	if hash := c.fields.Text("args_sha256"); hash != "" && hash != mesh.HashArgs(string(c.args)) {
+		return deny("args_sha256 mismatch", 40), false
 	}
 	if slices.Contains(s.nonces, nonce) {
-		return deny("replayed nonce rejected", 60)
+		return deny("replayed nonce rejected", 0), false
 	}
 	s.nonces = mesh.KeepLast(s.nonces, nonce, remembered)
-	if angle := c.args.IntOr("angle", 0); table.allowed && c.action == "servo_write" && (angle < 0 || angle > 180) {
+	return tighten(c, table), true
+}
+
+// tighten adds the second policy's own rows to the table.
+func tighten(c check, table verdict) verdict {
+	if c.servedBy != wire.Control || c.safetyLevel > 1 {
+		return table
+	}
+	named := c.fields.Text("manifest_name") != "" && len(c.fields.Text("manifest_sha256")) == 2*sha256.Size
+	if c.action == "virtual_device_control" && !named {
+		return deny("device manifest name and SHA256 are required", 65)
+	}
+	if table.allowed && c.args.IntOr("angle", 0) > 180 {
 		return deny("servo angle must be 0..180", 60)
 	}
 	return table
 }
 
-// throttle lets an allow stand, unless its action was allowed too lately or too often.
-func (s *screen) throttle(c check, allowed verdict, nowMS int64) (verdict, limit) {
+// throttle lets a verdict stand, unless its action was asked about too lately or too often.
+func (s *screen) throttle(c check, table verdict, nowMS int64) (verdict, limit) {
 	p := s.lanes[lane{c.action, c.targetRole}]
 	if p == nil {
 		p = &pace{lastMS: nowMS - cooldownMS, windowBeganMS: nowMS}
@@ -106,15 +120,23 @@ func (s *screen) throttle(c check, allowed verdict, nowMS int64) (verdict, limit
 	}
 	p.lastMS, p.refusals = nowMS, 0
 	p.inWindow++
-	return allowed, limit{}
+	return table, limit{}
 }
 
-func addTask(payload *cjson.Object, c check, d decision, word string) {
-	status := "denied"
-	if d.allowed {
-		status = "authorized"
+func addTask(payload *cjson.Object, c check, d decision) {
+	status, code := "failed", "default_deny"
+	switch {
+	case d.allowed && c.servedBy == wire.Sensor:
+		status, code = "queued", "sensor_read_allowed"
+	case d.allowed:
+		status, code = "queued", "control_action_allowed"
+	case d.pending:
+		status = "policy_pending"
 	}
-	payload.Text("nonce", c.fields.Text("nonce")).Some("task_id", c.fields.Text("task_id")).
-		Text("reason_code", word).Text("task_status", status).Text("policy_version", "guardian-policy.v2").
+	for _, key := range []string{"task_id", "source_channel", "source_chat_id", "source_type", "source_id", "manifest_name", "manifest_sha256"} {
+		payload.Some(key, c.fields.Text(key))
+	}
+	payload.Text("nonce", c.fields.Text("nonce")).Int("deadline_ms", c.fields.Get("deadline_ms").Int()).Int("retry_count", 0).
+		Text("reason_code", code).Text("task_status", status).Text("policy_version", "guardian-policy.v2").
 		Bool("rate_limited", d.limit.hit).Int("lockout_until_ms", d.limit.lockedUntilMS)
 }

@@ -101,7 +101,10 @@ func (s *sender) encodeCheck(r request) string {
 		check.Some("reply_channel", r.replyChannel).Some("reply_chat_id", r.replyChatID)
 	}
 	if formats.Tasks {
-		check.Text("task_id", r.TaskID).Text("nonce", r.Nonce)
+		check.Text("task_id", r.TaskID).Text("source_channel", r.SourceChannel).Text("source_chat_id", r.SourceChatID).
+			Int("deadline_ms", r.DeadlineMS).Int("retry_count", 0).Text("task_status", "policy_pending").Text("nonce", r.Nonce).
+			Text("source_type", "coordinator").Text("source_id", string(wire.Coordinator)).
+			Some("manifest_name", r.manifestName).Some("manifest_sha256", r.manifestHash)
 	}
 	if formats.ArgsHash {
 		check.Text("args_sha256", HashArgs(r.hashed))

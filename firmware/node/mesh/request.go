@@ -19,6 +19,8 @@ type request struct {
 	replyChannel, replyChatID string
 	// hashed is the text that the check's args_sha256 is made from.
 	hashed string
+	// The manifest's name and hash are the caller's word, which only the check carries.
+	manifestName, manifestHash string
 }
 
 func (r request) hasChat() bool { return r.replyChannel != "" && r.replyChatID != "" }
@@ -27,6 +29,7 @@ func (s *sender) parseRequest(args tool.Args) (request, error) {
 	r := request{
 		Command: s.readCommand(args), async: trueUnlessSet(args, "async"),
 		replyChannel: args.Text("reply_channel"), replyChatID: args.Text("reply_chat_id"),
+		manifestName: args.Text("manifest_name"), manifestHash: args.Text("manifest_sha256"),
 	}
 	if err := s.address(&r.Command); err != nil {
 		return r, err
@@ -34,16 +37,15 @@ func (s *sender) parseRequest(args tool.Args) (request, error) {
 	if r.SafetyLevel < 0 || r.SafetyLevel > maxSafetyLevel {
 		return r, errors.New("safety_level must be 0, 1, or 2")
 	}
-	r.hashed = r.Args
 	if text := args.Text("args_json"); text != "" {
 		if !gjson.Valid(text) {
 			return r, errors.New("args_json is not valid JSON")
 		}
 		r.Args = s.Release.Formats.Args.Fit(compact(tool.Args(text)))
-		r.hashed = r.Args
-		if s.Release.Sender.HashSkipsArgsJSON {
-			r.hashed = compact(tool.Args(args.Get("args").Raw))
-		}
+	}
+	r.hashed = r.Args
+	if s.Release.Sender.HashSkipsArgsJSON {
+		r.hashed = compact(tool.Args(args.Get("args").Raw))
 	}
 	s.identify(&r)
 	return r, nil

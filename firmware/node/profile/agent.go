@@ -19,6 +19,10 @@ type Agent struct {
 	Excuses bool
 	// RepliesWithResults sends an async result to its chat, and starts no turn for it.
 	RepliesWithResults bool
+	// NoNotice does not tell a chat to wait for the model.
+	NoNotice bool
+	// DefersHighRisk leaves a command of safety level 2 to the Guardian, and not to the sandbox.
+	DefersHighRisk bool
 	// NoScheduler leaves out the cron and automation tools, and NoTraces a chat's trace.
 	NoScheduler, NoTraces bool
 	Gaps                  AgentGaps
@@ -36,6 +40,8 @@ type AgentGaps struct {
 	ForwardsLoseResult bool
 	// EdgeForwards makes an edge board send its own tools to roles that it alone plays.
 	EdgeForwards bool
+	// PromptOmitsMemory tells the model neither the long-term memory nor the user's profile.
+	PromptOmitsMemory bool
 	// SubagentLosesContext cuts the caller's context off the subagent's prompt.
 	SubagentLosesContext bool
 	// SubagentCannotWrite refuses the writing tools that a subagent is offered.
@@ -50,6 +56,8 @@ type AgentGaps struct {
 	GatewayLosesReplies bool
 	// FeishuSplitsCharacters cuts a long reply by bytes, even inside a character.
 	FeishuSplitsCharacters bool
+	// FeishuUnannounced does not tell the mesh of a message that comes in.
+	FeishuUnannounced bool
 }
 
 func idealAgent() Agent {
@@ -76,11 +84,12 @@ func refAgent() Agent {
 
 func lateAgent() Agent {
 	agent := refAgent()
-	agent.LLMCalls, agent.ToolCalls, agent.History = 1, 1, 8
+	agent.LLMCalls, agent.ToolCalls, agent.History = 1, 1, 6
 	agent.SubagentLLMCalls, agent.SubagentTimeout = 1, 45*time.Second
 	agent.CacheEntries, agent.CacheBytes = 12, 8<<10
 	agent.HeapStages, agent.Excuses, agent.NoScheduler, agent.NoTraces = true, true, true, true
-	agent.RepliesWithResults = true
+	agent.RepliesWithResults, agent.NoNotice, agent.DefersHighRisk = true, true, true
+	agent.Gaps.PromptOmitsMemory, agent.Gaps.FeishuUnannounced, agent.Gaps.SubagentLosesContext = true, true, false
 	return agent
 }
 

@@ -102,7 +102,7 @@ type Sender struct {
 	TakesAnyResult bool
 	// NodeHidesRole leaves the role empty when only a node is named.
 	NodeHidesRole bool
-	// HashSkipsArgsJSON hashes "args" even when the arguments came as "args_json".
+	// HashSkipsArgsJSON hashes "args" whole, even when the arguments were cut or came as "args_json".
 	HashSkipsArgsJSON bool
 }
 
@@ -226,7 +226,7 @@ func lateMesh() Mesh {
 func v2Mesh() Mesh {
 	m := lateMesh()
 	m.Formats.Signing, m.Formats.ArgsHash, m.Formats.Tasks = wire.SignWithTask, true, true
-	m.Sender.HashSkipsArgsJSON = true
+	m.Sender.HashSkipsArgsJSON, m.Sender.RepeatGaps = true, []time.Duration{180 * time.Millisecond}
 	m.Guardian.RateLimit = true
 	return m
 }

@@ -22,6 +22,8 @@ type Config struct {
 	System   *idf.System
 	Identity identity.Identity
 	Gaps     profile.AgentGaps
+	// DefersHighRisk lets a command of safety level 2 through to the Guardian.
+	DefersHighRisk bool
 	// Command is mesh_send_command, and Actions what it can send.
 	Command tool.Tool
 	Actions []string

@@ -44,7 +44,7 @@ func (r *Registry) checkArguments(name string, args tool.Args) string {
 	case "cron_add":
 		return checkCron(args)
 	case "mesh_send_command":
-		return checkCommand(args, r.config.Actions)
+		return r.checkCommand(args)
 	case "automation_create_rule":
 		return checkRule(args)
 	case "max98357_play_tone":
@@ -79,14 +79,14 @@ func checkCron(args tool.Args) string {
 	return ""
 }
 
-func checkCommand(args tool.Args, actions []string) string {
+func (r *Registry) checkCommand(args tool.Args) string {
 	if args.IntOr("ttl_ms", 0) > maxTTLMillis {
 		return fmt.Sprintf("ttl_ms must be <= %d", maxTTLMillis)
 	}
-	if args.IntOr("safety_level", 0) > maxSafetyLevel {
+	if args.IntOr("safety_level", 0) > maxSafetyLevel && !r.config.DefersHighRisk {
 		return "high-risk safety_level requires an explicit confirmation flow"
 	}
-	if action := args.Text("action"); action != "" && !slices.Contains(actions, action) {
+	if action := args.Text("action"); action != "" && !slices.Contains(r.config.Actions, action) {
 		return "unsupported action=" + action
 	}
 	return ""
