@@ -30,7 +30,7 @@ var thorough = []string{
 	"policy/model-lowers-level", "policy/negative-duration", "policy/partial-signature", "policy/relay-confirmation",
 	"policy/risk-score", "policy/sensor-does-not-act", "policy/stateboard", "policy/unreadable-command", "policy/wrong-key",
 	"policy/approval-in-any-order", "policy/console-trail", "policy/decision-copied", "policy/id-asked-again",
-	"policy/not-a-decision", "policy/stranger-clock",
+	"policy/not-a-decision", "policy/stranger-clock", "policy/watchdog-throttled",
 
 	"agent/history-after-reboot", "agent/history-limit", "agent/history-of-results", "agent/route-light", "agent/route-sequence",
 	"agent/rule-after-reboot", "agent/rule-limit", "agent/rule-threshold", "agent/workflow-limit",

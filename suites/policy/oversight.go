@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	. "github.com/onsi/gomega"
 
@@ -110,6 +111,32 @@ func oversight() []spec.Scenario {
 				t.Publish(wire.NodeState(stranger), state.With("state", "overheated"))
 				update := t.Past().Message(wire.StateBoard, step.Fields{"last_event": "watchdog_node_state", "last_status": "watch"})
 				Expect(update.Text("summary")).To(HavePrefix("node=" + stranger + " role=sensor_agent state=overheated"))
+			}),
+
+		asked("watchdog-throttled", "counts a node's every sample, and reports its samples and its being online at most once in 30 s").
+			Needing(rig.NeedRiskScore).
+			Do(func(t *step.Trial) {
+				node := t.NewID()
+				online := heartbeat("state").With("node_id", node).With("state", "online")
+				t.Cleanup(func() { t.Publish(wire.NodeState(node), online) })
+				for range 2 {
+					t.Publish(wire.NodeTelemetry(node), heartbeat("telemetry").With("node_id", node).WithJSON("temp", "21.5"))
+					t.Publish(wire.NodeState(node), online)
+				}
+				t.Publish(wire.NodeState(node), online.With("state", "overheated"))
+				about := "node=" + node + " role=sensor_agent "
+				t.Past().Message(wire.StateBoard, step.Fields{"summary": about + "state=overheated telemetry_count=2 errors=1"})
+
+				for kind, summary := range map[string]string{
+					"watchdog_node_telemetry": "telemetry=1 temp=21.5 humidity=-999.0 light=-999.0",
+					"watchdog_node_state":     "state=online telemetry_count=1 errors=0",
+				} {
+					for _, update := range t.Past().Messages(wire.StateBoard, step.Fields{"last_event": kind, "last_status": "ok"}) {
+						if rest, own := strings.CutPrefix(update.Text("summary"), about); own {
+							Expect(rest).To(Equal(summary), "only the first may be reported")
+						}
+					}
+				}
 			}),
 
 		asked("risk-score", "scores risk from the level, the action and its arguments").Needing(rig.NeedRiskScore).
