@@ -71,6 +71,8 @@ func timeLimits() []spec.Scenario {
 		inline("timeout-in-pcall", "lets no pcall swallow the timeout").Hardening().Risky().
 			Do(func(t *step.Trial) {
 				Expect(runWith(t, "pcall(function() while true do end end) return 'survived'", within(brief))).To(raise(timedOut))
+				runWith(t, "pcall(function() while true do end end) espagent.call_capability('lua_list_jobs')", within(brief))
+				Expect(callsOf(t, "lua_list_jobs")).To(BeZero(), "a script called a tool after its timeout")
 				Expect(run(t, "pcall(error) return 'survived'")).To(give("survived"))
 			}),
 

@@ -108,6 +108,9 @@ func oversight() []spec.Scenario {
 				state := heartbeat("state")
 				t.Cleanup(func() { t.Publish(wire.NodeState(stranger), state.With("state", "online")) })
 
+				// A heartbeat that names no node comes first, and must be passed over.
+				t.Publish(wire.NodeTelemetry(stranger), heartbeat("telemetry").Without("node_id"))
+				t.Publish(wire.NodeState(stranger), state.Without("node_id").With("state", "overheated"))
 				t.Publish(wire.NodeState(stranger), state.With("state", "overheated"))
 				update := t.Past().Message(wire.StateBoard, step.Fields{"last_event": "watchdog_node_state", "last_status": "watch"})
 				Expect(update.Text("summary")).To(HavePrefix("node=" + stranger + " role=sensor_agent state=overheated"))
