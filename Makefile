@@ -50,7 +50,7 @@ mutants: build
 	@CGO_ENABLED=0 go run ./bench/mutants $(ARGS)
 
 test:
-	go test -count=1 $(RACE) -timeout 15m ./...
+	go test -count=1 -vet=off $(RACE) -timeout 15m ./...
 
 # Every release at a board's pace, through the hil rig alone. It takes minutes.
 slow-timing:

@@ -150,7 +150,8 @@ func (x *execution) close() {
 }
 
 func (x *execution) keep(record step.Record) {
-	passed := append(x.result.Passed, record)
+	x.result.Passed = append(x.result.Passed, record)
+	passed := x.result.Passed
 	quicker := len(passed) - 1
 	if record.Took() > passed[x.slowest].Took() {
 		quicker, x.slowest = x.slowest, quicker
@@ -158,7 +159,6 @@ func (x *execution) keep(record step.Record) {
 	if quicker != x.slowest {
 		passed[quicker].Events = nil
 	}
-	x.result.Passed = passed
 }
 
 // abandon takes the evidence of a trial that did not pass, then cleans up after it.

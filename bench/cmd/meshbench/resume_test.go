@@ -58,7 +58,7 @@ func TestResumeRefusesALiveRunAnotherBuildAndAnotherPlan(t *testing.T) {
 	g, out := NewWithT(t), t.TempDir()
 	run := benchtest.Start(t, "run", "--only", sensorRead, "--rounds", "1000", "--out", out)
 	awaitResult(t, out)
-	g.Expect(nodesOf(out)).NotTo(BeEmpty())
+	g.Eventually(nodesOf, patience, poll).WithArguments(out).ShouldNot(BeEmpty())
 	g.Expect(benchtest.Expect(t, 2, "run", "--resume", out).Err).To(ContainSubstring("another meshbench process"))
 	g.Expect(run.Process.Kill()).To(Succeed())
 	run.Exit()

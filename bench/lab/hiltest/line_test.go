@@ -64,6 +64,7 @@ func TestAwkwardLinesGiveTheSameResult(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			b := newBench(t)
+			b.settings = strings.Replace(b.settings, "patience: 5s", "patience: 1m", 1) // a write for each byte is slow
 			for _, board := range b.boards {
 				meddle(board.relay)
 			}
