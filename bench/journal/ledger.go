@@ -122,7 +122,7 @@ func (l *ledger) report() *report.Report {
 // unreached is the outcome of a scenario whose turn has not come.
 func (l *ledger) unreached() (report.Status, string) {
 	if len(l.faults) > 0 {
-		return report.Error, "not run, because of the rig's fault"
+		return report.Error, report.LostToFault
 	}
 	return report.Skipped, "not run: " + cmp.Or(l.closed.GaveUp, "the run ended before its turn")
 }

@@ -15,6 +15,10 @@ const (
 // Judged reports whether the status says something about the firmware.
 func (s Status) Judged() bool { return s == Passed || s == Failed || s == Known }
 
+// LostToFault is the reason of a scenario whose turn never came, which so has
+// nothing of its own to show.
+const LostToFault = "not run, because of the rig's fault"
+
 // RefereeSuite holds the rules that are checked on every recording. They hold
 // in a run that did nothing, so they are no evidence that something was judged.
 const RefereeSuite = "referee"

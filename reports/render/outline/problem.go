@@ -41,8 +41,7 @@ func Failures(r *report.Report) Section {
 	section := Section{Title: "Failures"}
 	for _, status := range []report.Status{report.Failed, report.Error} {
 		for _, s := range r.Scenarios {
-			// Those that one fault of the rig kept from running have nothing of their own to show.
-			if s.Status == status && (len(r.Faults) == 0 || status == report.Failed || len(s.Failures) > 0) {
+			if s.Status == status && s.Reason != report.LostToFault {
 				section.Problems = append(section.Problems, NewProblem(s))
 			}
 		}
