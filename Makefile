@@ -54,7 +54,7 @@ test:
 
 # Every release at a board's pace, through the hil rig alone. It takes minutes.
 slow-timing:
-	go test -count=1 -tags slowtiming -timeout 1h -v -run SlowTiming ./bench/lab/hiltest
+	go test -count=1 -tags slowtiming -parallel 8 -timeout 1h -v -run SlowTiming ./bench/lab/hiltest
 
 # Feishu's SDK is slow to compile, and less so unoptimised.
 test-feishu:
