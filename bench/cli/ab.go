@@ -49,6 +49,7 @@ func (c *abCommand) Run(ctx context.Context, streams Streams, catalogue Catalogu
 	if err := errors.Join(comparisonRenderers.write(streams.Out, c.formatFlag, result), keepComparison(runs[1].Dir(), result)); err != nil {
 		return err
 	}
+	announce(ctx, streams, configs[1].File, result, runs[1].Dir())
 	return gateError(result.Verdict)
 }
 

@@ -81,7 +81,8 @@ func metricsService(address string, run *runner.Run, progress io.Writer) kernel.
 			}
 			return err
 		},
-		Stop: func(context.Context) error { return server.close() },
+		Check: func(context.Context) error { return server.check() },
+		Stop:  func(context.Context) error { return server.close() },
 	}
 }
 
@@ -89,7 +90,9 @@ func metricsService(address string, run *runner.Run, progress io.Writer) kernel.
 type webServer struct {
 	url    string
 	server http.Server
-	ended  chan error
+	// cause is set once ended is closed.
+	ended chan struct{}
+	cause error
 }
 
 func serve(address string, handler http.Handler) (*webServer, error) {
@@ -100,17 +103,31 @@ func serve(address string, handler http.Handler) (*webServer, error) {
 	s := &webServer{
 		url:    fmt.Sprintf("http://%s/", listener.Addr()),
 		server: http.Server{Handler: handler, ReadHeaderTimeout: time.Minute},
-		ended:  make(chan error, 1),
+		ended:  make(chan struct{}),
 	}
-	go func() { s.ended <- s.server.Serve(listener) }()
+	go func() {
+		defer close(s.ended)
+		s.cause = s.server.Serve(listener)
+	}()
 	return s, nil
+}
+
+// check says why the server has stopped, if it has. It sends no request, which
+// would take time from the trial under way.
+func (s *webServer) check() error {
+	select {
+	case <-s.ended:
+		return s.cause
+	default:
+		return nil
+	}
 }
 
 // close also reports whatever had stopped the server before.
 func (s *webServer) close() error {
 	err := s.server.Close()
-	if cause := <-s.ended; !errors.Is(cause, http.ErrServerClosed) {
-		return cause
+	if <-s.ended; !errors.Is(s.cause, http.ErrServerClosed) {
+		return s.cause
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -39,9 +38,7 @@ func (c firmwareInfo) Run(streams Streams) error {
 		return badInput(err)
 	}
 	if c.JSON {
-		encoder := json.NewEncoder(streams.Out)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(firmware)
+		err = writeJSON(streams.Out, firmware)
 	} else {
 		err = describeFirmware(streams.Out, firmware)
 	}

@@ -54,11 +54,7 @@ func (f gateFlags) gate(ctx context.Context, streams Streams, file rigfile.File,
 	if err := errors.Join(text.Comparison(streams.Out, comparison), keepComparison(dir, comparison)); err != nil {
 		return err
 	}
-	if comparison.Verdict == compare.Regressed {
-		if err := announceRegression(ctx, file, comparison, dir); err != nil {
-			printNotes(streams.Err, []string{"meshbench: the regression was not announced: " + err.Error()})
-		}
-	}
+	announce(ctx, streams, file, comparison, dir)
 	if comparison.Verdict == compare.Pass || result.Verdict().Outcome == report.RunFailed {
 		return verdictOf(result)
 	}
@@ -72,7 +68,17 @@ func keepComparison(dir string, result *compare.Result) error {
 	})
 }
 
-func announceRegression(ctx context.Context, file rigfile.File, result *compare.Result, dir string) error {
+// announce tells the rig file's channels if a comparison found a regression.
+func announce(ctx context.Context, streams Streams, file rigfile.File, result *compare.Result, dir string) {
+	if result.Verdict != compare.Regressed {
+		return
+	}
+	if err := sendRegression(ctx, file, result, dir); err != nil {
+		printNotes(streams.Err, []string{"meshbench: the regression was not announced: " + err.Error()})
+	}
+}
+
+func sendRegression(ctx context.Context, file rigfile.File, result *compare.Result, dir string) error {
 	notifier, err := file.Notifier()
 	if err != nil {
 		return err

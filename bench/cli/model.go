@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"meshbench/bench/lab"
 	"meshbench/rig/llm"
@@ -13,6 +14,12 @@ import (
 
 // keyVariable holds the key of a live model, so that it is in no file or command line.
 const keyVariable = "MESHBENCH_LLM_KEY"
+
+// modelKey takes the key out of the environment, so that no node or hook inherits it.
+var modelKey = sync.OnceValue(func() string {
+	defer os.Unsetenv(keyVariable) //nolint:errcheck // it cannot fail on Unix
+	return os.Getenv(keyVariable)
+})
 
 // modelFlags put a real model, or a recording of one, behind the agent.
 type modelFlags struct {
@@ -38,7 +45,7 @@ func (f modelFlags) source() (source model.Source, mode string, err error) {
 	case live != (f.LLMURL != "") || live != (f.LLMModel != ""):
 		return nil, "", errors.New("--llm live, --llm-url and --llm-model go together")
 	case live:
-		endpoint, err := llm.NewEndpoint(f.LLMURL, f.LLMModel, os.Getenv(keyVariable))
+		endpoint, err := llm.NewEndpoint(f.LLMURL, f.LLMModel, modelKey())
 		if err != nil {
 			return nil, "", fmt.Errorf("--llm-url: %w", err)
 		}
@@ -63,4 +70,12 @@ func (l modelLab) Describe() lab.Description {
 	described := l.Lab.Describe()
 	described.Rig.LLM = l.mode
 	return described
+}
+
+// withoutModel returns the lab that withModel was given.
+func withoutModel(l lab.Lab) lab.Lab {
+	if named, ok := l.(modelLab); ok {
+		return named.Lab
+	}
+	return l
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -27,14 +28,11 @@ type replayCommand struct {
 }
 
 func (c *replayCommand) Run(ctx context.Context, streams Streams) error {
-	files, err := c.store().Open(c.Ref)
+	files, err := c.openRecorded(c.Ref)
 	if err != nil {
 		return badInput(err)
 	}
 	defer files.Close()
-	if len(record.Files(files)) == 0 {
-		return badInput(fmt.Errorf("%s holds no recording", c.Ref))
-	}
 	accepted, err := c.accepted(files)
 	if err != nil {
 		return badInput(err)
@@ -66,6 +64,15 @@ func (c *replayCommand) Run(ctx context.Context, streams Streams) error {
 		return errNoVerdict
 	}
 	return nil
+}
+
+// openRecorded opens a run that has a recording.
+func (f storeFlag) openRecorded(ref string) (*store.Files, error) {
+	files, err := f.store().Open(ref)
+	if err == nil && len(record.Files(files)) == 0 {
+		return nil, errors.Join(fmt.Errorf("%s holds no recording", ref), files.Close())
+	}
+	return files, err
 }
 
 // accepted is the list named, or else the violations that the run's report calls

@@ -22,13 +22,9 @@ func (c *runCommand) recallResumed() error {
 	if c.Resume == "" {
 		return nil
 	}
-	header, err := journal.ReadHeader(c.Resume)
+	header, stored, err := invocationOf(c.Resume)
 	if err != nil {
 		return fmt.Errorf("there is no run to resume: %w", err)
-	}
-	var stored runFlags
-	if err := json.Unmarshal(header.Invocation, &stored); err != nil {
-		return fmt.Errorf("%s was not made by `meshbench run`: %w", c.Resume, err)
 	}
 	given := c.anchored()
 	stored.Firmware, stored.Config = cmp.Or(given.Firmware, stored.Firmware), cmp.Or(given.Config, stored.Config)
@@ -44,23 +40,41 @@ func (c *runCommand) recallResumed() error {
 	}
 	c.runFlags = stored
 	if gate := gjson.GetBytes(header.Invocation, gateKey); gate.Exists() && c.Baseline == "" {
+		c.Store = cmp.Or(c.Store, gate.Get("Store").Str)
 		return json.Unmarshal([]byte(gate.Raw), &c.gateFlags)
 	}
 	return nil
 }
 
+// invocationOf reads the flags that the run in a folder began with.
+func invocationOf(dir string) (header journal.Header, flags runFlags, err error) {
+	if header, err = journal.ReadHeader(dir); err != nil {
+		return header, flags, err
+	}
+	if err := json.Unmarshal(header.Invocation, &flags); err != nil {
+		return header, flags, fmt.Errorf("%s was not made by `meshbench run`: %w", dir, err)
+	}
+	return header, flags, nil
+}
+
 const gateKey = "Gate"
 
 // rememberGate adds the gate to a run's invocation, so that resuming cannot drop it.
-func (f gateFlags) rememberGate(invocation []byte) ([]byte, error) {
+func (f gateFlags) rememberGate(invocation []byte, store string) ([]byte, error) {
 	f.Baseline = anchor(f.Baseline)
-	return sjson.SetBytes(invocation, gateKey, f)
+	return sjson.SetBytes(invocation, gateKey, struct {
+		gateFlags
+		Store string
+	}{f, absolute(store)})
 }
 
 // anchored makes paths absolute, so that a run can be resumed from any folder.
 func (f runFlags) anchored() runFlags {
 	f.Firmware, f.Known = anchor(f.Firmware), anchor(f.Known)
 	f.SkillsDir, f.Cases = anchor(f.SkillsDir), slices.Clone(f.Cases)
+	if f.OutDir != "" {
+		f.OutDir = absolute(f.OutDir)
+	}
 	f.Scenarios = slices.Clone(f.Scenarios)
 	for i, name := range f.Scenarios {
 		f.Scenarios[i] = absolute(name)

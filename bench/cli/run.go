@@ -62,7 +62,7 @@ type runCommand struct {
 	caseQueries
 	Out         string `help:"The run's folder (default: reports/runs/<build>/<time>)." placeholder:"DIR" xor:"folder"`
 	Resume      string `help:"Continue the run in this folder, with its plan and seed." placeholder:"DIR" xor:"folder,again"`
-	RerunFailed string `help:"Run only what failed, or was lost to the rig, in this run." placeholder:"RUN" xor:"again"`
+	RerunFailed string `help:"Run only what failed, or was lost to the rig, in this run, on its rig and firmware unless others are named." placeholder:"RUN" xor:"again"`
 	gateFlags
 	storeFlag
 }
@@ -82,16 +82,16 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 		return badInput(err)
 	}
 	config.Dir, config.Resume = c.Out+c.Resume, c.Resume != ""
-	config.Store = c.Store
+	config.Store, config.Secrets = c.Store, []string{c.PushGateway}
 	base, err := c.base(streams, c.store(), config.Lab.Describe().Rig)
 	if err != nil {
 		return badInput(err)
 	}
-	if config.Invocation, err = c.rememberGate(config.Invocation); err != nil {
+	if config.Invocation, err = c.rememberGate(config.Invocation, c.store().Root); err != nil {
 		return err
 	}
 	// Before the run's hooks, which may touch the boards too.
-	release, err := lab.Reserve(ctx, config.Lab)
+	release, err := lab.Reserve(ctx, withoutModel(config.Lab))
 	if err != nil {
 		return err
 	}
@@ -148,28 +148,6 @@ func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Co
 	}
 	config.Invocation, err = json.Marshal(f.anchored())
 	return config, err
-}
-
-func (c *runCommand) narrowToFailed() error {
-	if c.RerunFailed == "" {
-		return nil
-	}
-	earlier, err := report.Read(c.RerunFailed)
-	if err != nil {
-		return err
-	}
-	for _, s := range earlier.Scenarios {
-		if (s.Status == report.Failed || s.Status == report.Error) && s.Suite != report.RefereeSuite && s.ID != runner.BootScenario {
-			c.Only = append(c.Only, s.ID)
-		}
-	}
-	if len(c.Only) == 0 {
-		return fmt.Errorf("%s has no failed scenario to run again", c.RerunFailed)
-	}
-	if c.Seed == nil {
-		c.Seed = &earlier.Seed
-	}
-	return nil
 }
 
 // verdictOf ends a command with the exit status of a run.

@@ -12,7 +12,6 @@ import (
 	"meshbench/reports/render/text"
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
-	"meshbench/rig/record"
 )
 
 type traceCommand struct {
@@ -23,14 +22,11 @@ type traceCommand struct {
 }
 
 func (c *traceCommand) Run(ctx context.Context, streams Streams) error {
-	files, err := c.store().Open(c.Ref)
+	files, err := c.openRecorded(c.Ref)
 	if err != nil {
 		return badInput(err)
 	}
 	defer files.Close()
-	if len(record.Files(files)) == 0 {
-		return badInput(fmt.Errorf("%s holds no recording", c.Ref))
-	}
 	run, err := files.Report()
 	if err != nil {
 		return badInput(err)

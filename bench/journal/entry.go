@@ -25,6 +25,7 @@ type Entry struct {
 	Degraded *report.Degraded `json:"degraded,omitempty"`
 	Closed   *Closed          `json:"closed,omitempty"`
 	// Resumed withdraws the faults that ended the run, since it now goes on.
+	// A run that was complete keeps its faults.
 	Resumed bool `json:"resumed,omitempty"`
 }
 

@@ -110,6 +110,9 @@ func (j *Journal) Report() *report.Report {
 	return j.ledger.report()
 }
 
+// Planned returns the scenarios that the run began with.
+func (j *Journal) Planned() []report.Scenario { return j.ledger.header.Planned.Scenarios }
+
 // RoundsEnded counts the rounds that ran to their end.
 func (j *Journal) RoundsEnded() int {
 	j.mu.Lock()

@@ -119,3 +119,11 @@ func TestDamageInTheMiddleIsRefused(t *testing.T) {
 
 	g.Expect(journal.Reopen(dir)).Error().To(MatchError(ContainSubstring("is damaged at byte")))
 }
+
+func TestResumingWithdrawsOnlyTheFaultsOfAnUnfinishedRun(t *testing.T) {
+	for complete, faults := range map[bool]int{false: 0, true: 1} {
+		_, r := write(t, header("a"), began(0), result("a", report.Passed, 1), ended, journal.Entry{Fault: "brownout"},
+			journal.Entry{Closed: &journal.Closed{Complete: complete}}, journal.Entry{Resumed: true})
+		NewWithT(t).Expect(r.Faults).To(HaveLen(faults))
+	}
+}

@@ -68,7 +68,7 @@ func (l *ledger) apply(e Entry) {
 		l.degraded = appendNew(l.degraded, *e.Degraded)
 	case e.Closed != nil:
 		l.closed, l.seconds = *e.Closed, l.seconds+e.Closed.Seconds
-	case e.Resumed:
+	case e.Resumed && !l.closed.Complete:
 		for _, fault := range l.faults {
 			l.notes = appendNew(l.notes, "The run was resumed after a rig fault: "+fault)
 		}
@@ -124,7 +124,7 @@ func (l *ledger) unreached() (report.Status, string) {
 	if len(l.faults) > 0 {
 		return report.Error, report.LostToFault
 	}
-	return report.Skipped, "not run: " + cmp.Or(l.closed.GaveUp, "the run ended before its turn")
+	return report.Skipped, report.NotRun + cmp.Or(l.closed.GaveUp, "the run ended before its turn")
 }
 
 // gravity orders the outcomes: a scenario takes the gravest of its rounds'.

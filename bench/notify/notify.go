@@ -40,6 +40,22 @@ type Config struct {
 	Throttle *time.Duration `yaml:"throttle,omitempty"`
 }
 
+// Secrets returns the URLs and passwords of the channels. Some may be empty.
+func (c Config) Secrets() (secrets []string) {
+	for _, endpoint := range []*Endpoint{c.Webhook, c.Slack} {
+		if endpoint != nil {
+			secrets = append(secrets, os.Getenv(endpoint.URLEnv))
+		}
+	}
+	if c.Feishu != nil {
+		secrets = append(secrets, os.Getenv(c.Feishu.URLEnv), os.Getenv(c.Feishu.SecretEnv))
+	}
+	if c.Email != nil {
+		secrets = append(secrets, os.Getenv(c.Email.PasswordEnv))
+	}
+	return secrets
+}
+
 // Kind is the reason for a message.
 type Kind string
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,6 +46,17 @@ func (f File) Keys() (current, previous string, err error) {
 	current, currentErr := f.reveal("mesh_key", f.MeshKey)
 	previous, previousErr := f.reveal("previous_mesh_key", f.PreviousMeshKey)
 	return current, previous, errors.Join(currentErr, previousErr)
+}
+
+// Secrets returns every key and password that the file holds or names. Some may be empty.
+func (f File) Secrets() []string {
+	current, previous, _ := f.Keys() // one that cannot be read cannot be printed either
+	secrets := append(f.Notify.Secrets(), current, previous)
+	if broker, err := url.Parse(f.Broker); err == nil {
+		password, _ := broker.User.Password()
+		secrets = append(secrets, password)
+	}
+	return secrets
 }
 
 func (f File) reveal(key string, secret Secret) (string, error) {

@@ -63,10 +63,9 @@ func (r *Run) resume(planned report.Report) (err error) {
 	if r.journal, err = journal.Reopen(r.dir); err != nil {
 		return err
 	}
-	earlier := r.Report()
-	samePlan := slices.EqualFunc(planned.Scenarios, earlier.Scenarios[:min(len(planned.Scenarios), len(earlier.Scenarios))],
+	samePlan := slices.EqualFunc(planned.Scenarios, r.journal.Planned(),
 		func(a, b report.Scenario) bool { return a.ID == b.ID && a.Version == b.Version })
-	if err = sameBuild(earlier.Build, planned.Build); err == nil && !samePlan {
+	if err = sameBuild(r.Report().Build, planned.Build); err == nil && !samePlan {
 		err = errors.New("its scenarios have changed since it began")
 	}
 	if err != nil {

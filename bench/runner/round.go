@@ -63,10 +63,12 @@ func (r *Run) playRound(ctx context.Context, index int, pair string) error {
 
 	rd := &round{Run: r, ctx: ctx, stop: stop, index: index}
 	spec.Round{Rig: r.site.Rig, IDs: r.ids, Jobs: r.config.Plan.Jobs(index), Before: rd.before, After: rd.after}.Run(ctx)
+	if ctx.Err() == nil {
+		gauges = append(gauges, heapGauges(ctx, r.site.Rig)...)
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	gauges = append(gauges, heapGauges(ctx, r.site.Rig)...)
 	r.fresh = false
 	r.journal.Add(journal.Entry{Ended: &journal.Ended{Seconds: time.Since(began).Seconds(), Series: gauges}})
 	r.Events.Publish(Event{RoundEnded: index + 1})

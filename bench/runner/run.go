@@ -54,6 +54,8 @@ type Config struct {
 	CrashRuleOnly bool
 	// LogBytes, if set, replaces the usual limit of each readable log.
 	LogBytes int
+	// Secrets are masked in what hooks print, as the rig file's are.
+	Secrets []string
 	// Harness is the version of meshbench.
 	Harness string
 	// Progress shows how far the run is.

@@ -120,7 +120,7 @@ func (r *Run) bootGauges() []journal.Series {
 // heapGauges reads every figure that heap_info prints. A board in trouble has
 // none; the scenario or the referee has told of that.
 func heapGauges(ctx context.Context, r *rig.Rig) []journal.Series {
-	set := seriesSet{scenario: "heap"}
+	set := seriesSet{scenario: report.Heap}
 	for _, board := range r.Boards() {
 		if !board.Vitals().Running() {
 			continue

@@ -2,14 +2,10 @@ package runner
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"meshbench/bench/bus"
-	"meshbench/bench/hooks"
 	"meshbench/bench/journal"
 	"meshbench/bench/kernel"
 	"meshbench/bench/notify"
@@ -29,11 +25,7 @@ type Event struct {
 	Finished   *report.Report
 }
 
-const (
-	eventBacklog = 4096
-	// hookAttempts is how often a hook may fail before the run goes on without it.
-	hookAttempts = 3
-)
+const eventBacklog = 4096
 
 // Subscriber is an optional service that handles the run's events. Start
 // returns the handler.
@@ -84,32 +76,4 @@ func (r *Run) news(e Event) (message notify.Message, ok bool) {
 		message.Kind, message.Title = notify.Degraded, "the run gave no verdict"
 	}
 	return message, verdict.Outcome != report.RunPassed
-}
-
-// hook runs the user's command for a moment. It is never run during a trial.
-func (r *Run) hook(ctx context.Context, moment hooks.Moment, facts hooks.Facts) {
-	file := r.config.File
-	if file.Hooks == (hooks.Config{}) || ctx.Err() != nil || r.hookFailures[moment] >= hookAttempts {
-		return
-	}
-	described := r.config.Lab.Describe()
-	facts.Build, facts.Rig = described.Build.ID, described.Rig.Kind
-	err := func() (err error) {
-		if facts.RunDir, err = filepath.Abs(r.dir); err != nil {
-			return err
-		}
-		log, err := os.OpenFile(filepath.Join(r.dir, "hooks.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-		if err != nil {
-			return err
-		}
-		defer log.Close()
-		return hooks.Runner{Config: file.Hooks, Dir: file.Dir(), Output: log}.Run(ctx, moment, facts)
-	}()
-	if err == nil || ctx.Err() != nil {
-		return
-	}
-	if r.hookFailures[moment]++; r.hookFailures[moment] == hookAttempts {
-		err = fmt.Errorf("%w; after %d failures it is not run again", err, hookAttempts)
-	}
-	r.degrade("hooks", err)
 }

@@ -18,6 +18,8 @@ type comparison struct {
 	gates int
 	// unselected holds the base's scenarios that the new run did not set out to run.
 	unselected map[string]bool
+	// selectionsDiffer is set if either run has a scenario that the other did not select.
+	selectionsDiffer bool
 	// thin names the gated metrics that have too few rounds, with no good cause.
 	thin []string
 	// lostMetrics names the gated metrics that went missing on their own.
@@ -32,6 +34,7 @@ func Reports(base, next *report.Report, thresholds Thresholds) *Result {
 		base: newSide(base), next: newSide(next), thresholds: thresholds,
 		pairs: pairRounds(base.Rounds, next.Rounds), unselected: map[string]bool{},
 	}
+	c.selectionsDiffer = c.base.leavesOutOf(c.next) || c.next.leavesOutOf(c.base)
 	result := &Result{Base: c.base.describe(), New: c.next.describe(), Paired: len(c.pairs) > 0}
 	result.Scenarios = c.compareScenarios()
 	result.Metrics = c.compareMetrics()

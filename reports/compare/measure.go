@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"math"
+	"path"
 	"slices"
 
 	"meshbench/reports/report"
@@ -113,8 +114,12 @@ func (t test) shift(base, next []float64) stats.Shift {
 
 // canTell reports whether there are enough rounds to estimate their noise.
 func (t test) canTell() bool {
-	if t.m.Kind == report.Timing {
+	switch {
+	case t.m.Kind == report.Timing:
 		return t.rounds() >= 3
+	case path.Base(t.m.Name) == report.SustainedRate:
+		// It moves in whole steps, so a few rounds that agree do not show that it is steady.
+		return t.rounds() >= MinRounds
 	}
 	return t.rounds() >= 2 || t.constant
 }

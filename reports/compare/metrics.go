@@ -30,8 +30,12 @@ func (c *comparison) compareMetrics() []Metric {
 	return metrics
 }
 
-// gated reports whether m can fail the gate: everything but the stages of a total can.
+// gated reports whether m can fail the gate. The stages of a total cannot, nor
+// can a model's own time or the latency of an overloaded mesh.
 func (c *comparison) gated(m *report.Metric) bool {
+	if m.Quantity() == report.ModelTime || c.base.overloaded(m) {
+		return false
+	}
 	total := m.TotalName()
 	return !m.MayBeStage() || cmp.Or(c.base.metrics[total], c.next.metrics[total]) == nil
 }
@@ -92,6 +96,9 @@ func (c *comparison) obstacle(base, next *report.Metric) string {
 	was, is := c.base.scenarios[next.Scenario], c.next.scenarios[next.Scenario]
 	if was != nil && is != nil && was.Version != is.Version {
 		return fmt.Sprintf("the scenario's version differs (%d and %d)", was.Version, is.Version)
+	}
+	if next.Scenario == "" && strings.HasPrefix(next.Name, report.Heap+"/") && c.selectionsDiffer {
+		return "the heap follows the work done, and the runs selected different scenarios"
 	}
 	a, b := c.base.Rig, c.next.Rig
 	if next.Kind == report.Timing || next.Kind == report.Gauge && a.Kind != b.Kind || next.Kind == report.Count && a.LLM != b.LLM {

@@ -214,3 +214,41 @@ func TestNoRunRegressesFromItself(t *testing.T) {
 		}
 	})
 }
+
+// load is a run whose ramp, in each of so many pooled runs, held one rate and failed at the next.
+func load(runs int, rates ...float64) *report.Report {
+	sustained := timing("load/ramp/"+report.SustainedRate, steady(runs, 1, rates[len(rates)-2]))
+	sustained.Kind, sustained.Unit, sustained.Better = report.Gauge, "commands/s", report.Higher
+	metrics := []report.Metric{timing(total, steady(10*runs, 5, 1)), sustained}
+	for _, rate := range rates {
+		latency := timing(fmt.Sprintf("load/ramp/rate-%g/latency", rate), steady(runs, 5, 1))
+		latency.Scenario = sustained.Scenario
+		metrics = append(metrics, latency)
+	}
+	return run("build", metrics...)
+}
+
+func TestOneStepOfLoadIsChanceUntilItRepeats(t *testing.T) {
+	for runs, verdict := range map[int]compare.Verdict{1: compare.Pass, 2: compare.Pass, compare.MinRounds: compare.Regressed} {
+		expect(t, compare.Reports(load(runs, 10, 50, 100, 250), load(runs, 10, 50, 100), nil), verdict)
+	}
+	expect(t, compare.Reports(load(1, 10, 50, 100, 250), load(1, 10, 50), nil), compare.None, "missing: load/ramp/rate-100/latency")
+}
+
+func TestASlowerModelIsNotTheFirmwaresRegression(t *testing.T) {
+	thinking := func(ms float64) *report.Report {
+		return run("build", timing(total, steady(10, 5, 1)), timing("model/task/"+report.ModelTime, steady(10, 1, ms)))
+	}
+	expect(t, compare.Reports(thinking(500), thinking(2000), nil), compare.Pass)
+}
+
+func TestHeapIsComparedOnlyAfterTheSameWork(t *testing.T) {
+	free := func(bytes float64) report.Metric {
+		return report.Metric{Name: "heap/control/free", Unit: report.Bytes, Kind: report.Gauge, Better: report.Higher, Rounds: steady(10, 1, bytes)}
+	}
+	took := timing(total, steady(10, 5, 1))
+	base, next := run("a", took, free(90_000)), run("b", took, timing("lua/run/total", steady(10, 5, 1)), free(60_000))
+	expect(t, compare.Reports(base, next, nil), compare.Regressed, "heap/control/free")
+	base.Selection.Suites = []string{"loop"}
+	expect(t, compare.Reports(base, next, nil), compare.Pass)
+}

@@ -40,6 +40,9 @@ func (c *comparison) doubts(result *Result) []string {
 	}
 	doubts = appendListing(doubts, "missing", append(result.scenarioIDs(having(Missing)), c.lostMetrics...))
 	doubts = appendListing(doubts, "newly skipped", result.scenarioIDs(having(NewlySkipped)))
+	doubts = appendListing(doubts, "never reached", result.scenarioIDs(func(s Scenario) bool {
+		return s.Verdict != NewlySkipped && s.New != nil && s.New.Status == report.Skipped && strings.HasPrefix(s.Reason, report.NotRun)
+	}))
 	doubts = appendListing(doubts, fmt.Sprintf("with too little data (%d rounds a side are needed)", MinRounds), c.tooThin(result))
 
 	if obstacle := c.timingObstacle(result); obstacle != "" {

@@ -83,7 +83,7 @@ type Metric struct {
 	// Tail is the change in the slowest quarter of a timing, if it has enough.
 	Tail *Estimate `json:"tail,omitempty"`
 
-	// Gated is false for a stage, which explains its total and fails no gate.
+	// Gated is false for what only explains, such as a stage of a total.
 	Gated bool `json:"gated"`
 	// Exact is set for a count that is constant within each build.
 	Exact bool `json:"exact,omitempty"`

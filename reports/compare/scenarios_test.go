@@ -83,3 +83,11 @@ func TestSidesWithNothingInCommon(t *testing.T) {
 	next.Selection.Suites = []string{"agent"}
 	expect(t, compare.Reports(run("a", timing(total, steady(10, 5, 1))), next, nil), compare.None, "nothing in common")
 }
+
+func TestTwoBuildsThatNeverBootAreNoPass(t *testing.T) {
+	dead := &report.Report{Complete: true, Scenarios: []report.Scenario{
+		{ID: "loop/read", Suite: "loop", Status: report.Skipped, Reason: report.NotRun + "the firmware does not run"},
+		{ID: "boot/ready", Suite: "boot", Status: report.Failed, Trials: 1},
+	}}
+	expect(t, compare.Reports(dead, dead, nil), compare.None, "1 never reached: loop/read")
+}

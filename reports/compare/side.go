@@ -52,6 +52,20 @@ func (s side) runsSeldom(m *report.Metric) bool {
 	return len(m.Measured())*MinRounds <= cmp.Or(s.Selection.Rounds, len(s.Rounds))
 }
 
+// leavesOutOf reports whether the other side ran a scenario that this one did not select.
+func (s side) leavesOutOf(other side) bool {
+	return slices.ContainsFunc(other.Scenarios, func(scenario report.Scenario) bool {
+		return scenario.Status.Judged() && s.scenarios[scenario.ID] == nil && !s.Selection.Includes(scenario)
+	})
+}
+
+// overloaded reports whether m is a latency at a rate that this side did not always sustain.
+func (s side) overloaded(m *report.Metric) bool {
+	rate, underLoad := m.Rate()
+	sustained := s.metrics[m.Scenario+"/"+report.SustainedRate]
+	return underLoad && sustained != nil && rate > slices.Min(sustained.Samples())
+}
+
 // fails reports whether the firmware fails a scenario, which then has few samples or none.
 func (s side) fails(id string) bool {
 	scenario := s.scenarios[id]

@@ -2,7 +2,9 @@ package report
 
 import (
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"meshbench/reports/stats"
 )
@@ -48,6 +50,18 @@ const (
 // The scenario's other timings are its stages, which add up to the total.
 const Total = "total"
 
+// Names that the gate knows.
+const (
+	// Heap is the group of the gauges that are read at the end of each round.
+	Heap = "heap"
+	// ModelTime is the quantity of a live model's own time, which is not the firmware's.
+	ModelTime = "model-time"
+	// SustainedRate is the quantity of the highest step that a load scenario held.
+	SustainedRate = "sustained-rate"
+)
+
+var latencyAtRate = regexp.MustCompile(`/rate-(\d{1,9}(?:\.\d+)?)/latency$`)
+
 // Metric is every sample of one quantity, in the order taken.
 type Metric struct {
 	// Name is "<scenario>/<quantity>", or "<group>/…" if Scenario is empty.
@@ -68,6 +82,16 @@ func (m Metric) TotalName() string { return path.Join(path.Dir(m.Name), Total) }
 
 // MayBeStage reports whether m is a stage, given that its total exists.
 func (m Metric) MayBeStage() bool { return m.Kind == Timing && m.Name != m.TotalName() }
+
+// Rate is the commands a second at which m was taken, if it is a latency under load.
+func (m Metric) Rate() (rate float64, ok bool) {
+	match := latencyAtRate.FindStringSubmatch(m.Name)
+	if match == nil {
+		return 0, false
+	}
+	rate, err := strconv.ParseFloat(match[1], 64)
+	return rate, err == nil
+}
 
 // Samples returns a copy of every sample, in the order taken.
 func (m Metric) Samples() []float64 { return slices.Concat(m.Rounds...) }

@@ -19,6 +19,9 @@ func (s Status) Judged() bool { return s == Passed || s == Failed || s == Known 
 // nothing of its own to show.
 const LostToFault = "not run, because of the rig's fault"
 
+// NotRun begins the reason of a scenario that was skipped because the run ended first.
+const NotRun = "not run: "
+
 // RefereeSuite holds the rules that are checked on every recording. They hold
 // in a run that did nothing, so they are no evidence that something was judged.
 const RefereeSuite = "referee"

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/sjson"
@@ -26,12 +27,16 @@ type Endpoint struct {
 	url    string
 }
 
+var secretParameter = regexp.MustCompile(`(?i)(key|token|secret|password|sig)=`)
+
 // NewEndpoint checks an endpoint's URL, whose path tells its format.
 func NewEndpoint(address, model, key string) (Endpoint, error) {
 	u, err := url.Parse(address)
 	switch {
 	case err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http":
 		return Endpoint{}, errors.New("it must be an http or https URL with no login in it")
+	case secretParameter.MatchString(u.RawQuery):
+		return Endpoint{}, errors.New("it must hold no key, since it is kept with the run")
 	case !strings.HasSuffix(u.Path, wire.OpenAIPath) && !strings.HasSuffix(u.Path, wire.AnthropicPath):
 		return Endpoint{}, fmt.Errorf("its path must end in %s (OpenAI-compatible) or %s (Anthropic)", wire.OpenAIPath, wire.AnthropicPath)
 	case key != "" && u.Scheme == "http" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback():

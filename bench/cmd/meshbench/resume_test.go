@@ -66,3 +66,18 @@ func TestResumeRefusesALiveRunAnotherBuildAndAnotherPlan(t *testing.T) {
 	g.Expect(benchtest.Expect(t, 2, "run", "--resume", out, "--firmware", "ref").Err).To(ContainSubstring("the run is of build"))
 	g.Expect(benchtest.Expect(t, 2, "run", "--resume", out, "--rounds", "5").Err).To(ContainSubstring("keeps its plan"))
 }
+
+func TestResumeKeepsItsBaselineAndRefusesALostScenario(t *testing.T) {
+	g, store, out := NewWithT(t), t.TempDir(), t.TempDir()
+	const steps = "steps:\n  - console: {command: help, expect: {text: heap_info}}\n"
+	last := writeFile(t, "b.yaml", steps)
+	g.Expect(os.WriteFile(filepath.Join(filepath.Dir(last), "a.yaml"), []byte(steps), 0o600)).To(Succeed())
+	args := []string{"run", "--scenarios", filepath.Dir(last), "--rounds", "1", "--store", store}
+	benchtest.Expect(t, 0, args...)
+	benchtest.Expect(t, 0, "baseline", "set", "main", "--store", store)
+	benchtest.Expect(t, 0, append(args, "--baseline", "main", "--out", out)...)
+	g.Expect(benchtest.Expect(t, 0, "run", "--resume", out).Out).To(ContainSubstring("NO REGRESSION"))
+
+	g.Expect(os.Remove(last)).To(Succeed())
+	g.Expect(benchtest.Expect(t, 2, "run", "--resume", out).Err).To(ContainSubstring("its scenarios have changed"))
+}

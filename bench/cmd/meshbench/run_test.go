@@ -138,7 +138,8 @@ func TestKnownFailuresAreDraftedListedAndRerun(t *testing.T) {
 	known := writeFile(t, "known.yaml", benchtest.Expect(t, 0, "known", "--from", out).Out)
 	g.Expect(benchtest.Expect(t, 0, append(args, "--known", known)...).Out).To(MatchRegexp(gap + " +known"))
 
-	onIdeal := benchtest.Expect(t, 0, "run", "--rerun-failed", out, "--known", known, "--rounds", "1")
+	benchtest.Expect(t, 1, "run", "--rerun-failed", out, "--rounds", "1")
+	onIdeal := benchtest.Expect(t, 0, "run", "--rerun-failed", out, "--firmware", "ideal", "--known", known, "--rounds", "1")
 	g.Expect(onIdeal.Out).To(And(ContainSubstring(gap+" is listed as a known issue, but passed"), Not(ContainSubstring(sensorRead))))
 }
 
@@ -172,4 +173,24 @@ func TestRunningOutOfSpaceEndsTheRunWithoutAVerdict(t *testing.T) {
 	g.Expect(limited.ProcessState.ExitCode()).To(Equal(3))
 	g.Expect(string(output)).To(MatchRegexp("the run cannot be stored: .*file too large"))
 	g.Expect(readReport(t, out)).To(HaveField("Complete", false))
+}
+
+func TestNoSecretReachesTheLogOfHooks(t *testing.T) {
+	g, out := NewWithT(t), t.TempDir()
+	t.Setenv("MESHBENCH_LLM_KEY", "hush-model")
+	t.Setenv("TEST_MESH_KEY", "hush-mesh")
+	t.Setenv("TEST_WEBHOOK", "http://127.0.0.1:1/hush-webhook")
+	config := writeFile(t, "rig.yaml", `
+mesh_key: {env: TEST_MESH_KEY}
+notify:
+  on: [regression]
+  webhook: {url_env: TEST_WEBHOOK}
+hooks:
+  before_run: echo "model=$MESHBENCH_LLM_KEY mesh=$TEST_MESH_KEY url=$TEST_WEBHOOK"
+`)
+	benchtest.Expect(t, 0, "run", "--config", config, "--only", sensorRead, "--rounds", "1", "--samples", "1", "--out", out)
+	g.Expect(os.ReadFile(filepath.Join(out, "hooks.log"))).To(BeEquivalentTo("model= mesh=[masked] url=[masked]\n"))
+
+	exit := benchtest.Expect(t, 2, "run", "--llm", "live", "--llm-model", "m", "--llm-url", "http://127.0.0.1:1/chat/completions?api_key=hush")
+	g.Expect(exit.Err).To(And(ContainSubstring("must hold no key"), Not(ContainSubstring("hush"))))
 }

@@ -3,16 +3,13 @@ package html
 import (
 	"cmp"
 	"maps"
-	"regexp"
+	"path"
 	"slices"
 	"strconv"
 
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 )
-
-// loadMetric matches the latency of a scenario at some commands a second.
-var loadMetric = regexp.MustCompile(`^(.+)/rate-(\d{1,9}(?:\.\d+)?)/latency$`)
 
 // loadSteps is what one load scenario measured, by rising rate.
 type loadSteps struct {
@@ -24,14 +21,15 @@ type loadSteps struct {
 func loads(r *report.Report) map[string]loadSteps {
 	all := map[string]loadSteps{}
 	for _, m := range r.Metrics {
-		match, samples := loadMetric.FindStringSubmatch(m.Name), m.Samples()
-		if match == nil || len(samples) == 0 {
+		rate, underLoad := m.Rate()
+		samples := m.Samples()
+		if !underLoad || len(samples) == 0 {
 			continue
 		}
-		rate, _ := strconv.ParseFloat(match[2], 64) // the pattern admits only numbers
-		steps := all[match[1]]
+		scenario, label := path.Dir(path.Dir(m.Name)), strconv.FormatFloat(rate, 'f', -1, 64)+"/s"
+		steps := all[scenario]
 		i, _ := slices.BinarySearchFunc(steps.rates, rate, func(p position, x float64) int { return cmp.Compare(p.x, x) })
-		all[match[1]] = loadSteps{slices.Insert(steps.rates, i, position{rate, match[2] + "/s"}), slices.Insert(steps.samples, i, samples)}
+		all[scenario] = loadSteps{slices.Insert(steps.rates, i, position{rate, label}), slices.Insert(steps.samples, i, samples)}
 	}
 	return all
 }

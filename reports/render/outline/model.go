@@ -40,7 +40,7 @@ func modelScores(r *report.Report) []string {
 	}
 	if len(samples[report.Total]) > 0 {
 		lines = append(lines, fmt.Sprintf("A task that passed took on average %s in the model and %s in the firmware.",
-			words.Millis(mean("model-time")), words.Millis(mean(report.Total))))
+			words.Millis(mean(report.ModelTime)), words.Millis(mean(report.Total))))
 	}
 	fewest := slices.MinFunc(tasks, func(a, b stats.Tries) int { return a.Trials - b.Trials }).Trials
 	for _, k := range slices.Compact([]int{1, min(3, fewest), min(5, fewest), fewest}) {
