@@ -108,7 +108,6 @@ type Link string
 const (
 	ConsoleLink Link = "console"
 	BrokerLink  Link = "broker"
-	ProbeLink   Link = "probe"
 	// WiFiLink is a board's own. It counts as lost until the board's next boot.
 	WiFiLink Link = "wifi"
 )
