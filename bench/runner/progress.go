@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"meshbench/bench/kernel"
+	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 )
 
@@ -32,7 +33,7 @@ func (r *Run) progressService() kernel.Service {
 		if r.config.Side != "" {
 			p.side = r.config.Side + ": "
 		}
-		p.say("Running %d scenarios in %d rounds, with seed %d, into %s", len(plan.Scenarios), p.rounds-from, plan.Seed, r.dir)
+		p.say("Running %s in %s, with seed %d, into %s", words.Count(len(plan.Scenarios), "scenario"), words.Count(p.rounds-from, "round"), plan.Seed, r.dir)
 		if file, ok := p.out.(*os.File); ok && p.side == "" && term.IsTerminal(int(file.Fd())) {
 			p.bar = progressbar.NewOptions(max(1, plan.JobCount(from)),
 				progressbar.OptionSetWriter(file), progressbar.OptionSetWidth(30), progressbar.OptionShowCount(),
