@@ -38,6 +38,25 @@ func (r *Rig) Pace(ctx context.Context, phase float64, actions ...string) error 
 	return Sleep(ctx, wait+time.Duration(phase*float64(d.LoopPeriod)))
 }
 
+// AwaitIdle waits until the boards have worked off their backlog, which a fixed
+// gap cannot promise: a node logs every packet that it takes, and at a console's
+// speed that doubles the time. So silence on all consoles means empty queues.
+// Boards that never fall silent get a few gaps' time.
+func (r *Rig) AwaitIdle(ctx context.Context) error {
+	const mostGaps = 8
+	silence, limit := 2*r.Dialect.LoopPeriod, r.Recorder.Now()+mostGaps*r.Dialect.CommandGap
+	for {
+		var heard time.Duration
+		for _, board := range r.boards {
+			heard = max(heard, board.Vitals().HeardAt)
+		}
+		wait := min(heard+silence, limit) - r.Recorder.Now()
+		if err := Sleep(ctx, wait); wait <= 0 || err != nil {
+			return err
+		}
+	}
+}
+
 // Used notes that commands for these actions have just ended.
 func (r *Rig) Used(actions ...string) {
 	p := &r.pacer

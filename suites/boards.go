@@ -17,12 +17,14 @@ var timedOnBoards = []string{
 // thorough are long variations on a scenario that does run there. None is
 // predicted to fail on a real release.
 var thorough = []string{
-	"tool-call/true-dispatch-claim",
+	"tool-call/true-dispatch-claim", "lua/guardian-denies-script",
 
 	"closed-loop/addressed-to-node", "closed-loop/ids-generated", "closed-loop/model-sets-light",
 	"closed-loop/overlapping-results-reach-llm", "closed-loop/read-then-act", "closed-loop/remote-error-reaches-llm",
 	"closed-loop/telemetry", "closed-loop/timeout-reaches-llm", "closed-loop/unplugged-sensor",
 
+	"policy/altered-after-signing", "policy/approval-refused", "policy/arguments-not-an-object", "policy/error-alert",
+	"policy/misaddressed-unsent", "policy/unsupported-action",
 	"policy/actuators-allowed", "policy/addressed-to-another", "policy/allow-for-other-node", "policy/allow-for-other-role",
 	"policy/allowed-flag-ignored", "policy/approval-for-other-action", "policy/approval-list", "policy/approval-pending",
 	"policy/approval-unknown", "policy/control-action-elsewhere", "policy/device-required", "policy/guardian-may-not-command",

@@ -82,7 +82,12 @@ func (r *Run) restart(ctx context.Context) error {
 		return nil
 	}
 	r.tellOfCrashes()
-	if err := r.site.Rig.Restart(ctx); err != nil {
+	err := r.site.Rig.Restart(ctx)
+	if err != nil && ctx.Err() == nil {
+		r.note("A restart had to be repeated: " + err.Error())
+		err = r.site.Rig.Restart(ctx)
+	}
+	if err != nil {
 		return fmt.Errorf("the boards could not be restarted: %w", err)
 	}
 	r.fresh = true

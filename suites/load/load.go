@@ -28,7 +28,7 @@ func Suite() spec.Suite {
 // ladder returns the rates to try, in commands a second, and how long to hold each.
 func ladder(r *rig.Rig) (rates []float64, hold time.Duration) {
 	if d := r.Dialect; d.LoopPeriod > 0 || d.RepeatWindow > 0 || d.ActionGap > 0 {
-		return []float64{0.5, 0.75, 1, 1.25, 1.5, 2, 3, 5, 10}, 20 * time.Second
+		return []float64{0.25, 0.4, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 5, 10}, 20 * time.Second
 	}
 	return []float64{10, 50, 100, 250, 500, 1000, 2000, 4000}, time.Second
 }
@@ -40,6 +40,7 @@ func climb(t *step.Trial, command step.Command) {
 	sustained := 0.0
 	for _, rate := range rates {
 		t.Lap()
+		t.Must(t.Rig.AwaitIdle(t.Context()))
 		s := offer(t, command, rate, hold)
 		if latencies := s.latencies(); len(latencies) > 0 {
 			t.Report(step.Value{Name: fmt.Sprintf("rate-%g/latency", rate), Unit: "ms", Samples: latencies})

@@ -3,6 +3,7 @@ package resilience
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -63,13 +64,13 @@ func randomFault(t *step.Trial) fault.Fault {
 func pick[T any](t *step.Trial, choices ...T) T { return choices[t.Rand.IntN(len(choices))] }
 
 // agreeWith matches effects that bear out what was reported of a command. Only
-// after a timeout may it have happened or not.
+// a timeout, or the refusal of a second copy, leaves open whether it happened.
 func agreeWith(outcome step.Outcome, effect step.Effect) OmegaMatcher {
 	allowed := []int{0}
-	switch outcome.Fate {
-	case dialect.Succeeded:
+	switch {
+	case outcome.Fate == dialect.Succeeded:
 		allowed = []int{1}
-	case dialect.TimedOut:
+	case outcome.Fate == dialect.TimedOut, outcome.Fate == dialect.Refused && strings.Contains(outcome.Text, "duplicate"):
 		allowed = []int{0, 1}
 	}
 	want := fmt.Sprintf("the effect %s to happen %v times, after %s", effect.GomegaString(), allowed, outcome.GomegaString())

@@ -196,6 +196,7 @@ func (m *Mesh) play(p *player) {
 type Publish struct {
 	Topic   string `yaml:"topic" jsonschema:"required" jsonschema_description:"Without the mesh's prefix, such as security/policy_check."`
 	Payload JSON   `yaml:"payload" jsonschema:"required"`
+	Retain  bool   `yaml:"retain" jsonschema_description:"Have the broker keep it until the scenario ends."`
 }
 
 func (d *draft) topic(key, topic string) {
@@ -222,7 +223,11 @@ func (m *Publish) play(p *player) {
 	p.command = cmp.Or(event.Payload(payload).CommandID(), p.command)
 	p.Own(p.command)
 	p.act(func() (step.Interval, string) {
-		sent := p.Publish(wire.Topic(m.Topic), payload)
+		publish := p.Publish
+		if m.Retain {
+			publish = p.Retain
+		}
+		sent := publish(wire.Topic(m.Topic), payload)
 		return step.Interval{Lane: string(event.Harness), From: sent, To: sent}, ""
 	})
 }

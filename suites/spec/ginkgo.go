@@ -127,6 +127,7 @@ func (x *execution) run(r *rig.Rig) {
 	}
 	ginkgo.DeferCleanup(func(ginkgo.SpecContext) { x.abandon() })
 
+	x.series.Timed = x.job.Scenario.Is(LabelTimed)
 	for i := range x.job.WarmUps + x.job.Trials {
 		x.open = x.series.Begin()
 		x.open.WatchPins(x.job.Scenario.Pins)
@@ -137,7 +138,7 @@ func (x *execution) run(r *rig.Rig) {
 		}
 		x.close()
 	}
-	if x.job.Scenario.Is(LabelTimed) {
+	if x.series.Timed {
 		x.open = x.series.Begin()
 		x.open.Settle()
 		x.close()

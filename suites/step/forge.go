@@ -43,9 +43,9 @@ func (t *Trial) Publish(topic wire.Topic, payload Args) time.Duration {
 }
 
 // Retain is Publish with the retain flag. The message is cleared afterwards.
-func (t *Trial) Retain(topic wire.Topic, payload Args) {
+func (t *Trial) Retain(topic wire.Topic, payload Args) time.Duration {
 	t.Cleanup(func() { t.Must(t.Rig.Mesh.ClearRetained(t.ctx)) })
-	t.publish(event.Message{Topic: topic, Payload: event.Payload(payload), Retained: true})
+	return t.publish(event.Message{Topic: topic, Payload: event.Payload(payload), Retained: true})
 }
 
 func (t *Trial) publish(message event.Message) time.Duration {
@@ -65,7 +65,7 @@ func (t *Trial) Check(c Command) Decision { return t.CheckWith(t.CheckPayload(c)
 // CheckWith sends a check that the scenario has altered, and waits for its decision.
 func (t *Trial) CheckWith(check Args) Decision {
 	asked := event.Payload(check)
-	t.Must(t.Rig.Pace(t.ctx, t.Rand.Float64(), asked.Text("action")))
+	t.Pace(asked.Text("action"))
 	defer t.Rig.Used(asked.Text("action"))
 
 	watch := t.FromNow()

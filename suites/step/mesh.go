@@ -122,9 +122,18 @@ func (t *Trial) UsingMesh(actions ...string) (done func()) {
 	if len(actions) == 0 {
 		return func() {}
 	}
-	t.Must(t.Rig.Pace(t.ctx, t.Rand.Float64(), actions...))
+	t.Pace(actions...)
 	t.expectCommands(actions...)
 	return func() { t.Rig.Used(actions...) }
+}
+
+// Pace waits until the mesh can take these actions. Where latency is measured,
+// that includes the backlog of earlier commands.
+func (t *Trial) Pace(actions ...string) {
+	if t.series.Timed {
+		t.Must(t.Rig.AwaitIdle(t.ctx))
+	}
+	t.Must(t.Rig.Pace(t.ctx, t.Rand.Float64(), actions...))
 }
 
 func (t *Trial) expectCommands(actions ...string) {

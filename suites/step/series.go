@@ -35,6 +35,9 @@ func (i *IDs) Next() string { return fmt.Sprintf("%010x", i.last.Add(1)%(1<<40))
 // Series is the trials of one scenario in one round. Scenarios never see it;
 // the Ginkgo adapter drives it.
 type Series struct {
+	// Timed is set if the trials measure latency.
+	Timed bool
+
 	ctx      context.Context
 	rig      *rig.Rig
 	scenario string
@@ -185,12 +188,12 @@ func (t *Trial) Settle() {
 		return
 	}
 	// The first command flushes the target, and the second the Guardian's audits
-	// of what the target sent. On slow nodes the gap before the first does that.
+	// of what the target sent. Nodes that poll are idle by the second, so they need only one.
 	for _, role := range t.series.targets {
-		t.Fence(role)
 		if t.Rig.Dialect.CommandGap == 0 {
 			t.Fence(role)
 		}
+		t.Fence(role)
 	}
 	t.flushMesh()
 }
