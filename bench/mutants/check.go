@@ -21,6 +21,9 @@ const (
 	compareCheck = "compare"
 )
 
+// seed is that of every run, so that a mutant meets just what the unmutated node passed.
+const seed = "1"
+
 // subject is a node to try.
 type subject struct {
 	name, node string
@@ -45,29 +48,34 @@ func suiteChecks() (names []string) {
 
 // check runs a suite, a soak or a comparison. An error means that it gave no verdict.
 func (w *workshop) check(ctx context.Context, s subject, name string) (finding, error) {
-	out := filepath.Join(w.dir, s.name, name)
-	// With one seed, a mutant meets just what the unmutated node passed.
-	meshbench := func(args ...string) (string, error) {
-		return execute(ctx, s.env, w.meshbench, append(args, "--seed", "1", "--out", out)...)
-	}
 	if name == compareCheck {
-		printed, exit := meshbench("ab", s.original, s.node, "--only", "closed-loop/sensor-read", "--rounds", "20", "--format", "json")
-		var result compare.Result
-		if err := json.Unmarshal([]byte(printed), &result); err != nil {
-			return finding{}, errors.Join(exit, err)
+		found, err := w.compare(ctx, s, "10")
+		if err == nil && found.by == "" && s.node != s.original {
+			return w.compare(ctx, s, "80") // a busy machine needs more rounds to be sure
 		}
-		return regression(result, s.metric)
+		return found, err
 	}
+	out := filepath.Join(w.dir, s.name, name)
 	work := []string{"--suite", name, "--rounds", "1", "--samples", "1", "--fail-fast"}
 	if name == soakCheck {
 		work = []string{"--commands", "1000"}
 	}
-	_, exit := meshbench(append([]string{"run", "--firmware", s.node}, work...)...)
+	_, exit := execute(ctx, s.env, w.meshbench, append([]string{"run", "--firmware", s.node, "--seed", seed, "--out", out}, work...)...)
 	result, err := report.Read(out)
 	if err != nil {
 		return finding{}, errors.Join(exit, err)
 	}
 	return failure(result)
+}
+
+func (w *workshop) compare(ctx context.Context, s subject, rounds string) (finding, error) {
+	printed, exit := execute(ctx, s.env, w.meshbench, "ab", s.original, s.node, "--only", "closed-loop/sensor-read",
+		"--rounds", rounds, "--seed", seed, "--format", "json", "--out", filepath.Join(w.dir, s.name, compareCheck+"-"+rounds))
+	var result compare.Result
+	if err := json.Unmarshal([]byte(printed), &result); err != nil {
+		return finding{}, errors.Join(exit, err)
+	}
+	return regression(result, s.metric)
 }
 
 func failure(result *report.Report) (finding, error) {
