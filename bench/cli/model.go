@@ -17,7 +17,7 @@ const keyVariable = "MESHBENCH_LLM_KEY"
 
 // modelKey takes the key out of the environment, so that no node or hook inherits it.
 var modelKey = sync.OnceValue(func() string {
-	defer os.Unsetenv(keyVariable) //nolint:errcheck // it cannot fail on Unix
+	defer os.Unsetenv(keyVariable)
 	return os.Getenv(keyVariable)
 })
 

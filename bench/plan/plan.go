@@ -142,15 +142,15 @@ func (p Plan) estimate(pace dialect.Dialect, from int, skipped func(spec.Scenari
 	for round := from; round < p.Selection.Rounds; round++ {
 		total += boot
 		for _, job := range p.Jobs(round) {
-			trials := time.Duration(job.WarmUps + job.Trials)
+			trials := job.WarmUps + job.Trials
 			switch {
 			case skipped(job.Scenario):
 			case job.WarmUps > 0 && slices.Contains(job.Scenario.Needs, rig.NeedGuardian):
-				total += (trials + 1) * (command + pace.ActionGap/2)
+				total += time.Duration(trials+1) * (command + pace.ActionGap/2)
 			case slices.Contains(job.Scenario.Needs, rig.NeedGuardian):
-				total += trials * onMesh
+				total += time.Duration(trials) * onMesh
 			default:
-				total += trials * local
+				total += time.Duration(trials) * local
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -43,7 +44,7 @@ func Use[JSON ~string](tool string, args JSON) Response { return Response{}.And(
 
 // And adds another tool call to the same response.
 func (r Response) And(tool, args string) Response {
-	r.Calls = append(r.Calls[:len(r.Calls):len(r.Calls)], Call{Tool: tool, Args: args})
+	r.Calls = append(slices.Clip(r.Calls), Call{Tool: tool, Args: args})
 	return r
 }
 

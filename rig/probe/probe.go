@@ -94,7 +94,7 @@ func (c *Client) hangUp() {
 		return
 	}
 	_ = c.link.conn.Close()
-	for range c.link.acks { //nolint:revive // waits for the reader to end
+	for range c.link.acks { // waits for the reader to end
 	}
 	c.link = nil
 }

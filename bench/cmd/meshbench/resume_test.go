@@ -37,7 +37,7 @@ func TestAKilledRunResumes(t *testing.T) {
 	for range *kills {
 		g, out := NewWithT(t), t.TempDir()
 		run := benchtest.Start(t, append(args, "--out", out)...)
-		g.Eventually(filepath.Join(out, "report.json"), patience, poll).Should(BeARegularFile())
+		g.Eventually(os.ReadFile, patience, poll).WithArguments(filepath.Join(out, "report.json")).ShouldNot(BeEmpty())
 		time.Sleep(time.Duration(moments.Int64N(int64(length))))
 		_ = run.Process.Kill() // it may have finished
 		run.Exit()
