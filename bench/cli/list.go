@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -42,9 +44,10 @@ func (c *listCommand) Run(streams Streams, catalogue Catalogue) error {
 	if err != nil {
 		return badInput(err)
 	}
-	table := tabwriter.NewWriter(streams.Out, 0, 0, 2, ' ', 0)
+	out := bufio.NewWriter(streams.Out)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, s := range scenarios {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", s.ID, strings.Join(s.Labels, ","), s.Title)
 	}
-	return table.Flush()
+	return errors.Join(table.Flush(), out.Flush())
 }

@@ -95,11 +95,13 @@ func jobs() []spec.Scenario {
 
 				running[1].stop()
 				running[1].end()
-				Expect(start(t, greeter, passing(`{"name":"fifth"}`)).end()).To(step.Have(step.Fields{"0.state": "done"}))
-				Expect(running[1].show()).To(step.FailWith("ESP_ERR_NOT_FOUND", "Lua job not found: "+running[1].id))
+				fifth := start(t, greeter, passing(`{"name":"fifth"}`))
+				// At a board's pace, the others are not far from their timeout.
 				for _, other := range []job{running[0], running[2], running[3]} {
 					Expect(other.stop()).To(step.Return("stop requested"))
 				}
+				Expect(fifth.end()).To(step.Have(step.Fields{"0.state": "done"}))
+				Expect(running[1].show()).To(step.FailWith("ESP_ERR_NOT_FOUND", "Lua job not found: "+running[1].id))
 			}),
 	}
 }
