@@ -5,8 +5,7 @@ COMMIT := $(shell git describe --always --dirty --abbrev=12 2>/dev/null)
 BUILD  := CGO_ENABLED=0 go build -ldflags '-s -w -X meshbench/bench/cli.commit=$(COMMIT)'
 
 # The race detector needs cgo, and so a C compiler.
-# NATS is left out of it: it races with itself when a client dies while subscribing.
-RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race -gcflags='github.com/nats-io/...=-race=false')
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 # flag passes the make variable $(2), if it is set, as the option $(1). The shell
 # reads it from the environment, so that its value is never taken for code.

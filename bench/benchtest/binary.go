@@ -7,14 +7,24 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/gofrs/flock"
 )
 
 // The go command keeps a tool's executable in its cache, so all packages' tests
 // share one build.
 var binary = sync.OnceValues(func() (string, error) {
+	// Two builds at once would each write the executable, which cannot run meanwhile.
+	building := flock.New(filepath.Join(os.TempDir(), fmt.Sprint("meshbench-test-build-", os.Getuid())))
+	if err := building.Lock(); err != nil {
+		return "", err
+	}
+	defer building.Close()
+
 	var complaint strings.Builder
 	cmd := exec.Command("go", "tool", "-n", "meshbench")
 	cmd.Dir, cmd.Env, cmd.Stderr = packageDir, append(os.Environ(), "CGO_ENABLED=0"), &complaint

@@ -131,7 +131,7 @@ func TestANodeThatExitsAtStartIsNamedWithItsLastWords(t *testing.T) {
 
 func TestKnownFailuresAreDraftedListedAndRerun(t *testing.T) {
 	g, out := NewWithT(t), t.TempDir()
-	const gap = "policy/allow-for-other-arguments"
+	const gap = "closed-loop/addressed-by-id-alone"
 	args := []string{"run", "--firmware", "ref", "--only", gap, "--only", sensorRead, "--rounds", "1", "--samples", "1"}
 	benchtest.Expect(t, 1, append(args, "--out", out)...)
 
