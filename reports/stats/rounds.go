@@ -19,6 +19,8 @@ const (
 	// spikeQuantile is where samples are capped. The rare spikes above it
 	// would drown a change in the rest of the tail.
 	spikeQuantile = 0.9
+	// largestTail keeps the estimate finite for samples that are orders of magnitude apart.
+	largestTail = 1e100
 )
 
 // Tails reduces each round of two sets of positive samples to one value. The
@@ -50,7 +52,7 @@ func shortfalls(rounds [][]float64, start, limit float64) []float64 {
 				excess += math.Log(min(v, limit) / start)
 			}
 		}
-		values[i] = start * math.Exp(excess/float64(len(round))/tailShare)
+		values[i] = min(start*math.Exp(excess/float64(len(round))/tailShare), largestTail)
 	}
 	return values
 }
