@@ -1,5 +1,7 @@
 package stats
 
+import "math"
+
 // Floor describes a run's round trips that involve no firmware. They show the
 // state that the host was in. It is zero if none were taken.
 type Floor struct {
@@ -25,6 +27,13 @@ func NewFloor(rounds ...[]float64) Floor {
 	}
 }
 
+// contended reports whether other work competed for the CPU. That hardly moves
+// a short round trip, but it stalls some for a scheduler's whole time slice.
+func (f Floor) contended() bool {
+	const stallTrips = 20
+	return f.Stall > stallTrips*f.Trip
+}
+
 // How much of a trial can be the host's work, counted in round trips.
 const (
 	// hostedTrips applies when the host also runs the nodes. A trial that is
@@ -44,7 +53,9 @@ type Mood struct {
 // Allowance returns how far the host alone could move a timing between the two
 // runs, given the faster of its two levels. The host's part of the timing may
 // scale as the floor did, and by as much again as the floor varies within a
-// run. A floor that fell counts like one that rose: a busy core speeds up some
+// run, or by half of that if both had the host to themselves.
+//
+// A floor that fell counts like one that rose: a busy core speeds up some
 // paths, by keeping caches warm, while it slows others.
 func (m Mood) Allowance(level float64) float64 {
 	if m.From.Trip == 0 || m.To.Trip == 0 {
@@ -55,7 +66,11 @@ func (m Mood) Allowance(level float64) float64 {
 	if !m.Hosted && level > hostedTrips*fast {
 		hostPart = relayedTrips * fast
 	}
-	return hostPart * (slow/fast*max(m.From.Spread, m.To.Spread) - 1)
+	spread := max(m.From.Spread, m.To.Spread)
+	if !m.From.contended() && !m.To.contended() {
+		spread = math.Sqrt(spread) // from the median to one quartile
+	}
+	return hostPart * (slow/fast*spread - 1)
 }
 
 // TailAllowance is the Allowance for the slow samples of a timing, which are
