@@ -22,10 +22,8 @@ type firmware struct {
 	system   *idf.System
 	identity identity.Identity
 	// tasks holds every goroutine of the boot, so that none outlives it.
-	tasks sync.WaitGroup
-	// stragglers wait for the parts that keep goroutines of their own.
-	stragglers []func()
-	restart    func()
+	tasks   sync.WaitGroup
+	restart func()
 
 	mesh     *mesh.Node
 	brain    *brain.Brain
@@ -43,7 +41,7 @@ func (m *machine) boot(ctx context.Context, reset string) error {
 		machine: m, system: idf.Boot(console), identity: identity.Stock(m.env.Role, m.env.NodeID),
 		restart: func() { end(errRestart) },
 	}
-	defer f.windDown()
+	defer f.tasks.Wait()
 	defer end(nil)
 
 	f.printBootloader(ctx, console, reset)
@@ -55,13 +53,6 @@ func (m *machine) boot(ctx context.Context, reset string) error {
 	f.system.Log("cli").Infof("Serial CLI started")
 	f.tasks.Go(func() { f.goOnline(ctx) })
 	return repl.Serve(ctx, f.commands)
-}
-
-func (f *firmware) windDown() {
-	f.tasks.Wait()
-	for _, wait := range f.stragglers {
-		wait()
-	}
 }
 
 // goOnline is the part of a boot that goes on behind the prompt.

@@ -33,9 +33,8 @@ func (f *firmware) compose(ctx context.Context) error {
 		Env: f.env, Gateway: gateway, FreePSRAM: func() int { return idf.FreeHeap().PSRAM },
 	})
 	release := f.release.Devices
-	devices := manifest.New(ctx, manifest.Config{Board: f.board, System: f.system, Flash: f.flash, Release: release.Manifests})
-	scripts := lua.New(ctx, lua.Config{System: f.system, Flash: f.flash, Release: release.Lua, Executor: f.brain})
-	f.stragglers = []func(){scripts.Wait, devices.Wait}
+	devices := manifest.New(ctx, manifest.Config{Board: f.board, System: f.system, Flash: f.flash, Release: release.Manifests, Tasks: &f.tasks})
+	scripts := lua.New(ctx, lua.Config{System: f.system, Flash: f.flash, Release: release.Lua, Executor: f.brain, Tasks: &f.tasks})
 
 	// local is what acts on this board, and all that a mesh command can run.
 	local := slices.Concat(hardware.Tools(f.board, f.system, release), devices.Tools())

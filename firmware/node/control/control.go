@@ -55,11 +55,8 @@ func (c *Control) Stopped() bool { return c.stopped.Load() }
 
 // Clearance says whether something other than a mesh command may drive an output now.
 func (c *Control) Clearance(ctx context.Context, action string, args tool.Args) tool.Result {
-	if c.Stopped() {
-		return blockedByStop()
-	}
 	cleared := c.node.Clear(ctx, action, args)
-	if c.Stopped() { // it may have come during the wait
+	if c.Stopped() { // asked last, since a stop may come during the wait
 		return blockedByStop()
 	}
 	return cleared

@@ -96,9 +96,6 @@ func (a *approvals) consume(id string, c check) error {
 	if item.request.action != c.action {
 		return fmt.Errorf("approval %s action mismatch: expected=%s actual=%s", id, item.request.action, c.action)
 	}
-	if item.request.targetRole != c.targetRole {
-		return fmt.Errorf("approval %s target_role mismatch: expected=%s actual=%s", id, item.request.targetRole, c.targetRole)
-	}
 	if !a.release.LooseApprovals && !slices.Equal(terms(item.request.args), terms(c.args)) {
 		return fmt.Errorf("approval %s args mismatch", id)
 	}

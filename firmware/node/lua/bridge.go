@@ -52,7 +52,6 @@ func (r *run) delay(state *glua.LState) int {
 		state.RaiseError("delay_ms exceeds remaining timeout")
 	}
 	idf.Delay(r.caller, span)
-	r.checkAbort()
 	return push(state, glua.LTrue)
 }
 

@@ -36,21 +36,17 @@ func (r *run) compile(source, chunkName string) (*glua.LFunction, error) {
 	}
 	replaceConcat(reflect.ValueOf(body))
 
-	// local (concat) = ...; return function(...) body end
+	// In `local (concat); return function(...) body end`, the local is the function's one upvalue.
 	proto, err := glua.Compile([]ast.Stmt{
-		&ast.LocalAssignStmt{Names: []string{concatName}, Exprs: []ast.Expr{&ast.Comma3Expr{}}},
+		&ast.LocalAssignStmt{Names: []string{concatName}},
 		&ast.ReturnStmt{Exprs: []ast.Expr{&ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: body}}},
 	}, chunkName)
 	if err != nil {
 		return nil, err
 	}
-	r.state.Push(r.state.NewFunctionFromProto(proto))
-	r.state.Push(r.state.NewFunction(r.concat))
-	if raised, ok := r.protectedCall(1); !ok {
-		return nil, errors.New(raised.String())
-	}
-	defer r.state.Pop(1)
-	return r.state.CheckFunction(-1), nil
+	chunk := r.state.NewFunctionFromProto(proto.FunctionPrototypes[0])
+	chunk.Upvalues = r.state.NewClosure(nil, r.state.NewFunction(r.concat)).Upvalues
+	return chunk, nil
 }
 
 func replaceConcat(node reflect.Value) {

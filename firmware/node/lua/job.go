@@ -64,7 +64,7 @@ func (rt *Runtime) startJob(ctx context.Context, args tool.Args) tool.Result {
 	}
 	q.argsJSON, q.outputBytes = idf.Cut(q.argsJSON, jobArgsBytes), jobOutputBytes
 	q.stop, j.requestStop = context.WithCancel(context.Background())
-	rt.running.Go(func() { rt.work(j, q) })
+	rt.Tasks.Go(func() { rt.work(j, q) })
 	return asJSON(struct {
 		Schema string `json:"schema"`
 		ID     string `json:"job_id"`

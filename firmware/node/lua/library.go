@@ -24,9 +24,7 @@ func (r *run) openLibraries() {
 	for _, open := range []glua.LGFunction{glua.OpenPackage, glua.OpenBase, glua.OpenTable, glua.OpenString, glua.OpenMath} {
 		call(state, state.NewFunction(open))
 	}
-	r.finalizable, r.dumped = state.CreateTable(0, 0), state.CreateTable(0, 0)
-	state.G.Registry.Append(r.finalizable)
-	state.G.Registry.Append(r.dumped)
+	r.finalizable, r.dumped = state.NewTypeMetatable("finalizable"), state.NewTypeMetatable("dumped")
 
 	globals, packages := state.G.Global, r.library("package")
 	state.SetFuncs(globals, functions{
@@ -132,7 +130,6 @@ func (r *run) collectGarbage(state *glua.LState) int {
 	if state.OptString(1, "collect") != "count" {
 		return push(state, glua.LNumber(0))
 	}
-	r.checkAbort()
 	return push(state, glua.LNumber(r.memory.weigh())/1024)
 }
 
@@ -198,7 +195,6 @@ func (r *run) searchPath(state *glua.LState) int {
 func (r *run) findModule(name, templates string) (path, source string) {
 	name = strings.ReplaceAll(name, ".", "/")
 	for template := range strings.SplitSeq(templates, ";") {
-		r.step()
 		r.reserve(len(name) * strings.Count(template, "?"))
 		path := strings.ReplaceAll(template, "?", name)
 		source, found := r.read(path)

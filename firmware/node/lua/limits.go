@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -37,21 +38,24 @@ func (s stepper) Done() <-chan struct{} {
 // step counts one instruction, or a like amount of work in a library function.
 // An abort is raised again at every step, so pcall cannot outlast it.
 func (r *run) step() {
-	r.steps++
-	if r.abort == nil && r.steps%stepsPerCheck != 0 {
-		return
+	if r.steps++; r.abort != nil || r.steps%stepsPerCheck == 0 {
+		r.checkLimits()
+	}
+}
+
+func (r *run) checkLimits() {
+	// A script that is over its quota would keep what it has if it could catch the error.
+	if r.abort == nil && !r.memory.fits(0) {
+		r.abort = errNoMemory
 	}
 	r.checkAbort()
-	r.reserve(0)
 	if r.steps%stepsPerHook == 0 {
 		r.raise(r.overdue())
 	}
 }
 
 func (r *run) checkAbort() {
-	if r.abort == nil {
-		r.abort = context.Cause(r.caller)
-	}
+	r.abort = cmp.Or(r.abort, context.Cause(r.caller))
 	if r.abort == nil && !r.Release.AbortIsCatchable {
 		r.abort = r.overdue()
 	}
@@ -71,16 +75,12 @@ func (r *run) overdue() error {
 	return nil
 }
 
-// reserve raises an error unless the script may take that many more bytes.
+// reserve counts a step, and raises an error unless the script may take that many more bytes.
 func (r *run) reserve(bytes int) {
-	if r.memory.fits(bytes) {
-		return
+	r.step()
+	if !r.memory.fits(bytes) {
+		r.raise(errNoMemory)
 	}
-	if bytes == 0 {
-		// It is already over its quota, and would keep what it has if it caught the error.
-		r.abort = errNoMemory
-	}
-	r.raise(errNoMemory)
 }
 
 // raise gives no position, like Lua's own memory error.

@@ -34,6 +34,8 @@ type Config struct {
 	Flash    *flash.Flash
 	Release  profile.Lua
 	Executor tool.Executor
+	// Tasks gets the goroutine of each job.
+	Tasks *sync.WaitGroup
 }
 
 // Runtime runs scripts for one boot. It is safe for concurrent use.
@@ -41,7 +43,6 @@ type Runtime struct {
 	Config
 	boot         context.Context
 	interpreters *semaphore.Weighted
-	running      sync.WaitGroup
 
 	mu        sync.Mutex
 	jobs      []*job
@@ -52,9 +53,6 @@ type Runtime struct {
 func New(boot context.Context, config Config) *Runtime {
 	return &Runtime{Config: config, boot: boot, interpreters: semaphore.NewWeighted(maxInterpreters)}
 }
-
-// Wait returns once every job has ended.
-func (rt *Runtime) Wait() { rt.running.Wait() }
 
 // Tools returns the nine tools. Asking for confirmation is the sandbox's business.
 func (rt *Runtime) Tools() []tool.Tool {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -33,9 +34,11 @@ func boot(t testing.TB, release profile.Profile, files map[string]string) *node 
 		NewWithT(t).Expect(storage.Files.WriteFile(name, []byte(text), 0o600)).To(Succeed())
 	}
 	n := &node{t: t}
-	n.Runtime = lua.New(t.Context(), lua.Config{System: idf.Boot(io.Discard), Flash: storage, Release: release.Devices.Lua, Executor: n})
+	n.Runtime = lua.New(t.Context(), lua.Config{
+		System: idf.Boot(io.Discard), Flash: storage, Release: release.Devices.Lua, Executor: n, Tasks: new(sync.WaitGroup),
+	})
 	n.tools = n.Tools()
-	t.Cleanup(func() { n.Wait(); storage.Close() })
+	t.Cleanup(func() { n.Tasks.Wait(); storage.Close() })
 	return n
 }
 
@@ -195,7 +198,7 @@ func TestANewJobTakesTheOldestFinishedSlot(t *testing.T) {
 	var ids []string
 	for range 6 {
 		ids = append(ids, tool.Args(n.call("lua_run_script_async", `{"path":"/spiffs/scripts/a.lua","timeout_ms":5000}`).Text).Text("job_id"))
-		n.Wait()
+		n.Tasks.Wait()
 	}
 	jobs := n.call("lua_list_jobs", "{}").Text
 	g.Expect(regexp.MustCompile(`lua-[0-9a-f]{8}`).FindAllString(jobs, -1)).To(HaveExactElements(ids[4], ids[5], ids[2], ids[3]))

@@ -20,24 +20,26 @@ type memory struct {
 	// held is the last weight, taken when the process had allocated weighedAt bytes.
 	held, weighedAt int
 	// building is the size of the strings that library functions have half built.
-	building int
-	sample   []metrics.Sample
+	building  int
+	allocated allocationGauge
 }
 
 func newMemory(state *glua.LState, quota int) memory {
-	m := memory{state: state, quota: quota, sample: []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}}
-	m.weighedAt = m.allocated()
-	return m
+	allocated := allocationGauge{{Name: "/gc/heap/allocs:bytes"}}
+	return memory{state: state, quota: quota, allocated: allocated, weighedAt: allocated.read()}
 }
 
-func (m *memory) allocated() int {
-	metrics.Read(m.sample)
-	return int(m.sample[0].Value.Uint64())
+// allocationGauge tells how many bytes the process has ever allocated.
+type allocationGauge []metrics.Sample
+
+func (g allocationGauge) read() int {
+	metrics.Read(g)
+	return int(g[0].Value.Uint64())
 }
 
 func (m *memory) fits(more int) bool {
 	room := m.quota - m.building - more
-	grown := m.allocated() - m.weighedAt
+	grown := m.allocated.read() - m.weighedAt
 	// Near the quota, some growth is let pass, or weighing would take all the time.
 	if grown > max(room-m.held, m.quota/8) || m.held > room {
 		m.weigh()
@@ -46,8 +48,7 @@ func (m *memory) fits(more int) bool {
 }
 
 func (m *memory) weigh() int {
-	m.held = weight(reflect.ValueOf(m.state))
-	m.weighedAt = m.allocated()
+	m.held, m.weighedAt = weight(reflect.ValueOf(m.state)), m.allocated.read()
 	return m.held
 }
 

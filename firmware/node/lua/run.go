@@ -36,7 +36,7 @@ type run struct {
 	unwatched bool
 
 	output strings.Builder
-	// finalizable and dumped are Lua tables so that they count as the script's memory.
+	// finalizable and dumped are tables in the registry, so that they count as the script's memory.
 	finalizable, dumped *glua.LTable
 }
 
@@ -87,7 +87,7 @@ func (r *run) execute(source, chunkName string) tool.Result {
 func (r *run) failure(raised glua.LValue) tool.Result {
 	reason := "unknown"
 	if glua.LVCanConvToString(raised) {
-		reason = idf.Cut(raised.String(), r.outputBytes)
+		reason = raised.String()
 	}
 	result := tool.Errorf(idf.Fail, "Lua failed: %s", reason)
 	result.Text = idf.Cut(result.Text, r.outputBytes)

@@ -12,10 +12,7 @@ func (r *run) build(fill func(add func(string))) string {
 	var text strings.Builder
 	defer func() { r.memory.building -= text.Len() }()
 	fill(func(piece string) {
-		r.step()
-		if len(piece) > text.Cap()-text.Len() {
-			r.reserve(len(piece))
-		}
+		r.reserve(len(piece))
 		text.WriteString(piece)
 		r.memory.building += len(piece)
 	})

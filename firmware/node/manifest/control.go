@@ -95,7 +95,7 @@ func (d *Devices) drive(o output, setting, durationMS int) {
 	}
 	timer, cancel := context.WithCancel(d.boot)
 	d.cancelRestore[o.pin] = cancel
-	d.restoring.Go(func() {
+	d.Tasks.Go(func() {
 		defer cancel()
 		idf.Delay(timer, millis(durationMS))
 		d.mu.Lock()

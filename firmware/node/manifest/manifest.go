@@ -42,13 +42,14 @@ type Config struct {
 	System  *idf.System
 	Flash   *flash.Flash
 	Release profile.Manifests
+	// Tasks gets the goroutine of each output that waits to be restored.
+	Tasks *sync.WaitGroup
 }
 
 // Devices serves the manifests for one boot. It is safe for concurrent use.
 type Devices struct {
 	Config
-	boot      context.Context
-	restoring sync.WaitGroup
+	boot context.Context
 
 	mu        sync.Mutex
 	cooldowns []cooldown
@@ -60,9 +61,6 @@ type Devices struct {
 func New(boot context.Context, config Config) *Devices {
 	return &Devices{Config: config, boot: boot, cancelRestore: map[int]context.CancelFunc{}}
 }
-
-// Wait returns once no output is waiting to be restored.
-func (d *Devices) Wait() { d.restoring.Wait() }
 
 // Tools returns the two tools, which act on this board. Forwarding a call to
 // another node is the caller's business.

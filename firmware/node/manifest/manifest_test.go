@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"sync"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -46,9 +47,10 @@ func boot(t *testing.T) node {
 	g.Expect(err).To(Succeed())
 	g.Expect(storage.Files.Mkdir("devices", 0o700)).To(Succeed())
 	devices := manifest.New(t.Context(), manifest.Config{
+		Tasks: new(sync.WaitGroup),
 		Board: hardware.NewBoard(wire.Instant), System: idf.Boot(io.Discard), Flash: storage, Release: profile.Ideal().Devices.Manifests,
 	})
-	t.Cleanup(func() { devices.Wait(); storage.Close() })
+	t.Cleanup(func() { devices.Tasks.Wait(); storage.Close() })
 	return node{g, devices, t}
 }
 
