@@ -10,7 +10,11 @@ import (
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
 	"github.com/testcontainers/testcontainers-go/log"
+
+	"meshbench/rig/docker/internal/noscan"
 )
+
+func init() { noscan.End() }
 
 // ErrNoEngine means that no Docker engine answers.
 var ErrNoEngine = errors.New("the docker rig needs a Docker engine, and none answers: start one, or use --rig local")
