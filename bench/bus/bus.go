@@ -6,7 +6,6 @@ package bus
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -17,7 +16,6 @@ import (
 type Bus[E any] struct {
 	mu            sync.Mutex
 	subscriptions []*Subscription[E]
-	closed        bool
 }
 
 // Subscription is one subscriber's queue.
@@ -45,11 +43,7 @@ func (b *Bus[E]) Subscribe(name string, capacity int, handle func(context.Contex
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.closed {
-		close(s.queue)
-	} else {
-		b.subscriptions = append(b.subscriptions, s)
-	}
+	b.subscriptions = append(b.subscriptions, s)
 	return s
 }
 
@@ -66,25 +60,6 @@ func (b *Bus[E]) Publish(event E) {
 	}
 }
 
-// Close closes every subscription, and returns their errors.
-func (b *Bus[E]) Close(ctx context.Context) error {
-	b.mu.Lock()
-	b.closed = true
-	subscriptions := slices.Clone(b.subscriptions)
-	b.mu.Unlock()
-
-	errs := make([]error, len(subscriptions))
-	var wg sync.WaitGroup
-	for i, s := range subscriptions {
-		wg.Go(func() { errs[i] = s.Close(ctx) })
-	}
-	wg.Wait()
-	return errors.Join(errs...)
-}
-
-// Dropped counts the events that the subscriber never got.
-func (s *Subscription[E]) Dropped() int { return int(s.dropped.Load()) }
-
 // Close takes no more events, and waits until the queued ones are handled or
 // ctx ends. It returns an error unless every event was handled.
 func (s *Subscription[E]) Close(ctx context.Context) error {
@@ -98,7 +73,7 @@ func (s *Subscription[E]) Close(ctx context.Context) error {
 	if err := s.panic.Load(); err != nil {
 		return *err
 	}
-	if n := s.Dropped(); n > 0 {
+	if n := s.dropped.Load(); n > 0 {
 		return fmt.Errorf("%s: too slow, missed %d events", s.name, n)
 	}
 	return nil
@@ -116,7 +91,6 @@ func (s *Subscription[E]) detach() {
 
 func (s *Subscription[E]) deliver(ctx context.Context, handle func(context.Context, E), event E) {
 	if ctx.Err() != nil {
-		s.dropped.Add(1)
 		return
 	}
 	defer func() {

@@ -20,9 +20,9 @@ func TestBadSubscribersHarmOnlyThemselves(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var b bus.Bus[int]
 		var got []int
-		b.Subscribe("good", 8, func(_ context.Context, n int) { time.Sleep(time.Second); got = append(got, n) })
-		b.Subscribe("panicky", 8, func(_ context.Context, n int) { panic(n) })
-		b.Subscribe("slow", 1, func(context.Context, int) { time.Sleep(time.Second) })
+		good := b.Subscribe("good", 8, func(_ context.Context, n int) { time.Sleep(time.Second); got = append(got, n) })
+		panicky := b.Subscribe("panicky", 8, func(_ context.Context, n int) { panic(n) })
+		slow := b.Subscribe("slow", 1, func(context.Context, int) { time.Sleep(time.Second) })
 		stuck := b.Subscribe("stuck", 2, func(ctx context.Context, _ int) { <-ctx.Done() })
 
 		begin := time.Now()
@@ -30,20 +30,20 @@ func TestBadSubscribersHarmOnlyThemselves(t *testing.T) {
 			b.Publish(n)
 			synctest.Wait()
 		}
-		if waited := time.Since(begin); waited != 0 || stuck.Dropped() != 2 {
-			t.Errorf("publishing took %s and dropped %d", waited, stuck.Dropped())
+		if waited := time.Since(begin); waited != 0 {
+			t.Errorf("publishing took %s", waited)
 		}
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		want := "panicky: panic: 0\nslow: too slow, missed 3 events\n" +
 			"stuck: still busy, with 2 events waiting: context deadline exceeded"
-		if err := b.Close(ctx); fmt.Sprint(err) != want {
+		if err := errors.Join(good.Close(ctx), panicky.Close(ctx), slow.Close(ctx), stuck.Close(ctx)); fmt.Sprint(err) != want {
 			t.Errorf("Close: %v", err)
 		}
 		synctest.Wait()
-		if !slices.Equal(got, []int{0, 1, 2, 3, 4}) || stuck.Dropped() != 4 {
-			t.Errorf("good got %v, stuck dropped %d", got, stuck.Dropped())
+		if !slices.Equal(got, []int{0, 1, 2, 3, 4}) {
+			t.Errorf("good got %v", got)
 		}
 	})
 }
@@ -54,10 +54,7 @@ func TestNothingIsDeliveredAfterClose(t *testing.T) {
 	early := b.Subscribe("early", 1, refuse)
 	err := errors.Join(early.Close(t.Context()), early.Close(t.Context()))
 	b.Publish(1)
-	err = errors.Join(err, b.Close(t.Context()))
-	late := b.Subscribe("late", 1, refuse)
-	b.Publish(2)
-	if err := errors.Join(err, late.Close(t.Context())); err != nil {
+	if err != nil {
 		t.Error(err)
 	}
 }

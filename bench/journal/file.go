@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"meshbench/reports/report"
@@ -87,6 +88,9 @@ func read(runDir string) (l ledger, whole int64, err error) {
 func (j *Journal) Add(entry Entry) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if entry.Note != "" && slices.Contains(j.ledger.notes, entry.Note) {
+		return // every trial may bring the same one, and each would wait for the disk
+	}
 	j.ledger.apply(entry)
 	if j.err != nil {
 		return

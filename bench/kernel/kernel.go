@@ -14,13 +14,11 @@
 package kernel
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 )
 
 // ErrStopped is the cause of Kernel.Context's end after an orderly Stop.
@@ -28,10 +26,8 @@ var ErrStopped = errors.New("services stopped")
 
 // Options tune a Kernel. The zero value is ready to use.
 type Options struct {
-	// CheckInterval is the pause between health checks; zero means one second.
-	CheckInterval time.Duration
-	// OnEvent, if set, is told of restarts and losses. It is called from
-	// several goroutines and must not block.
+	// OnEvent, if set, is told of restarts, and of optional services that are
+	// lost. It is called from several goroutines and must not block.
 	OnEvent func(Event)
 }
 
@@ -46,10 +42,9 @@ type Kernel struct {
 	shutDown    context.CancelFunc
 	supervisors sync.WaitGroup
 
-	mu       sync.Mutex
-	changed  *sync.Cond // any unit's state, or the end of a context
-	degraded []Failure
-	stopErr  error
+	mu      sync.Mutex
+	changed *sync.Cond // any unit's state, or the end of a context
+	stopErr error
 }
 
 // Start returns once every service is up or degraded. If a critical service
@@ -65,7 +60,6 @@ func Start(ctx context.Context, options Options, services ...Service) (*Kernel, 
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	options.CheckInterval = cmp.Or(options.CheckInterval, time.Second)
 	k := &Kernel{options: options, units: units}
 	k.changed = sync.NewCond(&k.mu)
 	k.ctx, k.fail = context.WithCancelCause(ctx)
@@ -89,14 +83,6 @@ func Start(ctx context.Context, options Options, services ...Service) (*Kernel, 
 // Context ends when the context given to Start does, when a critical service
 // is lost, or on Stop. [context.Cause] says which.
 func (k *Kernel) Context() context.Context { return k.ctx }
-
-// Degraded lists the optional services that were lost, or that failed to stop,
-// in the order in which it happened.
-func (k *Kernel) Degraded() []Failure {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return slices.Clone(k.degraded)
-}
 
 // Stop stops every service, dependents first, and returns the errors that
 // critical ones gave in stopping. Further calls only return the same result.
@@ -125,23 +111,16 @@ func (k *Kernel) update(change func()) {
 
 // lose gives a service up for good.
 func (k *Kernel) lose(u *unit, err error) {
-	failure := Failure{Service: u.Name, Err: err}
 	if u.Critical {
-		k.emit(Failed, failure)
 		k.fail(fmt.Errorf("%s: %w", u.Name, err))
 	} else {
-		k.emit(Degraded, failure)
+		k.emit(Degraded, u, err)
 	}
-	k.update(func() {
-		u.state = lost
-		if !u.Critical {
-			k.degraded = append(k.degraded, failure)
-		}
-	})
+	k.update(func() { u.state = lost })
 }
 
-func (k *Kernel) emit(kind EventKind, failure Failure) {
+func (k *Kernel) emit(kind EventKind, u *unit, err error) {
 	if k.options.OnEvent != nil {
-		k.options.OnEvent(Event{Kind: kind, Failure: failure})
+		k.options.OnEvent(Event{Kind: kind, Service: u.Name, Err: err})
 	}
 }

@@ -25,6 +25,8 @@ var errBroken = errors.New("broken")
 type diary struct {
 	mu      sync.Mutex
 	entries []string
+	// losses are why services were degraded.
+	losses []error
 }
 
 func (d *diary) add(entry string) {
@@ -43,7 +45,14 @@ func (d *diary) service(name string, needs ...string) kernel.Service {
 
 func (d *diary) start(t *testing.T, services ...kernel.Service) *kernel.Kernel {
 	t.Helper()
-	onEvent := func(e kernel.Event) { d.add(fmt.Sprintf("%s:%s", e.Kind, e.Service)) }
+	onEvent := func(e kernel.Event) {
+		d.add(fmt.Sprintf("%s:%s", e.Kind, e.Service))
+		if e.Kind == kernel.Degraded {
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			d.losses = append(d.losses, e.Err)
+		}
+	}
 	k, err := kernel.Start(t.Context(), kernel.Options{OnEvent: onEvent}, services...)
 	if err != nil {
 		t.Fatal(err)
@@ -180,7 +189,7 @@ func testOptionalFault(t *testing.T, phase, fault string) {
 	if !started.Equal(begin) || !stopped.Equal(end) {
 		t.Errorf("core was held up by %s and %s", started.Sub(begin), stopped.Sub(end))
 	}
-	if got := k.Degraded(); len(got) != 1 || !strings.HasSuffix(got[0].Err.Error(), phase+": "+fault) {
+	if got := d.losses; len(got) != 1 || !strings.HasSuffix(got[0].Error(), phase+": "+fault) {
 		t.Errorf("degraded: %v", got)
 	}
 }

@@ -74,24 +74,18 @@ func spawn(ctx context.Context, f func(context.Context) error) <-chan error {
 	return result
 }
 
-// Failure says what went wrong with a service.
-type Failure struct {
-	Service string
-	Err     error
-}
-
-// EventKind says what the kernel did about a Failure.
+// EventKind says what the kernel did about a service's fault.
 type EventKind string
 
-// The kinds of Event. A service is Degraded or Failed at most once.
+// The kinds of Event. A service is Degraded at most once.
 const (
 	Restarting EventKind = "restarting"
 	Degraded   EventKind = "degraded" // an optional service is lost for good
-	Failed     EventKind = "failed"   // a critical service is lost for good
 )
 
 // Event is a change in a service's health.
 type Event struct {
-	Kind EventKind
-	Failure
+	Kind    EventKind
+	Service string
+	Err     error
 }

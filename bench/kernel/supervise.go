@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// checkEvery is the pause between health checks.
+const checkEvery = time.Second
+
 // A service gets maxRestarts, with a doubling pause before each. It earns them
 // back only by staying healthy for stableAfter, so flapping uses them up too.
 const (
@@ -93,7 +96,7 @@ func (k *Kernel) live(life context.Context, u *unit) error {
 		return unlessRecalled(life, fmt.Errorf("start: %w", err))
 	}
 	k.update(func() { u.state, u.everUp = up, true })
-	fault := unlessRecalled(life, u.watch(life, k.options.CheckInterval))
+	fault := unlessRecalled(life, u.watch(life))
 	k.stopDependents(lease, u)
 	u.stopErr = u.call(lease, u.Stop)
 	return fault
@@ -129,12 +132,12 @@ func (u *unit) start(life, lease context.Context, endLease context.CancelFunc) e
 }
 
 // watch returns the first failed health check, or nil when life ends.
-func (u *unit) watch(life context.Context, interval time.Duration) error {
+func (u *unit) watch(life context.Context) error {
 	if u.Check == nil {
 		<-life.Done()
 		return nil
 	}
-	for since := time.Now(); sleep(life, interval); {
+	for since := time.Now(); sleep(life, checkEvery); {
 		if err := u.call(life, u.Check); err != nil {
 			return fmt.Errorf("health check: %w", err)
 		}
@@ -167,7 +170,7 @@ func (k *Kernel) backOff(ctx context.Context, u *unit, fault error) bool {
 		k.lose(u, fmt.Errorf("gave up after %d restarts: %w", maxRestarts, fault))
 		return false
 	}
-	k.emit(Restarting, Failure{Service: u.Name, Err: fault})
+	k.emit(Restarting, u, fault)
 	sleep(ctx, firstBackoff<<u.restarts)
 	u.restarts++
 	return true
