@@ -113,7 +113,7 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 
 // config checks all that the flags name, and starts nothing.
 func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Config, err error) {
-	config = runner.Config{FailFast: f.FailFast, LogBytes: f.logBytes(), Harness: version(), Progress: streams.Err}
+	config = runner.Config{FailFast: f.FailFast, Harness: version(), Progress: streams.Err}
 	if f.Seed == nil {
 		f.Seed = new(int64(rand.Int32()))
 	}

@@ -27,11 +27,3 @@ func (f *runFlags) soaking(catalogue Catalogue, progress io.Writer) (Catalogue, 
 	f.Rounds = 1
 	return Catalogue{soak.Suite(soak.Length(f.soakFlags), progress)}, nil
 }
-
-// logBytes keeps a soak's logs short. Its recording is a twentieth of their size.
-func (f soakFlags) logBytes() int {
-	if f == (soakFlags{}) {
-		return 0
-	}
-	return 1 << 20
-}

@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,15 +28,15 @@ const (
 	RigService = "rig"
 )
 
-// LogBytes bounds each readable log; the recording has no limit.
-const LogBytes = 32 << 20
+// The sizes at which a readable log stops taking trials that pass; the recording
+// has no limit. A board needs most of an hour for the first, and instant nodes
+// fill the second within a round.
+const pacedLogBytes, instantLogBytes = 32 << 20, 4 << 20
 
 // Site is where a lab is set up. Its services fill it in as they start.
 type Site struct {
 	// Dir takes the recording and the logs.
 	Dir string
-	// LogBytes, if set, replaces the usual limit.
-	LogBytes int
 	// Sinks are given every event too.
 	Sinks []record.Sink
 
@@ -48,7 +47,8 @@ type Site struct {
 
 // Start brings a lab up, with any further services.
 func (s *Site) Start(ctx context.Context, l Lab, options kernel.Options, more ...kernel.Service) (*kernel.Kernel, error) {
-	services := append(l.Services(s), critical(recorderService, nil, s.startRecorder, s.stopRecorder))
+	recorder := critical(recorderService, nil, func(context.Context) error { return s.startRecorder(l) }, s.stopRecorder)
+	services := append(l.Services(s), recorder)
 	return kernel.Start(ctx, options, append(services, more...)...)
 }
 
@@ -57,12 +57,12 @@ func (s *Site) scratch(name string) string { return filepath.Join(s.Dir, "scratc
 
 func livePath(dir string) string { return filepath.Join(dir, "live.json") }
 
-func (s *Site) startRecorder(context.Context) error {
+func (s *Site) startRecorder(l Lab) error {
 	// A killed run leaves its scratch behind.
 	if err := s.clear(); err != nil {
 		return err
 	}
-	files, err := FileSinks(s.Dir, cmp.Or(s.LogBytes, LogBytes))
+	files, err := FileSinks(s.Dir, l)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,11 @@ func (s *Site) startRecorder(context.Context) error {
 }
 
 // FileSinks write the recording and the logs in a folder.
-func FileSinks(dir string, logBytes int) ([]record.Sink, error) {
+func FileSinks(dir string, l Lab) ([]record.Sink, error) {
+	logBytes := instantLogBytes
+	if l.Describe().Paced {
+		logBytes = pacedLogBytes
+	}
 	logs, err := record.NewLogs(dir, logBytes)
 	if err != nil {
 		return nil, err

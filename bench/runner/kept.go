@@ -43,7 +43,7 @@ func (k *Kept) lend(ctx context.Context, chosen lab.Lab, dir string, referee rec
 	} else {
 		_ = k.Stop() // whatever ended it, this run gets a new one
 	}
-	sinks, err := lab.FileSinks(dir, lab.LogBytes)
+	sinks, err := lab.FileSinks(dir, chosen)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -24,7 +24,7 @@ func (r *Run) up(ctx context.Context) (err error) {
 	if kept := r.config.Kept; kept != nil {
 		r.site, r.rig, err = kept.lend(ctx, r.config.Lab, r.dir, r.referee.Sink())
 	} else {
-		r.site = &lab.Site{Dir: r.dir, LogBytes: r.config.LogBytes, Sinks: []record.Sink{r.referee.Sink()}}
+		r.site = &lab.Site{Dir: r.dir, Sinks: []record.Sink{r.referee.Sink()}}
 		r.rig, err = r.site.Start(ctx, r.config.Lab, r.supervision())
 	}
 	if err != nil {

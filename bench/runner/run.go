@@ -12,6 +12,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -52,8 +53,6 @@ type Config struct {
 	FailFast bool
 	// CrashRuleOnly makes notes of the referee's other findings, which then decide nothing.
 	CrashRuleOnly bool
-	// LogBytes, if set, replaces the usual limit of each readable log.
-	LogBytes int
 	// Secrets are masked in what hooks print, as the rig file's are.
 	Secrets []string
 	// Harness is the version of meshbench.
@@ -190,6 +189,8 @@ func (r *Run) supervision() kernel.Options {
 	return kernel.Options{OnEvent: func(e kernel.Event) {
 		if e.Kind == kernel.Degraded {
 			r.degrade(e.Service, e.Err)
+		} else {
+			r.journal.Add(journal.Entry{Note: fmt.Sprintf("The service %s was restarted: %v", e.Service, e.Err)})
 		}
 	}}
 }

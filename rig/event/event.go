@@ -127,9 +127,12 @@ const (
 	Attached   MarkKind = "attached"    // Text is the bench's Wiring
 	RoundBegan MarkKind = "round-began" // ID is the round's index in the report
 	TrialBegan MarkKind = "trial-began" // ID is the trial's, Text its scenario's
-	TrialEnded MarkKind = "trial-ended" // Text is its status
+	TrialEnded MarkKind = "trial-ended" // Text is TrialPassed, or says otherwise
 	Stimulus   MarkKind = "stimulus"    // something asked of the mesh; Text describes it
 )
+
+// TrialPassed is the text with which a trial that passed ends.
+const TrialPassed = "passed"
 
 // Mark places the harness's work among the events. Parent links stimuli into a
 // tree under their trial.

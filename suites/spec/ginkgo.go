@@ -16,6 +16,7 @@ import (
 	"github.com/onsi/gomega"
 
 	"meshbench/rig"
+	"meshbench/rig/event"
 	"meshbench/suites/step"
 )
 
@@ -146,7 +147,7 @@ func (x *execution) run(r *rig.Rig) {
 }
 
 func (x *execution) close() {
-	x.open.End(string(Passed))
+	x.open.End(event.TrialPassed)
 	x.open = nil
 }
 

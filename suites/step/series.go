@@ -95,7 +95,7 @@ func (t *Trial) open() {
 // go on for hours in bounded memory. The recording shows each lap as a trial.
 func (t *Trial) Lap() {
 	t.Undo()
-	t.mark(event.Mark{Kind: event.TrialEnded, ID: t.ID, Text: "passed"})
+	t.mark(event.Mark{Kind: event.TrialEnded, ID: t.ID, Text: event.TrialPassed})
 	t.Rig.Recorder.Drain()
 	t.Must(t.Rig.Recorder.Err())
 	clear(t.series.owners)
