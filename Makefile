@@ -1,7 +1,7 @@
 # `make bench` and `make test` need only Go and make. See README.md.
 
 PREFIX ?= /usr/local
-COMMIT := $(shell git describe --always --dirty --abbrev=12 2>/dev/null)
+COMMIT := $(or $(shell git describe --always --exclude='*' --dirty --abbrev=12 2>/dev/null),unknown)
 BUILD  := CGO_ENABLED=0 go build -ldflags '-s -w -X meshbench/bench/cli.commit=$(COMMIT)'
 
 # The race detector needs cgo, and so a C compiler.
@@ -10,7 +10,11 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # flag passes the make variable $(2), if it is set, as the option $(1). The shell
 # reads it from the environment, so that its value is never taken for code.
 flag = $(if $($(2)),$(1) "$$$(2)")
-export RIG CONFIG FIRMWARE TIMING SUITE LABEL KNOWN ROUNDS SAMPLES SEED OUT BASELINE BASE NEW PREFIX DESTDIR
+PATHS := CONFIG FIRMWARE KNOWN OUT BASELINE BASE NEW PREFIX DESTDIR
+export RIG TIMING SUITE LABEL ROUNDS SAMPLES SEED $(PATHS)
+
+# Only bash expands the ~ in an argument such as PREFIX=~/.local.
+$(foreach v,$(PATHS),$(if $(filter ~ ~/%,$(firstword $($(v)))),$(eval override $(v) := $$(HOME)$$(patsubst ~%,%,$$($(v))))))
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -29,7 +33,7 @@ dist:
 		name=meshbench-$(COMMIT)-$${platform%/*}-$${platform#*/}; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -trimpath -o dist/$$name/ ./bench/cmd/meshbench; \
 		cp -R README.md CHANGELOG.md docs examples dist/$$name; \
-		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		COPYFILE_DISABLE=1 tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done
 
