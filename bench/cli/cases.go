@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -29,22 +28,22 @@ const (
 
 // caseFlags are those of ESPAgent's Python runner.
 type caseFlags struct {
-	Cases              []string `group:"Case files" sep:"none" placeholder:"FILE" help:"JSONL case file; may be repeated. Without --suite, only cases run."`
-	CaseFilter         string   `group:"Case files" placeholder:"TEXT" help:"Take the cases with this in their id, name or skill."`
-	SkillsDir          string   `group:"Case files" placeholder:"DIR" help:"Add a case for each skill here (default: spiffs_data/skills, if it exists)."`
-	NoAutoSkillCases   bool     `group:"Case files" help:"Add no case for skills."`
-	Ports              portList `group:"Case files" placeholder:"PORT ..." help:"Run on the boards at these ports, with no rig file."`
-	NoRoleCheck        bool     `group:"Case files" help:"Let a case's port mean that port, and not a role."`
-	NoResourceSnapshot bool     `group:"Case files" help:"Leave heap and cache figures out of the summary."`
-	Echo               bool     `group:"Case files" help:"Show the lines that each case is judged on."`
-	OutDir             string   `group:"Case files" placeholder:"DIR" help:"Folder for the summary and case logs (default: the run's)."`
-	RunID              string   `group:"Case files" placeholder:"ID" help:"Their name (default: the local time)."`
+	Cases              []string `sep:"none" placeholder:"FILE" help:"JSONL case file; may be repeated. Without --suite, only cases run."`
+	CaseFilter         string   `placeholder:"TEXT" help:"Take the cases with this in their id, name or skill."`
+	SkillsDir          string   `placeholder:"DIR" help:"Add a case for each skill here (default: spiffs_data/skills, if it exists)."`
+	NoAutoSkillCases   bool     `help:"Add no case for skills."`
+	Ports              portList `placeholder:"PORT ..." help:"Run the cases on the boards at these ports, with no rig file."`
+	NoRoleCheck        bool     `help:"Let a case's port mean that port, and not a role."`
+	NoResourceSnapshot bool     `help:"Leave heap and cache figures out of the summary."`
+	Echo               bool     `help:"Show the lines that each case is judged on."`
+	OutDir             string   `placeholder:"DIR" help:"Folder for the summary and case logs (default: the run's)."`
+	RunID              string   `placeholder:"ID" help:"Name of the summary and case logs (default: the local time)."`
 }
 
 // caseQueries answer without a rig.
 type caseQueries struct {
-	ListCases    bool `group:"Case files" help:"List the selected cases, and open no port."`
-	ValidateOnly bool `group:"Case files" help:"Check the selected cases, and open no port."`
+	ListCases    bool `help:"List the selected cases, and open no port."`
+	ValidateOnly bool `help:"Check the selected cases, and open no port."`
 }
 
 // portList takes every word up to the next flag, as argparse does.
@@ -62,15 +61,20 @@ func (l *portList) Decode(ctx *kong.DecodeContext) error {
 	return nil
 }
 
-// withDefaults fills in the Python runner's paths.
-func (f caseFlags) withDefaults() caseFlags {
+func (f caseFlags) asksForCases() bool { return !reflect.ValueOf(f).IsZero() }
+
+// readCases fills in the Python runner's paths, and reads what they select.
+func (f *caseFlags) readCases() ([]*cases.Case, error) {
 	if len(f.Cases) == 0 {
+		if _, err := os.Stat(upstreamCases); err != nil {
+			return nil, fmt.Errorf("these flags are for case files: give --cases FILE, or run this in ESPAgent's source, which has %s", upstreamCases)
+		}
 		f.Cases = []string{upstreamCases}
 	}
 	if _, err := os.Stat(upstreamSkills); err == nil {
 		f.SkillsDir = cmp.Or(f.SkillsDir, upstreamSkills)
 	}
-	return f
+	return f.selection().Read()
 }
 
 func (f caseFlags) selection() cases.Selection {
@@ -78,8 +82,7 @@ func (f caseFlags) selection() cases.Selection {
 }
 
 func (q caseQueries) answer(out io.Writer, f caseFlags) error {
-	f = f.withDefaults()
-	selected, err := f.selection().Read()
+	selected, err := f.readCases()
 	if err != nil {
 		return badInput(err)
 	}
@@ -93,18 +96,13 @@ func (q caseQueries) answer(out io.Writer, f caseFlags) error {
 	return nil
 }
 
-// takeCases reads the case files, if the flags ask for any, and selects their
-// suite. It returns nil if they do not.
-func (f *runFlags) takeCases(streams Streams) (*cases.Run, error) {
-	if reflect.ValueOf(f.caseFlags).IsZero() {
+// takeCases reads the case files, if the flags ask for any. It returns nil if they do not.
+func (f *caseFlags) takeCases(streams Streams) (*cases.Run, error) {
+	if !f.asksForCases() {
 		return nil, nil
 	}
-	if f.soakFlags != (soakFlags{}) {
-		return nil, errors.New("a soak has its own workload, so it takes no cases")
-	}
-	f.caseFlags = f.withDefaults()
 	f.RunID = cmp.Or(f.RunID, time.Now().Format("20060102_150405"))
-	selected, err := f.selection().Read()
+	selected, err := f.readCases()
 	run := &cases.Run{Cases: selected, ByPort: f.NoRoleCheck, Snapshots: !f.NoResourceSnapshot}
 	if f.Echo {
 		run.Echo = streams.Err
@@ -131,19 +129,14 @@ func (f runFlags) labForCases(streams Streams) (lab.Lab, rigfile.File, error) {
 	return chosen, request.File, err
 }
 
-// planCases adds the cases to what a run selects. Alone, each runs once a round,
-// as it need not be repeatable, and on boards for one round, as it may be paid for.
-func planCases(filter *plan.Filter, size *plan.Size, onBoards bool) {
-	if !slices.Contains(filter.Suites, cases.SuiteName) {
-		filter.Suites = append(slices.Clone(filter.Suites), cases.SuiteName)
-	}
-	if len(filter.Suites) > 1 {
-		return
-	}
+// sizeOfCases is for cases that run alone. Each runs once a round, as it need not
+// be repeatable, and on boards for one round, as it may be paid for.
+func sizeOfCases(size plan.Size, onBoards bool) plan.Size {
 	size.Samples = cmp.Or(size.Samples, 1)
 	if onBoards {
 		size.Rounds = cmp.Or(size.Rounds, 1)
 	}
+	return size
 }
 
 // summarize returns what writes the Python runner's files when the run ends.

@@ -5,9 +5,12 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -17,13 +20,37 @@ import (
 )
 
 type commands struct {
-	runCommands
-	reportCommands
-	viewCommands
-	rigCommands
-	firmwareCommands
+	runCommands      `group:"Running:"`
+	rigCommands      `group:"Boards:"`
+	firmwareCommands `group:"Boards:"`
+	reportCommands   `group:"Comparing:"`
+	viewCommands     `group:"Looking into a run:"`
+	fileCommands     `group:"Your own files:"`
+
+	Version    versionCommand    `cmd:"" help:"Print the version and commit."`
 	Completion completionCommand `cmd:"" help:"Print the lines that turn on completion in a shell."`
 	Sweep      sweepCommand      `cmd:"" hidden:""`
+}
+
+type runCommands struct {
+	Run  runCommand  `cmd:"" help:"Run suites on a rig, and write a report."`
+	AB   abCommand   `cmd:"" name:"ab" help:"Run two builds in interleaved rounds, and compare them."`
+	List listCommand `cmd:"" help:"List scenarios and their labels."`
+}
+
+type viewCommands struct {
+	Report exportCommand `cmd:"" help:"Print a run as text, HTML, Markdown, CSV, JUnit, Go benchmarks or Prometheus metrics."`
+	View   viewCommand   `cmd:"" help:"Serve a page that shows a live mesh, or plays back a run."`
+	Trace  traceCommand  `cmd:"" help:"Print what a trial set going, as a tree with times."`
+	Logs   logsCommand   `cmd:"" help:"Print all that a run recorded."`
+	Replay replayCommand `cmd:"" help:"Have the referee judge a saved recording again, with no rig."`
+}
+
+type fileCommands struct {
+	Validate validateCommand `cmd:"" help:"Check rig, scenario, case, known-issue and manifest files."`
+	Schema   schemaCommand   `cmd:"" help:"Print the JSON Schema of a kind of file."`
+	Watch    watchCommand    `cmd:"" help:"Keep the rig up, and run scenario files again as they are saved."`
+	Known    knownCommand    `cmd:"" help:"Draft a known-issues file from a run's failures."`
 }
 
 // Streams are the process's standard streams: results go to Out, progress to Err.
@@ -35,31 +62,63 @@ type Streams struct {
 // Main runs the command in os.Args and returns its exit status. A team's own
 // suites join the built-in ones.
 func Main(own ...spec.Suite) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
 	modelKey()
-	return Execute(ctx, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, own...)
+	return execute(untilSignal, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, own)
+}
+
+// untilSignal is called only for a command that takes a context. A signal ends
+// any other command at once.
+func untilSignal() context.Context {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	// Asking for the signal would undo nohup.
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, _ := signal.NotifyContext(context.Background(), signals...) //nolint:govet // it lasts as long as the process
+	return ctx
 }
 
 // Execute runs one command line and returns its exit status.
 func Execute(ctx context.Context, args []string, streams Streams, own ...spec.Suite) int {
+	return execute(func() context.Context { return ctx }, args, streams, own)
+}
+
+func execute(ctx func() context.Context, args []string, streams Streams, own []spec.Suite) int {
 	catalogue := func() Catalogue { return append(suites.BuiltIn(), own...) }
 	parser := kong.Must(&commands{},
 		kong.Name("meshbench"),
 		kong.Description("Benchmark and regression harness for ESPAgent firmware."),
 		kong.Writers(streams.Out, streams.Err),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.BindSingletonProvider(ctx),
 		kong.Bind(streams),
 		kong.BindToProvider(catalogue),
 	)
 	answerShell(parser, catalogue)
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(spelledOut(args))
 	if err != nil {
-		return exitStatus(streams.Err, badInput(err))
+		return exitStatus(streams.Err, badInput(pointToHelp(err)))
 	}
 	return exitStatus(streams.Err, command.Run())
+}
+
+// spelledOut takes the other ways in which people ask for help or the version.
+func spelledOut(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help":
+		return append(slices.Clone(args[1:]), "--help")
+	case args[0] == "--version":
+		return []string{"version"}
+	}
+	return args
+}
+
+func pointToHelp(err error) error {
+	command := "meshbench"
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context.Selected() != nil {
+		command = parse.Context.Selected().FullPath()
+	}
+	return fmt.Errorf("%w (see `%s --help`)", err, command)
 }

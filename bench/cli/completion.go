@@ -7,6 +7,7 @@ import (
 	"github.com/posener/complete"
 	"github.com/willabides/kongplete"
 
+	"meshbench/bench/filekind"
 	"meshbench/bench/lab"
 	"meshbench/bench/plan"
 	"meshbench/firmware/wire"
@@ -16,14 +17,26 @@ type completionCommand struct {
 	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
 }
 
-// Each script has the shell ask meshbench itself, and fall back on file names.
+// completionScripts have each shell ask meshbench itself, and fall back on file
+// names. It answers --flag=value with the value alone, as bash wants it.
+var completionScripts = map[string]string{
+	"bash": `complete -o default -C meshbench meshbench`,
+	"zsh": `(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
+_meshbench() {
+  local -a answers=(${(f)"$(COMP_LINE="${words[1,CURRENT]}" meshbench)"})
+  compset -P '--*='
+  compadd -a answers || _files
+}
+compdef _meshbench meshbench`,
+	"fish": `function __meshbench
+  set -l flag (string match -r -- '^--[^=]*=' (commandline -ct))
+  string join \n -- "$flag"(COMP_LINE=(commandline -cp) meshbench)
+end
+complete -c meshbench -a '(__meshbench)'`,
+}
+
 func (c *completionCommand) Run(streams Streams) error {
-	const bash = "complete -o default -C meshbench meshbench"
-	_, err := fmt.Fprintln(streams.Out, map[string]string{
-		"bash": bash,
-		"zsh":  "autoload -U +X compinit bashcompinit && compinit && bashcompinit\n" + bash,
-		"fish": "complete -c meshbench -a '(COMP_LINE=(commandline -cp) meshbench)'",
-	}[c.Shell])
+	_, err := fmt.Fprintln(streams.Out, completionScripts[c.Shell])
 	return err
 }
 
@@ -32,7 +45,14 @@ func answerShell(parser *kong.Kong, catalogue func() Catalogue) {
 	kongplete.Complete(parser, kongplete.WithPredictors(map[string]complete.Predictor{
 		"rig":     complete.PredictSet(string(lab.Local), string(lab.Docker), string(lab.HIL)),
 		"timing":  complete.PredictSet(string(wire.Instant), string(wire.ESP32S3)),
-		"release": complete.PredictOr(complete.PredictSet(lab.Releases()...), complete.PredictFiles("*")),
+		"release": complete.PredictSet(lab.Releases()...),
+		"kind":    complete.PredictSet(filekind.Names()...),
+		"role": complete.PredictFunc(func(complete.Args) (names []string) {
+			for _, role := range append(wire.MeshRoles(), wire.Edge) {
+				names = append(names, role.Short())
+			}
+			return names
+		}),
 		"suite": complete.PredictFunc(func(complete.Args) []string {
 			names := []string{plan.AllSuites}
 			for _, suite := range catalogue() {

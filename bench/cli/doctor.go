@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"meshbench/bench/doctor"
 	"meshbench/bench/lab"
@@ -16,6 +17,9 @@ type doctorCommand struct {
 
 func (c doctorCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
 	chosen, file, err := rigFlags{Rig: string(lab.HIL), Config: c.Config, lockFlag: c.lockFlag}.lab(streams)
+	if _, absent := os.Stat(c.Config); absent != nil {
+		err = fmt.Errorf("%w; `meshbench rig init` writes a rig file", absent)
+	}
 	if err != nil {
 		return badInput(err)
 	}

@@ -80,8 +80,8 @@ type firmwareBuild struct {
 	Broker    string      `placeholder:"HOST:PORT" help:"The broker, as the boards reach it."`
 	LLMURL    string      `name:"llm-url" placeholder:"URL" help:"The scripted LLM, as the boards reach it."`
 	FeishuURL string      `placeholder:"URL" help:"The Feishu stand-in, as the boards reach it. Without it the channel is off."`
-	Prefix    wire.Prefix `default:"espagent" help:"The topic prefix."`
-	Out       string      `default:"build-lab" help:"A new folder, or an earlier lab build to replace."`
+	Prefix    wire.Prefix `default:"espagent" placeholder:"TEXT" help:"The topic prefix (default: ${default})."`
+	Out       string      `default:"build-lab" placeholder:"DIR" help:"A new folder, or an earlier lab build to replace (default: ${default})."`
 	IDF       string      `name:"idf" placeholder:"PROGRAM" help:"The program to use for idf.py."`
 }
 

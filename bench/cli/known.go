@@ -6,15 +6,15 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"meshbench/bench/known"
-	"meshbench/reports/report"
 )
 
 type knownCommand struct {
-	From string `required:"" help:"A run's folder or its report.json." placeholder:"RUN"`
+	From string `required:"" help:"A run's folder, report or archive; a build; or latest." placeholder:"RUN"`
+	storeFlag
 }
 
 func (c *knownCommand) Run(streams Streams) error {
-	run, err := report.Read(c.From)
+	_, run, err := c.earlierRun(c.From)
 	if err != nil {
 		return badInput(err)
 	}

@@ -8,23 +8,8 @@ import (
 	"text/tabwriter"
 
 	"meshbench/bench/plan"
-	"meshbench/suites/spec"
+	"meshbench/reports/render/words"
 )
-
-// Catalogue is the suites that the binary knows.
-type Catalogue []spec.Suite
-
-// selectionFlags choose scenarios.
-type selectionFlags struct {
-	Suite []string `help:"Suite to take, or all; may be repeated (default: the quick suites)." placeholder:"NAME" predictor:"suite"`
-	Label string   `help:"Ginkgo label expression, such as 'policy && !hardening'." placeholder:"EXPR"`
-	Only  []string `help:"Id of a scenario to take; may be repeated." placeholder:"ID" predictor:"scenario"`
-	Shard string   `help:"Take the Ith of N equal shares." placeholder:"I/N"`
-}
-
-func (f selectionFlags) filter() plan.Filter {
-	return plan.Filter{Suites: f.Suite, Label: f.Label, Only: f.Only, Shard: f.Shard}
-}
 
 type listCommand struct {
 	selectionFlags
@@ -32,22 +17,21 @@ type listCommand struct {
 }
 
 func (c *listCommand) Run(streams Streams, catalogue Catalogue) error {
-	filter := c.filter()
-	catalogue, err := c.addScenarios(catalogue, &filter)
-	if err != nil {
+	chosen := c.choose(catalogue)
+	if err := chosen.addScenarios(c.Scenarios); err != nil {
 		return badInput(err)
 	}
-	if len(filter.Suites) == 0 {
-		filter.Suites = []string{plan.AllSuites}
+	if len(chosen.filter.Suites) == 0 {
+		chosen.filter.Suites = []string{plan.AllSuites}
 	}
-	scenarios, _, err := filter.Select(catalogue)
+	planned, err := chosen.plan(plan.Size{}, 0)
 	if err != nil {
 		return badInput(err)
 	}
 	out := bufio.NewWriter(streams.Out)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	for _, s := range scenarios {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", s.ID, strings.Join(s.Labels, ","), s.Title)
+	for _, s := range planned.Scenarios {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", s.ID, strings.Join(s.Labels, ","), words.Line(s.Title))
 	}
 	return errors.Join(table.Flush(), out.Flush())
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"sync"
 
 	"meshbench/bench/lab"
@@ -21,6 +20,12 @@ var modelKey = sync.OnceValue(func() string {
 	return os.Getenv(keyVariable)
 })
 
+// The modes of --llm that are no folder.
+const (
+	scripted = "scripted"
+	live     = "live"
+)
+
 // modelFlags put a real model, or a recording of one, behind the agent.
 type modelFlags struct {
 	LLM      string `name:"llm" help:"scripted (the default); live, with the key in MESHBENCH_LLM_KEY; or the folder of a live run, to play its answers again." placeholder:"MODE"`
@@ -28,29 +33,27 @@ type modelFlags struct {
 	LLMModel string `name:"llm-model" help:"The live model's name." placeholder:"NAME"`
 }
 
-// withModel adds the model's suite, and selects it, if a model was asked for.
-func (f *runFlags) withModel(catalogue Catalogue, l lab.Lab) (Catalogue, lab.Lab, error) {
+// withModel adds the model's suite, if a model was asked for.
+func (f modelFlags) withModel(chosen *choice, l lab.Lab) (lab.Lab, error) {
 	source, mode, err := f.source()
 	if source == nil || err != nil {
-		return catalogue, l, err
+		return l, err
 	}
-	if !slices.Contains(f.Suite, model.Name) {
-		f.Suite = append(slices.Clone(f.Suite), model.Name)
-	}
-	return append(slices.Clone(catalogue), model.Suite(source)), modelLab{Lab: l, mode: mode}, nil
+	chosen.add(model.Suite(source))
+	return modelLab{Lab: l, mode: mode}, nil
 }
 
 func (f modelFlags) source() (source model.Source, mode string, err error) {
-	switch live := f.LLM == "live"; {
-	case live != (f.LLMURL != "") || live != (f.LLMModel != ""):
+	switch isLive := f.LLM == live; {
+	case isLive != (f.LLMURL != "") || isLive != (f.LLMModel != ""):
 		return nil, "", errors.New("--llm live, --llm-url and --llm-model go together")
-	case live:
+	case isLive:
 		endpoint, err := llm.NewEndpoint(f.LLMURL, f.LLMModel, modelKey())
 		if err != nil {
 			return nil, "", fmt.Errorf("--llm-url: %w", err)
 		}
 		return model.Live{Endpoint: endpoint}, "live " + f.LLMModel, nil
-	case f.LLM == "" || f.LLM == "scripted":
+	case f.LLM == "" || f.LLM == scripted:
 		return nil, "", nil
 	}
 	recorded, err := model.ReadRecorded(os.DirFS(f.LLM))

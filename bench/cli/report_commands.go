@@ -31,7 +31,7 @@ type thresholdFlag struct {
 }
 
 type formatFlag struct {
-	Format string `enum:"text,markdown,json,html" default:"text" help:"One of ${enum}."`
+	Format string `enum:"text,markdown,json,html" default:"text" placeholder:"FORMAT" help:"text (the default), markdown, json or html."`
 }
 
 // renderers write one kind of result in each format but JSON.

@@ -3,12 +3,13 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"meshbench/bench/lab"
 	"meshbench/bench/runner"
 	"meshbench/reports/report"
+	"meshbench/suites/scenariofile"
 )
 
 // narrowToFailed selects what did not pass in an earlier run.
@@ -16,7 +17,7 @@ func (c *runCommand) narrowToFailed() error {
 	if c.RerunFailed == "" {
 		return nil
 	}
-	earlier, err := report.Read(c.RerunFailed)
+	dir, earlier, err := c.earlierRun(c.RerunFailed)
 	if err != nil {
 		return err
 	}
@@ -31,23 +32,32 @@ func (c *runCommand) narrowToFailed() error {
 	if c.Seed == nil {
 		c.Seed = &earlier.Seed
 	}
-	return c.recallRig(earlier)
-}
-
-// recallRig takes what the flags leave open from the earlier run, so that its
-// failures cannot pass by running on the built-in nodes.
-func (c *runCommand) recallRig(earlier *report.Report) error {
-	if c.Rig != "" && c.Rig != earlier.Rig.Kind || len(c.Ports) > 0 {
-		return nil
-	}
-	_, stored, err := invocationOf(filepath.Clean(strings.TrimSuffix(c.RerunFailed, report.FileName)))
+	_, stored, err := invocationOf(dir)
 	if err != nil {
-		if c.Rig == "" && c.Firmware == "" {
+		if c.Rig == "" && c.Firmware == "" && len(c.Ports) == 0 {
 			return fmt.Errorf("%s does not say how it was run, so name its --rig or --firmware: %w", c.RerunFailed, err)
 		}
 		return nil
 	}
-	c.Rig, c.Config, c.Known = earlier.Rig.Kind, cmp.Or(c.Config, stored.Config), cmp.Or(c.Known, stored.Known)
+	if len(c.Scenarios) == 0 && slices.ContainsFunc(c.Only, isFromFile) {
+		c.Scenarios = stored.Scenarios
+	}
+	c.recallRig(earlier.Rig.Kind, stored)
+	return nil
+}
+
+func isFromFile(id string) bool { return strings.HasPrefix(id, scenariofile.SuiteName+"/") }
+
+// recallRig takes what the flags leave open from the earlier run, so that its
+// failures cannot pass by running on the built-in nodes.
+func (c *runCommand) recallRig(kind string, stored runFlags) {
+	if c.Rig != "" && c.Rig != kind || len(c.Ports) > 0 {
+		return
+	}
+	if c.Config == "" && c.asksForCases() {
+		c.Ports = stored.Ports
+	}
+	c.Rig, c.Config, c.Known = kind, cmp.Or(c.Config, stored.Config), cmp.Or(c.Known, stored.Known)
 	c.Timing, c.Files = cmp.Or(c.Timing, stored.Timing), cmp.Or(c.Files, stored.Files)
 	if len(c.Roles) == 0 {
 		c.Roles = stored.Roles
@@ -56,5 +66,4 @@ func (c *runCommand) recallRig(earlier *report.Report) error {
 	if lab.Kind(c.Rig) != lab.HIL {
 		c.Firmware = cmp.Or(c.Firmware, stored.Firmware)
 	}
-	return nil
 }

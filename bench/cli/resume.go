@@ -7,12 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
+	"regexp"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
-
-	"meshbench/bench/journal"
 )
 
 // recallResumed takes the flags from the run to be resumed. The firmware and
@@ -21,6 +20,14 @@ import (
 func (c *runCommand) recallResumed() error {
 	if c.Resume == "" {
 		return nil
+	}
+	// A folder is taken as it is: its journal is all that resuming needs.
+	if info, err := os.Stat(c.Resume); err != nil || !info.IsDir() {
+		runs, err := c.store().Find(c.Resume)
+		if err != nil {
+			return fmt.Errorf("there is no run to resume: %w", err)
+		}
+		c.Resume = runs[0].Path
 	}
 	header, stored, err := invocationOf(c.Resume)
 	if err != nil {
@@ -31,75 +38,56 @@ func (c *runCommand) recallResumed() error {
 	stored.WaitForLock = given.WaitForLock
 	stored.Rounds, stored.Samples = count(header.Planned.Selection.Rounds), count(header.Planned.Selection.Samples)
 	stored.Rig = cmp.Or(stored.Rig, header.Planned.Rig.Kind)
-
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[runFlags]()) {
-		now, then := reflect.ValueOf(given).FieldByIndex(field.Index), reflect.ValueOf(stored).FieldByIndex(field.Index)
-		if !field.Anonymous && !now.IsZero() && !reflect.DeepEqual(now.Interface(), then.Interface()) {
-			return fmt.Errorf("a resumed run keeps its plan, and %s began with another %s", c.Resume, field.Name)
-		}
+	if flag := given.atOddsWith(stored); flag != "" {
+		return fmt.Errorf("a resumed run keeps its plan, and %s began with another --%s", c.Resume, flag)
 	}
 	c.runFlags = stored
-	if gate := gjson.GetBytes(header.Invocation, gateKey); gate.Exists() && c.Baseline == "" {
-		c.Store = cmp.Or(c.Store, gate.Get("Store").Str)
-		return json.Unmarshal([]byte(gate.Raw), &c.gateFlags)
-	}
-	return nil
+	return c.recallGate(header.Invocation)
 }
 
-// invocationOf reads the flags that the run in a folder began with.
-func invocationOf(dir string) (header journal.Header, flags runFlags, err error) {
-	if header, err = journal.ReadHeader(dir); err != nil {
-		return header, flags, err
+// atOddsWith names a flag that is given, and has another value in stored.
+func (f runFlags) atOddsWith(stored runFlags) string {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[runFlags]()) {
+		now, then := reflect.ValueOf(f).FieldByIndex(field.Index), reflect.ValueOf(stored).FieldByIndex(field.Index)
+		if !field.Anonymous && !now.IsZero() && !reflect.DeepEqual(now.Interface(), then.Interface()) {
+			dashed := regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(field.Name, "$1-$2")
+			return cmp.Or(field.Tag.Get("name"), strings.ToLower(dashed))
+		}
 	}
-	if err := json.Unmarshal(header.Invocation, &flags); err != nil {
-		return header, flags, fmt.Errorf("%s was not made by `meshbench run`: %w", dir, err)
-	}
-	return header, flags, nil
+	return ""
 }
 
-const gateKey = "Gate"
+const (
+	gateKey = "Gate"
+	// baseFile is a run's copy of its baseline. By the time that the run is resumed,
+	// the baseline's name can stand for other runs, or for the run itself.
+	baseFile = "baseline.json"
+)
+
+type rememberedGate struct {
+	gateFlags
+	Store string
+}
 
 // rememberGate adds the gate to a run's invocation, so that resuming cannot drop it.
 func (f gateFlags) rememberGate(invocation []byte, store string) ([]byte, error) {
 	f.Baseline = anchor(f.Baseline)
-	return sjson.SetBytes(invocation, gateKey, struct {
-		gateFlags
-		Store string
-	}{f, absolute(store)})
+	return sjson.SetBytes(invocation, gateKey, rememberedGate{f, absolute(store)})
 }
 
-// anchored makes paths absolute, so that a run can be resumed from any folder.
-func (f runFlags) anchored() runFlags {
-	f.Firmware, f.Known = anchor(f.Firmware), anchor(f.Known)
-	f.SkillsDir, f.Cases = anchor(f.SkillsDir), slices.Clone(f.Cases)
-	if f.OutDir != "" {
-		f.OutDir = absolute(f.OutDir)
+// recallGate takes from the invocation what the flags leave open.
+func (c *runCommand) recallGate(invocation []byte) error {
+	var gate rememberedGate
+	if err := json.Unmarshal([]byte(cmp.Or(gjson.GetBytes(invocation, gateKey).Raw, "{}")), &gate); err != nil {
+		return err
 	}
-	f.Scenarios = slices.Clone(f.Scenarios)
-	for i, name := range f.Scenarios {
-		f.Scenarios[i] = absolute(name)
+	kept := filepath.Join(c.Resume, baseFile)
+	if _, err := os.Stat(kept); err == nil && (c.Baseline == "" || anchor(c.Baseline) == gate.Baseline) {
+		c.Baseline = kept
 	}
-	for i, name := range f.Cases {
-		f.Cases[i] = anchor(name)
+	c.Baseline, c.Store = cmp.Or(c.Baseline, gate.Baseline), cmp.Or(c.Store, gate.Store)
+	if len(c.Threshold) == 0 {
+		c.Threshold = gate.Threshold
 	}
-	if f.LLM != "live" {
-		f.LLM = anchor(f.LLM)
-	}
-	return f
-}
-
-// anchor leaves alone a name that is no file, such as a release or an image.
-func anchor(name string) string {
-	if _, err := os.Stat(name); err != nil || isRelease(name) {
-		return name
-	}
-	return absolute(name)
-}
-
-func absolute(name string) string {
-	path, err := filepath.Abs(name)
-	if err != nil {
-		return name
-	}
-	return path
+	return nil
 }

@@ -27,7 +27,7 @@ type rigUp struct {
 	ConfigOut string   `required:"" type:"path" placeholder:"RIG.yaml" help:"Where to write their rig file once they are ready. It is removed when they stop."`
 	Firmware  string   `help:"ideal (the default), ref, late or v2; or a node executable." placeholder:"BUILD" predictor:"release"`
 	Timing    string   `help:"instant (the default) or esp32s3." placeholder:"MODEL" predictor:"timing"`
-	Roles     []string `help:"Any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE"`
+	Roles     []string `help:"Any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE" predictor:"role"`
 }
 
 // standingHeader marks a file as one that rig up may replace.

@@ -16,7 +16,7 @@ type rigFlags struct {
 	Config   string   `help:"Rig file." placeholder:"RIG.yaml" type:"path"`
 	Firmware string   `help:"ideal (the default), ref, late or v2; a node executable; a container image; or for hil a folder of ESP-IDF builds to flash." placeholder:"BUILD" predictor:"release"`
 	Timing   string   `help:"Timing of emulated nodes: instant (the default) or esp32s3." placeholder:"MODEL" predictor:"timing"`
-	Roles    []string `help:"Emulated nodes to start: any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE"`
+	Roles    []string `help:"Emulated nodes to start: any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE" predictor:"role"`
 	Files    string   `help:"Scripts, manifests and skills for emulated nodes, laid out as under /spiffs." placeholder:"DIR" type:"path"`
 	lockFlag
 }

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
+	"path/filepath"
 
 	"meshbench/bench/known"
 	"meshbench/bench/lab"
@@ -14,35 +14,23 @@ import (
 	"meshbench/bench/runner"
 	"meshbench/reports/render/text"
 	"meshbench/reports/report"
+	"meshbench/suites/cases"
 )
-
-type runCommands struct {
-	Run      runCommand      `cmd:"" help:"Run suites on a rig, and write a report."`
-	AB       abCommand       `cmd:"" name:"ab" help:"Run two builds in interleaved rounds, and compare them."`
-	List     listCommand     `cmd:"" help:"List scenarios and their labels."`
-	Watch    watchCommand    `cmd:"" help:"Keep the rig up, and run scenario files again as they are saved."`
-	Validate validateCommand `cmd:"" help:"Check rig, scenario, case, known-issue and manifest files."`
-	Schema   schemaCommand   `cmd:"" help:"Print the JSON Schema of a kind of file."`
-	Trace    traceCommand    `cmd:"" help:"Print what a trial set going, as a tree with times."`
-	Logs     logsCommand     `cmd:"" help:"Print all that a run recorded."`
-	Replay   replayCommand   `cmd:"" help:"Have the referee judge a saved recording again, with no rig."`
-	Known    knownCommand    `cmd:"" help:"Draft a known-issues file from a run's failures."`
-	Version  versionCommand  `cmd:"" help:"Print the version and commit."`
-}
 
 // runFlags define a run. They are kept in its journal, for --resume, so each
 // has its default as its zero value.
 type runFlags struct {
-	rigFlags
-	selectionFlags
-	soakFlags
-	caseFlags
-	scenariosFlag
-	modelFlags
+	selectionFlags `group:"Scenarios:"`
+	scenariosFlag  `group:"Scenarios:"`
+	rigFlags       `group:"Rig:"`
+	soakFlags      `group:"Soak:"`
+	modelFlags     `group:"Real models:"`
+	caseFlags      `group:"Case files:"`
+
 	Rounds   count  `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
 	Samples  count  `help:"Samples a round of each timed scenario (default: 20, or 3 at a board's pace)." placeholder:"N"`
 	Seed     *int64 `help:"Seed of all random choices (default: a new one)." placeholder:"N"`
-	Known    string `help:"Known-issues file, or ref, late or v2 for the list that ships for that release." placeholder:"FILE"`
+	Known    string `help:"Known-issues file, or ref, late or v2 for the list that ships for that release." placeholder:"FILE" predictor:"release"`
 	FailFast bool   `help:"Stop at the first failure."`
 }
 
@@ -58,11 +46,12 @@ func (c count) Validate() error {
 
 type runCommand struct {
 	runFlags
-	metricsFlags
-	caseQueries
+	metricsFlags `group:"Prometheus:"`
+	caseQueries  `group:"Case files:"`
+
 	Out         string `help:"The run's folder (default: reports/runs/<build>/<time>)." placeholder:"DIR" xor:"folder"`
-	Resume      string `help:"Continue the run in this folder, with its plan and seed." placeholder:"DIR" xor:"folder,again"`
-	RerunFailed string `help:"Run only what failed, or was lost to the rig, in this run, on its rig and firmware unless others are named." placeholder:"RUN" xor:"again"`
+	Resume      string `help:"Continue this run (its folder, or latest), with its plan, seed and baseline." placeholder:"RUN" xor:"folder,again"`
+	RerunFailed string `help:"Run only what failed, or was lost to the rig, in this run (its folder, or latest), on its rig and firmware unless others are named." placeholder:"RUN" xor:"again"`
 	gateFlags
 	storeFlag
 }
@@ -100,12 +89,19 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 	if err != nil {
 		return badInput(err)
 	}
+	var errKeeping error
+	if base != nil && !config.Resume {
+		errKeeping = report.WriteFile(filepath.Join(run.Dir(), baseFile), base.Report)
+	}
 	result, err := run.Complete(ctx)
-	if err := errors.Join(err, text.Run(streams.Out, result)); err != nil {
+	if err := errors.Join(errKeeping, err, text.Run(streams.Out, result)); err != nil {
 		return err
 	}
 	fmt.Fprintln(streams.Out, "\nThe report is in", run.Dir())
-	if base != nil && !result.Interrupted {
+	switch {
+	case result.Interrupted:
+		fmt.Fprintln(streams.Err, "To continue it: meshbench run --resume", run.Dir())
+	case base != nil:
 		return c.gate(ctx, streams, config.File, base, result, run.Dir())
 	}
 	return verdictOf(result)
@@ -123,6 +119,10 @@ func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Co
 	if config.Known, err = known.Read(f.Known); err != nil {
 		return config, err
 	}
+	chosen := f.choose(catalogue)
+	if err = chosen.addScenarios(f.Scenarios); err != nil {
+		return config, err
+	}
 	caseRun, err := f.takeCases(streams)
 	if err != nil {
 		return config, err
@@ -130,20 +130,19 @@ func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Co
 	if config.Lab, config.File, err = f.labForCases(streams); err != nil {
 		return config, err
 	}
-	if catalogue, config.Lab, err = f.withModel(catalogue, config.Lab); err != nil {
+	if config.Lab, err = f.withModel(&chosen, config.Lab); err != nil {
 		return config, err
 	}
-	described, filter := config.Lab.Describe(), f.filter()
+	described := config.Lab.Describe()
 	size := plan.Size{Rounds: int(f.Rounds), Samples: int(f.Samples), Paced: described.Paced}
-	if catalogue, err = f.addScenarios(catalogue, &filter); err != nil {
-		return config, err
-	}
 	if caseRun != nil {
-		planCases(&filter, &size, described.Paced || lab.Kind(described.Rig.Kind) == lab.HIL)
-		config.CrashRuleOnly = len(filter.Suites) == 1
-		catalogue, config.Outputs = append(slices.Clone(catalogue), caseRun.Suite()), f.summarize(caseRun, streams.Err)
+		chosen.add(caseRun.Suite())
+		config.Outputs = f.summarize(caseRun, streams.Err)
+		if config.CrashRuleOnly = chosen.isOnly(cases.SuiteName); config.CrashRuleOnly {
+			size = sizeOfCases(size, described.Paced || lab.Kind(described.Rig.Kind) == lab.HIL)
+		}
 	}
-	if config.Plan, err = plan.New(catalogue, filter, size, *f.Seed); err != nil {
+	if config.Plan, err = chosen.plan(size, *f.Seed); err != nil {
 		return config, err
 	}
 	config.Invocation, err = json.Marshal(f.anchored())

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"time"
@@ -10,8 +11,8 @@ import (
 
 // soakFlags turn a run into a soak.
 type soakFlags struct {
-	Duration time.Duration `help:"Soak: repeat a mixed workload for this long, without restarts, such as 8h." placeholder:"TIME"`
-	Commands int           `help:"Soak until this many mesh commands have been sent." placeholder:"N"`
+	Duration time.Duration `help:"Repeat a mixed workload for this long, without restarts, such as 8h." placeholder:"TIME"`
+	Commands int           `help:"Repeat it until this many mesh commands have been sent." placeholder:"N"`
 }
 
 // soaking puts the soak in place of the suites, if one was asked for.
@@ -21,8 +22,8 @@ func (f *runFlags) soaking(catalogue Catalogue, progress io.Writer) (Catalogue, 
 		return catalogue, nil
 	case f.Duration < 0 || f.Commands < 0:
 		return nil, errors.New("--duration and --commands must be positive")
-	case len(f.Suite) > 0 || len(f.Scenarios) > 0 || f.Rounds > 1:
-		return nil, errors.New("a soak is one round of its own workload, so it takes neither --suite nor --rounds nor --scenarios")
+	case len(f.Suite) > 0 || len(f.Scenarios) > 0 || f.Rounds > 1 || f.asksForCases() || cmp.Or(f.LLM, scripted) != scripted:
+		return nil, errors.New("a soak is one round of its own workload, so it takes neither --suite nor --rounds, --scenarios, --cases or --llm")
 	}
 	f.Rounds = 1
 	return Catalogue{soak.Suite(soak.Length(f.soakFlags), progress)}, nil

@@ -9,7 +9,7 @@ import (
 
 type validateCommand struct {
 	Paths []string `arg:"" name:"path" help:"Files, or folders of them."`
-	Kind  string   `placeholder:"KIND" help:"rig, scenario, case, known or manifest (default: what each file looks like)."`
+	Kind  string   `placeholder:"KIND" help:"rig, scenario, case, known or manifest (default: what each file looks like)." predictor:"kind"`
 }
 
 func (c *validateCommand) Run(streams Streams) error {
@@ -33,7 +33,7 @@ func (c *validateCommand) Run(streams Streams) error {
 }
 
 type schemaCommand struct {
-	Kind string `arg:"" help:"rig, scenario, case, known or manifest."`
+	Kind string `arg:"" help:"rig, scenario, case, known or manifest." predictor:"kind"`
 }
 
 func (c *schemaCommand) Run(streams Streams) error {

@@ -56,16 +56,20 @@ func All() []Kind {
 	}
 }
 
-// Named finds a kind by its name.
-func Named(name string) (Kind, error) {
-	var names []string
+// Names lists the kinds' names.
+func Names() (names []string) {
 	for _, kind := range All() {
-		if kind.Name == name {
-			return kind, nil
-		}
 		names = append(names, kind.Name)
 	}
-	return Kind{}, fmt.Errorf("there is no kind of file %q: %s", name, userfile.Suggest(name, names))
+	return names
+}
+
+// Named finds a kind by its name.
+func Named(name string) (Kind, error) {
+	if i := slices.Index(Names(), name); i >= 0 {
+		return All()[i], nil
+	}
+	return Kind{}, fmt.Errorf("there is no kind of file %q: %s", name, userfile.Suggest(name, Names()))
 }
 
 // Finding is what came of checking one file.

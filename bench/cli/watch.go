@@ -2,44 +2,21 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"os"
-	"slices"
 
 	"meshbench/bench/known"
-	"meshbench/bench/plan"
 	"meshbench/bench/runner"
 	"meshbench/bench/watch"
-	"meshbench/suites/scenariofile"
 )
 
-type scenariosFlag struct {
-	Scenarios []string `sep:"none" placeholder:"DIR" help:"Folder of YAML scenarios, or one file; may be repeated. Without --suite, only these are taken."`
-}
-
-// addScenarios reads the scenario files, if there are any, and selects their suite.
-func (f scenariosFlag) addScenarios(catalogue Catalogue, filter *plan.Filter) (Catalogue, error) {
-	if len(f.Scenarios) == 0 {
-		return catalogue, nil
-	}
-	scenarios, err := scenariofile.Load(f.Scenarios...)
-	if !slices.Contains(filter.Suites, scenariofile.SuiteName) {
-		filter.Suites = append(slices.Clone(filter.Suites), scenariofile.SuiteName)
-	}
-	return append(slices.Clone(catalogue), scenariofile.Suite(scenarios)), err
-}
-
 type watchCommand struct {
-	scenariosFlag
-	rigFlags
-	Samples count  `default:"3" help:"Samples of each timed scenario." placeholder:"N"`
-	Known   string `help:"Known-issues file, or ref, late or v2." placeholder:"FILE"`
+	Scenarios []string `required:"" sep:"none" placeholder:"DIR" help:"Folder of YAML scenarios, or one file; may be repeated."`
+	Samples   count    `default:"3" help:"Samples of each timed scenario (default: 3)." placeholder:"N"`
+	Known     string   `help:"Known-issues file, or ref, late or v2." placeholder:"FILE" predictor:"release"`
+	rigFlags  `group:"Rig:"`
 }
 
 func (c *watchCommand) Run(ctx context.Context, streams Streams) error {
-	if len(c.Scenarios) == 0 {
-		return badInput(errors.New("watch needs --scenarios DIR"))
-	}
 	for _, path := range c.Scenarios {
 		if _, err := os.Stat(path); err != nil {
 			return badInput(err)
