@@ -20,6 +20,7 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
+	"meshbench/rig/llm"
 	"meshbench/rig/record"
 )
 
@@ -50,6 +51,8 @@ type Trial struct {
 	off       []wire.Role
 	rigFault  bool
 	network   *network
+	// format is the agent's LLM format, if the trial has changed it.
+	format llm.Format
 
 	stopAlarm func()
 	mu        sync.Mutex

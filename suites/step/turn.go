@@ -180,13 +180,17 @@ func (c *Chat) takeRequests() []llm.Request {
 
 // UseFormat switches the agent to an LLM format until the trial ends.
 func (t *Trial) UseFormat(format llm.Format) {
-	found := t.Board(wire.Coordinator).Identity().Provider
-	if found != string(llm.OpenAI) {
-		found = string(llm.Anthropic)
+	previous := cmp.Or(t.format, llm.Format(t.Board(wire.Coordinator).Identity().Provider))
+	if previous != llm.OpenAI {
+		previous = llm.Anthropic
 	}
-	if found == string(format) {
+	if previous == format {
 		return // which spares the board's flash two writes
 	}
-	t.Console(wire.Coordinator, "set_model_provider", string(format))
-	t.Cleanup(func() { t.Console(wire.Coordinator, "set_model_provider", found) })
+	use := func(format llm.Format) {
+		t.format = format
+		t.Console(wire.Coordinator, "set_model_provider", string(format))
+	}
+	t.Cleanup(func() { use(previous) })
+	use(format)
 }

@@ -84,7 +84,7 @@ func rounds() []spec.Scenario {
 					turn := t.Ask("Update my note.",
 						readScratch().And("edit_file", string(edit(step.ScratchFile, "old", "new"))).And("read_file", string(step.Path(step.ScratchFile))),
 						llm.Say("Updated."))
-					Expect(turn.Requests).To(HaveLen(2))
+					Expect(turn.Requests).To(HaveExactElements(HaveField("Format", format), HaveField("Format", format)))
 					Expect(turn.Requests[1].ToolResults()).To(HaveExactElements(
 						llm.ToolResult{CallID: llm.CallID(0, 0), Text: "old"},
 						HaveField("CallID", llm.CallID(0, 1)),
