@@ -2,6 +2,7 @@ package step
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"strconv"
@@ -71,9 +72,19 @@ func (t *Trial) CheckWith(check Args) Decision {
 	watch := t.FromNow()
 	sent := t.Publish(wire.PolicyCheck, check)
 	answer := watch.Message(wire.Decision, Fields{"command_id": asked.CommandID(), "action": asked.Text("action")})
-	// A broker may show us the decision before it has queued it for Control.
-	t.flushMesh()
+	watch.awaitFanOut(answer)
 	return Decision{Interval: Interval{Lane: wire.Guardian.Short(), From: sent, To: answer.At}, Payload: answer.Payload}
+}
+
+// awaitFanOut returns once the broker has queued a decision for every node. It
+// may serve the harness first, whose command would then overtake the decision,
+// and a ping proves nothing about another client's message. The Guardian's next
+// one does, since a broker takes each client's in order. A Guardian that sends no
+// copy of its decision costs only the wait.
+func (w *Watch) awaitFanOut(decision Message) {
+	ctx, cancel := context.WithTimeout(w.t.ctx, w.t.Rig.Dialect.Patience/10)
+	defer cancel()
+	_, _ = w.cursor.Find(ctx, publishedBy(wire.NodeEvents(decision.Text("guardian_node")), Fields{"event": "policy_decision"}))
 }
 
 // Post sends a command straight to its target, without waiting for anything.
