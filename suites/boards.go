@@ -21,7 +21,7 @@ var thorough = []string{
 
 	"closed-loop/addressed-to-node", "closed-loop/ids-generated", "closed-loop/model-sets-light",
 	"closed-loop/overlapping-results-reach-llm", "closed-loop/read-then-act", "closed-loop/remote-error-reaches-llm",
-	"closed-loop/telemetry", "closed-loop/timeout-reaches-llm", "closed-loop/unplugged-sensor",
+	"closed-loop/telemetry", "closed-loop/unplugged-sensor",
 
 	"policy/altered-after-signing", "policy/approval-refused", "policy/arguments-not-an-object", "policy/error-alert",
 	"policy/misaddressed-unsent", "policy/unsupported-action",
@@ -32,7 +32,7 @@ var thorough = []string{
 	"policy/model-lowers-level", "policy/negative-duration", "policy/partial-signature", "policy/relay-confirmation",
 	"policy/risk-score", "policy/sensor-does-not-act", "policy/stateboard", "policy/unreadable-command", "policy/wrong-key",
 	"policy/approval-in-any-order", "policy/console-trail", "policy/decision-copied", "policy/id-asked-again",
-	"policy/not-a-decision", "policy/stranger-clock", "policy/watchdog-throttled",
+	"policy/stranger-clock", "policy/watchdog-throttled",
 
 	"agent/history-after-reboot", "agent/history-limit", "agent/history-of-results", "agent/route-light", "agent/route-sequence",
 	"agent/rule-after-reboot", "agent/rule-limit", "agent/rule-threshold", "agent/workflow-limit",

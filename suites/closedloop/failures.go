@@ -5,6 +5,7 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
+	"meshbench/rig/llm"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
@@ -41,10 +42,20 @@ func failures() []spec.Scenario {
 				Expect(output).To(step.Have(step.Fields{"error.code": "ESP_ERR_INVALID_ARG", "error.message": output.Text("summary")}))
 			}),
 
-		spec.It("timeout", "says that a command was never answered, rather than return another's result").Via(wire.Sensor).Slow().
+		spec.It("timeout", "tells the console, and the model if one can be scripted, that a command was never answered").Via(wire.Sensor).Slow().
 			Do(func(t *step.Trial) {
-				Expect(t.Send(step.ReadClimate())).To(step.Complete(`temperature=`))
+				Expect(t.Send(step.ReadClimate())).To(step.Complete(`temperature=`)) // a result that must not be returned again
+
+				// The model's command waits in the background, so both run out in one lifetime.
+				async := t.Named(unanswered(t))
+				var chat *step.Chat
+				if t.Rig.Lacks(rig.NeedLLM, rig.NeedToolRounds) == "" {
+					chat = t.Ask("How warm is the attic?", llm.Use(step.MeshTool, async.Async()), llm.Say("I am asking."), llm.Say("Nobody is there.")).Chat
+				}
 				Expect(t.Send(unanswered(t))).To(step.TimeOut())
+				if chat != nil {
+					Expect(nextPrompt(chat)).To(MatchRegexp(`^Internal async Mesh timeout\..* command_id=` + async.ID))
+				}
 			}),
 
 		spec.It("reused-id", "does not answer a command with the result of an earlier one of its id").Via(wire.Control).Hardening().

@@ -89,16 +89,6 @@ func turns() []spec.Scenario {
 				Expect(nextPrompt(turn.Chat)).To(And(ContainSubstring(`"status":"error"`), ContainSubstring(badColor)))
 				Expect(t.Effects()).To(BeEmpty())
 			}),
-
-		spec.It("timeout-reaches-llm", "tells the model that an async command was never answered").
-			Via().Needing(rig.NeedLLM, rig.NeedToolRounds).Slow().
-			Do(func(t *step.Trial) {
-				c := t.Named(unanswered(t))
-				turn := t.Ask("How warm is the attic?",
-					llm.Use(step.MeshTool, c.Async()),
-					llm.Say("I am asking."), llm.Say("Nobody is there."))
-				Expect(nextPrompt(turn.Chat)).To(MatchRegexp(`^Internal async Mesh timeout\..* command_id=` + c.ID))
-			}),
 	}
 }
 

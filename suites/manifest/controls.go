@@ -3,6 +3,7 @@ package manifest
 import (
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -20,6 +21,9 @@ const (
 
 	// cooldown is that of bench_pump and bench_valve.
 	cooldown = 300 * time.Millisecond
+	// attempts bounds the tries at getting a call in before a timer runs out.
+	attempts     = 4
+	quickerBoard = "a board that takes a second call before the first one's time is up"
 )
 
 var (
@@ -78,10 +82,15 @@ func controls() []spec.Scenario {
 		onControl("cooldown", "refuses to switch a device on again until its cooldown is over", levelPin).Slow().
 			Do(func(t *step.Trial) {
 				releaseAfter(t, wire.Control, levelPin)
-				// A busy host can outlast one cooldown between two calls, but hardly five.
+				// A call is rightly accepted if the one before may have been a whole cooldown ago.
 				accepted, reply := 0, drive(t, "bench_pump", on)
-				for ; reply.Status == "ESP_OK" && accepted < 5; accepted++ {
+				for quick := false; reply.Status == "ESP_OK" && !quick; {
+					if accepted++; accepted > attempts {
+						t.Skip(quickerBoard)
+					}
+					previous := reply
 					reply = drive(t, "bench_pump", on)
+					quick = inOneCooldown(previous, reply)
 				}
 				Expect(reply).To(step.FailWith(invalidState, "cooldown active for device=bench_pump"))
 				Expect(drive(t, "bench_led", on)).To(step.Return("level=1"), "another device has no part in it")
@@ -94,11 +103,23 @@ func controls() []spec.Scenario {
 		onControl("cooldown-spares-off", "lets a cooldown neither start on a refused call nor block switching off", levelPin).Hardening().Slow().
 			Do(func(t *step.Trial) {
 				releaseAfter(t, wire.Control, levelPin)
-				t.Cleanup(func() { t.Pause(cooldown) })
-				Expect(drive(t, "bench_valve", `{"level":7}`)).To(step.FailWith(invalidArg, "level must be 0 or 1"))
-				Expect(drive(t, "bench_valve", on)).To(step.Return("level=1"))
-				Expect(drive(t, "bench_valve", off)).To(step.Return("level=0"))
+				refuseThenOpen := func() (refused, opened step.Reply) {
+					return drive(t, "bench_valve", `{"level":7}`), drive(t, "bench_valve", on)
+				}
+				refused, opened := refuseThenOpen()
+				if strings.Contains(refused.Text+opened.Text, "cooldown active") {
+					t.Pause(cooldown) // an earlier trial may have started it
+					t.Effects()
+					refused, opened = refuseThenOpen()
+				}
+				closed := drive(t, "bench_valve", off)
+				Expect(refused).To(step.FailWith(invalidArg, "level must be 0 or 1"))
+				Expect(opened).To(step.Return("level=1"))
+				Expect(closed).To(step.Return("level=0"))
 				Expect(t.Effects()).To(HaveExactElements(high, low))
+				if !inOneCooldown(refused, opened) || !inOneCooldown(opened, closed) {
+					t.Skip(quickerBoard)
+				}
 			}),
 
 		// Some releases give the MQTT task too small a stack for a manifest.
@@ -115,6 +136,8 @@ func controls() []spec.Scenario {
 			}),
 	}
 }
+
+func inOneCooldown(first, second step.Reply) bool { return first.Through(second).Took() < cooldown }
 
 // waitIn reads how long a refusal says that the cooldown has left.
 func waitIn(refusal step.Reply) time.Duration {

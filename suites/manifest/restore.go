@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"regexp"
+	"slices"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -12,8 +13,12 @@ import (
 	"meshbench/suites/step"
 )
 
-// tick is by how much a board's timer may run short.
-const tick = 10 * time.Millisecond
+const (
+	// tick is by how much a board's timer may run short.
+	tick = 10 * time.Millisecond
+	// longestPulse is the limit in bench_led's manifest.
+	longestPulse = 2 * time.Second
+)
 
 // watched begins a scenario that judges a restore, which only a probe can see.
 func watched(id, title string, pin int) spec.Scenario {
@@ -30,6 +35,22 @@ func awaitRestore(t *step.Trial, what string) {
 
 func wave(hertz, highPercent int) step.Effect {
 	return step.Effect{Board: wire.Control, Effect: wire.Effect{Pin: pwmPin, Signal: wire.SignalPWM, FrequencyHz: hertz, DutyPercent: highPercent}}
+}
+
+// expectExtended pulses the LED for a span, and at once for twice as long. It
+// reports whether the second call came in time to show anything.
+func expectExtended(t *step.Trial, span time.Duration) (inTime bool) {
+	t.Effects()
+	pin := t.FromNow().Within(2 * span)
+	first, second := drive(t, "bench_led", lasting(span)), drive(t, "bench_led", lasting(2*span))
+	Expect([]step.Reply{first, second}).To(HaveEach(step.Return("restore=scheduled")))
+	pin.Effect(high)
+	pin.Effect(high)
+	if held := pin.Effect(low).At - second.From; held < 2*span-tick {
+		t.RestartAfter("a timer is still running")
+		t.Failf("Expected the output to stay on for %v, but it went off after %v", 2*span, held)
+	}
+	return slices.Equal(t.Effects(), []step.Effect{high, high, low})
 }
 
 func safeStates() []spec.Scenario {
@@ -88,18 +109,14 @@ func safeStates() []spec.Scenario {
 		watched("extended", "lets no earlier call's timer cut a later call short", levelPin).Hardening().Slow().
 			Do(func(t *step.Trial) {
 				releaseAfter(t, wire.Control, levelPin)
-				first := 4*tick + 5*t.Rig.Dialect.LoopPeriod // longer than a console command takes
-				Expect(drive(t, "bench_led", lasting(first))).To(step.Return("restore=scheduled"))
-				second := drive(t, "bench_led", lasting(2*first))
-				Expect(second).To(step.Return("restore=scheduled"))
-
-				pin := t.Past()
-				pin.Effect(high)
-				pin.Effect(high)
-				if held := pin.Effect(low).At - second.From; held < 2*first-tick {
-					t.RestartAfter("a timer is still running")
-					t.Failf("Expected the output to stay on for %v, but it went off after %v", 2*first, held)
+				span := 4*tick + 5*t.Rig.Dialect.LoopPeriod // longer than a console command should take
+				for range attempts {
+					if expectExtended(t, span) {
+						return
+					}
+					span = min(2*span, longestPulse/2)
 				}
+				t.Skip(quickerBoard)
 			}),
 
 		watched("emergency-stop", "returns a held output to its safe level on an emergency stop", levelPin).

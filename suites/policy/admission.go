@@ -49,7 +49,7 @@ func admission() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				c := allowed(t, light())
 				otherNode, otherRole := c, c
-				otherNode.Node, otherRole.Role = "meshbench-absent", wire.Sensor
+				otherNode.Node, otherRole.Role = stranger, wire.Sensor
 				Expect(t.DeliverWith(c, t.CommandPayload(otherNode))).To(step.BeDropped("target_node does not match this node"))
 				Expect(t.DeliverWith(c, t.CommandPayload(otherRole))).To(step.BeDropped("target_role does not match this node role"))
 				expectStill(t)
@@ -99,10 +99,11 @@ func admission() []spec.Scenario {
 		forged("expired", "refuses a command that is older than its lifetime").Via().Hardening().Slow().
 			Do(func(t *step.Trial) {
 				// Stamps are uptimes, so the oldest possible one may still be too young.
+				const margin = 100
 				c := light()
 				c.TTLMS, c.TimestampMS = 1000, 1
 				coordinator, control := uptimesAfterTwin(t)
-				t.Pause(time.Duration(c.TTLMS+200-min(coordinator, control)) * time.Millisecond)
+				t.Pause(time.Duration(c.TTLMS+margin-min(coordinator, control)) * time.Millisecond)
 				Expect(t.Deliver(allowed(t, c))).To(step.BeRefused(stale))
 				expectStill(t)
 			}),

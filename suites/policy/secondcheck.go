@@ -12,14 +12,18 @@ import (
 // remembered is how many decisions, and how many command ids, a board is known to keep.
 const remembered = 8
 
+const noAllow = "missing Guardian allow decision"
+
 // secondCheck covers a target that is sent a command by a Coordinator which did
 // not heed the Guardian.
 func secondCheck() []spec.Scenario {
 	return []spec.Scenario{
-		forged("missing-allow", "refuses a command that the Guardian was never asked about").Slow().
+		forged("missing-allow", "refuses a command that has no allow, taking neither another's nor a message that is no decision for one").Slow().
 			Do(func(t *step.Trial) {
-				allowed(t, light()) // for another id
-				Expect(t.Deliver(light())).To(step.BeRefused("missing Guardian allow decision"))
+				c := t.Named(light())
+				allowed(t, light())
+				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow).Without("schema").Without("event"))
+				Expect(t.Deliver(c)).To(step.BeRefused(noAllow))
 				expectOnlyTwinRuns(t)
 			}),
 
@@ -58,7 +62,7 @@ func secondCheck() []spec.Scenario {
 		forged("allow-for-other-node", "uses an allow that names a node only on that node").
 			Do(func(t *step.Trial) {
 				c := light()
-				c.Node = "meshbench-absent"
+				c.Node = stranger
 				c = allowed(t, c)
 				c.Node = ""
 				Expect(t.Deliver(c)).To(step.BeRefused("Guardian decision target_node mismatch"))
@@ -77,14 +81,6 @@ func secondCheck() []spec.Scenario {
 				expectOnlyTwinRuns(t)
 			}),
 
-		forged("not-a-decision", "takes nothing for an allow that has neither a decision's schema nor its event").Slow().
-			Do(func(t *step.Trial) {
-				c := t.Named(light())
-				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow).Without("schema").Without("event"))
-				Expect(t.Deliver(c)).To(step.BeRefused("missing Guardian allow decision"))
-				expectOnlyTwinRuns(t)
-			}),
-
 		forged("allow-withdrawn", "goes by a denial that follows an allow").Hardening().
 			Do(func(t *step.Trial) {
 				// Twice, since a ring of decisions that wraps between the two gets it right by luck.
@@ -95,14 +91,6 @@ func secondCheck() []spec.Scenario {
 					Expect(t.Deliver(c)).To(step.BeRefused("Guardian decision is not allow"))
 				}
 				expectOnlyTwinRuns(t)
-			}),
-
-		spec.It("read-replayed", "has the Sensor read once for one allow").
-			Needing(rig.NeedPublish, rig.NeedGuardian, rig.NeedSensor).Hardening().Slow().
-			Do(func(t *step.Trial) {
-				c := allowed(t, step.ReadClimate())
-				Expect(t.Deliver(c)).To(step.Complete(`temperature=`))
-				Expect(t.Deliver(c)).To(Or(step.BeRefused("missing Guardian allow decision"), beTakenForDuplicate()), "the allow must be used up")
 			}),
 
 		forged("allow-outlasts-others", "still holds an allow after eight decisions about other commands").Hardening().
@@ -124,10 +112,16 @@ func secondCheck() []spec.Scenario {
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)), "one of the two copies must run")
 			}),
 
-		spec.It("sensor-needs-allow", "has the Sensor refuse a read that the Guardian was never asked about").
+		spec.It("sensor-needs-allow", "has the Sensor read once for an allow, and never without one").
 			Needing(rig.NeedPublish, rig.NeedGuardian, rig.NeedSensor).Hardening().Slow().
 			Do(func(t *step.Trial) {
-				Expect(t.Deliver(step.ReadClimate())).To(step.BeRefused("missing Guardian allow decision"))
+				c, unasked := allowed(t, step.ReadClimate()), t.Named(step.ReadClimate())
+				Expect(t.Deliver(c)).To(step.Complete(`temperature=`))
+
+				// The two are sent together, as each may sit out the Sensor's wait for a decision.
+				t.Post(unasked)
+				Expect(t.Deliver(c)).To(Or(step.BeRefused(noAllow), beTakenForDuplicate()), "the allow must be used up")
+				Expect(t.Past().Result(unasked.ID)).To(step.BeRefused(noAllow))
 				Expect(t.Deliver(allowed(t, step.ReadClimate()))).To(step.Complete(`temperature=`))
 			}),
 	}
