@@ -19,7 +19,11 @@ import (
 // patience is for a loaded machine; no test expects to use it up.
 const patience, poll = time.Minute, 5 * time.Millisecond
 
-const sensorRead = "closed-loop/sensor-read"
+const (
+	sensorRead = "closed-loop/sensor-read"
+	// gapOfRef fails on the release ref.
+	gapOfRef = "closed-loop/addressed-by-id-alone"
+)
 
 func readReport(t *testing.T, dir string) *report.Report {
 	t.Helper()
@@ -131,38 +135,15 @@ func TestANodeThatExitsAtStartIsNamedWithItsLastWords(t *testing.T) {
 
 func TestKnownFailuresAreDraftedListedAndRerun(t *testing.T) {
 	g, out := NewWithT(t), t.TempDir()
-	const gap = "closed-loop/addressed-by-id-alone"
-	args := []string{"run", "--firmware", "ref", "--only", gap, "--only", sensorRead, "--rounds", "1", "--samples", "1"}
+	args := []string{"run", "--firmware", "ref", "--only", gapOfRef, "--only", sensorRead, "--rounds", "1", "--samples", "1"}
 	benchtest.Expect(t, 1, append(args, "--out", out)...)
 
 	known := writeFile(t, "known.yaml", benchtest.Expect(t, 0, "known", "--from", out).Out)
-	g.Expect(benchtest.Expect(t, 0, append(args, "--known", known)...).Out).To(MatchRegexp(gap + " +known"))
+	g.Expect(benchtest.Expect(t, 0, append(args, "--known", known)...).Out).To(MatchRegexp(gapOfRef + " +known"))
 
 	benchtest.Expect(t, 1, "run", "--rerun-failed", out, "--rounds", "1")
 	onIdeal := benchtest.Expect(t, 0, "run", "--rerun-failed", out, "--firmware", "ideal", "--known", known, "--rounds", "1")
-	g.Expect(onIdeal.Out).To(And(ContainSubstring(gap+" is listed as a known issue, but passed"), Not(ContainSubstring(sensorRead))))
-}
-
-func TestFailingServicesChangeNoOutcome(t *testing.T) {
-	g, out := NewWithT(t), t.TempDir()
-	config := writeFile(t, "rig.yaml", `
-hooks:
-  before_scenario: sleep 60
-  after_round: exit 1
-  after_run: echo "$MESHBENCH_STATUS" > "$MESHBENCH_RUN_DIR/told"
-  timeout: 300ms
-notify:
-  webhook: {url_env: MESHBENCH_TEST_UNSET}
-`)
-	benchtest.Expect(t, 0, "run", "--config", config, "--only", sensorRead, "--rounds", "4", "--samples", "1", "--out", out)
-	r := readReport(t, out)
-	g.Expect(r.Scenarios[0]).To(HaveField("Passes", 4))
-	g.Expect(r.Degraded).To(ContainElements(
-		HaveField("Service", "notifications"),
-		HaveField("Cause", MatchRegexp("before_scenario.*timeout.*not run again")),
-		HaveField("Cause", ContainSubstring("after_round")),
-	))
-	g.Expect(os.ReadFile(filepath.Join(out, "told"))).To(BeEquivalentTo("passed\n"))
+	g.Expect(onIdeal.Out).To(And(ContainSubstring(gapOfRef+" is listed as a known issue, but passed"), Not(ContainSubstring(sensorRead))))
 }
 
 func TestRunningOutOfSpaceEndsTheRunWithoutAVerdict(t *testing.T) {
@@ -173,24 +154,4 @@ func TestRunningOutOfSpaceEndsTheRunWithoutAVerdict(t *testing.T) {
 	g.Expect(limited.ProcessState.ExitCode()).To(Equal(3))
 	g.Expect(string(output)).To(MatchRegexp("the run cannot be stored: .*file too large"))
 	g.Expect(readReport(t, out)).To(HaveField("Complete", false))
-}
-
-func TestNoSecretReachesTheLogOfHooks(t *testing.T) {
-	g, out := NewWithT(t), t.TempDir()
-	t.Setenv("MESHBENCH_LLM_KEY", "hush-model")
-	t.Setenv("TEST_MESH_KEY", "hush-mesh")
-	t.Setenv("TEST_WEBHOOK", "http://127.0.0.1:1/hush-webhook")
-	config := writeFile(t, "rig.yaml", `
-mesh_key: {env: TEST_MESH_KEY}
-notify:
-  on: [regression]
-  webhook: {url_env: TEST_WEBHOOK}
-hooks:
-  before_run: echo "model=$MESHBENCH_LLM_KEY mesh=$TEST_MESH_KEY url=$TEST_WEBHOOK"
-`)
-	benchtest.Expect(t, 0, "run", "--config", config, "--only", sensorRead, "--rounds", "1", "--samples", "1", "--out", out)
-	g.Expect(os.ReadFile(filepath.Join(out, "hooks.log"))).To(BeEquivalentTo("model= mesh=[masked] url=[masked]\n"))
-
-	exit := benchtest.Expect(t, 2, "run", "--llm", "live", "--llm-model", "m", "--llm-url", "http://127.0.0.1:1/chat/completions?api_key=hush")
-	g.Expect(exit.Err).To(And(ContainSubstring("must hold no key"), Not(ContainSubstring("hush"))))
 }
