@@ -54,6 +54,7 @@ func confinement() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				Expect(run(t, "local m=require('bench_module') print(m.double(21),m==require('bench_module'))")).To(printed("42", "true"))
 				Expect(run(t, "require('bench_absent')")).To(raise("not found"))
+				Expect(run(t, "require('bench_broken')")).To(raise("error loading module 'bench_broken'"))
 			}),
 
 		fromFlash("module-search", "tells where a module is, and takes a dot in its name for a folder").

@@ -3,7 +3,6 @@ package lua
 import (
 	"fmt"
 	"regexp"
-	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -47,6 +46,7 @@ func hardware() []spec.Scenario {
 				Expect(capability(t, wire.Coordinator, "no_such_tool", "")).To(step.FailWith(notFound, "unknown tool 'no_such_tool'"))
 				Expect(run(t, "print(espagent.call_capability('lua_list_jobs','[1]'))")).
 					To(printed("false", "Error: sandbox denied lua_list_jobs: input must be a JSON object", "258"))
+				Expect(run(t, "print((espagent.call_capability('lua_list_jobs','')))")).To(printed("true"))
 				Expect(capability(t, wire.Coordinator, "lua_runtime_info", "")).To(step.Return(`"available":true`))
 			}),
 
@@ -74,12 +74,13 @@ func hardware() []spec.Scenario {
 
 		spec.It("timeout-in-tool", "holds a tool that a script waits on to the script's timeout").Via(wire.Control).Hardening().Slow().
 			Do(func(t *step.Trial) {
-				const wait = 2 * time.Second
-				unanswered := step.Command{Action: "control_state", Role: wire.Control, Node: "absent", TTLMS: int(wait.Milliseconds())}
+				unanswered := step.Command{Action: "control_state", Role: wire.Control, Node: "absent", TTLMS: int(lengthy.Milliseconds())}
 				defer t.UsingMesh(unanswered.Action)()
 				reply := runWith(t, "espagent.call_capability('mesh_send_command',ESPAGENT_ARGS_JSON)", within(5*brief).WithJSON("args", unanswered.Sync()))
-				Expect(reply).To(raise(timedOut))
-				Expect(reply.Took()).To(BeNumerically("<", wait))
+				Expect(reply).To(beCutShort())
+
+				inner := within(int(lengthy.Milliseconds())).With("source", "repeat until nil")
+				Expect(runWith(t, "espagent.call_capability('lua_run_source',ESPAGENT_ARGS_JSON)", within(brief).WithJSON("args", inner))).To(beCutShort())
 			}),
 	}
 }

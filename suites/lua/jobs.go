@@ -62,11 +62,25 @@ func jobs() []spec.Scenario {
 				Expect(job.stop()).To(give("OK: Lua job " + job.id + " is already stopped"))
 			}),
 
-		fromFlash("job-stop-in-pcall", "lets no pcall swallow a stop").Hardening().
+		fromFlash("job-stop-in-pcall", "lets neither a pcall nor a tool that is under way outlast a stop").Hardening().
 			Do(func(t *step.Trial) {
 				job := start(t, waiter, passing(`{"catch":true}`))
 				Expect(job.stop()).To(step.Return("stop requested"))
 				Expect(job.end()).To(step.Have(step.Fields{"0.state": "stopped"}))
+
+				job = start(t, caller, calling("lua_run_source", within(generous).With("source", "repeat until nil")))
+				t.Past().Log(wire.Coordinator, regexp.MustCompile("^Executing tool: lua_run_source$"))
+				asked := job.stop()
+				ended := job.end()
+				Expect(ended).To(step.Have(step.Fields{"0.state": "stopped"}))
+				Expect(asked.Through(ended).Took()).To(BeNumerically("<", lengthy))
+			}),
+
+		fromFlash("job-output-size", "keeps the first 767 bytes of a job's output").
+			Do(func(t *step.Trial) {
+				ended := start(t, caller, calling("read_file", step.Path(scripts+"bench_8192.lua"))).end()
+				Expect(ended).To(step.Have(step.Fields{"0.state": "done"}))
+				Expect(ended.JSON().Text("0.output")).To(HaveLen(767))
 			}),
 
 		fromFlash("job-history", "forgets first the job that ended longest ago, and shows a job's output unescaped").
@@ -104,6 +118,11 @@ func jobs() []spec.Scenario {
 				Expect(running[1].show()).To(step.FailWith("ESP_ERR_NOT_FOUND", "Lua job not found: "+running[1].id))
 			}),
 	}
+}
+
+// calling is the arguments with which caller runs a tool.
+func calling(tool string, input step.Args) step.Args {
+	return passing(step.Args("").With("tool", tool).With("input", string(input)))
 }
 
 // job is a background script on the Coordinator.

@@ -54,6 +54,7 @@ var topics = []struct {
 		{source: "print(load('return x','c','t',{x='own'})(),load('return type(print)')())", prints: "own\tfunction"},
 		{source: `local f,e=load('x=') print(f,e:match("near '?(<eof>)"))`, prints: "nil\t<eof>"},
 		{source: "print((load('break')))", prints: "nil"},
+		{source: "string.dump(1)", raises: "bad argument #1"},
 	}},
 	{"no-old-functions", "has none of the functions that Lua has since removed", []example{
 		{
@@ -108,6 +109,7 @@ var topics = []struct {
 		{source: "print(('abc'):gsub('%a',string.upper,2))", prints: "ABc\t2"},
 		{source: "print(('aaa'):gsub('^a','b'))", prints: "baa\t1"},
 		{source: "print(('ab'):gsub('x*','-'))", prints: "-a-b-\t3"},
+		{source: "print(select(2,('x'):rep(9000):gsub('.',string.upper)))", prints: "9000"},
 		{source: "('a'):gsub('a','%z')", raises: "invalid use of '%' in replacement string"},
 		{source: "('a'):gsub('a',{a={}})", raises: "invalid replacement value (a table)"},
 		{source: "('a'):gsub('a',true)", raises: "bad argument #"},

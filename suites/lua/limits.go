@@ -73,6 +73,9 @@ func timeLimits() []spec.Scenario {
 				Expect(runWith(t, "pcall(function() while true do end end) return 'survived'", within(brief))).To(raise(timedOut))
 				runWith(t, "pcall(function() while true do end end) espagent.call_capability('lua_list_jobs')", within(brief))
 				Expect(callsOf(t, "lua_list_jobs")).To(BeZero(), "a script called a tool after its timeout")
+				Expect(runWith(t, "return pcall(function() while true do end end)", within(brief))).To(raise(timedOut))
+				lingering := "local e=espagent pcall(function() while true do end end) local t=e.now_ms()+%d repeat until e.now_ms()>=t"
+				Expect(runWith(t, fmt.Sprintf(lingering, lengthy.Milliseconds()), within(brief))).To(beCutShort())
 				Expect(run(t, "pcall(error) return 'survived'")).To(give("survived"))
 			}),
 
@@ -87,10 +90,11 @@ func timeLimits() []spec.Scenario {
 			}),
 
 		// About ten million steps: a few seconds on a board that does not stop it.
-		inline("timeout-in-pattern", "holds a backtracking string pattern to the timeout").Hardening().Risky().
+		inline("timeout-in-pattern", "holds a backtracking string pattern, or a long search for a module, to the timeout").Hardening().Risky().
 			Do(func(t *step.Trial) {
 				Expect(run(t, "print(('a'):rep(6):find('.-.-.-.-b'))")).To(printed("nil"))
 				Expect(runWith(t, "print(('a'):rep(64):find('.-.-.-.-b'))", within(brief))).To(raise(timedOut))
+				Expect(runWith(t, "print(package.searchpath('x',('?;'):rep(99999)))", within(1))).To(raise(timedOut))
 			}),
 
 		inline("delay", "sleeps for as long as a script asks").
@@ -119,10 +123,12 @@ func memoryLimits() []spec.Scenario {
 					"local t={} for i=1,32 do t['k'..i]=s:upper() end",
 					"local t={} for i=1,32 do t[i]=s end return #table.concat(t)",
 					"return #s:sub(1,32):gsub('.',s)",
-					"return #(s:rep(8)..s:rep(8)..s:rep(16))",
+					"s=s:rep(8) return #(s..s..s..s)",
+					"return select(2,package.searchpath(s,('?'):rep(32)))",
 				} {
 					Expect(run(t, "local s=('x'):rep(32768) "+greedy)).To(raise(noMemory), "from %s", greedy)
 				}
+				Expect(run(t, "print(load(('x={} '):rep(90000)))")).To(printed("nil", noMemory))
 			}),
 
 		inline("string-bomb", "survives a string that doubles without end").Risky().
@@ -135,6 +141,7 @@ func memoryLimits() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				Expect(run(t, "local s,t=('x'):rep(30000),{} for i=1,9999 do t[i]=s:upper() end")).To(raise(noMemory))
 				Expect(run(t, "local s,t=('x'):rep(30000),{} for i=1,40 do t[1]=s..i end return #t[1]")).To(give("30002"))
+				Expect(run(t, "local s=('x'):rep(30000) for i=1,40 do table.concat({s,i}) end return 'ok'")).To(give("ok"))
 			}),
 
 		inline("huge-index", "spends no memory on the gap below a huge index").

@@ -5,6 +5,7 @@ package lua
 import (
 	"regexp"
 	"strings"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
@@ -25,9 +26,13 @@ const (
 	generous = 5000
 	// brief is a timeout for a script that should not.
 	brief = 10
+	// lengthy is how long such a script would go on if nothing stopped it.
+	lengthy = 2 * time.Second
 
-	scripts  = "/spiffs/scripts/"
-	greeter  = scripts + "bench_greet.lua"
+	scripts = "/spiffs/scripts/"
+	greeter = scripts + "bench_greet.lua"
+	// caller returns what the tool args.tool says to the JSON text args.input.
+	caller   = scripts + "bench_call.lua"
 	timedOut = "Lua script timeout"
 	noMemory = "not enough memory"
 )
@@ -64,5 +69,10 @@ func printed(values ...string) types.GomegaMatcher { return give(strings.Join(va
 
 // raise matches a run that ended in a Lua error.
 func raise(reason string) types.GomegaMatcher { return step.FailWith("ESP_FAIL", reason) }
+
+// beCutShort matches a lengthy run that its timeout ended early.
+func beCutShort() types.GomegaMatcher {
+	return And(raise(timedOut), WithTransform(step.Reply.Took, BeNumerically("<", lengthy)))
+}
 
 func expectStillAnswering(t *step.Trial) { Expect(run(t, "return 6*7")).To(give("42")) }

@@ -87,6 +87,7 @@ func runs() []spec.Scenario {
 				Expect(reply).To(raise(`Lua failed: [string "espagent_inline_lua"]:1: late`))
 				Expect(reply.Text).NotTo(ContainSubstring("early"))
 				Expect(run(t, "error(('x'):rep(5000))").Text).To(HaveLen(4095))
+				Expect(run(t, "math.random(2,1)")).To(raise("Lua failed: "))
 				Expect(run(t, "error({})")).To(raise("Lua failed: unknown"))
 				Expect(run(t, "print(pcall(error,'caught',0))")).To(printed("false", "caught"))
 			}),

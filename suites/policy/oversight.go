@@ -72,6 +72,12 @@ func oversight() []spec.Scenario {
 				Expect(t.Past().Logs(wire.Control, regexp.MustCompile("^Control command admitted: id="+byNode.ID))).To(BeEmpty(), "it moves nothing")
 			}),
 
+		asked("dispatch-heard", "has the Guardian log what is announced to the mesh").
+			Do(func(t *step.Trial) {
+				t.Publish(wire.Dispatch, step.Args(`{"type":"event","event":"meshbench"}`).With("message_id", t.ID))
+				t.Past().Log(wire.Guardian, regexp.MustCompile(`^Mesh dispatch received: .*`+t.ID))
+			}),
+
 		sent("denial-on-timeline", "puts a denial on the timeline in events that a display can parse").Needing(rig.NeedBroker).Hardening().
 			Do(func(t *step.Trial) {
 				c := t.Named(overlong())

@@ -103,13 +103,19 @@ func secondCheck() []spec.Scenario {
 				expectLit(t, t.Deliver(c))
 			}),
 
-		forged("command-before-allow", "runs a command once if it overtakes its allow and is then sent again").Hardening().
+		forged("command-before-allow", "runs a command once if it overtakes its allow, or is first refused, and is then sent again").Hardening().
 			Do(func(t *step.Trial) {
 				c := t.Named(light())
 				t.Post(c)
 				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
 				t.Post(c)
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)), "one of the two copies must run")
+
+				c = t.Named(light())
+				t.Publish(wire.Decision, t.DecisionPayload(c, step.Deny))
+				Expect(t.Deliver(c)).To(step.BeRefused("Guardian decision is not allow"))
+				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
+				expectLit(t, t.Deliver(c))
 			}),
 
 		spec.It("sensor-needs-allow", "has the Sensor read once for an allow, and never without one").

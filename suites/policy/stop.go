@@ -49,6 +49,12 @@ func stop() []spec.Scenario {
 				c := t.Named(t.Hasty(step.EmergencyStop()))
 				Expect(t.Dispatch(c)).To(step.BeQueued())
 				Expect(t.Past().Executed(wire.Control, c.ID)).To(step.Complete(latched))
+
+				if t.Rig.Lacks(rig.NeedPublish, rig.NeedMeshKey) == "" {
+					early := step.EmergencyStop()
+					early.TimestampMS = 1 << 30
+					Expect(t.Deliver(early)).To(step.Complete(latched), "clocks that disagree must not hinder a stop")
+				}
 			}),
 	}
 }
