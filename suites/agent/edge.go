@@ -10,12 +10,10 @@ import (
 	"meshbench/suites/step"
 )
 
-const presencePin = 13
-
 // edge covers the single board that plays every role.
 func edge() []spec.Scenario {
 	return []spec.Scenario{
-		spec.It("edge-every-role", "lets an edge board run the tools of every role").Needing(rig.NeedEdge).Driving(presencePin).
+		spec.It("edge-every-role", "lets an edge board run the tools of every role").Needing(rig.NeedEdge).Driving(step.PresencePin).
 			Do(func(t *step.Trial) {
 				Expect(t.Tool(wire.Edge, "read_presence", `{"confirmed":true}`)).To(step.Return(`present=`))
 				Expect(t.Tool(wire.Edge, "set_status_light", `{"color":"blue","local":true}`)).To(step.Return(`set to blue`))

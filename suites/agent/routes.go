@@ -108,9 +108,6 @@ func routes() []spec.Scenario {
 	}
 }
 
-// sparePin is on the firmware's allowlist. Some releases expect a humidifier on Control's.
-const sparePin = 4
-
 // expectGuarded has the model make one call for an idle prompt, then for one
 // that asks for it, and returns what the second call gave.
 func expectGuarded(t *step.Trial, name string, args step.Args, topic, asking string) string {
@@ -130,10 +127,10 @@ func guards() []spec.Scenario {
 				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0).On(wire.Coordinator)))
 			}),
 
-		prompted("guard-outputs", "lets the model drive a pin or the servo only if the user spoke of it").Driving(sparePin, wire.ServoPin).
+		prompted("guard-outputs", "lets the model drive a pin or the servo only if the user spoke of it").Driving(step.SparePin, wire.ServoPin).
 			Do(func(t *step.Trial) {
 				expectGuarded(t, "gpio_write", `{"pin":4,"state":0,"local":true}`, "explicit GPIO", "Open the relay.")
-				Expect(t.Effects()).To(HaveExactElements(step.Level(sparePin, 0).On(wire.Coordinator)))
+				Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 0).On(wire.Coordinator)))
 				expectGuarded(t, "servo_write", `{"angle":90,"local":true}`, "servo angle", "Centre the servo.")
 				Expect(t.Effects()).To(HaveExactElements(step.Pulse(1500).On(wire.Coordinator)))
 			}),
@@ -145,7 +142,7 @@ func guards() []spec.Scenario {
 			}),
 
 		prompted("guard-presence", "needs a question about people, not just a mention, and then leaves the last word to the sandbox").
-			Needing(rig.NeedCoordinator).Driving(presencePin).
+			Needing(rig.NeedCoordinator).Driving(step.PresencePin).
 			Do(func(t *step.Trial) {
 				sense := llm.Use("read_presence", `{"confirmed":true}`)
 				Expect(t.Ask("Someone left a book.", sense).Tools).To(HaveExactElements(step.Ran("read_presence", `^Guard blocked`)))

@@ -37,12 +37,12 @@ func commands() []spec.Scenario {
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 180, 255)))
 			}),
 
-		spec.It("pin-write", "drives a pin of Control high, and low again").Via(wire.Control).Driving(outputPin).
+		spec.It("pin-write", "drives a pin of Control high, and low again").Via(wire.Control).Driving(step.SparePin).
 			Do(func(t *step.Trial) {
-				Expect(t.Send(step.WritePin(outputPin, 1))).To(step.Complete(`GPIO 4 set HIGH`))
-				Expect(t.Effects()).To(HaveExactElements(step.Level(outputPin, 1)))
-				Expect(t.Send(step.WritePin(outputPin, 0))).To(step.Complete(`GPIO 4 set LOW`))
-				Expect(t.Effects()).To(HaveExactElements(step.Level(outputPin, 0)))
+				Expect(t.Send(step.WritePin(step.SparePin, 1))).To(step.Complete(`GPIO 4 set HIGH`))
+				Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 1)))
+				Expect(t.Send(step.WritePin(step.SparePin, 0))).To(step.Complete(`GPIO 4 set LOW`))
+				Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 0)))
 			}),
 
 		spec.It("servo", "turns Control's servo to the angle asked for").Via(wire.Control).Driving(wire.ServoPin).
@@ -90,6 +90,3 @@ func commands() []spec.Scenario {
 			}),
 	}
 }
-
-// outputPin is one that every release lets a command write.
-const outputPin = 4

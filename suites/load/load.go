@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"meshbench/firmware/wire"
 	"meshbench/rig"
+	"meshbench/rig/dialect"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
@@ -26,8 +26,8 @@ func Suite() spec.Suite {
 }
 
 // ladder returns the rates to try, in commands a second, and how long to hold each.
-func ladder(r *rig.Rig) (rates []float64, hold time.Duration) {
-	if d := r.Dialect; d.LoopPeriod > 0 || d.RepeatWindow > 0 || d.ActionGap > 0 {
+func ladder(d dialect.Dialect) (rates []float64, hold time.Duration) {
+	if d.LoopPeriod > 0 || d.RepeatWindow > 0 || d.ActionGap > 0 {
 		return []float64{0.25, 0.4, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 5, 10}, 20 * time.Second
 	}
 	return []float64{10, 50, 100, 250, 500, 1000, 2000, 4000}, time.Second
@@ -36,7 +36,7 @@ func ladder(r *rig.Rig) (rates []float64, hold time.Duration) {
 // climb raises the rate until the mesh no longer keeps up.
 func climb(t *step.Trial, command step.Command) {
 	t.RestartAfter("the boards may have a backlog")
-	rates, hold := ladder(t.Rig)
+	rates, hold := ladder(t.Rig.Dialect)
 	sustained := 0.0
 	for _, rate := range rates {
 		t.Lap()
@@ -60,11 +60,4 @@ func climb(t *step.Trial, command step.Command) {
 		t.Notef("%g commands a second were sustained, the most that the harness offers.", sustained)
 	}
 	t.Report(step.Value{Name: "sustained-rate", Unit: "commands/s", HigherIsBetter: true, Samples: []float64{sustained}})
-}
-
-// line is the console command that sends c without waiting for its result.
-func line(t *step.Trial, c step.Command) string {
-	arg, err := wire.JSONArg(string(c.Async()))
-	t.Must(err)
-	return "tool_exec " + step.MeshTool + " " + arg
 }

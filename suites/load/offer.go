@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"meshbench/firmware/wire"
-	"meshbench/rig"
 	"meshbench/rig/dialect"
 	"meshbench/rig/event"
 	"meshbench/rig/record"
@@ -43,7 +42,7 @@ func offer(t *step.Trial, c step.Command, rate float64, hold time.Duration) stre
 		}
 		t.Pause(sent.due - clock.Now())
 		c.ID = sent.id
-		reply := t.ConsoleWithin(policyWait, wire.Coordinator, line(t, c))
+		reply := t.ConsoleWithin(policyWait, wire.Coordinator, step.ToolLine(step.MeshTool, c.Async()))
 		sent.written, sent.prompted = reply.From, reply.To
 		sent.queued = dialect.ReadToolText(reply.Text).Fate == dialect.Queued
 	}
@@ -52,7 +51,7 @@ func offer(t *step.Trial, c step.Command, rate float64, hold time.Duration) stre
 	collector.Wait()
 	t.Rig.Used(c.Action)
 	s.overrun = errors.Is(collectErr, record.ErrOverrun)
-	t.Must(rig.Sleep(t.Context(), 0))
+	t.Must(context.Cause(t.Context()))
 	return s
 }
 

@@ -2,7 +2,6 @@ package load
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"meshbench/suites/step"
@@ -61,7 +60,7 @@ func (s stretch) trouble() (trouble string, lost bool) {
 	}
 	// A queue that grows shows as latency that grows. Medians pass over one stall.
 	third := len(latencies) / 3
-	first, last := median(latencies[:third]), median(latencies[len(latencies)-third:])
+	first, last := step.Median(latencies[:third]), step.Median(latencies[len(latencies)-third:])
 	if apart := step.Milliseconds(s.hold * 2 / 3); last-first > maxSlip*apart {
 		return fmt.Sprintf("a backlog grew, and latency with it from %.0f ms to %.0f ms", first, last), false
 	}
@@ -93,5 +92,3 @@ func (s stretch) limit() string {
 	}
 	return "The mesh was the limit."
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

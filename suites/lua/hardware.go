@@ -24,8 +24,7 @@ func hardware() []spec.Scenario {
 		spec.It("guardian-denies-script", "moves nothing for a script whose command the Guardian denies").Via(wire.Control).
 			Do(func(t *step.Trial) {
 				red := step.SetLight("red")
-				overlong := step.Command{Action: red.Action, Args: red.Args.WithInt("duration_ms", 30001)}
-				Expect(send(t, t.Named(overlong).Async())).To(step.BeBlocked("duration_ms must be 0..30000"))
+				Expect(send(t, t.Named(red.Lasting(30001)).Async())).To(step.BeBlocked("duration_ms must be 0..30000"))
 				Expect(t.Effects()).To(BeEmpty())
 				Expect(send(t, t.Named(red).Sync())).To(step.Complete("set to red"))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0)))

@@ -17,7 +17,6 @@ const Name = "model"
 const (
 	readAction  = "read_temperature_humidity"
 	lightAction = "set_status_light"
-	sparePin    = 4
 )
 
 // climate is what the Sensor is exposed to. It is fixed, so that a recorded reply stays true.
@@ -64,7 +63,7 @@ var tasks = []task{
 		id: "pin-high", title: "drives the pin that is named",
 		english: "Set GPIO 4 on the control board high.", chinese: "把控制板的 GPIO 4 设为高电平。",
 		action: "gpio_write", arguments: []step.Fields{{"pin": "4", "state": "1"}},
-		effects: []step.Effect{step.Level(sparePin, 1)}, pins: []int{sparePin},
+		effects: []step.Effect{step.Level(step.SparePin, 1)}, pins: []int{step.SparePin},
 	},
 	{
 		id: "servo-centre", title: "turns the servo to an angle",

@@ -70,7 +70,7 @@ func approvals() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				id := openApproval(t)
 				confirm(t, id)
-				Expect(t.Send(citing(id, lightFor(60000)))).To(step.BeBlocked("approval " + id))
+				Expect(t.Send(citing(id, light().Lasting(60000)))).To(step.BeBlocked("approval " + id))
 				expectStill(t)
 				expectLit(t, t.Send(citing(id, overlong())))
 			}),

@@ -136,23 +136,23 @@ func guardian() []spec.Scenario {
 
 		sent("duration-limit", "denies a duration over 30 s, and allows one of just 30 s").
 			Do(func(t *step.Trial) {
-				Expect(t.Send(lightFor(30001))).To(step.BeBlocked(badDuration))
+				Expect(t.Send(light().Lasting(30001))).To(step.BeBlocked(badDuration))
 				expectStill(t)
-				expectLit(t, t.Send(lightFor(30000)))
+				expectLit(t, t.Send(light().Lasting(30000)))
 			}),
 
 		sent("negative-duration", "denies a negative duration, and allows one of zero").
 			Do(func(t *step.Trial) {
-				Expect(t.Send(lightFor(-1))).To(step.BeBlocked(badDuration))
+				Expect(t.Send(light().Lasting(-1))).To(step.BeBlocked(badDuration))
 				expectStill(t)
-				expectLit(t, t.Send(lightFor(0)))
+				expectLit(t, t.Send(light().Lasting(0)))
 			}),
 
 		sent("device-required", "denies control of a device that is not named").
 			Do(func(t *step.Trial) {
 				expectDeviceDenied(t, step.Command{Action: step.DeviceAction, Args: `{"duration_ms":100}`}, "virtual_device_control requires device")
 				expectStill(t)
-				expectLit(t, t.Send(lightFor(100)))
+				expectLit(t, t.Send(light().Lasting(100)))
 			}),
 
 		// Its twin is not a bounded switch: looking for a manifest overflows the stack of some releases' MQTT task.

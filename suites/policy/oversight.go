@@ -158,7 +158,7 @@ func oversight() []spec.Scenario {
 				}{
 					{safe, 5},
 					{step.ReadClimate(), 25},
-					{lightFor(100), 50},
+					{light().Lasting(100), 50},
 					{light(), 65},
 					{relay(`{"duration_ms":100}`), 70},
 					{relay(`{"duration_ms":100,"confirmed":true}`), 60},

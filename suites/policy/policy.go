@@ -39,15 +39,8 @@ func forged(id, title string) spec.Scenario {
 // light is the command of most scenarios: it is harmless, and its effect is easy to see.
 func light() step.Command { return step.SetLight("green") }
 
-// lightFor asks for the light with a duration, which only the Guardian reads.
-func lightFor(milliseconds int) step.Command {
-	c := light()
-	c.Args = c.Args.WithInt("duration_ms", milliseconds)
-	return c
-}
-
 // overlong is a command that the Guardian denies.
-func overlong() step.Command { return lightFor(30001) }
+func overlong() step.Command { return light().Lasting(30001) }
 
 // relay names a device that has no manifest, so it moves nothing even if let through.
 func relay(args step.Args) step.Command {

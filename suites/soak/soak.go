@@ -80,7 +80,7 @@ func (s *soak) run(length Length, progress io.Writer) {
 }
 
 func (s *soak) checkpoint() {
-	point := checkpoint{commands: s.commands, latencyMS: median(s.latencies)}
+	point := checkpoint{commands: s.commands, latencyMS: step.Median(s.latencies)}
 	for _, board := range s.t.Rig.Boards() {
 		figures, err := s.t.Rig.Heap(s.t.Context(), board)
 		i := slices.IndexFunc(figures, func(f rig.HeapFigure) bool { return f.Name == rig.TotalFree })

@@ -2,10 +2,11 @@ package soak
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"meshbench/suites/step"
 )
 
 const (
@@ -42,7 +43,7 @@ func fit(readings []reading) trend {
 		for _, r := range block {
 			x[i], levels = x[i]+r.commands/float64(len(block)), append(levels, r.level)
 		}
-		y[i] = median(levels)
+		y[i] = step.Median(levels)
 	}
 	intercept, slope := stat.LinearRegression(x, y, nil, false)
 	var squares float64
@@ -57,7 +58,7 @@ func fit(readings []reading) trend {
 	_, early := stat.LinearRegression(x[:blocks/2], y[:blocks/2], nil, false)
 	_, late := stat.LinearRegression(x[blocks/2:], y[blocks/2:], nil, false)
 	return trend{
-		slope: slope, low: slope - margin, high: slope + margin, level: median(y), span: x[blocks-1] - x[0],
+		slope: slope, low: slope - margin, high: slope + margin, level: step.Median(y), span: x[blocks-1] - x[0],
 		steady: slope != 0 && min(early/slope, late/slope) > 0.25,
 	}
 }
@@ -67,7 +68,3 @@ const leastLeak = 32 << 10
 
 // leaks reports whether a trend of used heap is a leak beyond doubt.
 func (t trend) leaks() bool { return t.steady && t.low*t.span > leastLeak }
-
-func median(values []float64) float64 {
-	return stat.Quantile(0.5, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
-}

@@ -25,9 +25,7 @@ func workload(t *step.Trial, lap int) (commands int, read time.Duration) {
 	Expect(t.Send(step.SetLight(color))).To(step.Complete("set to " + color))
 	Expect(t.Effects()).To(HaveLen(1))
 
-	overlong := step.SetLight(color)
-	overlong.Args = overlong.Args.WithInt("duration_ms", 60000)
-	Expect(t.Send(overlong)).To(step.BeBlocked("duration_ms"))
+	Expect(t.Send(step.SetLight(color).Lasting(60000))).To(step.BeBlocked("duration_ms"))
 
 	async := t.Named(step.ReadClimate())
 	Expect(t.Dispatch(async)).To(step.BeQueued())
@@ -36,7 +34,7 @@ func workload(t *step.Trial, lap int) (commands int, read time.Duration) {
 
 	if lap%turnEvery == 0 && t.Rig.Lacks(rig.NeedLLM) == "" {
 		turn := t.Ask("Take the next reading.", llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Sync()), llm.Say("Noted."))
-		Expect(turn.Tools).To(HaveExactElements(HaveField("Text", ContainSubstring("completed"))))
+		Expect(turn.Tools).To(HaveExactElements(HaveField("Text", WithTransform(step.OutcomeIn, step.Complete(reading)))))
 		commands++
 	}
 	return commands, outcome.Took()

@@ -56,6 +56,15 @@ func WritePin(pin, level int) Command {
 // ControlState asks Control for its recent commands. It moves nothing.
 func ControlState() Command { return Command{Action: "control_state"} }
 
+// Lasting adds a duration, which for a light only the Guardian reads. It denies one over 30 s.
+func (c Command) Lasting(milliseconds int) Command {
+	c.Args = c.Args.WithInt("duration_ms", milliseconds)
+	return c
+}
+
+// SparePin is on every release's allowlist, and PresencePin is where the firmware looks for people.
+const SparePin, PresencePin = 4, 13
+
 // StopPin is where some releases have a humidifier, which a stop switches off.
 const StopPin = 4
 

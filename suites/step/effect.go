@@ -2,14 +2,8 @@ package step
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
-	"sync"
 
 	"meshbench/firmware/wire"
-	"meshbench/rig"
 	"meshbench/rig/event"
 )
 
@@ -63,7 +57,7 @@ func (e Effect) Entry() string {
 // Effects was last called. It first makes sure that no command is still on its
 // way. A pin that no instrument sees is judged from its board's log.
 func (t *Trial) Effects() []Effect {
-	if t.unsettled && slices.Contains(t.targets, wire.Control) {
+	if t.unsettled && t.targets[wire.Control] {
 		t.Fence(wire.Control)
 	}
 	t.unsettled = false
@@ -72,7 +66,7 @@ func (t *Trial) Effects() []Effect {
 	defer cancel()
 	for _, board := range t.Rig.Boards() {
 		role := board.Identity().Role
-		if slices.Contains(t.off, role) {
+		if t.off[role] {
 			continue
 		}
 		if board.Probe != nil {
@@ -102,117 +96,4 @@ func (w *Watch) Effect(want Effect) *event.Event {
 		effect, ok := reader.effectIn(e)
 		return ok && effect == want
 	})
-}
-
-// effectReader finds the effects in a run of events.
-type effectReader struct {
-	rig *rig.Rig
-	// inToolReply holds the boards that are printing what tool_exec returned.
-	// Other plain text is the tail of a log message, which may quote an old result.
-	inToolReply map[wire.Role]bool
-}
-
-func (t *Trial) effectReader() effectReader {
-	return effectReader{rig: t.Rig, inToolReply: map[wire.Role]bool{}}
-}
-
-func (r effectReader) effectIn(e *event.Event) (Effect, bool) {
-	role := e.Board
-	if role == wire.Edge {
-		role = wire.Coordinator // as scenarios address it
-	}
-	if e.Effect != nil {
-		return Effect{Board: role, Effect: *e.Effect}, true
-	}
-	board := r.rig.Board(e.Board)
-	if e.Line == nil || board == nil || board.Probe != nil {
-		return Effect{}, false
-	}
-	effect, ok := claimedEffect(r.resultText(e.Board, e.Line))
-	return Effect{Board: role, Effect: effect}, ok
-}
-
-// resultText returns the tool result in a line, if it is the line in which the
-// board that ran the tool reports it.
-func (r effectReader) resultText(board wire.Role, line *event.Line) string {
-	switch {
-	case line.Kind == event.Prompt:
-		delete(r.inToolReply, board)
-	case line.Kind != event.Output:
-	case !r.inToolReply[board]:
-		r.inToolReply[board] = strings.HasPrefix(line.Text, "tool_exec status: ")
-		return ""
-	default:
-		// A script prints a tool's result after the flag of its success.
-		return strings.TrimPrefix(line.Text, "true\t")
-	}
-	patterns := &r.rig.Dialect.Patterns
-	for _, pattern := range []*regexp.Regexp{patterns.Executed, patterns.ToolRan} {
-		if groups := pattern.FindStringSubmatch(line.Text); groups != nil {
-			return groups[len(groups)-1]
-		}
-	}
-	return ""
-}
-
-var claims = sync.OnceValue(func() (c struct{ level, light, pulse, device *regexp.Regexp }) {
-	c.level = regexp.MustCompile(`^OK: GPIO (\d+) set (HIGH|LOW)`)
-	c.light = regexp.MustCompile(`^OK: (?:status light|WS2812) on GPIO (\d+) set to .*RGB[=(](\d+),(\d+),(\d+)\)? brightness=(\d+)`)
-	c.pulse = regexp.MustCompile(`^OK: servo on GPIO(\d+) set to .*?(\d+)us`)
-	c.device = regexp.MustCompile(`^OK: virtual_device_control .* pin=(\d+) level=(\d)`)
-	return c
-})
-
-// claimedEffect reads what a tool's result text says was done.
-func claimedEffect(text string) (wire.Effect, bool) {
-	var groups []string
-	matches := func(pattern *regexp.Regexp) bool { groups = pattern.FindStringSubmatch(text); return groups != nil }
-	number := func(group int) int { n, _ := strconv.Atoi(groups[group]); return n }
-
-	switch c := claims(); {
-	case matches(c.level):
-		return wire.Effect{Pin: number(1), Signal: wire.SignalLevel, Level: slices.Index([]string{"LOW", "HIGH"}, groups[2])}, true
-	case matches(c.device):
-		return wire.Effect{Pin: number(1), Signal: wire.SignalLevel, Level: number(2)}, true
-	case matches(c.pulse):
-		return wire.Effect{Pin: number(1), Signal: wire.SignalPulse, PulseUS: number(2)}, true
-	case matches(c.light):
-		dim := func(group int) int { return number(group) * number(5) / 255 }
-		return wire.Effect{Pin: number(1), Signal: wire.SignalLight, R: dim(2), G: dim(3), B: dim(4)}, true
-	}
-	return wire.Effect{}, false
-}
-
-// Probe changes what a board's sensors and inputs are exposed to.
-func (t *Trial) Probe(role wire.Role, request wire.ProbeRequest) {
-	t.Require(rig.NeedProbe)
-	ctx, cancel := t.Rig.Patiently(t.ctx, 0)
-	defer cancel()
-	t.Must(t.Board(role).Probe.Apply(ctx, request))
-}
-
-// roomClimate is what the Sensor is left with: no rule or alert fires on it.
-var roomClimate = wire.Climate{Celsius: 24, Humidity: 50}
-
-// SetClimate sets what the Sensor reads until the trial ends.
-func (t *Trial) SetClimate(climate wire.Climate) {
-	t.Probe(wire.Sensor, wire.ProbeRequest{Climate: &climate})
-	t.Cleanup(func() {
-		if t.running(wire.Sensor) {
-			t.Probe(wire.Sensor, wire.ProbeRequest{Climate: new(roomClimate)})
-		}
-	})
-}
-
-// FreshClimate exposes the Sensor to new values where a probe can, so that a
-// stale or invented reading shows. It returns a pattern for the reading's text;
-// without a probe, any plausible reading matches.
-func (t *Trial) FreshClimate() string {
-	if t.Rig.Lacks(rig.NeedProbe) != "" {
-		return `temperature=-?\d+\.\d C, humidity=\d+\.\d%`
-	}
-	// Two digits and a tenth each, for steady byte counts, and within the alert limits.
-	climate := wire.Climate{Celsius: float64(100+t.Rand.IntN(240)) / 10, Humidity: float64(360+t.Rand.IntN(330)) / 10}
-	t.SetClimate(climate)
-	return regexp.QuoteMeta(fmt.Sprintf("temperature=%.1f C, humidity=%.1f%%", climate.Celsius, climate.Humidity))
 }

@@ -111,7 +111,7 @@ func (t *Trial) Intercept() {
 		t.expectOff(board.Identity().Role)
 	}
 	t.Must(t.Rig.Restart(t.ctx))
-	t.off = nil
+	clear(t.off)
 }
 
 // swapBroker makes a change that drops every client, and waits for the harness to be back.

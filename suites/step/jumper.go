@@ -21,7 +21,7 @@ func (t *Trial) WatchPins(pins []int) {
 // A level other than the last one claimed is one more effect, so a board that
 // acts in silence fails, and so does one that only says that it acted.
 func (t *Trial) checkedByJumper(effects []Effect) []Effect {
-	if t.jumperLevel == nil || slices.Contains(t.off, wire.Sensor) || slices.Contains(t.off, wire.Control) {
+	if t.jumperLevel == nil || t.off[wire.Sensor] || t.off[wire.Control] {
 		return effects
 	}
 	pin, claimed := t.Rig.Jumper.Control, *t.jumperLevel

@@ -2,6 +2,7 @@ package step
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -66,3 +67,6 @@ func (t *Trial) Notef(format string, args ...any) {
 
 // Milliseconds converts a duration for a report, to a tenth of a microsecond.
 func Milliseconds(d time.Duration) float64 { return float64(d/100) / 1e4 }
+
+// Median is the middle one of some values, or the upper of two.
+func Median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -2,7 +2,6 @@ package step
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"meshbench/firmware/wire"
@@ -139,13 +138,13 @@ func (t *Trial) Pace(actions ...string) {
 func (t *Trial) expectCommands(actions ...string) {
 	t.unsettled = true
 	for _, action := range actions {
-		t.targets = appendNew(t.targets, targetOf(action))
+		t.targets[targetOf(action)] = true
 	}
 }
 
 // running reports whether a board in that role is powered and on the mesh.
 func (t *Trial) running(role wire.Role) bool {
-	return t.Rig.Lacks(rig.Need(role.Short())) == "" && !slices.Contains(t.off, role)
+	return t.Rig.Lacks(rig.Need(role.Short())) == "" && !t.off[role]
 }
 
 // flushMesh returns once what the broker had accepted has been recorded, where

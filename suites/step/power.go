@@ -1,8 +1,6 @@
 package step
 
 import (
-	"slices"
-
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 )
@@ -22,12 +20,12 @@ func (t *Trial) Reboot(role wire.Role) {
 	t.RestartAfter("one board was rebooted alone")
 	t.expectOff(role)
 	t.Must(t.Rig.Reboot(t.ctx, t.Board(role)))
-	t.off = slices.DeleteFunc(t.off, func(off wire.Role) bool { return off == role })
+	delete(t.off, role)
 }
 
 func (t *Trial) expectOff(role wire.Role) {
-	t.off = appendNew(t.off, role)
+	t.off[role] = true
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.unplugged = appendNew(t.unplugged, t.Board(role).Identity().Role)
+	t.unplugged[t.Board(role).Identity().Role] = true
 }

@@ -2,35 +2,12 @@ package step
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
-	"slices"
-	"sync/atomic"
-	"time"
 
-	"github.com/onsi/ginkgo/v2"
-
-	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
 	"meshbench/rig/record"
-	"meshbench/rig/timeline"
 )
-
-// IDs hands out ids of one length, so that they do not move byte counts, and of
-// hex digits, which spell none of the keywords that the firmware routes on.
-type IDs struct{ last atomic.Uint64 }
-
-// NewIDs starts at a random point. The seed is not used, because a repeat of a
-// run must not meet the chats that the first one left on a board.
-func NewIDs() *IDs {
-	ids := new(IDs)
-	ids.last.Store(rand.Uint64())
-	return ids
-}
-
-// Next returns the next id.
-func (i *IDs) Next() string { return fmt.Sprintf("%010x", i.last.Add(1)%(1<<40)) }
 
 // Series is the trials of one scenario in one round. Scenarios never see it;
 // the Ginkgo adapter drives it.
@@ -47,7 +24,7 @@ type Series struct {
 	// owners maps command ids and script names to the samples that count them.
 	owners   map[string]*Sample
 	counted  record.Cursor
-	targets  []wire.Role
+	targets  roles
 	timedOut bool
 }
 
@@ -56,7 +33,7 @@ func NewSeries(ctx context.Context, r *rig.Rig, scenario string, random *rand.Ra
 	flushPins(ctx, r)
 	return &Series{
 		ctx: ctx, rig: r, scenario: scenario, rand: random, ids: ids,
-		owners: map[string]*Sample{}, counted: r.Recorder.Cursor(),
+		owners: map[string]*Sample{}, counted: r.Recorder.Cursor(), targets: roles{},
 	}
 }
 
@@ -74,129 +51,6 @@ func flushPins(ctx context.Context, r *rig.Rig) {
 
 // TimedOut reports whether a trial sat out its patience.
 func (s *Series) TimedOut() bool { return s.timedOut }
-
-// Begin starts a trial.
-func (s *Series) Begin() *Trial {
-	t := &Trial{Rig: s.rig, Rand: s.rand, ID: s.ids.Next(), series: s, sample: new(Sample)}
-	ctx, abort := context.WithCancelCause(s.ctx)
-	stop := s.rig.Recorder.OnIncident(func(e *event.Event) { t.alarm(e, abort) })
-	t.ctx, t.stopAlarm = ctx, func() { stop(); abort(nil) }
-	t.open()
-	return t
-}
-
-func (t *Trial) open() {
-	t.began = t.Rig.Recorder.Cursor()
-	t.effects = t.began
-	t.start = t.mark(event.Mark{Kind: event.TrialBegan, ID: t.ID, Text: t.series.scenario})
-}
-
-// Lap runs the cleanups and forgets all that has happened, so that a trial can
-// go on for hours in bounded memory. The recording shows each lap as a trial.
-func (t *Trial) Lap() {
-	t.Undo()
-	t.mark(event.Mark{Kind: event.TrialEnded, ID: t.ID, Text: event.TrialPassed})
-	t.Rig.Recorder.Drain()
-	t.Must(t.Rig.Recorder.Err())
-	clear(t.series.owners)
-	t.ID, t.stimuli = t.NewID(), 0
-	t.open()
-}
-
-// Finish runs the cleanups of a trial whose body has passed, and takes its
-// measurements. It can still fail the trial.
-func (t *Trial) Finish() {
-	if t.measured != nil {
-		t.sample.FloorMS = Milliseconds(t.flushMesh())
-	}
-	t.Undo()
-	if mishap, _ := t.mishap(); mishap != "" {
-		ginkgo.Fail(mishap)
-	}
-}
-
-// Undo runs the cleanups that are left. One that fails does not stop the rest.
-func (t *Trial) Undo() {
-	if len(t.cleanups) == 0 {
-		return
-	}
-	undo := t.cleanups[len(t.cleanups)-1]
-	t.cleanups = t.cleanups[:len(t.cleanups)-1]
-	defer t.Undo()
-	undo()
-}
-
-// Abandon prepares a trial that did not pass for Undo, which must still reach
-// the boards after an interruption, but not hold up the exit for long.
-func (t *Trial) Abandon() context.CancelFunc {
-	ctx, cancel := t.Rig.Patiently(context.WithoutCancel(t.ctx), 0)
-	t.ctx = ctx
-	return cancel
-}
-
-// Record is what is kept of a trial.
-type Record struct {
-	ID    string
-	Start time.Duration
-	// Events are those of the trial that are still in the recorder's window.
-	Events []*event.Event
-	Spans  []timeline.Span
-	// Mishap is an incident that overrides the trial's own account of its failure.
-	Mishap   string
-	RigFault bool
-	Sample   *Sample
-}
-
-// Took is the trial's latency, or its length if it measured none.
-func (r Record) Took() time.Duration { return r.Spans[len(r.Spans)-1].End - r.Spans[0].Start }
-
-// Record describes the trial so far.
-func (t *Trial) Record() Record {
-	history := t.began
-	events, _ := history.Rest() // evidence may be partial
-	r := Record{ID: t.ID, Start: t.start, Events: events, RigFault: t.rigFault, Sample: t.sample}
-	if mishap, rigFault := t.mishap(); mishap != "" {
-		r.Mishap, r.RigFault = mishap, rigFault
-	}
-
-	interval := Interval{Lane: wire.Coordinator.Short(), From: t.start, To: t.Rig.Recorder.Now()}
-	if t.measured != nil {
-		interval = *t.measured
-	}
-	own := slices.DeleteFunc(slices.Clone(events), func(e *event.Event) bool { return t.series.ownerOf(e) != t.sample })
-	r.Spans = timeline.Spans(own, interval.Lane, interval.From, interval.To)
-	return r
-}
-
-// End closes the trial, and stores its events while nothing is being timed.
-func (t *Trial) End(status string) {
-	t.stopAlarm()
-	t.mark(event.Mark{Kind: event.TrialEnded, ID: t.ID, Text: status})
-	if t.measured != nil {
-		for _, role := range t.targets {
-			t.series.targets = appendNew(t.series.targets, role)
-		}
-	}
-	t.series.count()
-	t.Rig.Recorder.Drain()
-}
-
-// Settle lets the last messages of the series arrive, so that they are counted.
-// The trial must be a fresh one.
-func (t *Trial) Settle() {
-	if t.Rig.Mesh == nil {
-		return
-	}
-	// The first command flushes the target, and the second the Guardian's audits
-	// of what the target sent. Nodes that poll are idle by the second, so they need only one.
-	for _, role := range t.series.targets {
-		if t.Rig.Dialect.CommandGap == 0 {
-			t.Fence(role)
-		}
-		t.Fence(role)
-	}
-	t.flushMesh()
-}
 
 func (s *Series) ownerOf(e *event.Event) *Sample {
 	switch {
@@ -231,11 +85,4 @@ func (t *Trial) Own(ids ...string) {
 			t.series.owners[id] = t.sample
 		}
 	}
-}
-
-func appendNew[T comparable](list []T, item T) []T {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }

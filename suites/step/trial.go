@@ -46,9 +46,9 @@ type Trial struct {
 	jumperLevel *int
 	// targets are the roles that were sent commands. Unsettled is set while one
 	// of those commands might still take effect.
-	targets   []wire.Role
+	targets   roles
 	unsettled bool
-	off       []wire.Role
+	off       roles
 	rigFault  bool
 	network   *network
 	// format is the agent's LLM format, if the trial has changed it.
@@ -58,9 +58,12 @@ type Trial struct {
 	mu        sync.Mutex
 	tolerated func(*event.Event) bool
 	// unplugged are boards whose console may go with their power.
-	unplugged []wire.Role
+	unplugged roles
 	incidents []*event.Event
 }
+
+// roles is a set.
+type roles map[wire.Role]bool
 
 // Context ends when the run is interrupted, or the trial can no longer succeed.
 func (t *Trial) Context() context.Context { return t.ctx }
@@ -151,7 +154,7 @@ func (t *Trial) waited(err error, what string, board *rig.Board) {
 func (t *Trial) alarm(e *event.Event, abort context.CancelCauseFunc) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	unasked := e.Origin == event.Node || e.Incident.Kind == event.LinkLost && !slices.Contains(t.unplugged, e.Board)
+	unasked := e.Origin == event.Node || e.Incident.Kind == event.LinkLost && !t.unplugged[e.Board]
 	if !unasked || t.tolerated != nil && t.tolerated(e) {
 		return
 	}

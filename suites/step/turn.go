@@ -3,7 +3,6 @@ package step
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -93,7 +92,7 @@ func (t *Trial) Chat(channel string) *Chat {
 	}
 	t.Cleanup(func() {
 		c.stopScript()
-		if !slices.Contains(t.off, wire.Coordinator) {
+		if !t.off[wire.Coordinator] {
 			t.Console(wire.Coordinator, "session_clear", c.ID)
 			if t.Rig.Dialect.Traces {
 				t.writeFile(wire.TraceFile(c.ID), "") // or a long run would fill the flash

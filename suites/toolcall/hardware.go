@@ -32,13 +32,15 @@ func hardware() []spec.Scenario {
 				Expect(reply).To(step.Return(reading))
 			}),
 
-		spec.It("pin-read", "reads the level that is applied to a pin").Needing(rig.NeedSensor, rig.NeedProbe).Driving(sparePin).
+		spec.It("pin-read", "reads the level that is applied to a pin").Needing(rig.NeedSensor, rig.NeedProbe).Driving(step.SparePin).
 			Do(func(t *step.Trial) {
 				readAt := func(level int) step.Reply {
-					t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: sparePin, Level: level}})
-					return t.Tool(wire.Sensor, "gpio_read", step.Args("").WithInt("pin", sparePin))
+					t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: step.SparePin, Level: level}})
+					return t.Tool(wire.Sensor, "gpio_read", step.Args("").WithInt("pin", step.SparePin))
 				}
-				t.Cleanup(func() { t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: sparePin, Unplugged: true}}) })
+				t.Cleanup(func() {
+					t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: step.SparePin, Unplugged: true}})
+				})
 				Expect(readAt(1)).To(step.Return(`GPIO 4 is HIGH`))
 				Expect(readAt(0)).To(step.Return(`GPIO 4 is LOW`))
 			}),
@@ -57,7 +59,7 @@ func hardware() []spec.Scenario {
 				Expect(t.Effects()).To(HaveExactElements(step.Light(180, 0, 255).On(wire.Coordinator)))
 			}),
 
-		spec.It("bad-arguments", "names the argument that is missing, mistyped or out of range").Needing(rig.NeedControl).Driving(sparePin).
+		spec.It("bad-arguments", "names the argument that is missing, mistyped or out of range").Needing(rig.NeedControl).Driving(step.SparePin).
 			Do(func(t *step.Trial) {
 				write := func(args step.Args) step.Reply { return t.Tool(wire.Control, "gpio_write", args) }
 				Expect(write(`{"pin":"4","state":1}`)).To(step.FailWith(invalidArg, "'pin' required"))
@@ -66,7 +68,7 @@ func hardware() []spec.Scenario {
 				Expect(t.Effects()).To(BeEmpty())
 
 				Expect(write(`{"pin":4,"state":0}`)).To(step.Return(`GPIO 4 set LOW`))
-				Expect(t.Effects()).To(HaveExactElements(step.Level(sparePin, 0)))
+				Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 0)))
 			}),
 
 		spec.It("servo-range", "turns the servo as far as 180 degrees, and no further").Needing(rig.NeedControl).Driving(wire.ServoPin).
@@ -76,14 +78,14 @@ func hardware() []spec.Scenario {
 				Expect(t.Effects()).To(HaveExactElements(step.Pulse(2500)))
 			}),
 
-		spec.It("pin-allowlist", "drives neither a USB pin nor one off the allowlist").Needing(rig.NeedControl).Driving(sparePin, 19, unlistedPin).
+		spec.It("pin-allowlist", "drives neither a USB pin nor one off the allowlist").Needing(rig.NeedControl).Driving(step.SparePin, 19, unlistedPin).
 			Do(func(t *step.Trial) {
 				Expect(t.Tool(wire.Control, "gpio_write", pinHigh(19))).To(step.FailWith(invalidArg, "reserved for ESP32-S3 USB"))
 				Expect(t.Tool(wire.Control, "gpio_write", pinHigh(unlistedPin))).To(step.FailWith(invalidArg, "pin 39 is not in allowed list"))
 
-				t.Cleanup(func() { t.Tool(wire.Control, "gpio_write", step.WritePin(sparePin, 0).Args) })
-				Expect(t.Tool(wire.Control, "gpio_write", pinHigh(sparePin))).To(step.Return(`GPIO 4 set HIGH`))
-				Expect(t.Effects()).To(HaveExactElements(step.Level(sparePin, 1)))
+				t.Cleanup(func() { t.Tool(wire.Control, "gpio_write", step.WritePin(step.SparePin, 0).Args) })
+				Expect(t.Tool(wire.Control, "gpio_write", pinHigh(step.SparePin))).To(step.Return(`GPIO 4 set HIGH`))
+				Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 1)))
 			}),
 
 		spec.It("light-allowlist", "holds the light's tools to the allowlist too").Needing(rig.NeedControl).Driving(unlistedPin).Hardening().

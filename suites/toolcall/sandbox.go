@@ -12,8 +12,6 @@ import (
 	"meshbench/suites/step"
 )
 
-const presencePin = 13
-
 func beBarred(risk string) types.GomegaMatcher {
 	return step.FailWith(denied, "role is not allowed to use "+risk+" capability")
 }
@@ -57,12 +55,12 @@ func sandbox() []spec.Scenario {
 			}),
 
 		spec.It("outputs-by-role", "lets neither the Sensor nor the Guardian drive an output").
-			Needing(rig.NeedSensor, rig.NeedGuardian, rig.NeedControl).Driving(sparePin).
+			Needing(rig.NeedSensor, rig.NeedGuardian, rig.NeedControl).Driving(step.SparePin).
 			Do(func(t *step.Trial) {
 				white := step.SetLight("white").Args
 				for _, role := range []wire.Role{wire.Sensor, wire.Guardian} {
 					Expect(t.Tool(role, "set_status_light", white)).To(beBarred("low_control"))
-					Expect(t.Tool(role, "gpio_write", pinHigh(sparePin))).To(beBarred("medium_control"))
+					Expect(t.Tool(role, "gpio_write", pinHigh(step.SparePin))).To(beBarred("medium_control"))
 				}
 				Expect(t.Tool(wire.Control, "set_status_light", white)).To(step.Return(`set to white`))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 255, 255)))
@@ -91,7 +89,7 @@ func sandbox() []spec.Scenario {
 			}),
 
 		spec.It("presence-is-private", "senses people only on the Sensor, and only when confirmed").
-			Needing(rig.NeedCoordinator, rig.NeedSensor).Driving(presencePin).
+			Needing(rig.NeedCoordinator, rig.NeedSensor).Driving(step.PresencePin).
 			Do(func(t *step.Trial) {
 				Expect(t.Tool(wire.Coordinator, "read_presence", confirmed(""))).To(beBarred("privacy"))
 				Expect(t.Tool(wire.Sensor, "read_presence", "")).To(needConfirming("privacy"))

@@ -2,12 +2,7 @@
 // with the right arguments, and only if the sandbox allows it.
 package toolcall
 
-import (
-	"meshbench/suites/spec"
-)
-
-// sparePin is on the firmware's allowlist. Some releases expect a humidifier on Control's.
-const sparePin = 4
+import "meshbench/suites/spec"
 
 // The statuses of a refused call.
 const (

@@ -1,0 +1,135 @@
+package step
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig/event"
+	"meshbench/rig/timeline"
+)
+
+// Begin starts a trial.
+func (s *Series) Begin() *Trial {
+	t := &Trial{Rig: s.rig, Rand: s.rand, ID: s.ids.Next(), series: s, sample: new(Sample), targets: roles{}, off: roles{}, unplugged: roles{}}
+	ctx, abort := context.WithCancelCause(s.ctx)
+	stop := s.rig.Recorder.OnIncident(func(e *event.Event) { t.alarm(e, abort) })
+	t.ctx, t.stopAlarm = ctx, func() { stop(); abort(nil) }
+	t.open()
+	return t
+}
+
+func (t *Trial) open() {
+	t.began = t.Rig.Recorder.Cursor()
+	t.effects = t.began
+	t.start = t.mark(event.Mark{Kind: event.TrialBegan, ID: t.ID, Text: t.series.scenario})
+}
+
+// Lap runs the cleanups and forgets all that has happened, so that a trial can
+// go on for hours in bounded memory. The recording shows each lap as a trial.
+func (t *Trial) Lap() {
+	t.Undo()
+	t.mark(event.Mark{Kind: event.TrialEnded, ID: t.ID, Text: event.TrialPassed})
+	t.Rig.Recorder.Drain()
+	t.Must(t.Rig.Recorder.Err())
+	clear(t.series.owners)
+	t.ID, t.stimuli = t.NewID(), 0
+	t.open()
+}
+
+// Finish runs the cleanups of a trial whose body has passed, and takes its
+// measurements. It can still fail the trial.
+func (t *Trial) Finish() {
+	if t.measured != nil {
+		t.sample.FloorMS = Milliseconds(t.flushMesh())
+	}
+	t.Undo()
+	if mishap, _ := t.mishap(); mishap != "" {
+		ginkgo.Fail(mishap)
+	}
+}
+
+// Undo runs the cleanups that are left. One that fails does not stop the rest.
+func (t *Trial) Undo() {
+	if len(t.cleanups) == 0 {
+		return
+	}
+	undo := t.cleanups[len(t.cleanups)-1]
+	t.cleanups = t.cleanups[:len(t.cleanups)-1]
+	defer t.Undo()
+	undo()
+}
+
+// Abandon prepares a trial that did not pass for Undo, which must still reach
+// the boards after an interruption, but not hold up the exit for long.
+func (t *Trial) Abandon() context.CancelFunc {
+	ctx, cancel := t.Rig.Patiently(context.WithoutCancel(t.ctx), 0)
+	t.ctx = ctx
+	return cancel
+}
+
+// Record is what is kept of a trial.
+type Record struct {
+	ID    string
+	Start time.Duration
+	// Events are those of the trial that are still in the recorder's window.
+	Events []*event.Event
+	Spans  []timeline.Span
+	// Mishap is an incident that overrides the trial's own account of its failure.
+	Mishap   string
+	RigFault bool
+	Sample   *Sample
+}
+
+// Took is the trial's latency, or its length if it measured none.
+func (r Record) Took() time.Duration { return r.Spans[len(r.Spans)-1].End - r.Spans[0].Start }
+
+// Record describes the trial so far.
+func (t *Trial) Record() Record {
+	history := t.began
+	events, _ := history.Rest() // evidence may be partial
+	r := Record{ID: t.ID, Start: t.start, Events: events, RigFault: t.rigFault, Sample: t.sample}
+	if mishap, rigFault := t.mishap(); mishap != "" {
+		r.Mishap, r.RigFault = mishap, rigFault
+	}
+
+	interval := Interval{Lane: wire.Coordinator.Short(), From: t.start, To: t.Rig.Recorder.Now()}
+	if t.measured != nil {
+		interval = *t.measured
+	}
+	own := slices.DeleteFunc(slices.Clone(events), func(e *event.Event) bool { return t.series.ownerOf(e) != t.sample })
+	r.Spans = timeline.Spans(own, interval.Lane, interval.From, interval.To)
+	return r
+}
+
+// End closes the trial, and stores its events while nothing is being timed.
+func (t *Trial) End(status string) {
+	t.stopAlarm()
+	t.mark(event.Mark{Kind: event.TrialEnded, ID: t.ID, Text: status})
+	if t.measured != nil {
+		maps.Copy(t.series.targets, t.targets)
+	}
+	t.series.count()
+	t.Rig.Recorder.Drain()
+}
+
+// Settle lets the last messages of the series arrive, so that they are counted.
+// The trial must be a fresh one.
+func (t *Trial) Settle() {
+	if t.Rig.Mesh == nil {
+		return
+	}
+	// The first command flushes the target, and the second the Guardian's audits
+	// of what the target sent. Nodes that poll are idle by the second, so they need only one.
+	for _, role := range slices.Sorted(maps.Keys(t.series.targets)) {
+		if t.Rig.Dialect.CommandGap == 0 {
+			t.Fence(role)
+		}
+		t.Fence(role)
+	}
+	t.flushMesh()
+}
