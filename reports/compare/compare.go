@@ -26,6 +26,8 @@ type comparison struct {
 	lostMetrics []string
 	// noisy names the gated timings that are spread widely on both sides.
 	noisy []string
+	// excused names the gated timings that would be worse but for the host's allowance.
+	excused []string
 }
 
 // Reports compares next with base. It changes neither.
@@ -38,6 +40,8 @@ func Reports(base, next *report.Report, thresholds Thresholds) *Result {
 	result := &Result{Base: c.base.describe(), New: c.next.describe(), Paired: len(c.pairs) > 0}
 	result.Scenarios = c.compareScenarios()
 	result.Metrics = c.compareMetrics()
+	result.blameStages()
+	result.HostInTheWay = len(c.excused)+len(drowned(result)) > 0
 	result.Notes = c.notes(result)
 
 	regressions, doubts := regressions(result), c.doubts(result)

@@ -55,6 +55,9 @@ func (c *comparison) measure(m *Metric, base, next *report.Metric) {
 		}
 	default:
 		t.explainDoubt(typical)
+		if _, unexcused := t.judge(typical, 0); m.Gated && unexcused == Worse {
+			c.excused = append(c.excused, fmt.Sprintf("%s (%s)", m.Name, changeNote(m)))
+		}
 	}
 	if m.Gated && m.Kind == report.Timing {
 		c.noteSpread(m, t)
@@ -176,22 +179,23 @@ func (t test) judgeTail() {
 	}
 }
 
-// withinThreshold reports whether a change past the threshold is ruled out.
+// withinThreshold reports whether a change past the threshold is ruled out. The
+// host may have hidden as much as it could have added.
 func (t test) withinThreshold(s stats.Shift) bool {
 	low, high := s.Bounds(sameAlpha)
-	return !t.pastThreshold(s.From, low) && !t.pastThreshold(s.From, high)
+	return !t.pastThreshold(s.From, low-t.m.Allowance) && !t.pastThreshold(s.From, high+t.m.Allowance)
 }
 
 // explainDoubt says what could have been seen, and what would settle the matter.
 func (t test) explainDoubt(s stats.Shift) {
 	m, size := t.m, math.Abs(s.From)
 	seen := max(s.Detectable(t.alpha)+m.Allowance, m.Threshold*size)
-	m.Note = "a change of " + amount(seen, m.Unit)
+	m.Note = "only a change of " + amount(seen, m.Unit)
 	if m.Relative {
 		m.Detectable = seen / size
-		m.Note = fmt.Sprintf("a change of %.0f%%", 100*m.Detectable)
+		m.Note = fmt.Sprintf("only a change of %.0f%%", 100*m.Detectable)
 	}
-	m.Note += " could have been seen; "
+	m.Note += " would show; "
 
 	inQuestion := max(math.Abs(s.To-s.From), m.Threshold*size) - m.Allowance
 	if inQuestion <= 0 && m.Allowance > 0 {

@@ -3,8 +3,6 @@ package compare
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"path"
 	"strings"
 
 	"meshbench/reports/report"
@@ -26,18 +24,27 @@ func (c *comparison) compareMetrics() []Metric {
 			metrics = append(metrics, c.compareMetric(base, next))
 		}
 	}
-	blameStages(metrics)
 	return metrics
 }
 
-// gated reports whether m can fail the gate. The stages of a total cannot, nor
-// can a model's own time or the latency of an overloaded mesh.
+// gated reports whether m can fail the gate. A stage cannot, nor can what measures
+// a model and not the firmware, nor the latency of an overloaded mesh.
 func (c *comparison) gated(m *report.Metric) bool {
-	if m.Quantity() == report.ModelTime || c.base.overloaded(m) {
-		return false
-	}
-	total := m.TotalName()
-	return !m.MayBeStage() || cmp.Or(c.base.metrics[total], c.next.metrics[total]) == nil
+	return !c.isStage(m) && !c.measuresModel(m) && !c.base.overloaded(m)
+}
+
+func (c *comparison) isStage(m *report.Metric) bool {
+	return c.base.metrics.IsStage(*m) || c.next.metrics.IsStage(*m)
+}
+
+// measuresModel reports whether m is a model's own time, or a live model's tokens
+// or score. With recorded answers, only the firmware can change a score.
+func (c *comparison) measuresModel(m *report.Metric) bool {
+	return m.Quantity() == report.ModelTime || m.Kind != report.Timing && c.leftToLiveModel(m.Scenario)
+}
+
+func (c *comparison) leftToLiveModel(scenario string) bool {
+	return c.base.leftToLiveModel(scenario) || c.next.leftToLiveModel(scenario)
 }
 
 // leftOut reports whether the new run's selection accounts for the absence of m.
@@ -49,7 +56,7 @@ func (c *comparison) compareMetric(base, next *report.Metric) Metric {
 	known := cmp.Or(next, base)
 	m := Metric{
 		Name: known.Name, Scenario: known.Scenario, Unit: known.Unit, Kind: known.Kind, Better: known.Better,
-		Gated: c.gated(known), Threshold: c.thresholds.For(known.Name),
+		Gated: c.gated(known), Stage: c.isStage(known), Threshold: c.thresholds.For(known.Name),
 	}
 	m.Base, m.BaseRounds = levelOf(base)
 	m.New, m.NewRounds = levelOf(next)
@@ -105,35 +112,4 @@ func (c *comparison) obstacle(base, next *report.Metric) string {
 		return strings.Join(a.Setup().Differences(b.Setup()), "; ")
 	}
 	return ""
-}
-
-// blameStages names, for each total that changed, the stage that moved most.
-func blameStages(metrics []Metric) {
-	for i := range metrics {
-		total := &metrics[i]
-		prefix, isTotal := strings.CutSuffix(total.Name, "/"+report.Total)
-		if !isTotal || total.Kind != report.Timing || total.Verdict != Worse && total.Verdict != Better {
-			continue
-		}
-		blame := Blame{Total: total.delta(total.byTail)}
-		for _, stage := range metrics {
-			dir, name := path.Split(stage.Name)
-			// Dividing by the total's change favours the stages that moved its way.
-			if delta := stage.delta(total.byTail); !stage.Gated && dir == prefix+"/" && delta/blame.Total > blame.Delta/blame.Total {
-				blame.Stage, blame.Delta = name, delta
-			}
-		}
-		if blame.Stage != "" {
-			total.Blame = &blame
-			total.Note += fmt.Sprintf(", %s of it in %s", amount(min(math.Abs(blame.Delta), math.Abs(blame.Total)), total.Unit), blame.Stage)
-		}
-	}
-}
-
-// delta is the change, in the metric's unit, of its typical value or its tail.
-func (m Metric) delta(ofTail bool) float64 {
-	if ofTail && m.Tail != nil {
-		return m.Tail.New - m.Tail.Base
-	}
-	return m.New - m.Base
 }

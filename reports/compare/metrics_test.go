@@ -252,3 +252,54 @@ func TestHeapIsComparedOnlyAfterTheSameWork(t *testing.T) {
 	base.Selection.Suites = []string{"loop"}
 	expect(t, compare.Reports(base, next, nil), compare.Pass)
 }
+
+func TestWhatTheHostCouldHideIsNeverTheSame(t *testing.T) {
+	onHost := func(level, floor float64) *report.Report {
+		r := run("build", timing(total, steady(10, 20, level)))
+		r.Rig.Emulated = true
+		for i, trips := range steady(10, 20, floor) {
+			r.Rounds[i].FloorMS = trips
+		}
+		return r
+	}
+	// The base ran on a host that was twice as slow, so equal timings mean slower firmware.
+	if m := metricOf(t, compare.Reports(onHost(6, 0.4), onHost(6, 0.2), nil), total); m.Verdict != compare.Unsure {
+		t.Errorf("%+v, want unsure", m)
+	}
+	excused := compare.Reports(onHost(6, 0.2), onHost(9, 0.36), nil)
+	expect(t, excused, compare.Pass, "slower, by no more than the host's state", total+" (+3 ms)")
+	if still := compare.Reports(onHost(6, 0.2), onHost(6, 0.2), nil); !excused.HostInTheWay || still.HostInTheWay || metricOf(t, still, total).Verdict != compare.Same {
+		t.Errorf("with a floor that moved: %+v\nwith a steady one: %+v", excused, still)
+	}
+}
+
+func TestATimingBesideATotalIsGatedUnlessItIsAStage(t *testing.T) {
+	measured := func(ms float64) *report.Report {
+		return run("build", timing(total, steady(10, 5, 100)), timing("loop/read/conversion", steady(10, 5, ms)))
+	}
+	expect(t, compare.Reports(measured(20), measured(40), nil), compare.Regressed, "loop/read/conversion +20 ms")
+}
+
+func TestALiveModelsOwnDoingIsNotGated(t *testing.T) {
+	task := func(mode string, tokens float64, passes int) *report.Report {
+		used := timing("model/task/output-tokens", steady(10, 1, tokens))
+		used.Kind, used.Unit = report.Gauge, "tokens"
+		r := run("build", used, timing(total, steady(10, 5, 1)))
+		if r.Rig.LLM = mode; passes < 10 {
+			r.Scenarios[0].Status, r.Scenarios[0].Passes = report.Failed, passes
+		}
+		return r
+	}
+	const live, recorded = "live some-model", "recorded"
+	expect(t, compare.Reports(task(live, 100, 10), task(live, 200, 10), nil), compare.Pass)
+	expect(t, compare.Reports(task(live, 100, 10), task(live, 100, 9), nil), compare.Pass, "chance explains: model/task")
+	expect(t, compare.Reports(task(live, 100, 10), task(live, 100, 2), nil), compare.Regressed, "newly failing: model/task")
+	expect(t, compare.Reports(task(recorded, 100, 10), task(recorded, 200, 10), nil), compare.Regressed)
+	expect(t, compare.Reports(task(recorded, 100, 10), task(recorded, 100, 9), nil), compare.Regressed)
+}
+
+func TestARunComparedWithItselfSaysSo(t *testing.T) {
+	r := run("build", timing(total, steady(10, 5, 1)))
+	r.RunID = "R7K2M4Q6T3VX"
+	expect(t, compare.Reports(r, r, nil), compare.Pass, "the same run")
+}

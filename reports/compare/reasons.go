@@ -95,6 +95,10 @@ func onBothSides(m Metric) bool { return m.BaseRounds > 0 && m.NewRounds > 0 }
 // notes lists the caveats that leave the verdict as it is.
 func (c *comparison) notes(result *Result) []string {
 	var notes []string
+	if c.base.RunID != "" && c.base.RunID == c.next.RunID && c.base.Started.Equal(c.next.Started) {
+		notes = append(notes, "both sides are the same run")
+	}
+	notes = appendListing(notes, "slower, by no more than the host's state could account for (`meshbench ab` would tell)", c.excused)
 	if len(c.noisy) > 0 {
 		note := report.Listing("with wide noise on both builds, which hides small changes", c.noisy)
 		if !c.next.Rig.Emulated {
@@ -111,6 +115,7 @@ func (c *comparison) notes(result *Result) []string {
 	notes = appendListing(notes, "failing in the base as well", result.scenarioIDs(func(s Scenario) bool {
 		return s.Verdict == StillFailing && s.New.Status == report.Failed
 	}))
+	notes = appendListing(notes, "missed by the live model, no more often than chance explains", result.scenarioIDs(having(ByChance)))
 	notes = appendListing(notes, "lost to a rig error in the base", result.scenarioIDs(func(s Scenario) bool {
 		return s.Base != nil && s.Base.Status == report.Error
 	}))

@@ -26,6 +26,9 @@ type Result struct {
 	New  Side `json:"new"`
 	// Paired is set when the rounds were interleaved and are compared in pairs.
 	Paired bool `json:"paired"`
+	// HostInTheWay is set when the allowance for the host excused a slowdown, or
+	// could hide a doubling. A pass then says little of timings.
+	HostInTheWay bool `json:"host_in_the_way,omitempty"`
 
 	// Metrics and Scenarios hold changed and unchanged alike, sorted by name.
 	Metrics   []Metric   `json:"metrics"`
@@ -83,8 +86,9 @@ type Metric struct {
 	// Tail is the change in the slowest quarter of a timing, if it has enough.
 	Tail *Estimate `json:"tail,omitempty"`
 
-	// Gated is false for what only explains, such as a stage of a total.
+	// Gated is false for what only explains, such as a Stage of a total.
 	Gated bool `json:"gated"`
+	Stage bool `json:"stage,omitempty"`
 	// Exact is set for a count that is constant within each build.
 	Exact bool `json:"exact,omitempty"`
 	// Threshold is the smallest change that matters, as a fraction.
@@ -129,6 +133,7 @@ const (
 	StillFailing ScenarioVerdict = "still-failing"
 	NewlyKnown   ScenarioVerdict = "newly-known" // passed before, and now fails as listed
 	Fixed        ScenarioVerdict = "fixed"
+	ByChance     ScenarioVerdict = "unsure"        // a live model missed, no more often than chance explains
 	Missing      ScenarioVerdict = "missing"       // voids a pass
 	NewlySkipped ScenarioVerdict = "newly-skipped" // voids a pass
 	Lost         ScenarioVerdict = "error"         // to a rig error; voids a pass

@@ -11,8 +11,13 @@ import (
 const flakierAlarms = 0.05
 
 func (c *comparison) compareScenarios() []Scenario {
-	tally := c.base.Tally()
-	alpha := flakierAlarms / float64(max(tally.Failed+tally.Known, 1))
+	fallible := 0
+	for _, s := range c.base.Scenarios {
+		if c.base.fails(s.ID) || c.leftToLiveModel(s.ID) {
+			fallible++
+		}
+	}
+	alpha := flakierAlarms / float64(max(fallible, 1))
 
 	scenarios := []Scenario{}
 	for _, id := range sortedKeys(c.base.scenarios, c.next.scenarios) {
@@ -27,6 +32,9 @@ func (c *comparison) compareScenarios() []Scenario {
 		}
 		if next != nil {
 			s.Reason = next.Reason
+		}
+		if s.Verdict == NewlyFailing && c.next.leftToLiveModel(id) && !passesLess(base, next, alpha) {
+			s.Verdict = ByChance
 		}
 		scenarios = append(scenarios, s)
 	}
@@ -65,10 +73,15 @@ func scenarioVerdict(base, next *report.Scenario, alpha float64) ScenarioVerdict
 		return Fixed
 	case was == report.Passed:
 		return NewlyKnown
-	case stats.FewerPasses(base.Passes, base.Trials, next.Passes, next.Trials) < alpha:
+	case passesLess(base, next, alpha):
 		return Flakier
 	}
 	return StillFailing
+}
+
+// passesLess reports whether the pass rate fell by more than chance explains.
+func passesLess(base, next *report.Scenario, alpha float64) bool {
+	return base != nil && stats.FewerPasses(base.Passes, base.Trials, next.Passes, next.Trials) < alpha
 }
 
 // Regression reports whether the scenario fails the gate.

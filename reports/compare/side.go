@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"encoding/binary"
 	"maps"
 	"slices"
 
@@ -13,19 +14,15 @@ import (
 type side struct {
 	*report.Report
 	scenarios map[string]*report.Scenario
-	// metrics leaves out those with no sample.
-	metrics map[string]*report.Metric
+	metrics   report.Index
+	// floors holds the floor of each set of rounds that a metric has run in.
+	floors map[string]stats.Floor
 }
 
 func newSide(r *report.Report) side {
-	s := side{Report: r, scenarios: map[string]*report.Scenario{}, metrics: map[string]*report.Metric{}}
+	s := side{Report: r, scenarios: map[string]*report.Scenario{}, metrics: r.Index(), floors: map[string]stats.Floor{}}
 	for i, scenario := range r.Scenarios {
 		s.scenarios[scenario.ID] = &r.Scenarios[i]
-	}
-	for i, metric := range r.Metrics {
-		if len(metric.Measured()) > 0 {
-			s.metrics[metric.Name] = &r.Metrics[i]
-		}
 	}
 	return s
 }
@@ -38,12 +35,18 @@ func (s side) describe() Side {
 // others may have been on another host.
 func (s side) floorDuring(m *report.Metric) stats.Floor {
 	var trips [][]float64
+	var key []byte
 	for i, round := range s.Rounds[:min(len(s.Rounds), len(m.Rounds))] {
 		if len(m.Rounds[i]) > 0 {
-			trips = append(trips, round.FloorMS)
+			trips, key = append(trips, round.FloorMS), binary.AppendUvarint(key, uint64(i))
 		}
 	}
-	return stats.NewFloor(trips...)
+	floor, known := s.floors[string(key)]
+	if !known {
+		floor = stats.NewFloor(trips...)
+		s.floors[string(key)] = floor
+	}
+	return floor
 }
 
 // runsSeldom reports whether m's scenario sits out most rounds, as those that
@@ -64,6 +67,12 @@ func (s side) overloaded(m *report.Metric) bool {
 	rate, underLoad := m.Rate()
 	sustained := s.metrics[m.Scenario+"/"+report.SustainedRate]
 	return underLoad && sustained != nil && rate > slices.Min(sustained.Samples())
+}
+
+// leftToLiveModel reports whether a scenario's outcome rests on a real model's answers.
+func (s side) leftToLiveModel(id string) bool {
+	scenario := s.scenarios[id]
+	return scenario != nil && scenario.Suite == report.ModelSuite && s.Rig.LiveModel()
 }
 
 // fails reports whether the firmware fails a scenario, which then has few samples or none.

@@ -53,15 +53,12 @@ func newDigest(r *report.Report) digest {
 			})
 		}
 	}
-	names := map[string]bool{}
-	for _, m := range r.Metrics {
-		names[m.Name] = true
-	}
+	index := r.Index()
 	for _, m := range r.Metrics {
 		if rounds := m.Measured(); len(rounds) > 0 {
 			value, stdErr := stats.Level(stats.Each(rounds, m.Kind.Reduce))
 			d.Readings = append(d.Readings, reading{
-				identity{m.Name, m.Unit, m.Kind, m.Better, m.MayBeStage() && names[m.TotalName()]},
+				identity{m.Name, m.Unit, m.Kind, m.Better, index.IsStage(m)},
 				level{value, stdErr, int32(len(rounds)), versions[m.Scenario]},
 			})
 		}

@@ -59,6 +59,17 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 	})
 }
 
+func TestSkimmingKeepsTheVerdict(t *testing.T) {
+	whole, err := report.Read(stored)
+	skimmed, skimErr := report.Skim(stored)
+	if err := errors.Join(err, skimErr); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(whole, skimmed, cmpopts.IgnoreTypes([]float64{}, report.Evidence{})); diff != "" || len(skimmed.Metrics[0].Samples()) > 0 {
+		t.Errorf("%s\nsamples: %v", diff, skimmed.Metrics[0].Samples())
+	}
+}
+
 func TestReportSavedByAWindowsToolIsTheSame(t *testing.T) {
 	want, err := report.Read(stored)
 	data, readErr := os.ReadFile(stored)
@@ -98,6 +109,10 @@ func TestBadReportsAreRefusedWithTheCause(t *testing.T) {
 		metric(timing + `"rounds":[[1e200]]`):  "impossible sample",
 		strings.Repeat("[", 1<<20):             "not a meshbench report",
 
+		`{"format":1,"metrics":[],"rounds":[{"floor_ms":[1e308]}]}`:                                                       "round 1 has the impossible floor",
+		`{"format":1,"rounds":[{}` + strings.Repeat(",{}", 4000) + `],"metrics":[{}` + strings.Repeat(",{}", 4000) + `]}`: "past the limit",
+
+		`{"format":1,"scenarios":[{"id":"a","status":"failed","trials":9000000000000000000}]}`: "0 passes in 9000000000000000000 trials",
 		`{"format":1,"scenarios":[{"id":"a","status":"ok"}]}`:                                  `unknown status "ok"`,
 		`{"format":1,"scenarios":[{"id":"a","status":"passed","passes":2,"trials":1}]}`:        "2 passes in 1 trials",
 		`{"format":1,"scenarios":[{"id":"a","status":"passed"},{"id":"a","status":"failed"}]}`: "used twice",

@@ -47,8 +47,13 @@ const (
 )
 
 // Total is the last element of the name of a scenario's end-to-end timing.
-// The scenario's other timings are its stages, which add up to the total.
 const Total = "total"
+
+// Stages names the timings that add up to the total beside them, as they happen.
+// A timing of any other name stands alone.
+func Stages() []string {
+	return []string{"agent", "llm", "policy", "dispatch", "execution", "return"}
+}
 
 // Names that the gate knows.
 const (
@@ -79,9 +84,6 @@ func (m Metric) Quantity() string { return path.Base(m.Name) }
 
 // TotalName is the name of the total that m is, or would be a stage of.
 func (m Metric) TotalName() string { return path.Join(path.Dir(m.Name), Total) }
-
-// MayBeStage reports whether m is a stage, given that its total exists.
-func (m Metric) MayBeStage() bool { return m.Kind == Timing && m.Name != m.TotalName() }
 
 // Rate is the commands a second at which m was taken, if it is a latency under load.
 func (m Metric) Rate() (rate float64, ok bool) {

@@ -142,13 +142,12 @@ func widen(a, b []string) []string {
 	return union(a, b)
 }
 
-// union returns a new list of a, and then what b adds to it.
+// union returns a new list of a, and then what b adds to it, with no repeats.
 func union[T comparable](a, b []T) []T {
-	joined := slices.Clone(a)
-	for _, v := range b {
-		if !slices.Contains(joined, v) {
-			joined = append(joined, v)
-		}
-	}
-	return joined
+	seen := map[T]bool{}
+	return slices.DeleteFunc(slices.Concat(a, b), func(v T) bool {
+		repeated := seen[v]
+		seen[v] = true
+		return repeated
+	})
 }

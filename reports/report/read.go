@@ -21,8 +21,15 @@ import (
 const MaxBytes = 256 << 20
 
 // Read loads a report from a run's folder or from a file.
-func Read(path string) (*Report, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+func Read(path string) (*Report, error) { return read(path, whole) }
+
+// Skim is Read without the samples and the evidence, which are nearly all of a
+// report and have no part in its verdict.
+func Skim(path string) (*Report, error) { return read(path, skimmed) }
+
+func read(path string, depth json.Options) (*Report, error) {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
 		path = filepath.Join(path, FileName)
 	}
 	file, err := os.Open(path)
@@ -30,32 +37,49 @@ func Read(path string) (*Report, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return Decode(path, file)
+	if info, err = file.Stat(); err != nil {
+		return nil, err
+	}
+	r, err := decode(file, info.Size(), depth)
+	return r, named(path, err)
 }
 
 // Decode loads a report from in. Errors begin with name.
 //
 // In the result, every metric has one entry for each of the report's rounds.
 func Decode(name string, in io.Reader) (*Report, error) {
-	r, err := decode(in)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return r, nil
+	r, err := decode(in, 0, whole)
+	return r, named(name, err)
 }
 
-func decode(in io.Reader) (*Report, error) {
-	text := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
-	data, err := io.ReadAll(io.LimitReader(text, MaxBytes+1))
+func named(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+var errTooLarge = fmt.Errorf("larger than the limit of %d MiB for a report", MaxBytes>>20)
+
+// decode takes the size of the input, or 0 if that is not known.
+func decode(in io.Reader, size int64, depth json.Options) (*Report, error) {
+	if size > MaxBytes {
+		return nil, errTooLarge
+	}
+	text := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	if _, err := text.ReadFrom(io.LimitReader(in, MaxBytes+1)); err != nil {
+		return nil, err
+	}
+	if text.Len() > MaxBytes {
+		return nil, errTooLarge
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text.Bytes())
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("larger than the limit of %d MiB for a report", MaxBytes>>20)
-	}
 
 	var r Report
-	err = json.Unmarshal(data, &r, jsontext.AllowInvalidUTF8(true), samplesOnly)
+	err = json.Unmarshal(data, &r, jsontext.AllowInvalidUTF8(true), depth)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, fmt.Errorf("truncated: the JSON breaks off after %d bytes", len(data))
 	}
@@ -92,10 +116,22 @@ func misfit(err error) error {
 	return fmt.Errorf("%s: %w", semantic.JSONPointer, cmp.Or(semantic.Err, errors.New("a value of the wrong type")))
 }
 
-// samplesOnly reads lists of numbers, which are most of a report, without
-// reflection. It refuses null, which is how some tools write NaN, and which
-// would otherwise be read as zero.
-var samplesOnly = json.WithUnmarshalers(json.UnmarshalFromFunc(func(in *jsontext.Decoder, samples *[]float64) error {
+// The two depths to which a report is read.
+var (
+	whole   = json.WithUnmarshalers(json.UnmarshalFromFunc(readSamples))
+	skimmed = json.WithUnmarshalers(json.JoinUnmarshalers(skip[[]float64](), skip[Evidence]()))
+)
+
+func skip[T any]() *json.Unmarshalers {
+	return json.UnmarshalFromFunc(func(in *jsontext.Decoder, _ *T) error {
+		_, err := in.ReadValue()
+		return err
+	})
+}
+
+// readSamples reads a list of numbers without reflection. It refuses null, which
+// is how some tools write NaN, and which would otherwise be read as zero.
+func readSamples(in *jsontext.Decoder, samples *[]float64) error {
 	value, err := in.ReadValue()
 	if err != nil || value.Kind() == 'n' {
 		return err
@@ -117,4 +153,4 @@ var samplesOnly = json.WithUnmarshalers(json.UnmarshalFromFunc(func(in *jsontext
 		*samples = append(*samples, sample)
 	}
 	return nil
-}))
+}

@@ -76,6 +76,9 @@ type Rig struct {
 	Nodes []string `json:"nodes,omitempty"`
 }
 
+// LiveModel reports whether a real model answered, which may do otherwise each time.
+func (r Rig) LiveModel() bool { return strings.HasPrefix(r.LLM, "live") }
+
 // Setup is the part of a rig's identity that timings depend on.
 type Setup struct {
 	Kind   string `json:"kind"`

@@ -26,6 +26,9 @@ const NotRun = "not run: "
 // in a run that did nothing, so they are no evidence that something was judged.
 const RefereeSuite = "referee"
 
+// ModelSuite holds the tasks in which a real model, or a recording of one, drives the agent.
+const ModelSuite = "model"
+
 // Scenario is the outcome of one scenario over all rounds.
 type Scenario struct {
 	ID     string   `json:"id"`

@@ -25,6 +25,9 @@ func TestSummaries(t *testing.T) {
 	near(t, "typical of eight", stats.Typical([]float64{1, 2, 3, 4, 5, 10, 700, 800}), 5.5)
 	// Fisher's tea tasting: three cups of four right has the chance 17/70.
 	near(t, "Fisher's test", stats.FewerPasses(3, 4, 1, 4), 17.0/70)
+	if even := stats.FewerPasses(1e9, 2e9, 1e9, 2e9); math.Abs(even-0.5) > 0.001 {
+		t.Errorf("Fisher's test gives %v for equal rates in many trials", even)
+	}
 }
 
 // Student's sleep data, for which the textbook intervals are known.

@@ -4,6 +4,7 @@ package csv
 import (
 	"encoding/csv"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,51 +20,49 @@ func Run(w io.Writer, r *report.Report) error {
 	summaryTitles := []string{"metric", "kind", "unit", "rounds", "samples", "min", "p50", "p95", "p99", "max", "mean"}
 	rows := [][]string{slices.Concat(outcomeTitles, summaryTitles)}
 	build := text(r.Build.Name())
-	listed := map[string]bool{}
+	summaries := map[string][][]string{}
+	for _, m := range r.Metrics {
+		if s := m.Summary(); s.Samples > 0 {
+			summaries[m.Scenario] = append(summaries[m.Scenario], []string{
+				text(m.Name), string(m.Kind), text(m.Unit), strconv.Itoa(s.Rounds), strconv.Itoa(s.Samples),
+				number(s.Min), number(s.P50), number(s.P95), number(s.P99), number(s.Max), number(s.Mean),
+			})
+		}
+	}
 	for _, s := range r.Scenarios {
-		listed[s.ID] = true
 		outcome := []string{build, text(s.Suite), text(s.ID), string(s.Status), strconv.Itoa(s.Passes), strconv.Itoa(s.Trials), text(s.Reason)}
-		own := summaries(r, func(m report.Metric) bool { return m.Scenario == s.ID })
+		own := summaries[s.ID]
 		if len(own) == 0 {
 			own = [][]string{make([]string, len(summaryTitles))}
 		}
 		for _, summary := range own {
 			rows = append(rows, slices.Concat(outcome, summary))
 		}
+		delete(summaries, s.ID)
 	}
-	for _, summary := range summaries(r, func(m report.Metric) bool { return !listed[m.Scenario] }) {
-		rows = append(rows, slices.Concat([]string{build}, make([]string, len(outcomeTitles)-1), summary))
+	for _, unlisted := range slices.Sorted(maps.Keys(summaries)) {
+		for _, summary := range summaries[unlisted] {
+			rows = append(rows, slices.Concat([]string{build}, make([]string, len(outcomeTitles)-1), summary))
+		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
-}
-
-func summaries(r *report.Report, keep func(report.Metric) bool) [][]string {
-	var rows [][]string
-	for _, m := range r.Metrics {
-		if !keep(m) || len(m.Measured()) == 0 {
-			continue
-		}
-		s := m.Summary()
-		rows = append(rows, []string{
-			text(m.Name), string(m.Kind), text(m.Unit), strconv.Itoa(s.Rounds), strconv.Itoa(s.Samples),
-			number(s.Min), number(s.P50), number(s.P95), number(s.P99), number(s.Max), number(s.Mean),
-		})
-	}
-	return rows
 }
 
 // Samples writes a row for each raw sample, in the order taken. Rounds count from 1.
 func Samples(w io.Writer, r *report.Report) error {
-	rows := [][]string{{"build", "scenario", "metric", "unit", "round", "value"}}
+	out := csv.NewWriter(w)
+	// The writer keeps its first error for the end.
+	_ = out.Write([]string{"build", "scenario", "metric", "unit", "round", "value"})
 	for _, m := range r.Metrics {
 		names := []string{text(r.Build.Name()), text(m.Scenario), text(m.Name), text(m.Unit)}
 		for i, round := range m.Rounds {
 			for _, value := range round {
-				rows = append(rows, slices.Concat(names, []string{strconv.Itoa(i + 1), number(value)}))
+				_ = out.Write(append(names, strconv.Itoa(i+1), number(value)))
 			}
 		}
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	out.Flush()
+	return out.Error()
 }
 
 func number(value float64) string { return strconv.FormatFloat(value, 'g', 12, 64) }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"path"
-	"slices"
 
 	"meshbench/reports/compare"
 	"meshbench/reports/render/outline"
@@ -17,26 +16,30 @@ import (
 // Comparison writes a comparison: its verdict, each change with its interval,
 // and the evidence of what regressed.
 func Comparison(w io.Writer, c *compare.Result) error {
-	s := sides{result: c, base: cmp.Or(c.Base.Report, &report.Report{}), next: cmp.Or(c.New.Report, &report.Report{})}
+	base, next := c.Base.Report, c.New.Report
+	s := sides{result: c, base: base.Index(), next: next.Index(), scenarios: scenariosByID(next)}
 	changed, unsure, same := outline.MetricGroups(c)
 	changed.Hint = "The line is the interval of the change; the grey band is too small to matter. Open a row for its samples and stages."
-	baseLoads := loads(s.base)
+	baseLoads := loads(base)
 	return write(w, outline.ComparisonHeader(c),
 		chapter{Section: outline.Section{Title: "Notes", Items: c.Notes}},
 		chapter{Section: outline.ScenarioChanges(c)},
 		s.changes(changed),
 		failures(outline.NewFailures(c)),
-		loadChapter(s.next, func(scenario string, steps loadSteps) []curve {
+		loadChapter(next, func(scenario string, steps loadSteps) []curve {
 			return append(steps.curves("new ", 95), baseLoads[scenario].curves("base ", 95)...)
 		}),
 		s.changes(unsure),
 		s.changes(same),
+		s.changes(outline.Ungated(c)),
 	)
 }
 
 type sides struct {
 	result     *compare.Result
-	base, next *report.Report
+	base, next report.Index
+	// scenarios are the new side's.
+	scenarios map[string]report.Scenario
 }
 
 // change is the comparison of one metric: a row that unfolds.
@@ -64,9 +67,12 @@ type side struct {
 
 func (s sides) changes(group outline.MetricGroup) chapter {
 	drawn := chapter{Section: outline.Section{Title: group.Title, Hint: group.Hint, Minor: group.Minor}}
-	scale, scenarios := changeAxis(group.Metrics), scenariosByID(s.next)
+	scale := changeAxis(group.Metrics)
 	for i, m := range group.Metrics {
-		row := change{Change: outline.NewChange(m), Name: m.Name, Note: m.Note, Sides: s.samples(m.Name)}
+		row := change{
+			Change: outline.NewChange(m), Name: m.Name, Note: m.Note,
+			Sides: s.samples(m.Name), Stages: outline.ChangeTable(s.result.StagesOf(m), path.Base),
+		}
 		if m.Relative {
 			row.Whisker = &whisker{scale.between(-m.Threshold, m.Threshold), scale.at(m.Low), scale.at(m.Change), scale.at(m.High)}
 		}
@@ -74,11 +80,8 @@ func (s sides) changes(group outline.MetricGroup) chapter {
 			row.Tail = fmt.Sprintf("Slowest quarter: %s → %s, %s (%s to %s).", words.Quantity(t.Base, m.Unit), words.Quantity(t.New, m.Unit),
 				words.Change(t.Change), words.Change(t.Low), words.Change(t.High))
 		}
-		if path.Base(m.Name) == report.Total {
-			row.Stages = outline.ChangeTable(s.stageChanges(m), path.Base)
-		}
-		if m.Verdict == compare.Worse {
-			row.Slowest = slowest(fmt.Sprintf("slowest-%d", i), scenarios[m.Scenario], m.Name)
+		if m.Gated && m.Verdict == compare.Worse {
+			row.Slowest = slowest(fmt.Sprintf("slowest-%d", i), s.scenarios[m.Scenario], m.Name)
 		}
 		drawn.Changes = append(drawn.Changes, row)
 	}
@@ -95,32 +98,18 @@ func changeAxis(metrics []compare.Metric) axis {
 	return axis{low: -reach, high: reach}
 }
 
-func (s sides) stageChanges(total compare.Metric) []compare.Metric {
-	stages := slices.DeleteFunc(slices.Clone(s.result.Metrics), func(m compare.Metric) bool {
-		return m.Gated || path.Dir(m.Name) != path.Dir(total.Name)
-	})
-	slices.SortStableFunc(stages, func(a, b compare.Metric) int { return byStage(a.Name, b.Name) })
-	return stages
-}
-
 func (s sides) samples(name string) []side {
-	base, next := metricNamed(s.base, name), metricNamed(s.next, name)
-	before, after := meanTrial(stagesOf(s.base, base)), meanTrial(stagesOf(s.next, next))
+	absent := &report.Metric{}
+	base, next := *cmp.Or(s.base[name], absent), *cmp.Or(s.next[name], absent)
+	before, after := meanTrial(s.base.StagesOf(name)), meanTrial(s.next.StagesOf(name))
+	scale := sampleAxis(base, next)
 	var drawn []side
 	draw := func(label string, m report.Metric, stages []stageBar) {
 		if len(m.Measured()) > 0 {
-			drawn = append(drawn, side{label, newDistribution(m, sampleAxis(base, next)), stages})
+			drawn = append(drawn, side{label, newDistribution(m, scale), stages})
 		}
 	}
 	draw("base", base, breakdown(before, after...))
 	draw("new", next, breakdown(after, before...))
 	return drawn
-}
-
-// metricNamed returns a metric with no samples if r has none of that name.
-func metricNamed(r *report.Report, name string) report.Metric {
-	if i := slices.IndexFunc(r.Metrics, func(m report.Metric) bool { return m.Name == name }); i >= 0 {
-		return r.Metrics[i]
-	}
-	return report.Metric{}
 }

@@ -53,15 +53,6 @@ func newDistribution(m report.Metric, scale axis) distribution {
 	return distribution{Outline: path.String(), Median: scale.at(stats.Median(samples)), Low: spell(scale.low), High: spell(scale.high)}
 }
 
-// stagesOf returns the stages of a total, in the order in which they happen.
-func stagesOf(r *report.Report, total report.Metric) []report.Metric {
-	stages := slices.DeleteFunc(slices.Clone(r.Metrics), func(m report.Metric) bool {
-		return m.Kind != report.Timing || m.Name == total.Name || m.TotalName() != total.Name
-	})
-	slices.SortStableFunc(stages, func(a, b report.Metric) int { return byStage(a.Name, b.Name) })
-	return stages
-}
-
 // meanTrial lays stages end to end. It uses means, since medians do not add up,
 // and takes them over the trials that were divided into stages.
 func meanTrial(stages []report.Metric) []report.Span {

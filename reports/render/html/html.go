@@ -9,6 +9,7 @@ import (
 
 	"meshbench/reports/render/outline"
 	"meshbench/reports/render/words"
+	"meshbench/reports/report"
 )
 
 // FileName is the name of the page in a run's folder.
@@ -28,7 +29,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"line":   words.Line,
 		"lines":  words.Block,
-		"stages": stageOrder,
+		"stages": report.Stages,
 		"style":  func() template.CSS { return template.CSS(Style) },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })

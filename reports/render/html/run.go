@@ -54,11 +54,10 @@ type latency struct {
 
 func latencies(r *report.Report) chapter {
 	drawn := chapter{Section: titled("Latency", "Passed trials only. Open a row for its rounds, its stages and its slowest sample.")}
-	scenarios := scenariosByID(r)
-	timings := outline.EndToEnd(r)
+	scenarios, index, counts, timings := scenariosByID(r), r.Index(), countsByTotal(r), outline.EndToEnd(r)
 	for _, id := range slices.Sorted(maps.Keys(timings)) {
 		for _, m := range timings[id] {
-			summary, stages := m.Summary(), stagesOf(r, m)
+			summary, stages := m.Summary(), index.StagesOf(m.Name)
 			drawn.Latencies = append(drawn.Latencies, latency{
 				Name: outline.ShortName(m.Name), Title: scenarios[id].Title,
 				Extent:       words.Count(summary.Samples, "sample") + " in " + words.Count(summary.Rounds, "round"),
@@ -66,7 +65,7 @@ func latencies(r *report.Report) chapter {
 				Distribution: newDistribution(m, sampleAxis(m)),
 				Stages:       breakdown(meanTrial(stages)),
 				Rounds:       roundsPlot(m),
-				Parts:        outline.Summaries(append(stages, countsOf(r, m)...), report.Metric.Quantity),
+				Parts:        outline.Summaries(append(stages, counts[m.TotalName()]...), report.Metric.Quantity),
 				Slowest:      slowest(fmt.Sprintf("slowest-%d", len(drawn.Latencies)), scenarios[id], m.Name),
 			})
 		}
@@ -82,11 +81,15 @@ func scenariosByID(r *report.Report) map[string]report.Scenario {
 	return scenarios
 }
 
-// countsOf returns the counts and gauges that were taken beside a timing.
-func countsOf(r *report.Report, timing report.Metric) []report.Metric {
-	return slices.DeleteFunc(slices.Clone(r.Metrics), func(m report.Metric) bool {
-		return m.Kind == report.Timing || m.TotalName() != timing.TotalName()
-	})
+// countsByTotal returns the counts and gauges that were taken beside each timing.
+func countsByTotal(r *report.Report) map[string][]report.Metric {
+	counts := map[string][]report.Metric{}
+	for _, m := range r.Metrics {
+		if m.Kind != report.Timing {
+			counts[m.TotalName()] = append(counts[m.TotalName()], m)
+		}
+	}
+	return counts
 }
 
 // slowest returns the evidence of a scenario's slowest trial, if the metric is its total.

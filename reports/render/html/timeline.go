@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html/template"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -106,18 +105,13 @@ func newStageBar(stage string, startMS, endMS float64, time axis) stageBar {
 	}
 }
 
-// stageOrder lists the stages that have a colour of their own, as they happen.
-func stageOrder() []string {
-	return []string{"agent", "llm", "policy", "dispatch", "execution", "return"}
-}
-
-// byStage orders the names of stage metrics.
+// byStage orders stages as they happen.
 func byStage(a, b string) int {
-	return cmp.Or(rank(stageOrder(), path.Base(a))-rank(stageOrder(), path.Base(b)), cmp.Compare(a, b))
+	return cmp.Or(rank(report.Stages(), a)-rank(report.Stages(), b), cmp.Compare(a, b))
 }
 
 func stageClass(stage string) string {
-	if slices.Contains(stageOrder(), stage) {
+	if slices.Contains(report.Stages(), stage) {
 		return "stage-" + stage
 	}
 	return "stage-other"

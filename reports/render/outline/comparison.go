@@ -17,7 +17,7 @@ func Comparison(c *compare.Result) Document {
 	return Document{Header: ComparisonHeader(c), Sections: Filled(
 		Section{Title: "Notes", Items: c.Notes},
 		ScenarioChanges(c),
-		changed.section(), unsure.section(), same.timings().section(),
+		changed.section(), unsure.section(), same.timings().section(), Ungated(c).section(),
 		NewFailures(c),
 	)}
 }
@@ -32,8 +32,14 @@ func ComparisonHeader(c *compare.Result) Header {
 	switch c.Verdict {
 	case compare.Pass:
 		header.Title, header.Tone = "No regression", Good
+		if c.HostInTheWay {
+			header.Title, header.Tone = "No regression found, but the host may hide one", Doubt
+		}
 	case compare.Regressed:
 		header.Title, header.Tone = "Regressed", Bad
+	}
+	if c.New.Build.BuiltIn && !c.Base.Build.BuiltIn {
+		header.Opening = "The new side is not your firmware: its results are from meshbench's built-in emulated nodes."
 	}
 	if c.Base.Rig.Setup() != c.New.Rig.Setup() {
 		header.Facts = append(header.Facts, Fact{"Base's rig", describeRig(c.Base.Rig)})
@@ -48,21 +54,30 @@ func describeSide(side compare.Side) string {
 	return describeBuild(side.Build) + ", " + words.Count(side.Rounds, "round")
 }
 
+// comparisonSummary counts timings apart, so that many steady counts cannot vouch for them.
 func comparisonSummary(c *compare.Result) string {
-	counts := map[compare.MetricVerdict]int{}
+	timings, others := map[compare.MetricVerdict]int{}, map[compare.MetricVerdict]int{}
 	for _, m := range c.Metrics {
-		if m.Gated {
-			counts[m.Verdict]++
+		switch {
+		case !m.Gated:
+		case m.Kind == report.Timing:
+			timings[m.Verdict]++
+		default:
+			others[m.Verdict]++
 		}
 	}
+	return fmt.Sprintf("Timings: %s. Counts and gauges: %s. Scenarios: %d of %d changed.",
+		listVerdicts(timings), listVerdicts(others), len(changedScenarios(c)), len(c.Scenarios))
+}
+
+func listVerdicts(counts map[compare.MetricVerdict]int) string {
 	var parts []string
 	for _, verdict := range metricOrder() {
 		if counts[verdict] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
 		}
 	}
-	return fmt.Sprintf("Metrics: %s. Scenarios: %d of %d changed.",
-		cmp.Or(strings.Join(parts, ", "), "none"), len(changedScenarios(c)), len(c.Scenarios))
+	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
 func metricOrder() []compare.MetricVerdict {
@@ -92,6 +107,16 @@ func MetricGroups(c *compare.Result) (changed, unsure, same MetricGroup) {
 		}
 	}
 	return changed, unsure, same
+}
+
+// Ungated holds what changed and is neither gated nor a stage.
+func Ungated(c *compare.Result) MetricGroup {
+	return MetricGroup{
+		Title: "Not gated", Hint: "These measure a model, or a mesh past its limit, and do not fail the gate.", Minor: true,
+		Metrics: slices.DeleteFunc(slices.Clone(c.Metrics), func(m compare.Metric) bool {
+			return m.Gated || m.Stage || m.Verdict != compare.Worse && m.Verdict != compare.Better
+		}),
+	}
 }
 
 func (g MetricGroup) timings() MetricGroup {
@@ -185,11 +210,12 @@ func trialsCell(t *compare.Trials) Cell {
 // NewFailures holds the evidence of the scenarios that regressed.
 func NewFailures(c *compare.Result) Section {
 	section := Section{Title: "New failures"}
-	if c.New.Report == nil {
-		return section
+	regressed := map[string]bool{}
+	for _, s := range c.Scenarios {
+		regressed[s.ID] = s.Regression()
 	}
 	for _, s := range c.New.Report.Scenarios {
-		if slices.ContainsFunc(c.Scenarios, func(change compare.Scenario) bool { return change.ID == s.ID && change.Regression() }) {
+		if regressed[s.ID] {
 			section.Problems = append(section.Problems, NewProblem(s))
 		}
 	}

@@ -9,15 +9,12 @@ import (
 	"meshbench/reports/stats"
 )
 
-// modelSuite is the suite in which a real model drives the agent.
-const modelSuite = "model"
-
 // modelScores sums up how the model did, if one took part.
 func modelScores(r *report.Report) []string {
 	var tasks []stats.Tries
 	var ids []string
 	for _, s := range r.Scenarios {
-		if s.Suite == modelSuite && s.Trials > 0 {
+		if s.Suite == report.ModelSuite && s.Trials > 0 {
 			tasks, ids = append(tasks, stats.Tries{Passes: s.Passes, Trials: s.Trials}), append(ids, s.ID)
 		}
 	}

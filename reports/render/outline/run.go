@@ -122,18 +122,11 @@ func suites(r *report.Report) Section {
 	return Section{Title: "Suites", Table: table}
 }
 
-// IsStage reports whether m is a part of one of r's totals.
-func IsStage(r *report.Report, m report.Metric) bool {
-	total := m.TotalName()
-	return m.Kind == report.Timing && m.Name != total &&
-		slices.ContainsFunc(r.Metrics, func(other report.Metric) bool { return other.Name == total })
-}
-
 // EndToEnd returns the timings that have samples and are no stage of another, by scenario.
 func EndToEnd(r *report.Report) map[string][]report.Metric {
-	timings := map[string][]report.Metric{}
+	timings, index := map[string][]report.Metric{}, r.Index()
 	for _, m := range r.Metrics {
-		if m.Kind == report.Timing && !IsStage(r, m) && len(m.Measured()) > 0 {
+		if m.Kind == report.Timing && index[m.Name] != nil && !index.IsStage(m) {
 			timings[m.Scenario] = append(timings[m.Scenario], m)
 		}
 	}

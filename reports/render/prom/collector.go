@@ -24,8 +24,9 @@ func (current collector) Collect(metrics chan<- prometheus.Metric) {
 	out := emitter(metrics)
 	out.run(r)
 	out.scenarios(r)
+	index := r.Index()
 	for _, m := range r.Metrics {
-		out.samples(m, outline.IsStage(r, m))
+		out.samples(m, index.IsStage(m))
 	}
 }
 

@@ -131,8 +131,11 @@ func (s *screen) rows(columns []outline.Column, rows [][]outline.Cell) {
 	for _, row := range rows {
 		var parts []string
 		for i, cell := range row {
-			text := paint(cell.Tone).Render(words.Line(cell.Text))
-			padding := strings.Repeat(" ", max(0, widths[i]-lipgloss.Width(text)))
+			text := words.Line(cell.Text)
+			padding := strings.Repeat(" ", widths[i]-lipgloss.Width(text))
+			if cell.Tone != outline.Plain {
+				text = paint(cell.Tone).Render(text)
+			}
 			if columns[i].Number {
 				parts = append(parts, indent, padding, text)
 			} else {
