@@ -27,7 +27,7 @@ func (c *mergeCommand) Run(streams Streams) error {
 			return badInput(err)
 		}
 		printNotes(streams.Err, side.Notes)
-		parts = append(parts, side.Report)
+		parts = append(parts, side.Parts...)
 	}
 	merged, err := report.Merge(parts)
 	if err != nil {

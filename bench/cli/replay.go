@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -16,19 +15,17 @@ import (
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 	"meshbench/reports/store"
-	"meshbench/rig/record"
 	"meshbench/suites/referee"
 )
 
 type replayCommand struct {
-	Ref   string `arg:"" name:"run" help:"A run's folder or archive, a build, or latest."`
+	recordedRun
 	Known string `help:"Known-issues file, or ref, late or v2 (default: what the run accepted)." placeholder:"FILE"`
 	jsonFlag
-	storeFlag
 }
 
 func (c *replayCommand) Run(ctx context.Context, streams Streams) error {
-	files, err := c.openRecorded(c.Ref)
+	files, err := c.open()
 	if err != nil {
 		return badInput(err)
 	}
@@ -66,15 +63,6 @@ func (c *replayCommand) Run(ctx context.Context, streams Streams) error {
 	return nil
 }
 
-// openRecorded opens a run that has a recording.
-func (f storeFlag) openRecorded(ref string) (*store.Files, error) {
-	files, err := f.store().Open(ref)
-	if err == nil && len(record.Files(files)) == 0 {
-		return nil, errors.Join(fmt.Errorf("%s holds no recording", ref), files.Close())
-	}
-	return files, err
-}
-
 // accepted is the list named, or else the violations that the run's report calls
 // known, so that an archive is judged alike on a machine that lacks the list.
 func (c *replayCommand) accepted(files *store.Files) (list known.List, err error) {
@@ -101,7 +89,7 @@ func printRules(w io.Writer, results []report.Scenario) error {
 	table := outline.Table{Columns: []outline.Column{{Title: "Rule"}, {Title: "Outcome"}, {Title: "Held"}, {Title: "Broken"}, {}}}
 	for _, s := range results {
 		table.Rows = append(table.Rows, []outline.Cell{
-			{Text: s.ID}, {Text: string(s.Status)}, {Text: strconv.Itoa(s.Passes)}, {Text: strconv.Itoa(s.Trials - s.Passes)}, {Text: s.Reason},
+			{Text: s.ID}, outline.StatusCell(s.Status), {Text: strconv.Itoa(s.Passes)}, {Text: strconv.Itoa(s.Trials - s.Passes)}, {Text: s.Reason},
 		})
 	}
 	err := text.Table(w, table)

@@ -2,13 +2,18 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"meshbench/reports/compare"
 	"meshbench/reports/render/words"
 	"meshbench/reports/store"
+	"meshbench/rig/record"
 )
 
 type reportCommands struct {
@@ -25,6 +30,20 @@ type storeFlag struct {
 }
 
 func (f storeFlag) store() store.Store { return store.Store{Root: cmp.Or(f.Store, store.DefaultRoot)} }
+
+// recordedRun is the argument of a command that reads a recording.
+type recordedRun struct {
+	Ref string `arg:"" name:"run" help:"A run's folder or archive, a build, or latest."`
+	storeFlag
+}
+
+func (r recordedRun) open() (*store.Files, error) {
+	files, err := r.store().Open(r.Ref)
+	if err == nil && len(record.Files(files)) == 0 {
+		return nil, errors.Join(fmt.Errorf("%s holds no recording", r.Ref), files.Close())
+	}
+	return files, err
+}
 
 type thresholdFlag struct {
 	Threshold compare.Thresholds `sep:"none" placeholder:"[GLOB=]N%" help:"Smallest change that matters (default: 5%), for all metrics or those that match GLOB. Repeatable."`
@@ -49,10 +68,9 @@ func (r renderers[T]) write(w io.Writer, format formatFlag, result T) error {
 	return r.text(w, result)
 }
 
+// writeJSON writes what encoding/json would, but never holds all of it: a long history is large.
 func writeJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), jsontext.WithIndent("  ")), value)
 }
 
 // passOver names what a command could not read and went on without.

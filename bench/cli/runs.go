@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"meshbench/reports/render/html"
-	"meshbench/reports/render/markdown"
 	"meshbench/reports/render/outline"
 	"meshbench/reports/render/text"
 	"meshbench/reports/render/words"
@@ -21,7 +20,7 @@ import (
 
 type runsCommand struct {
 	List   runsListCommand   `cmd:"" default:"1" help:"List runs, newest first."`
-	Show   runsShowCommand   `cmd:"" help:"Print a run's results."`
+	Show   exportCommand     `cmd:"" help:"Print a run's results, as the report command does."`
 	Search runsSearchCommand `cmd:"" help:"Find runs by build, outcome or log text."`
 	Export runsExportCommand `cmd:"" help:"Pack a run into one archive that compare and replay read."`
 	Prune  runsPruneCommand  `cmd:"" help:"Remove old runs, but never a baseline's or a live one."`
@@ -41,7 +40,7 @@ func (c *runsListCommand) Run(streams Streams) error {
 }
 
 type runsSearchCommand struct {
-	Text    string         `arg:"" optional:"" help:"Text to look for in the logs, whatever its case."`
+	Text    string         `arg:"" optional:"" help:"Text to look for in the logs and the recording, whatever its case."`
 	Build   string         `help:"A label, or the beginning of a build id."`
 	Outcome report.Outcome `enum:",passed,failed,none" default:"" placeholder:"passed|failed|none" help:"The run's verdict."`
 	jsonFlag
@@ -49,7 +48,7 @@ type runsSearchCommand struct {
 }
 
 func (c *runsSearchCommand) Run(streams Streams) error {
-	return c.printHits(streams, c.store(), store.Query{Build: c.Build, Outcome: c.Outcome, Text: c.Text})
+	return c.printHits(streams, c.store(), store.Query{Build: c.Build, Outcome: c.Outcome, Text: c.Text, Recorded: recordedLines})
 }
 
 func (f jsonFlag) printHits(streams Streams, runs store.Store, query store.Query) error {
@@ -97,30 +96,13 @@ func runCells(run store.Run) []outline.Cell {
 	}
 }
 
-type runsShowCommand struct {
-	Ref string `arg:"" name:"run" default:"latest" help:"A run's folder, report or archive; a baseline; or a build's id or label (default: the newest run)."`
-	formatFlag
-	storeFlag
-}
-
-var runRenderers = renderers[*report.Report]{text.Run, markdown.Run, html.Run}
-
-func (c *runsShowCommand) Run(streams Streams) error {
-	side, err := c.store().Side(c.Ref)
-	if err != nil {
-		return badInput(err)
-	}
-	printNotes(streams.Err, append(side.Notes, side.Paths...))
-	return runRenderers.write(streams.Out, c.formatFlag, side.Report)
-}
-
 type runsExportCommand struct {
 	Ref string `arg:"" name:"run" default:"latest" help:"A run's folder, or a build's id or label for its newest run (default: the newest run)."`
 	Out string `short:"o" placeholder:"FILE" help:"The archive to write (default: the folder's name, with .zip)."`
 	storeFlag
 }
 
-func (c *runsExportCommand) Run(streams Streams) error {
+func (c *runsExportCommand) Run(ctx context.Context, streams Streams) error {
 	files, err := c.store().Open(c.Ref)
 	if err != nil {
 		return badInput(err)
@@ -131,7 +113,9 @@ func (c *runsExportCommand) Run(streams Streams) error {
 		return err
 	}
 	target := cmp.Or(c.Out, filepath.Base(dir)+".zip")
-	if err := files.Export(target); err != nil {
+	if err := files.Export(ctx, target); ctx.Err() != nil && err != nil {
+		return err
+	} else if err != nil {
 		return badInput(err)
 	}
 	_, err = fmt.Fprintln(streams.Out, target)
@@ -145,7 +129,7 @@ type runsPruneCommand struct {
 	storeFlag
 }
 
-func (c *runsPruneCommand) Run(streams Streams) error {
+func (c *runsPruneCommand) Run(ctx context.Context, streams Streams) error {
 	if c.Keep == nil && c.OlderThan == nil {
 		return badInput(errors.New("say what to keep, with --keep N, --older-than AGE or both"))
 	}
@@ -166,6 +150,10 @@ func (c *runsPruneCommand) Run(streams Streams) error {
 	}
 	var failures error
 	for _, run := range plan.Remove {
+		// A signal takes effect between runs, so that none is left in part.
+		if ctx.Err() != nil {
+			return errors.Join(failures, context.Cause(ctx))
+		}
 		if c.DryRun {
 			fmt.Fprintln(streams.Out, "would remove", words.Line(run.Path))
 		} else if err := c.store().Remove(run); err != nil {

@@ -15,14 +15,13 @@ import (
 )
 
 type traceCommand struct {
-	Ref string `arg:"" name:"run" help:"A run's folder or archive, a build, or latest."`
-	ID  string `arg:"" optional:"" help:"A trial, stimulus, command or trace id; or a scenario, for its failed or else its slowest trial. Without it, list where to start."`
+	recordedRun
+	ID string `arg:"" optional:"" help:"A trial, stimulus, command or trace id; or a scenario, for its failed or else its slowest trial. Without it, list where to start."`
 	jsonFlag
-	storeFlag
 }
 
 func (c *traceCommand) Run(ctx context.Context, streams Streams) error {
-	files, err := c.openRecorded(c.Ref)
+	files, err := c.open()
 	if err != nil {
 		return badInput(err)
 	}
@@ -81,8 +80,11 @@ func (c *traceCommand) list(streams Streams, run *report.Report) error {
 	for _, at := range starts {
 		table.Rows = append(table.Rows, []outline.Cell{{Text: at.Scenario}, outline.StatusCell(at.Status), {Text: at.Trial}, {Text: at.Why}})
 	}
-	defer fmt.Fprintln(streams.Out, "\nGive trace a scenario or a trial from this list.")
-	return text.Table(streams.Out, table)
+	if err := text.Table(streams.Out, table); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(streams.Out, "\nGive trace a scenario or a trial from this list.")
+	return err
 }
 
 func (c *traceCommand) find(ctx context.Context, recording fs.FS, run *report.Report) (*trace.Node, error) {

@@ -55,30 +55,29 @@ func (g *grower) addCommands() {
 // commandOf divides a command into the stages that a report has.
 func commandOf(id string, messages []*event.Event) *Node {
 	first := messages[slices.IndexFunc(messages, opens)]
-	command := &Node{Kind: "command", ID: id, Result: "no result", start: first.At}
+	command := &Node{Kind: "command", ID: id, start: first.At}
 	results := map[timeline.Stage]string{timeline.Policy: "no decision", timeline.Execution: "no result"}
-	answered, sent := false, false
+	var progress Progress
+	dispatched := false
 	for _, e := range messages {
 		m := e.Message
+		moved := progress.See(m)
 		switch {
 		case opens(e):
 			command.Text, command.TraceID = m.Payload.Text("action"), cmp.Or(command.TraceID, m.Payload.Text("trace_id"))
-			sent = sent || m.IsCommand()
+			dispatched = dispatched || m.IsCommand()
 		case m.Topic == wire.Decision:
 			results[timeline.Policy] = m.Payload.Text("decision") + ": " + m.Payload.Text("reason")
-		case m.IsResult() && !answered:
-			result := dialect.ReadOutputMessage(m.Payload)
-			answered, command.Result, results[timeline.Execution] = true, string(result.Fate), result.Text
-		default:
+		case moved && m.IsResult():
+			results[timeline.Execution] = dialect.ReadOutputMessage(m.Payload).Text
+		case !moved:
 			continue
 		}
 		command.end = max(command.end, e.At)
 	}
-	if !sent && !answered {
-		command.Result = "not sent"
-	}
+	command.Result = progress.String()
 	for _, span := range timeline.Spans(messages, wire.Coordinator.Short(), command.start, command.end) {
-		if span.Stage == timeline.Policy || span.Stage == timeline.Execution || span.Stage == timeline.Dispatch && sent {
+		if span.Stage == timeline.Policy || span.Stage == timeline.Execution || span.Stage == timeline.Dispatch && dispatched {
 			command.add(&Node{Kind: string(span.Stage), Text: "on " + span.Lane, Result: results[span.Stage], start: span.Start, end: span.End})
 		}
 	}

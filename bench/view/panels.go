@@ -104,11 +104,17 @@ func notices(messages []*event.Event) []notice {
 		list = append(list, notice{
 			At: clock(e.At), From: cmp.Or(wire.Role(p.Text("observed_role")).Short(), sender(e)),
 			Event:   cmp.Or(p.Text("last_event"), p.Text("observed_event"), p.Text("event")),
-			Status:  resultStatus(cmp.Or(p.Text("last_status"), p.Text("observed_status"), p.Text("status"))),
+			Status:  noticeStatus(cmp.Or(p.Text("last_status"), p.Text("observed_status"), p.Text("status"))),
 			Summary: words.Headline(cmp.Or(p.Text("summary"), string(p))),
 		})
 	}
 	return list
+}
+
+// noticeStatus colours a status as the firmware spells it.
+func noticeStatus(status string) outline.Cell {
+	tones := map[string]outline.Tone{"ok": outline.Good, "error": outline.Bad, "timeout": outline.Bad, "blocked": outline.Doubt, "watch": outline.Doubt}
+	return outline.Cell{Text: status, Tone: tones[status]}
 }
 
 // clock spells the time since the view or the recording began.

@@ -111,7 +111,7 @@ func TestPageInChromium(t *testing.T) {
 		}
 		tab.Await(t, shows("alerts", "too warm"))
 		rendertest.Contains(t, tab.Text(t), "7 messages", "control online", "南楼 Temperature -3.5 °C Humidity 41.0 % Traces",
-			"set_status_light ok", "trace-cmd-7", "coordinator", "guardian", "control", `<script>alert(1)</script>\x1b`)
+			"set_status_light succeeded", "trace-cmd-7", "coordinator", "guardian", "control", `<script>alert(1)</script>\x1b`)
 		tab.Fits(t, "live")
 
 		g.Expect(nodes.Ping(t.Context())).Error().NotTo(gomega.HaveOccurred())
@@ -124,7 +124,7 @@ func TestPageInChromium(t *testing.T) {
 
 	t.Run("playback", func(t *testing.T) {
 		open(t, tab, play(t, recording(t, t.TempDir(), check, allow, command, result, check, deny)))
-		tab.Await(t, shows("trace", "deny"))
+		tab.Await(t, shows("trace", "blocked"))
 		tab.Click(t, "#traces button:last-child")
 		tab.Await(t, shows("trace", "execution 100 ms"))
 		tab.Click(t, "#trace .stage-policy")
@@ -133,7 +133,7 @@ func TestPageInChromium(t *testing.T) {
 		tab.Eval(t, `(position.value = 150, position.dispatchEvent(new Event("input")))`)
 		tab.Await(t, shows("trace", "awaiting policy"))
 		tab.Click(t, "#play")
-		tab.Await(t, shows("trace", "deny")+" && "+shows("play", "Play"))
+		tab.Await(t, shows("trace", "blocked")+" && "+shows("play", "Play"))
 	})
 }
 
@@ -142,11 +142,12 @@ func TestStatusOfATrace(t *testing.T) {
 		messages []event.Message
 		want     string
 	}{
-		"policy retries":       {[]event.Message{check, check, allow}, "allowed"},
-		"repeated command":     {[]event.Message{check, allow, command, result, command}, "ok"},
-		"reply before cause":   {[]event.Message{deny, check}, "deny"},
-		"no answer":            {[]event.Message{check, allow, command, timeout}, "timeout"},
-		"run despite a denial": {[]event.Message{check, deny, command, result}, "ok"},
+		"policy retries":        {[]event.Message{check, check, allow}, "allowed"},
+		"repeated command":      {[]event.Message{check, allow, command, result, command}, "succeeded"},
+		"reply before cause":    {[]event.Message{deny, check}, "blocked by the Guardian"},
+		"no answer":             {[]event.Message{check, allow, command, timeout}, "timed out"},
+		"sent despite a denial": {[]event.Message{check, deny, command}, "awaiting result"},
+		"run despite a denial":  {[]event.Message{check, deny, command, result}, "succeeded"},
 	} {
 		page := panelsAt(play(t, recording(t, t.TempDir(), c.messages...)), 1000)
 		if strings.Count(page, "<button") != 1 || !strings.Contains(page, ">"+c.want+"</span><small>") {

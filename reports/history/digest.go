@@ -6,8 +6,7 @@ import (
 	"meshbench/reports/store"
 )
 
-// digestName must change whenever digest, or the way it is computed, does.
-const digestName = "history-1"
+var digests = store.Derivation[digest]{Name: "history-2", Read: report.Read, Compute: newDigest}
 
 // digest is what a history needs from one run.
 type digest struct {

@@ -45,12 +45,12 @@ func Load(dirs []string, options Options) *History {
 // Prepare does ahead of time what listing a run, or loading it, would have to do first.
 func Prepare(dir string) error {
 	_, summaryErr := store.Describe(dir)
-	_, digestErr := store.Derive(dir, digestName, newDigest)
+	_, digestErr := digests.Of(dir)
 	return cmp.Or(summaryErr, digestErr)
 }
 
 func loadDigest(dir string) (digest, error) {
-	d, err := store.Derive(dir, digestName, newDigest)
+	d, err := digests.Of(dir)
 	d.Run.Path = dir
 	if d.Interrupted {
 		return d, fmt.Errorf("%s: the run is live, or was cut short", dir)

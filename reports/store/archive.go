@@ -2,6 +2,7 @@ package store
 
 import (
 	"archive/zip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -107,11 +108,12 @@ func openArchive(location string) (*Files, error) {
 func runInArchive(archive *zip.Reader) (fs.FS, error) {
 	var dirs []string
 	for _, file := range archive.File {
-		if !filepath.IsLocal(strings.ReplaceAll(file.Name, `\`, "/")) {
+		name := strings.ReplaceAll(file.Name, `\`, "/") // as PowerShell writes it
+		if !filepath.IsLocal(name) {
 			return nil, fmt.Errorf("the archive's entry %q points outside its folder", file.Name)
 		}
-		if path.Base(file.Name) == report.FileName {
-			dirs = append(dirs, path.Dir(file.Name))
+		if path.Base(name) == report.FileName {
+			dirs = append(dirs, path.Dir(name))
 		}
 	}
 	if len(dirs) != 1 {
@@ -121,7 +123,7 @@ func runInArchive(archive *zip.Reader) (fs.FS, error) {
 }
 
 // Export writes the run's files as one zip archive, which appears whole or not at all.
-func (f *Files) Export(target string) error {
+func (f *Files) Export(ctx context.Context, target string) error {
 	if !f.Archived && Live(f.Path) {
 		return fmt.Errorf("%s: %w", f.Path, ErrLive)
 	}
@@ -136,6 +138,9 @@ func (f *Files) Export(target string) error {
 	defer pending.Cleanup() //nolint:errcheck // does nothing once the file is in place
 	archive := zip.NewWriter(pending)
 	for _, name := range names {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		if err := f.addTo(archive, name); err != nil {
 			return fmt.Errorf("%s: %w", f.Path, err)
 		}

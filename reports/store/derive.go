@@ -9,7 +9,7 @@ import (
 	"meshbench/reports/report"
 )
 
-// cachePrefix begins the names of the files that Derive leaves in a run's folder.
+// cachePrefix begins the names of the files that a Derivation leaves in a run's folder.
 const cachePrefix = ".cache-"
 
 // stamp tells one state of a report's file from another.
@@ -20,16 +20,24 @@ type cached[T any] struct {
 	Value T
 }
 
-// Derive returns compute's result for the report in dir. It keeps the result
-// beside the report for as long as that is unchanged, so that a thousand runs
-// need not be parsed again. name must change whenever compute or T does.
-func Derive[T any](dir, name string, compute func(*report.Report) T) (T, error) {
+// Derivation is a value computed from a run's report. It is kept beside the report
+// for as long as that is unchanged, so that a thousand runs need not be parsed again.
+type Derivation[T any] struct {
+	// Name must change whenever Compute or T does.
+	Name string
+	// Read is report.Read, or report.Skim if that is enough.
+	Read    func(dir string) (*report.Report, error)
+	Compute func(*report.Report) T
+}
+
+// Of returns the value for the run in dir.
+func (d Derivation[T]) Of(dir string) (T, error) {
 	var none T
 	info, err := os.Stat(filepath.Join(dir, report.FileName))
 	if err != nil {
 		return none, err
 	}
-	path, now := filepath.Join(dir, cachePrefix+name), stamp{info.Size(), info.ModTime().UnixNano()}
+	path, now := filepath.Join(dir, cachePrefix+d.Name), stamp{info.Size(), info.ModTime().UnixNano()}
 	if data, err := os.ReadFile(path); err == nil {
 		var found cached[T]
 		if gob.NewDecoder(bytes.NewReader(data)).Decode(&found) == nil && found.Stamp == now {
@@ -37,14 +45,14 @@ func Derive[T any](dir, name string, compute func(*report.Report) T) (T, error) 
 		}
 	}
 
-	r, err := report.Read(dir)
+	r, err := d.Read(dir)
 	if err != nil {
 		return none, err
 	}
 	if r.Started.IsZero() {
 		r.Started = info.ModTime()
 	}
-	fresh := cached[T]{now, compute(r)}
+	fresh := cached[T]{now, d.Compute(r)}
 	var data bytes.Buffer
 	if err := gob.NewEncoder(&data).Encode(fresh); err != nil {
 		return none, err

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"meshbench/reports/report"
 )
@@ -28,6 +29,8 @@ type match struct {
 	runs []Run
 	// report is that of the only run, if it was named by its path.
 	report *report.Report
+	// wholeBuild is set if the reference stands for all of a build's runs, however few.
+	wholeBuild bool
 	// unreadable are the runs that might have matched too.
 	unreadable []error
 }
@@ -46,15 +49,21 @@ func (s Store) find(ref string) (match, error) {
 		if runs, unreadable := (Store{Root: ref}).Runs(); len(unreadable) > 0 {
 			return match{}, errors.Join(unreadable...)
 		} else if len(runs) > 0 {
-			return match{runs: runs}, oneBuild(ref, runs)
+			return match{runs: runs, wholeBuild: true}, oneBuild(ref, runs)
 		}
 	}
 
 	all, unreadable := s.Runs()
-	runs, err := matchName(ref, all)
+	if i := slices.IndexFunc(all, func(r Run) bool { return r.answersTo(ref) }); i >= 0 {
+		if ref == Latest {
+			return match{runs: all[i : i+1]}, noneNewer(all[i], unreadable)
+		}
+		return match{runs: all[i : i+1]}, nil
+	}
+	runs, err := matchBuild(ref, all)
 	switch {
 	case len(runs) > 0 || err != nil:
-		return match{runs: runs, unreadable: unreadable}, err
+		return match{runs: runs, wholeBuild: true, unreadable: unreadable}, err
 	case statErr == nil:
 		err = fmt.Errorf("%s: this folder holds no %s", ref, report.FileName)
 	default:
@@ -77,12 +86,30 @@ func matchPath(location string) (match, error) {
 	return match{runs: []Run{run}, report: r}, nil
 }
 
-func matchName(ref string, all []Run) ([]Run, error) {
-	if i := slices.IndexFunc(all, func(r Run) bool {
-		return ref == Latest && !r.Live || ref == r.RunID || ref == filepath.Base(r.Path) && ref != r.Build.ID && ref != r.Build.Label
-	}); i >= 0 {
-		return all[i : i+1], nil
+func (r Run) answersTo(ref string) bool {
+	return ref == Latest && !r.Live || ref == r.RunID || ref == filepath.Base(r.Path) && ref != r.Build.ID && ref != r.Build.Label
+}
+
+// noneNewer keeps an older run from being judged in place of one that cannot be read.
+func noneNewer(latest Run, unreadable []error) error {
+	for _, err := range unreadable {
+		if run, ok := errors.AsType[*unreadableError](err); ok && written(run.dir).After(written(latest.Path)) {
+			return fmt.Errorf("%s: the newest run cannot be read: %w", Latest, err)
+		}
 	}
+	return nil
+}
+
+// written is when the report in a folder was last changed, or zero.
+func written(dir string) time.Time {
+	info, err := os.Stat(filepath.Join(dir, report.FileName))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+func matchBuild(ref string, all []Run) ([]Run, error) {
 	ofBuild := func(id string) []Run { return keep(all, func(r Run) bool { return r.Build.ID == id }) }
 	if runs := ofBuild(ref); len(runs) > 0 {
 		return runs, nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"meshbench/reports/report"
 	"meshbench/reports/reporttest"
@@ -125,13 +126,31 @@ func TestNoRoundCountsTwice(t *testing.T) {
 	expectPaths(t, must(s.Side("build")), merged, copied)
 }
 
-func TestShardsThatLackOneAreIncomplete(t *testing.T) {
+func TestABuildsShardsAreIncompleteUntilAllAreThere(t *testing.T) {
 	s := newShelf(t)
-	s.add("build", func(r *report.Report) { r.Selection.Shard = "1/3" })
-	s.add("build", func(r *report.Report) { r.Selection.Shard = "2/3" })
-	if must(s.Side("build")).Report.Complete {
-		t.Error("two shards of three are complete")
+	for i := 1; i <= 3; i++ {
+		dir := s.add("build", func(r *report.Report) { r.Selection.Shard = fmt.Sprint(i, "/3") })
+		for ref, want := range map[string]bool{"build": i == 3, s.Root: i == 3, dir: true, store.Latest: true} {
+			if got := must(s.Side(ref)).Report.Complete; got != want {
+				t.Errorf("with %d of 3 shards, %s is complete: %t", i, ref, got)
+			}
+		}
 	}
+}
+
+func TestLatestIsNeverAnOlderRunInPlaceOfAnUnreadableOne(t *testing.T) {
+	s := newShelf(t)
+	sound, torn := s.add("old"), put(t, filepath.Join(s.add("new"), report.FileName), []byte(`{"format": 1, "build"`))
+	touch := func(when time.Time) {
+		if err := os.Chtimes(torn, when, when); err != nil {
+			t.Fatal(err)
+		}
+	}
+	touch(time.Now().Add(time.Minute))
+	_, err := s.Side(store.Latest)
+	refused(t, err, "the newest run cannot be read")
+	touch(time.Now().Add(-time.Hour))
+	expectPaths(t, must(s.Side(store.Latest)), sound)
 }
 
 func TestBaselineStaysAsItWasSet(t *testing.T) {

@@ -82,9 +82,9 @@ func TestArchiveHoldsResultsAndNothingElse(t *testing.T) {
 	}
 	archive := filepath.Join(t.TempDir(), "run.zip")
 	release := must(store.Lock(dir))
-	refused(t, must(s.Open("build")).Export(archive), "another meshbench process")
+	refused(t, must(s.Open("build")).Export(t.Context(), archive), "another meshbench process")
 	release()
-	if err := must(s.Open("build")).Export(archive); err != nil {
+	if err := must(s.Open("build")).Export(t.Context(), archive); err != nil {
 		t.Fatal(err)
 	}
 
@@ -100,26 +100,45 @@ func TestArchiveHoldsResultsAndNothingElse(t *testing.T) {
 }
 
 func TestArchivesOfOtherTools(t *testing.T) {
-	pack := func(names ...string) []byte {
-		var data bytes.Buffer
-		archive := zip.NewWriter(&data)
-		for _, name := range names {
-			if err := report.Encode(must(archive.Create(name)), reporttest.Run("build")); err != nil {
-				t.Fatal(err)
-			}
-		}
-		return must(&data, archive.Close()).Bytes()
-	}
 	s := newShelf(t)
 	open := func(data []byte) error {
 		_, err := s.Side(put(t, filepath.Join(s.Root, "run.zip"), data))
 		return err
 	}
-	if err := open(pack("folder/report.json")); err != nil {
+	if err := errors.Join(open(pack("folder/report.json", "__MACOSX/folder/._report.json")), open(pack(`folder\report.json`))); err != nil {
 		t.Error(err)
 	}
 	refused(t, open(pack("report.json", "../outside")), "points outside its folder")
 	refused(t, open(pack("report.json", `..\outside`)), "points outside its folder")
 	refused(t, open(pack("a/report.json", "b/report.json")), "not the archive of one run")
 	refused(t, open(pack("report.json")[:100]), "run.zip: truncated")
+}
+
+// pack makes an archive in which each of the files is a report.
+func pack(names ...string) []byte {
+	var data bytes.Buffer
+	archive := zip.NewWriter(&data)
+	for _, name := range names {
+		if err := report.Encode(must(archive.Create(name)), reporttest.Run("build")); err != nil {
+			panic(err)
+		}
+	}
+	return must(&data, archive.Close()).Bytes()
+}
+
+func FuzzAnArchiveIsReadOrRefusedByName(f *testing.F) {
+	f.Add(pack("report.json", "logs/sensor.log"))
+	f.Add(pack("a/b/report.json", `a\b\recording\001.zst`, "a/b/./c", "a/b/c/d"))
+	s := store.Store{Root: f.TempDir()}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		archive := put(t, filepath.Join(s.Root, "run.zip"), data)
+		files, err := s.Open(archive)
+		if err == nil {
+			defer files.Close()
+			err = files.Export(t.Context(), filepath.Join(s.Root, "again.zip"))
+		}
+		if err != nil {
+			refused(t, err, archive)
+		}
+	})
 }

@@ -3,9 +3,9 @@ package store
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 )
 
@@ -38,12 +38,12 @@ func (s Store) PlanPruning(retention Retention) (Pruning, error) {
 		return Pruning{}, fmt.Errorf("cannot tell which runs the baselines need: %w", errors.Join(unreadable...))
 	}
 	runs, unreadable := s.Runs()
-	plan := Pruning{Unreadable: unreadable}
+	plan, needed := Pruning{Unreadable: unreadable}, neededBy(baselines)
 	for _, run := range runs[min(retention.Newest, len(runs)):] {
 		if !retention.Since.IsZero() && run.Started.After(retention.Since) {
 			continue
 		}
-		if why := s.reasonToSpare(run, baselines); why != "" {
+		if why := s.reasonToSpare(run, needed); why != "" {
 			plan.Spared = append(plan.Spared, Spared{run, why})
 		} else {
 			plan.Remove = append(plan.Remove, run)
@@ -52,15 +52,36 @@ func (s Store) PlanPruning(retention Retention) (Pruning, error) {
 	return plan, nil
 }
 
-func (s Store) reasonToSpare(run Run, baselines []Baseline) string {
+// need is a folder that a baseline was made from, or that holds the file it was made from.
+type need struct {
+	baseline string
+	folder   fs.FileInfo
+}
+
+func neededBy(baselines []Baseline) (needs []need) {
+	for _, baseline := range baselines {
+		for _, source := range baseline.Sources {
+			for _, path := range []string{source, filepath.Dir(source)} {
+				if info, err := os.Stat(path); err == nil {
+					needs = append(needs, need{baseline.Name, info})
+				}
+			}
+		}
+	}
+	return needs
+}
+
+func (s Store) reasonToSpare(run Run, needs []need) string {
 	if run.Live {
 		return "live"
 	}
-	for _, baseline := range baselines {
-		if slices.ContainsFunc(baseline.Sources, func(source string) bool {
-			return samePath(source, run.Path) || samePath(filepath.Dir(source), run.Path)
-		}) {
-			return "baseline " + baseline.Name
+	folder, err := os.Stat(run.Path)
+	if err != nil {
+		return err.Error()
+	}
+	for _, n := range needs {
+		if os.SameFile(n.folder, folder) {
+			return "baseline " + n.baseline
 		}
 	}
 	if samePath(run.Path, s.Root) {

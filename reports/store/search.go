@@ -3,10 +3,11 @@ package store
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"meshbench/reports/report"
@@ -19,6 +20,9 @@ type Query struct {
 	Outcome report.Outcome
 	// Text is looked for in the logs, whatever its case.
 	Text string
+	// Recorded, which Text needs, yields the lines of a run's recording. They are
+	// searched if the logs lack the text, since logs stop at a size limit.
+	Recorded func(run fs.FS) iter.Seq2[[]byte, error]
 }
 
 // Hit is a run that a Query picked.
@@ -31,7 +35,7 @@ type Hit struct {
 
 // LogLine is one line of a run's logs.
 type LogLine struct {
-	// File is relative to the run's folder.
+	// File is relative to the run's folder. For "recording", Number counts the lines that `meshbench logs` prints.
 	File   string `json:"file"`
 	Number int    `json:"number"`
 	Text   string `json:"text"`
@@ -40,46 +44,72 @@ type LogLine struct {
 // Search lists the runs that q picks, newest first, and says what it could not read.
 func (s Store) Search(q Query) (hits []Hit, unreadable []error) {
 	runs, unreadable := s.Runs()
-	for _, run := range runs {
-		if run.Build.Label != q.Build && !strings.HasPrefix(run.Build.ID, q.Build) || q.Outcome != "" && run.Outcome != q.Outcome {
-			continue
-		}
-		hit := Hit{Run: run}
-		if q.Text != "" {
-			logs, _ := fs.Glob(os.DirFS(run.Path), "logs/*.log") // the pattern is well formed
-			for _, log := range logs {
-				if err := hit.scan(log, q.Text); err != nil {
-					unreadable = append(unreadable, err)
-				}
-			}
-		}
+	runs = keep(runs, func(run Run) bool {
+		return (run.Build.Label == q.Build || strings.HasPrefix(run.Build.ID, q.Build)) && (q.Outcome == "" || run.Outcome == q.Outcome)
+	})
+	failures := Each(runs, q.look, func(hit Hit) {
 		if q.Text == "" || hit.Matches > 0 {
 			hits = append(hits, hit)
 		}
-	}
-	return hits, unreadable
+	})
+	return hits, append(unreadable, failures...)
 }
 
-func (h *Hit) scan(log, text string) error {
-	const shown, longestLine = 3, 16 << 20
-	file, err := os.Open(filepath.Join(h.Path, log))
-	if err != nil {
-		return err
+// look fails only if what it could not read might have held the first match.
+func (q Query) look(run Run) (Hit, error) {
+	hit := Hit{Run: run}
+	if q.Text == "" {
+		return hit, nil
 	}
-	defer file.Close()
-	wanted := bytes.ToLower([]byte(text))
-	lines := bufio.NewScanner(file)
-	lines.Buffer(nil, longestLine)
-	for number := 1; lines.Scan(); number++ {
-		if !bytes.Contains(bytes.ToLower(lines.Bytes()), wanted) {
+	files, wanted := os.DirFS(run.Path), bytes.ToLower([]byte(q.Text))
+	logs, err := fs.Glob(files, "logs/*.log")
+	for _, log := range logs {
+		err = errors.Join(err, hit.scan(log, linesOf(files, log), wanted))
+	}
+	if hit.Matches == 0 {
+		err = errors.Join(err, hit.scan("recording", q.Recorded(files), wanted))
+	}
+	if hit.Matches == 0 && err != nil {
+		return hit, fmt.Errorf("%s: %w", run.Path, err)
+	}
+	return hit, nil
+}
+
+func (h *Hit) scan(file string, lines iter.Seq2[[]byte, error], wanted []byte) error {
+	const shown = 3
+	number := 0
+	for line, err := range lines {
+		if err != nil {
+			return err
+		}
+		if number++; !bytes.Contains(bytes.ToLower(line), wanted) {
 			continue
 		}
 		if h.Matches++; h.Matches <= shown {
-			h.Lines = append(h.Lines, LogLine{File: log, Number: number, Text: lines.Text()})
+			h.Lines = append(h.Lines, LogLine{File: file, Number: number, Text: string(line)})
 		}
 	}
-	if err := lines.Err(); err != nil {
-		return fmt.Errorf("%s: %w", file.Name(), err)
-	}
 	return nil
+}
+
+func linesOf(files fs.FS, name string) iter.Seq2[[]byte, error] {
+	const usualRead, longestLine = 64 << 10, 16 << 20
+	return func(yield func([]byte, error) bool) {
+		file, err := files.Open(name)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer file.Close()
+		lines := bufio.NewScanner(file)
+		lines.Buffer(make([]byte, usualRead), longestLine)
+		for lines.Scan() {
+			if !yield(lines.Bytes(), nil) {
+				return
+			}
+		}
+		if err := lines.Err(); err != nil {
+			yield(nil, fmt.Errorf("%s: %w", name, err))
+		}
+	}
 }

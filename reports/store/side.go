@@ -16,7 +16,8 @@ const mostPooled = 20
 // Side is one side of a comparison: a run, or the runs of one build on one rig.
 type Side struct {
 	Report *report.Report
-	// Paths are the runs that went into Report, oldest first.
+	// Parts are the runs that went into Report, oldest first, and Paths say where they are.
+	Parts []*report.Report
 	Paths []string
 	// Notes say what was pooled and what was left out.
 	Notes []string
@@ -81,7 +82,7 @@ func (m *match) on(setup report.Setup) []Run {
 
 func (m *match) side(ref string, setup report.Setup) (*Side, error) {
 	if m.report != nil {
-		return &Side{Report: m.report, Paths: []string{m.runs[0].Path}}, nil
+		return &Side{Report: m.report, Parts: []*report.Report{m.report}, Paths: []string{m.runs[0].Path}}, nil
 	}
 	side := &Side{}
 	leftOut := func(count int, why string) {
@@ -107,26 +108,29 @@ func (m *match) side(ref string, setup report.Setup) (*Side, error) {
 		}
 	}
 	judged := judgedWithVerdict(reports)
-	var parts []*report.Report
 	for i, r := range slices.Backward(reports) {
 		if !superseded(r, judged) {
-			parts, side.Paths = append(parts, r), append(side.Paths, runs[i].Path)
+			side.Parts, side.Paths = append(side.Parts, r), append(side.Paths, runs[i].Path)
 		}
 	}
-	leftOut(len(runs)-len(parts), "with no verdict, whose scenarios the others judged")
-
-	if len(parts) == 1 {
-		side.Report = parts[0]
-		return side, nil
-	}
-	side.Notes = slices.Insert(side.Notes, 0, fmt.Sprintf("%s: pooled the rounds of %d runs", ref, len(parts)))
-	if slices.ContainsFunc(parts, func(r *report.Report) bool { return r.Selection.Shard == "" }) {
-		side.Report = report.Pool(parts)
-		return side, nil
+	leftOut(len(runs)-len(side.Parts), "with no verdict, whose scenarios the others judged")
+	if len(side.Parts) > 1 {
+		side.Notes = slices.Insert(side.Notes, 0, fmt.Sprintf("%s: pooled the rounds of %d runs", ref, len(side.Parts)))
 	}
 	var err error
-	side.Report, err = report.Merge(parts)
+	side.Report, err = m.join(side.Parts)
 	return side, err
+}
+
+// join makes one report. Shards alone stand for a build only if all are there.
+func (m *match) join(parts []*report.Report) (*report.Report, error) {
+	switch {
+	case m.wholeBuild && !slices.ContainsFunc(parts, func(r *report.Report) bool { return r.Selection.Shard == "" }):
+		return report.Merge(parts)
+	case len(parts) == 1:
+		return parts[0], nil
+	}
+	return report.Pool(parts), nil
 }
 
 // withoutCopies drops the runs that are copies of another, or were merged into another.

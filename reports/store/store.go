@@ -6,12 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"meshbench/reports/report"
 )
@@ -38,11 +35,22 @@ type Run struct {
 	Live     bool `json:"live"`
 }
 
+var summaries = Derivation[Run]{Name: "summary-1", Read: report.Skim, Compute: Summarize}
+
 // Describe summarises the run in a folder.
 func Describe(dir string) (Run, error) {
-	run, err := Derive(dir, "summary-1", Summarize)
+	run, err := summaries.Of(dir)
+	if err != nil {
+		return Run{}, &unreadableError{dir: dir, error: err}
+	}
 	run.Path, run.Live = dir, Live(dir)
-	return run, err
+	return run, nil
+}
+
+// unreadableError is the error of a folder whose report cannot be read.
+type unreadableError struct {
+	error
+	dir string
 }
 
 // Summarize describes a report, leaving out where it is kept.
@@ -95,31 +103,4 @@ func (s Store) Folders() (dirs []string, unreadable []error) {
 func holdsReport(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, report.FileName))
 	return err == nil
-}
-
-// Each loads many runs at once, and hands each result to use in the order of
-// paths. It returns the errors of those that could not be loaded.
-func Each[T any](paths []string, load func(path string) (T, error), use func(T)) (failures []error) {
-	// Batches bound what is held in memory.
-	const batchSize = 64
-	for batch := range slices.Chunk(paths, batchSize) {
-		results, errs := make([]T, len(batch)), make([]error, len(batch))
-		var group errgroup.Group
-		group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
-		for i, path := range batch {
-			group.Go(func() error {
-				results[i], errs[i] = load(path)
-				return nil
-			})
-		}
-		_ = group.Wait() // errors are kept apart, in errs
-		for i, result := range results {
-			if errs[i] != nil {
-				failures = append(failures, errs[i])
-			} else {
-				use(result)
-			}
-		}
-	}
-	return failures
 }

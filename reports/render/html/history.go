@@ -1,8 +1,10 @@
 package html
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 
 	"meshbench/reports/history"
 	"meshbench/reports/render/outline"
@@ -19,6 +21,8 @@ func History(w io.Writer, h *history.History) error {
 		for _, series := range outline.Followed(track) {
 			c := &others
 			switch {
+			case outline.NeverMoved(series):
+				continue
 			case len(series.Marks) > 0:
 				c = &moved
 			case series.Kind == report.Timing:
@@ -26,7 +30,7 @@ func History(w io.Writer, h *history.History) error {
 			}
 			c.Plots = append(c.Plots, seriesPlot(track, series))
 		}
-		for _, c := range []chapter{moved, {Section: outline.Builds(track)}, timings, others} {
+		for _, c := range []chapter{moved, {Section: outline.Builds(track)}, timings, others, {Section: outline.Constants(track)}} {
 			if len(h.Tracks) > 1 {
 				c.Title += " on " + track.Setup.String()
 			}
@@ -38,7 +42,7 @@ func History(w io.Writer, h *history.History) error {
 
 func seriesPlot(track history.Track, series history.Series) plot {
 	var c curve
-	for _, p := range series.Points {
+	for _, p := range thinned(series.Points) {
 		c.points = append(c.points, point{position{float64(p.Build), track.Builds[p.Build].Name()}, p.Value})
 	}
 	drawn := newPlot([]curve{c}, func(value float64) string { return outline.SeriesValue(series, value) })
@@ -51,4 +55,20 @@ func seriesPlot(track history.Track, series history.Series) plot {
 		})
 	}
 	return drawn
+}
+
+// thinned keeps the ends, and the lowest and highest of each few points in
+// between, which is all that a plot is wide enough to show.
+func thinned(points []history.Point) []history.Point {
+	const columns = 200
+	if len(points) <= 2*columns {
+		return points
+	}
+	byValue := func(a, b history.Point) int { return cmp.Compare(a.Value, b.Value) }
+	kept := []history.Point{points[0], points[len(points)-1]}
+	for column := range slices.Chunk(points, len(points)/columns) {
+		kept = append(kept, slices.MinFunc(column, byValue), slices.MaxFunc(column, byValue))
+	}
+	slices.SortFunc(kept, func(a, b history.Point) int { return a.Build - b.Build })
+	return slices.Compact(kept)
 }

@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"meshbench/reports/compare"
+	"meshbench/reports/history"
 	"meshbench/reports/render/browsertest"
 	"meshbench/reports/render/html"
 	"meshbench/reports/render/rendertest"
 	"meshbench/reports/render/words"
+	"meshbench/reports/report"
 )
 
 func TestPagesInChromium(t *testing.T) {
@@ -77,6 +79,19 @@ func TestDegenerateSamplesAreDrawn(t *testing.T) {
 				t.Errorf("samples %v leave %q in a page", samples, flaw)
 			}
 		}
+	}
+}
+
+func TestALongHistoryIsASmallPageThatKeepsItsSpike(t *testing.T) {
+	series := history.Series{Name: "loop/read/total", Unit: report.Milliseconds, Kind: report.Timing}
+	for i := range 10_000 {
+		series.Points = append(series.Points, history.Point{Build: i, Value: 100 + float64(i%7)})
+	}
+	series.Points[4321].Value = 900
+	track := history.Track{Builds: make([]history.Build, len(series.Points)), Metrics: []history.Series{series}}
+	page := rendertest.Render(t, html.History, &history.History{Tracks: []history.Track{track}})
+	if len(page) > 30_000 || !strings.Contains(page, " 43.21,9.09 ") {
+		t.Errorf("want a short page with the spike in it, got %d bytes", len(page))
 	}
 }
 

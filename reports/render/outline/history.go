@@ -143,13 +143,30 @@ func extremes(points []history.Point) (low, high float64) {
 	return low, high
 }
 
+// NeverMoved reports whether a pass rate, count or gauge has had one value only.
+func NeverMoved(series history.Series) bool {
+	low, high := extremes(series.Points)
+	return low == high && series.Kind != report.Timing
+}
+
+// Constants lists the series that never moved.
+func Constants(track history.Track) Section {
+	table := Table{Columns: slices.Concat(texts("Series"), numbers("Value", "Builds"))}
+	for _, series := range Followed(track) {
+		if NeverMoved(series) {
+			table.add(plain(SeriesName(series)), plain(SeriesValue(series, series.Points[0].Value)), plain(strconv.Itoa(len(series.Points))))
+		}
+	}
+	return Section{Title: "Never moved", Minor: true, Table: table}
+}
+
 // trends has a row for each timing, and for each other series that ever moved.
 func trends(track history.Track) Section {
 	section := Section{Title: "Trends", Minor: true}
 	section.Table.Columns = slices.Concat(texts("Series"), numbers("First", "Latest"), texts("Latest builds"))
 	steady := 0
 	for _, series := range Followed(track) {
-		if low, high := extremes(series.Points); low == high && series.Kind != report.Timing {
+		if NeverMoved(series) {
 			steady++
 			continue
 		}

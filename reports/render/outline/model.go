@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 	"meshbench/reports/stats"
@@ -27,15 +29,18 @@ func modelScores(r *report.Report) []string {
 			samples[m.Quantity()] = append(samples[m.Quantity()], m.Samples()...)
 		}
 	}
+	measured := func(quantities ...string) bool {
+		return !slices.ContainsFunc(quantities, func(quantity string) bool { return len(samples[quantity]) == 0 })
+	}
 	mean := func(quantity string) float64 { return stats.Mean(samples[quantity]) }
-	sum := func(quantity string) float64 { return mean(quantity) * float64(len(samples[quantity])) }
+	sum := func(quantity string) float64 { return floats.Sum(samples[quantity]) }
 
 	var lines []string
-	if len(samples["tool-choice"]) > 0 {
+	if measured("tool-choice", "arguments", "end-state") {
 		lines = append(lines, fmt.Sprintf("The model chose the right tool in %.0f%% of trials, the right arguments in %.0f%%, and reached the end state in %.0f%%. It used %.0f input and %.0f output tokens.",
 			100*mean("tool-choice"), 100*mean("arguments"), 100*mean("end-state"), sum("input-tokens"), sum("output-tokens")))
 	}
-	if len(samples[report.Total]) > 0 {
+	if measured(report.ModelTime, report.Total) {
 		lines = append(lines, fmt.Sprintf("A task that passed took on average %s in the model and %s in the firmware.",
 			words.Millis(mean(report.ModelTime)), words.Millis(mean(report.Total))))
 	}
