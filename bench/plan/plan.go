@@ -58,10 +58,17 @@ func New(catalogue []spec.Suite, filter Filter, size Size, seed int64) (Plan, er
 		scenarios, selection.Excluded = shorten(scenarios, selection.Excluded)
 	}
 	selection.Rounds, selection.Samples = cmp.Or(size.Rounds, defaultRounds), cmp.Or(size.Samples, defaultSamples)
+	if !slices.ContainsFunc(scenarios, gainsFromRounds) {
+		selection.Rounds = cmp.Or(size.Rounds, 1)
+	}
 	if size.Paced {
 		selection.Samples = cmp.Or(size.Samples, pacedSamples)
 	}
 	return Plan{Scenarios: scenarios, Selection: selection, Seed: seed, Paced: size.Paced, Shortened: shortened}, err
+}
+
+func gainsFromRounds(s spec.Scenario) bool {
+	return !s.Is(spec.LabelSlow) || s.Is(spec.LabelSampled) || s.Sequence != nil
 }
 
 // shorten fits the default selection into the time that boards are worth.
@@ -103,9 +110,15 @@ func (p Plan) Jobs(round int) []spec.Job {
 	}
 	p.rand(round, "").Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })
 	jobs = append(jobs, inSequence...)
-	risk := func(job spec.Job) int { return min(1, 1+slices.Index(job.Scenario.Labels, spec.LabelRisky)) }
 	slices.SortStableFunc(jobs, func(a, b spec.Job) int { return risk(a) - risk(b) })
 	return jobs
+}
+
+func risk(job spec.Job) int {
+	if job.Scenario.Is(spec.LabelRisky) {
+		return 1
+	}
+	return 0
 }
 
 // warmUps is the trials that fill caches and open connections before any counts.
@@ -145,6 +158,8 @@ func (p Plan) estimate(pace dialect.Dialect, from int, skipped func(spec.Scenari
 			trials := job.WarmUps + job.Trials
 			switch {
 			case skipped(job.Scenario):
+			case job.Scenario.Lasts != nil:
+				total += time.Duration(trials) * job.Scenario.Lasts(pace)
 			case job.WarmUps > 0 && slices.Contains(job.Scenario.Needs, rig.NeedGuardian):
 				total += time.Duration(trials+1) * (command + pace.ActionGap/2)
 			case slices.Contains(job.Scenario.Needs, rig.NeedGuardian):

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
 	"meshbench/bench/plan"
+	"meshbench/rig/dialect"
 	"meshbench/suites/spec"
 )
 
@@ -84,6 +86,15 @@ func TestOnlyTheDefaultRunOnBoardsIsShortened(t *testing.T) {
 	p, err = plan.New(suites, plan.Filter{Suites: []string{"s"}}, plan.Size{Paced: true}, 1)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(p.JobCount(0)).To(Equal(1 + p.Selection.Rounds))
+}
+
+func TestScenariosThatRunOnceGetOneRoundAndTheirOwnEstimate(t *testing.T) {
+	g := NewWithT(t)
+	long := spec.It("long", "").Slow().Lasting(func(dialect.Dialect) time.Duration { return time.Hour })
+	p, err := plan.New([]spec.Suite{spec.NewSuite("s", []spec.Scenario{long})}, plan.Filter{}, plan.Size{Paced: true}, 1)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(p.Selection.Rounds).To(Equal(1))
+	g.Expect(p.EstimateAtMost()).To(BeNumerically("~", time.Hour, time.Minute))
 }
 
 func TestOrderChangesFromRoundToRound(t *testing.T) {

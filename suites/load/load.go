@@ -14,7 +14,7 @@ import (
 // Suite declares the load scenarios.
 func Suite() spec.Suite {
 	ramp := func(id, title string, command step.Command) spec.Scenario {
-		return spec.It(id, title).Via(command.Target()).Needing(rig.NeedBroker).Slow().Risky().
+		return spec.It(id, title).Via(command.Target()).Needing(rig.NeedBroker).Slow().Risky().Lasting(halfTheLadder).
 			Do(func(t *step.Trial) { climb(t, command) })
 	}
 	suite := spec.NewSuite("load", []spec.Scenario{
@@ -31,6 +31,12 @@ func ladder(d dialect.Dialect) (rates []float64, hold time.Duration) {
 		return []float64{0.25, 0.4, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 5, 10}, 20 * time.Second
 	}
 	return []float64{10, 50, 100, 250, 500, 1000, 2000, 4000}, time.Second
+}
+
+// halfTheLadder is about where boards give out, with the time to drain them.
+func halfTheLadder(d dialect.Dialect) time.Duration {
+	rates, hold := ladder(d)
+	return time.Duration(len(rates)) * hold / 2
 }
 
 // climb raises the rate until the mesh no longer keeps up.

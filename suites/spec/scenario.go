@@ -4,9 +4,11 @@ package spec
 import (
 	"context"
 	"slices"
+	"time"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
+	"meshbench/rig/dialect"
 	"meshbench/suites/step"
 )
 
@@ -57,6 +59,8 @@ type Scenario struct {
 	// Version is raised when a change makes its timings incomparable.
 	Version int
 	Body    func(*step.Trial)
+	// Lasts, if set, estimates a trial that is far longer than a few commands.
+	Lasts func(dialect.Dialect) time.Duration
 	// Sequence, if set, ties the scenario to the others that have the same.
 	Sequence *Sequence
 }
@@ -111,6 +115,12 @@ func (s Scenario) Hardening() Scenario { return s.Labelled(LabelHardening) }
 
 // Risky marks a scenario that may hang a board.
 func (s Scenario) Risky() Scenario { return s.Labelled(LabelRisky).Needing(rig.NeedHardReset) }
+
+// Lasting tells the run's estimate how long a trial takes.
+func (s Scenario) Lasting(estimate func(dialect.Dialect) time.Duration) Scenario {
+	s.Lasts = estimate
+	return s
+}
 
 // Revision sets the scenario's version.
 func (s Scenario) Revision(version int) Scenario {
