@@ -144,7 +144,7 @@ func (f caseFlags) summarize(run *cases.Run, progress io.Writer) func(string, *r
 	return func(dir string, result *report.Report) error {
 		artifacts := cases.Artifacts{
 			Dir: cmp.Or(f.OutDir, dir), RunID: f.RunID, Source: strings.Join(f.Cases, ", "),
-			Logs: filepath.Join(dir, "logs"), Verdicts: map[string]cases.Verdict{},
+			Logs: filepath.Join(dir, "logs"), Verdicts: map[string]cases.Verdict{}, Complete: result.Complete,
 		}
 		for _, s := range result.Scenarios {
 			artifacts.Verdicts[s.ID] = cases.Verdict{Status: string(s.Status), Reason: s.Reason}

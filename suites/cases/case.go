@@ -5,23 +5,18 @@
 package cases
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"path"
+	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
 
 	"meshbench/firmware/wire"
 	"meshbench/fixtures/userfile"
 	"meshbench/rig/llm"
+	"meshbench/suites/cases/pyre"
 )
 
 // Mode is how a case reaches the board.
@@ -33,11 +28,7 @@ const (
 	Inject Mode = "inject"
 )
 
-const (
-	portPrefix     = "/dev/ttyUSB"
-	defaultTimeout = 30 * time.Second
-	maxTimeout     = 24 * time.Hour
-)
+const portPrefix = "/dev/ttyUSB"
 
 // Case is one line of a case file.
 type Case struct {
@@ -47,7 +38,7 @@ type Case struct {
 	Port string
 
 	command, prompt, channel, chatID string
-	expectAny, expectAll, mustNot    []pattern
+	expectAny, expectAll, mustNot    []pyre.Pattern
 	timeout                          time.Duration
 	// script is what the scripted model answers, on a rig that has one.
 	script []llm.Response
@@ -81,155 +72,11 @@ func portOf(role wire.Role) string {
 
 func (c *Case) reject(format string, args ...any) { c.problems.Add(c.position.Errorf(format, args...)) }
 
-// parseCase reads one JSON object. What is wrong with it is kept in the case, and
-// matters only if the case is selected.
-func parseCase(at userfile.Position, object gjson.Result) *Case {
-	c := &Case{position: at, timeout: defaultTimeout}
-	texts := map[string]*string{
-		"id": &c.ID, "name": &c.Name, "skill": &c.Skill, "mode": (*string)(&c.Mode), "port": &c.Port,
-		"command": &c.command, "prompt": &c.prompt, "channel": &c.channel, "chat_id": &c.chatID,
+// version follows from all that decides what a case times.
+func (c *Case) version() int {
+	timed := fmt.Appendln(nil, c.Port, c.command, c.prompt, c.channel, c.script, len(c.expectAny))
+	for _, pattern := range slices.Concat(c.expectAny, c.expectAll) {
+		timed = fmt.Appendln(timed, pattern.Source)
 	}
-	lists := map[string]*[]pattern{"expect_any": &c.expectAny, "expect_all": &c.expectAll, "must_not": &c.mustNot}
-	for name, value := range object.ForEach {
-		c.position.Column = at.Column + utf8.RuneCountInString(object.Raw[:name.Index])
-		switch key := name.Str; {
-		case value.Type == gjson.Null:
-		case texts[key] != nil:
-			*texts[key] = c.text(key, value)
-		case lists[key] != nil:
-			*lists[key] = c.patterns(key, value)
-		case key == "timeout_s":
-			c.readTimeout(value)
-		case key == "model_script":
-			c.readScript(value)
-		default:
-			c.rejectMisspelt(key)
-		}
-	}
-	c.position = at
-	c.Port, c.channel, c.chatID = cmp.Or(c.Port, portOf(wire.Coordinator)), cmp.Or(c.channel, "system"), cmp.Or(c.chatID, c.ID)
-	c.check()
-	return c
-}
-
-func (c *Case) text(key string, value gjson.Result) string {
-	switch value.Type {
-	case gjson.String:
-		return value.Str
-	case gjson.Number:
-		return value.Raw
-	}
-	c.reject("%s must be text, not %.40s", key, value.Raw)
-	return value.Raw
-}
-
-func (c *Case) patterns(key string, list gjson.Result) []pattern {
-	if !list.IsArray() {
-		c.reject("%s must be a list, such as [%.40s]", key, list.Raw)
-	}
-	var sources []string
-	for _, value := range list.Array() {
-		sources = append(sources, c.text("each pattern of "+key, value))
-	}
-	return c.compile(key, sources...)
-}
-
-func (c *Case) compile(key string, sources ...string) []pattern {
-	var patterns []pattern
-	for _, source := range sources {
-		compiled, err := compilePattern(source)
-		if err != nil {
-			c.reject("%s: the pattern %q %v", key, source, err)
-		}
-		patterns = append(patterns, compiled)
-	}
-	return patterns
-}
-
-func (c *Case) readTimeout(value gjson.Result) {
-	seconds, err := strconv.ParseFloat(strings.TrimSpace(value.String()), 64)
-	if inRange := seconds > 0 && seconds <= maxTimeout.Seconds(); err != nil || !inRange {
-		c.reject("timeout_s must be a number of seconds, above 0 and up to a day, not %.40s", value.Raw)
-		return
-	}
-	c.timeout = time.Duration(seconds * float64(time.Second))
-}
-
-func (c *Case) readScript(list gjson.Result) {
-	for _, value := range list.Array() {
-		switch tool := value.Get("tool"); {
-		case value.Type == gjson.String:
-			c.script = append(c.script, llm.Say(value.Str))
-		case tool.Type == gjson.String:
-			c.script = append(c.script, llm.Use(tool.Str, value.Get("args").Raw))
-		default:
-			c.reject(`each step of model_script must be a text to say, or {"tool": NAME, "args": {...}}`)
-		}
-	}
-}
-
-// rejectMisspelt lets other keys through, as the Python runner does, but not one
-// whose loss would change a verdict in silence.
-func (c *Case) rejectMisspelt(key string) {
-	if keys := []string{"expect_any", "expect_all", "must_not", "timeout_s", "model_script"}; userfile.IsNear(key, keys) {
-		c.reject("there is no key %q: %s", key, userfile.Suggest(key, keys))
-	}
-}
-
-func (c *Case) check() {
-	switch {
-	case c.ID == "":
-		c.reject("the case has no id")
-	case strings.ContainsFunc(c.ID, unicode.IsControl) || path.Clean("/"+c.ID) != "/"+c.ID:
-		c.reject("the id %q cannot name a scenario", c.ID)
-	}
-	switch {
-	case c.Mode != Serial && c.Mode != Inject:
-		c.reject("mode must be serial or inject, not %q", c.Mode)
-	case c.Mode == Serial && strings.TrimSpace(c.command) == "":
-		c.reject("a serial case needs a command")
-	case c.Mode == Inject && strings.TrimSpace(c.prompt) == "":
-		c.reject("an inject case needs a prompt")
-	}
-	if len(c.expectAny)+len(c.expectAll) == 0 {
-		c.reject("the case expects nothing: give it expect_any or expect_all")
-	}
-}
-
-// readFile returns a file's cases, and the lines that are no case at all.
-func readFile(name string) ([]*Case, userfile.Problems, error) {
-	text, err := userfile.ReadText(name)
-	if err != nil {
-		return nil, nil, err
-	}
-	var cases []*Case
-	var problems userfile.Problems
-	for i, line := range strings.Split(text, "\n") {
-		// Files joined with cat keep their byte-order marks.
-		trimmed := strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
-		if trimmed == "" || trimmed[0] == '#' {
-			continue
-		}
-		at := userfile.Position{File: name, Line: i + 1, Column: 1 + strings.Index(strings.TrimPrefix(line, "\ufeff"), trimmed)}
-		if err := checkObject(trimmed); err != nil {
-			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-				at.Column += utf8.RuneCountInString(trimmed[:max(syntax.Offset-1, 0)])
-			}
-			problems.Add(at.Errorf("%v; a case is one JSON object on one line", err))
-			continue
-		}
-		cases = append(cases, parseCase(at, gjson.Parse(trimmed)))
-	}
-	return cases, problems, nil
-}
-
-func checkObject(line string) error {
-	var raw json.RawMessage
-	if err := json.Unmarshal([]byte(line), &raw); err != nil {
-		return fmt.Errorf("is not JSON: %w", err)
-	}
-	if line[0] != '{' {
-		return errors.New("is not an object")
-	}
-	return nil
+	return 1 + int(crc32.ChecksumIEEE(timed)>>2)
 }

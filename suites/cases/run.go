@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"slices"
 	"strings"
@@ -33,6 +32,10 @@ type Run struct {
 
 	outcomes  map[*Case]*outcome
 	resources resources
+	// chatUsers counts the inject cases that name each chat id, and inCommands has
+	// the words of the serial ones.
+	chatUsers  map[string]int
+	inCommands map[string]bool
 	// chats maps the chat ids that cases name to those used in this round.
 	chats map[string]string
 	// undo holds the console lines that remove what this round's cases made.
@@ -56,23 +59,20 @@ type undoing struct {
 // Suite declares a scenario for each case. They keep their order, since one case
 // may read what an earlier one wrote.
 func (r *Run) Suite() spec.Suite {
-	r.outcomes = map[*Case]*outcome{}
+	r.outcomes, r.chatUsers, r.inCommands = map[*Case]*outcome{}, map[string]int{}, map[string]bool{}
 	sequence := &spec.Sequence{Begin: r.begin, End: r.end}
 	scenarios := make([]spec.Scenario, len(r.Cases))
 	for i, c := range r.Cases {
 		scenarios[i] = spec.It(c.ID, cmp.Or(c.Name, c.ID)).Timed().Revision(c.version()).Do(func(t *step.Trial) { r.play(c, t) })
 		scenarios[i].Sequence = sequence
+		if c.Mode == Inject {
+			r.chatUsers[c.chatID]++
+		}
+		for word := range strings.FieldsSeq(c.command) {
+			r.inCommands[word] = true
+		}
 	}
 	return spec.NewSuite(SuiteName, scenarios)
-}
-
-// version follows from all that decides what a case times.
-func (c *Case) version() int {
-	timed := fmt.Appendln(nil, c.Port, c.command, c.prompt, c.channel, c.script, len(c.expectAny))
-	for _, pattern := range slices.Concat(c.expectAny, c.expectAll) {
-		timed = fmt.Appendln(timed, pattern.source)
-	}
-	return 1 + int(crc32.ChecksumIEEE(timed)>>2)
 }
 
 func (r *Run) begin(ctx context.Context, on *rig.Rig) {
@@ -87,10 +87,14 @@ func (r *Run) end(ctx context.Context, on *rig.Rig) {
 		r.resources.After = snapshot(ctx, on)
 	}
 	// Also after an interruption: a rule that is left goes on driving pins.
-	ctx, cancel := on.Patiently(context.WithoutCancel(ctx), 0)
-	defer cancel()
+	silent := map[*rig.Board]bool{}
 	for _, u := range r.undo {
-		_, _ = u.board.Console.Run(ctx, u.command) // the recording shows a failure
+		if !silent[u.board] {
+			patient, cancel := on.Patiently(context.WithoutCancel(ctx), 0)
+			_, _ = u.board.Console.Run(patient, u.command) // the recording shows a failure
+			silent[u.board] = patient.Err() != nil
+			cancel()
+		}
 	}
 }
 
@@ -113,16 +117,10 @@ func (r *Run) boardFor(c *Case, t *step.Trial) *rig.Board {
 // cases that name the same. The id stays as written where it means something
 // outside: to Feishu, or to another case's command.
 func (r *Run) chatFor(p *play) string {
-	var sharers int
-	for _, other := range r.Cases {
-		if other.Mode == Inject && other.chatID == p.chatID {
-			sharers++
-		}
-		if p.channel == "feishu" || slices.Contains(strings.Fields(other.command), p.chatID) {
-			return p.chatID
-		}
+	if p.channel == "feishu" || r.inCommands[p.chatID] {
+		return p.chatID
 	}
-	if sharers == 1 || r.chats[p.chatID] == "" {
+	if r.chatUsers[p.chatID] == 1 || r.chats[p.chatID] == "" {
 		r.chats[p.chatID] = p.NewID()
 		r.undo = append(r.undo, undoing{p.board, "session_clear " + r.chats[p.chatID]})
 	}

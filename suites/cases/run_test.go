@@ -39,7 +39,7 @@ func outcomes(summary gjson.Result) map[string]string {
 
 func TestTheSamplePassesAndIsTimed(t *testing.T) {
 	g := NewWithT(t)
-	sample, err := filepath.Abs("../../fixtures/cases")
+	sample, err := filepath.Abs("../../examples/cases")
 	g.Expect(err).NotTo(HaveOccurred())
 	// This release breaks a rule of the referee, which is no case's concern.
 	dir, summary := run(t, 0, "--firmware", "ref", "--cases", sample+"/sample.jsonl", "--skills-dir", sample+"/skills")
@@ -63,6 +63,7 @@ func TestNoCasePassesWithoutAnAnswer(t *testing.T) {
 		`{"id":"echo","mode":"serial","command":"skill_search zebra","expect_any":["skill_search"],"timeout_s":0.5}`,
 		`{"id":"arguments","mode":"serial","command":"tool_exec list_dir {\"x\":\"zebra\"}","expect_any":["zebra"],"timeout_s":0.5}`,
 		`{"id":"zebra","mode":"inject","prompt":"Tell me of a giraffe.","expect_any":["zebra","giraffe"]}`,
+		`{"id":"envelope","mode":"inject","prompt":"Who may act?","expect_any":["role","action","Guardian"]}`,
 		`{"id":"forbidden","mode":"serial","command":"heap_info","expect_any":["Total"],"must_not":["psram FREE"]}`,
 		`{"id":"unforbidden","mode":"inject","prompt":"Never say giraffe.","expect_any":["RESPONSE"],"must_not":["giraffe"]}`,
 		`{"id":"long","mode":"serial","command":"memory_write `+strings.Repeat("a", 250)+`","expect_any":["updated"]}`,
@@ -71,6 +72,7 @@ func TestNoCasePassesWithoutAnAnswer(t *testing.T) {
 	g.Expect(got).To(HaveKeyWithValue("echo", "failed no expected signal matched"))
 	g.Expect(got).To(HaveKeyWithValue("arguments", "failed no expected signal matched"))
 	g.Expect(got).To(HaveKeyWithValue("zebra", HavePrefix("failed no expected signal matched (the scripted model")))
+	g.Expect(got).To(HaveKeyWithValue("envelope", HavePrefix("failed no expected signal matched")))
 	g.Expect(got).To(HaveKeyWithValue("forbidden", "failed forbidden signal matched: psram FREE"))
 	g.Expect(got).To(HaveKeyWithValue("unforbidden", "passed"))
 	g.Expect(got).To(HaveKeyWithValue("long", HavePrefix("error the console cannot carry this command: 263 bytes")))
@@ -89,6 +91,14 @@ func TestCasesRunInOrderAndLeaveNothingBehind(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(strings.Count(read(t, dir, "logs/coordinator.log"), "Session cleared.")).To(Equal(2))
 	g.Expect(read(t, dir, "skills_benchmark_x_key.case.log")).To(And(ContainSubstring("set_api_key"), Not(ContainSubstring("sesame"))))
+}
+
+func TestTheSummaryHasTheSelectedCasesAndOutlivesAResume(t *testing.T) {
+	g := NewWithT(t)
+	dir, summary := run(t, 0, "--only", "cases/heap", "--cases", file(t, sound, strings.Replace(sound, "heap", "other", 1)))
+	g.Expect(summary.Get("[total,failed,results.0.matched_expect]|@ugly").Raw).To(Equal(`[1,0,["free"]]`))
+	benchtest.Expect(t, 0, "run", "--resume", dir)
+	g.Expect(read(t, dir, "skills_benchmark_x_summary.json")).To(MatchJSON(summary.Raw))
 }
 
 func TestOneBoardSkipsWhatNeedsTheOthers(t *testing.T) {

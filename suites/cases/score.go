@@ -3,6 +3,8 @@ package cases
 import (
 	"slices"
 	"time"
+
+	"meshbench/suites/cases/pyre"
 )
 
 // score is which of a case's signals were found, by the Python runner's names.
@@ -58,19 +60,19 @@ func newPage(lines []line) *page {
 }
 
 // search sorts patterns by whether they occur, and tells when each was read.
-func (p *page) search(patterns []pattern) (found, missing []string, times []time.Duration) {
+func (p *page) search(patterns []pyre.Pattern) (found, missing []string, times []time.Duration) {
 	found, missing = []string{}, []string{}
 	for _, pattern := range patterns {
-		end, err := pattern.find(p.text)
+		end, err := pattern.Find(p.text)
 		if err != nil {
 			p.err = err
 		}
 		if end < 0 || len(p.lines) == 0 {
-			missing = append(missing, pattern.source)
+			missing = append(missing, pattern.Source)
 			continue
 		}
 		i, _ := slices.BinarySearch(p.ends, end)
-		found, times = append(found, pattern.source), append(times, p.lines[i].at)
+		found, times = append(found, pattern.Source), append(times, p.lines[i].at)
 	}
 	return found, missing, times
 }

@@ -1,6 +1,7 @@
 package cases_test
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -46,6 +47,7 @@ func TestEachMistakeHasItsLineAndCause(t *testing.T) {
 		`{"id":"a","timeout_s":"NaN",` + rest + `}`:        "timeout_s must be a number",
 		`{"id":"a","must_not":"Error",` + rest + `}`:       `must_not must be a list, such as ["Error"]`,
 		`{"id":"a","mustnot":["Error"],` + rest + `}`:      `there is no key "mustnot": did you mean "must_not"?`,
+		`{"id":"a","Port":"/dev/ttyUSB3",` + rest + `}`:    `there is no key "Port": did you mean "port"?`,
 		`{"id":"a","must_not":["(?>a)"],` + rest + `}`:     `must_not: the pattern "(?>a)" uses an atomic group`,
 		`{"id":"a","model_script":[{"x":1}],` + rest + `}`: "each step of model_script",
 	} {
@@ -53,6 +55,23 @@ func TestEachMistakeHasItsLineAndCause(t *testing.T) {
 		_, err := cases.Selection{Files: []string{name}}.Read()
 		NewWithT(t).Expect(err).To(MatchError(MatchRegexp(`^%s:4:\d+: %s`, regexp.QuoteMeta(name), regexp.QuoteMeta(cause))), line)
 	}
+}
+
+func TestAJSONListGetsOneMessage(t *testing.T) {
+	_, err := cases.Selection{Files: []string{file(t, "[", sound+",", sound, "]")}}.Read()
+	NewWithT(t).Expect(err).To(ConsistOf(MatchError(ContainSubstring("is one JSON value over many lines"))))
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(sound + "\n" + `{"id":7,"mode":"inject","prompt":"é","must_not":["a(b"],"timeout_s":"2","model_script":["x",{"tool":"t","args":{}}]}`)
+	name := filepath.Join(f.TempDir(), "cases.jsonl")
+	f.Fuzz(func(t *testing.T, text string) {
+		g := NewWithT(t)
+		g.Expect(os.WriteFile(name, []byte(text), 0o666)).To(Succeed())
+		if _, err := rows(cases.Selection{Files: []string{name}}); err != nil {
+			g.Expect(err).To(MatchError(ContainSubstring(name)))
+		}
+	})
 }
 
 func TestWhatThePythonRunnerToleratesIsRead(t *testing.T) {

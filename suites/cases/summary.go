@@ -57,6 +57,8 @@ type Artifacts struct {
 	Source, Logs string
 	// Verdicts holds each scenario's, by its id.
 	Verdicts map[string]Verdict
+	// Complete is set if the run came to its end.
+	Complete bool
 }
 
 type summary struct {
@@ -90,9 +92,13 @@ type result struct {
 }
 
 func (r *Run) summarize(a Artifacts) summary {
-	s := summary{RunID: a.RunID, Cases: a.Source, Total: len(r.Cases), BySkill: map[string]tally{}, Resources: r.resources}
+	s := summary{RunID: a.RunID, Cases: a.Source, BySkill: map[string]tally{}, Resources: r.resources}
 	for _, c := range r.Cases {
-		verdict, o := a.Verdicts[SuiteName+"/"+c.ID], cmp.Or(r.outcomes[c], &outcome{score: newScore()})
+		verdict, selected := a.Verdicts[SuiteName+"/"+c.ID]
+		if !selected {
+			continue
+		}
+		o := cmp.Or(r.outcomes[c], &outcome{score: newScore()})
 		passed, skill := verdict.Status == "passed", cmp.Or(c.Skill, "unknown")
 		s.Results = append(s.Results, result{
 			ID: c.ID, Name: c.Name, Skill: c.Skill, Passed: passed, Mode: c.Mode, Seconds: o.took.Seconds(),
@@ -105,7 +111,8 @@ func (r *Run) summarize(a Artifacts) summary {
 		}
 		s.BySkill[skill] = count
 	}
-	s.Failed, s.PassRate = s.Total-s.Passed, float64(s.Passed)/float64(s.Total)
+	s.Total = len(s.Results)
+	s.Failed, s.PassRate = s.Total-s.Passed, float64(s.Passed)/float64(max(s.Total, 1))
 	return s
 }
 
@@ -114,6 +121,10 @@ func (r *Run) summarize(a Artifacts) summary {
 func (r *Run) Write(a Artifacts) (string, error) {
 	path := func(name string) string {
 		return filepath.Join(a.Dir, "skills_benchmark_"+strings.ReplaceAll(a.RunID+"_"+name, "/", "%2F"))
+	}
+	// Resuming a run that was complete plays no case, and has nothing to add.
+	if _, err := os.Stat(path("summary.json")); err == nil && a.Complete && len(r.outcomes) == 0 {
+		return path("summary.json"), nil
 	}
 	data, err := json.MarshalIndent(r.summarize(a), "", "  ")
 	if err != nil {

@@ -20,6 +20,7 @@ const (
 	minRepeat    = 8
 	userMarker   = ">> USER: "
 	injectAck    = "inject_msg status: "
+	meshLogTag   = "sensor_mqtt"
 )
 
 // line is one console line, as the board printed it less what may not count.
@@ -29,6 +30,8 @@ type line struct {
 	text  string
 	// ids are the mesh commands that a log line tells of.
 	ids []string
+	// traffic is set for the log of an MQTT message.
+	traffic bool
 }
 
 // transcript is what the boards printed because of one case, and so leaves out
@@ -94,7 +97,7 @@ func (t *transcript) add(e *event.Event) bool {
 	}
 	read := line{board: e.Board, at: e.At, text: text}
 	if e.Line.Kind == event.Log {
-		read.ids = commandIDs(text)
+		read.ids, read.traffic = commandIDs(text), e.Line.Tag == meshLogTag
 	}
 	t.lines = append(t.lines, read)
 	return true
@@ -155,11 +158,13 @@ func cutRepeats(text, input string) string {
 
 // upTo returns the lines that count, board by board with the case's own first.
 // The other boards hear of a case only through its mesh commands, whose ids may
-// show on its own console later than on theirs.
+// show on its own console later than on theirs. Without a command, a turn's MQTT
+// messages only wrap its reply in words such as "role", "action" and "guardian".
 func (t *transcript) upTo(deadline time.Duration) []line {
 	lines := slices.DeleteFunc(slices.Clone(t.lines), func(l line) bool {
 		foreign := len(l.ids) > 0 && !slices.ContainsFunc(l.ids, func(id string) bool { return slices.Contains(t.work.ids, id) })
-		return l.at > deadline || foreign || l.board != t.board && len(t.work.ids) == 0
+		bystander := l.board != t.board || l.traffic && t.chat != nil
+		return l.at > deadline || foreign || bystander && len(t.work.ids) == 0
 	})
 	rank := func(l line) int {
 		if l.board == t.board {
