@@ -13,6 +13,7 @@ import (
 
 	"meshbench/bench/benchtest"
 	"meshbench/bench/filekind"
+	"meshbench/firmware/standin"
 )
 
 const root = "../../"
@@ -22,7 +23,7 @@ var samples = map[string]struct{ shipped, unsound, problem string }{
 	"rig":      {"fixtures/rigs/*.yaml", "boards:\n  - prot: /dev/ttyUSB0\n", `:2:5: unknown key "prot"; did you mean "port"?`},
 	"scenario": {"examples/scenarios/*.yaml", "steps:\n  - reboot: {board: sensr}\n", `:2:21: steps[0].reboot.board: cannot be "sensr"; did you mean "sensor"?`},
 	"known":    {"fixtures/known/*.yaml", "knwon: []\n", `:1:1: unknown key "knwon"; did you mean "known"?`},
-	"case":     {"fixtures/cases/*.jsonl", `{"id":"a","mode":"serial","command":"x","expect_all":"y"}`, `:1:41: expect_all must be a list, such as ["y"]`},
+	"case":     {"examples/cases/*.jsonl", `{"id":"a","mode":"serial","command":"x","expect_all":"y"}`, `:1:41: expect_all must be a list, such as ["y"]`},
 	"manifest": {"fixtures/spiffs/devices/bench_[lim]*.json", `{"manifest_version": 1, "protocob": "i2c"}`, `:1:25: unknown key "protocob"; did you mean "protocol"?`},
 }
 
@@ -36,6 +37,14 @@ func TestKindsAreToldFromTheContent(t *testing.T) {
 		g.Expect(os.WriteFile(path, []byte(sample.unsound), 0o666)).To(Succeed())
 		g.Expect(filekind.Validate("", path)).To(ConsistOf(HaveField("Err", MatchError(HavePrefix(path+sample.problem)))))
 	}
+}
+
+func TestWhatRunsHaveWrittenIsPassedOver(t *testing.T) {
+	dir := t.TempDir()
+	standin.Write(t, dir, map[string]string{
+		"known.yaml": "known: []", "out/report.json": "{}", "out/journal.jsonl": "{}", "reports/runs/_baselines/main.json": "{}",
+	})
+	NewWithT(t).Expect(filekind.Validate("", dir)).To(ConsistOf(HaveField("Kind", "known")))
 }
 
 func TestExitStatus(t *testing.T) {

@@ -7,9 +7,9 @@
 package known
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,24 +34,21 @@ type Issue struct {
 	Reason  string         `yaml:"reason" jsonschema:"required"`
 }
 
-// Read loads a file or, where no file has that name, the list that ships for a
-// release. The empty name gives the empty list.
+// Read loads the list that ships for a release, or else a file. The empty name
+// gives the empty list.
 func Read(name string) (List, error) {
 	var list List
 	if name == "" {
 		return list, nil
 	}
-	doc, err := userfile.ReadYAML(name, &list)
-	if shipped, missing := fs.ReadFile(fixtures.Known(), name+".yaml"); os.IsNotExist(err) && missing == nil {
-		doc, err = userfile.DecodeYAML(name, shipped, &list)
-	}
+	doc, err := decode(name, &list)
 	if err != nil {
 		return List{}, err
 	}
 	var problems userfile.Problems
 	for i, issue := range list.Known {
-		if issue.Scenario == "" || issue.Failure == nil || issue.Reason == "" {
-			problems.Add(doc.Errorf(fmt.Sprintf("known[%d]", i), "needs a scenario, a failure and a reason"))
+		if list.Known[i], err = issue.tidied(); err != nil {
+			problems.Add(doc.Errorf(fmt.Sprintf("known[%d]", i), "%v", err))
 		}
 	}
 	if len(problems) > 0 {
@@ -59,6 +56,26 @@ func Read(name string) (List, error) {
 	}
 	return list, nil
 }
+
+func decode(name string, list *List) (*userfile.Document, error) {
+	if shipped, err := fs.ReadFile(fixtures.Known(), name+".yaml"); err == nil {
+		return userfile.DecodeYAML(name, shipped, list)
+	}
+	return userfile.ReadYAML(name, list)
+}
+
+// tidied collapses white space as in a message, so that a pattern can be pasted
+// from one, or written as a block of YAML.
+func (i Issue) tidied() (_ Issue, err error) {
+	if i.Scenario == "" || i.Failure == nil || i.Failure.String() == "" || i.Reason == "" {
+		return i, errors.New("needs a scenario, a failure and a reason")
+	}
+	i.Reason = oneLine(i.Reason)
+	i.Failure, err = regexp.Compile(spaces.ReplaceAllString(strings.TrimRight(i.Failure.String(), "\n"), " "))
+	return i, err
+}
+
+var spaces = regexp.MustCompile(`\s+`)
 
 // Judge gives the status of a failure, and its reason: Known if it is listed.
 func (l List) Judge(scenario, message string) (report.Status, string) {

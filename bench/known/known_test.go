@@ -34,6 +34,17 @@ func TestOnlyTheListedFailureIsKnown(t *testing.T) {
 	g.Expect(status(list, "a/c", "Expected it to be refused\nbut got one that timed out")).To(Equal(report.Failed))
 }
 
+func TestAPatternMayBePastedAsABlock(t *testing.T) {
+	list, err := read(t, "known:\n  - scenario: a/b\n    failure: |\n      to be refused\n        but got a pass\n    reason: No check.\n")
+	NewWithT(t).Expect(status(list, "a/b", "Expected it to be refused\n  but got a pass"), err).To(Equal(report.Known))
+}
+
+func TestAFolderDoesNotHideAShippedList(t *testing.T) {
+	t.Chdir(t.TempDir())
+	NewWithT(t).Expect(os.Mkdir("v2", 0o777)).To(Succeed())
+	NewWithT(t).Expect(known.Read("v2")).To(HaveField("Known", Not(BeEmpty())))
+}
+
 func TestMistakesArePlaced(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(read(t, "known:\n  - scenario: a/b\n")).Error().To(MatchError(MatchRegexp(`known.yaml:2:\d+: .*needs a scenario, a failure and a reason`)))

@@ -14,12 +14,16 @@ import (
 // users tells which scenarios a change of the nodes' files concerns: those that
 // name a changed file, or a file that names one. A skill is in every prompt.
 func users(changed []string, all listing) func(scenariofile.Scenario) bool {
+	others := map[string][]byte{}
+	for path := range all {
+		others[path], _ = os.ReadFile(path) // the reload has just read it
+	}
 	reached := slices.Clone(changed)
 	for i := 0; i < len(reached); i++ {
-		for path := range all {
-			content, _ := os.ReadFile(path) // the reload has just read it
-			if !slices.Contains(reached, path) && bytes.Contains(content, []byte(stem(reached[i]))) {
+		for path, content := range others {
+			if bytes.Contains(content, []byte(stem(reached[i]))) {
 				reached = append(reached, path)
+				delete(others, path)
 			}
 		}
 	}

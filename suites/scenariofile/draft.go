@@ -114,7 +114,7 @@ func (d *draft) pattern(key string, pattern Pattern) bool {
 		return false
 	}
 	d.variables(key, string(pattern))
-	_, err := regexp.Compile(expand(string(pattern), sampleID, sampleID))
+	_, err := regexp.Compile(pattern.expression(sampleID, sampleID))
 	return d.expect(err == nil, key, `%v; put \ before a character that is meant as it is`, err) &&
 		d.expect(!pattern.matchesAll("", "\x00"), key, "matches any text, so it asserts nothing")
 }

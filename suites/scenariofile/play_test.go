@@ -27,6 +27,7 @@ func TestVerdicts(t *testing.T) {
 	}{
 		"pin-moved":   {steps(red, still), report.Failed, "pin-moved.yaml:3\nExpected no pin moving\nbut got {board: control, pin: 48, light: [255, 0, 0]}"},
 		"wrong-text":  {steps("console: {command: heap_info, expect: {text: plenty}}"), report.Failed, "text matching /plenty/"},
+		"block-text":  {steps("console:\n    command: heap_info\n    expect:\n      text: >\n        Total free"), report.Passed, ""},
 		"no-command":  {steps("console: {command: heap, expect: {text: command}}"), report.Failed, "to know the command"},
 		"no-tool":     {steps("tool: {name: water_plants, expect: {text: watered}}"), report.Skipped, "needs the tool water_plants"},
 		"no-llm-tool": {steps(asking("{tool: water_plants}", "{reply: Done}")), report.Skipped, "needs the tool water_plants"},

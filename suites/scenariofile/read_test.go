@@ -58,6 +58,9 @@ func TestMistakesArePlacedAndExplained(t *testing.T) {
 		steps("tool: {name: x, expect: {outcome: refused}}"):                  "only for the reason expected",
 		steps("tool: {name: x, args: {pin: 010}}", still):                     "010 is not a number in JSON",
 		steps("tool: {name: x, args: {a: " + strings.Repeat("x", 250) + "}}"): "the limit is 255",
+		steps("tool:\n    name: x\n    args:\n      color:red", still):        "or JSON in quotes",
+		steps("mesh: {action: x, args: {say: a, b}}", still):                  `"b" has no value`,
+		steps("mesh:\n    action: x\n    args:\n      color: #f00", still):    `"color" has no value`,
 		steps("console: {command: tool_exec gpio_write}", still):              "use the step tool",
 		steps("expect_line:\n    text: # Greeting"):                           "text that starts with # needs quotes",
 		steps("expect_line: {text: id=$command}"):                             "no earlier step sends the command",
@@ -121,6 +124,22 @@ func TestLoadKeepsTheSoundFiles(t *testing.T) {
 	scenarios, err := scenariofile.Load(dir, sound)
 	g.Expect(scenarios).To(HaveExactElements(HaveField("Path", sound)))
 	g.Expect(err).To(MatchError(MatchRegexp(`^\S+b.yml:1:1: \S+ has the id "a" too[^\n]*$`)))
+}
+
+func FuzzRead(f *testing.F) {
+	examples, _ := filepath.Glob("../../examples/scenarios/*.yaml")
+	for _, path := range examples {
+		text, err := os.ReadFile(path)
+		NewWithT(f).Expect(err).NotTo(HaveOccurred())
+		f.Add(string(text))
+	}
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, text string) {
+		path := save(t, dir, "s.yaml", text)
+		if _, err := scenariofile.Read(path); err != nil && !strings.HasPrefix(err.Error(), path+":") {
+			t.Errorf("no position: %v", err)
+		}
+	})
 }
 
 type holder struct {

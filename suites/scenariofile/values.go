@@ -1,20 +1,12 @@
 package scenariofile
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/token"
-	"github.com/tidwall/gjson"
-
 	"meshbench/firmware/wire"
 	"meshbench/rig"
-	"meshbench/suites/step"
 )
 
 // Enum is text with a fixed set of values.
@@ -71,88 +63,16 @@ func expand(text, id, command string) string {
 // and $ match at the ends of each line.
 type Pattern string
 
+// expression leaves out the line feed that ends a block of YAML.
+func (p Pattern) expression(id, command string) string {
+	return expand(strings.TrimSuffix(string(p), "\n"), id, regexp.QuoteMeta(command))
+}
+
 func (p Pattern) compile(id, command string) *regexp.Regexp {
-	return regexp.MustCompile("(?m)" + expand(string(p), id, regexp.QuoteMeta(command)))
+	return regexp.MustCompile("(?m)" + p.expression(id, command))
 }
 
 func (p Pattern) matchesAll(texts ...string) bool {
 	pattern := p.compile(sampleID, sampleID)
 	return !slices.ContainsFunc(texts, func(text string) bool { return !pattern.MatchString(text) })
-}
-
-// JSON is the text of a JSON object. A file gives it as a mapping, whose order
-// is kept, or as text, which is sent as it is even if it is malformed.
-type JSON string
-
-// UnmarshalYAML implements yaml.NodeUnmarshaler.
-func (j *JSON) UnmarshalYAML(node ast.Node) error {
-	text, isText := textOf(node)
-	switch {
-	case isText:
-		*j = JSON(strings.TrimSpace(text))
-		return nil
-	case node.Type() != ast.MappingType:
-		return errors.New(`expected "key: value" pairs, or JSON in quotes`)
-	}
-	encoded, err := toJSON(node)
-	*j = JSON(encoded)
-	return err
-}
-
-func textOf(node ast.Node) (string, bool) {
-	switch n := node.(type) {
-	case *ast.StringNode:
-		return n.Value, true
-	case *ast.LiteralNode:
-		return n.Value.Value, true
-	}
-	return "", false
-}
-
-func toJSON(node ast.Node) (string, error) {
-	if text, ok := textOf(node); ok {
-		// The library takes 1e3 for text, and JSON does not.
-		if node.GetToken().Type == token.StringType && gjson.Valid(text) && gjson.Parse(text).Type == gjson.Number {
-			return text, nil
-		}
-		return step.Quote(text), nil
-	}
-	var members []string
-	switch n := node.(type) {
-	case *ast.MappingNode:
-		for _, entry := range n.Values {
-			value, err := toJSON(entry.Value)
-			if err != nil {
-				return "", err
-			}
-			members = append(members, step.Quote(entry.Key.GetToken().Value)+":"+value)
-		}
-		return "{" + strings.Join(members, ",") + "}", nil
-	case *ast.SequenceNode:
-		for _, item := range n.Values {
-			value, err := toJSON(item)
-			if err != nil {
-				return "", err
-			}
-			members = append(members, value)
-		}
-		return "[" + strings.Join(members, ",") + "]", nil
-	}
-	return scalarJSON(node)
-}
-
-// scalarJSON keeps a number's digits, which the firmware may hash or echo.
-func scalarJSON(node ast.Node) (string, error) {
-	written := cmp.Or(node.GetToken().Value, "null")
-	switch integer, isInteger := node.(*ast.IntegerNode); {
-	case node.Type() == ast.NullType:
-		return "null", nil
-	case node.Type() == ast.BoolType:
-		return strings.ToLower(written), nil
-	case gjson.Valid(written):
-		return written, nil
-	case isInteger && strings.HasPrefix(written, "0x"):
-		return fmt.Sprint(integer.Value), nil
-	}
-	return "", fmt.Errorf("%s is not a number in JSON; write it plainly, or put it in quotes", written)
 }

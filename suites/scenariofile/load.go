@@ -1,0 +1,64 @@
+package scenariofile
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"meshbench/fixtures/userfile"
+	"meshbench/suites/spec"
+)
+
+// Extensions are those of the scenario files in a folder.
+func Extensions() []string { return []string{".yaml", ".yml"} }
+
+// Load reads the scenarios in files and folders. The error tells of every file
+// that is unsound, and the others are returned all the same.
+func Load(paths ...string) ([]Scenario, error) {
+	var set Set
+	var errs []error
+	for _, path := range paths {
+		files, err := userfile.Find(path, Extensions()...)
+		if err == nil && len(files) == 0 {
+			err = fmt.Errorf("%s holds no .yaml or .yml file", path)
+		}
+		errs = append(errs, err)
+		for _, file := range files {
+			errs = append(errs, set.Add(file))
+		}
+	}
+	return set.scenarios, errors.Join(errs...)
+}
+
+// Set is scenarios with ids of their own. The zero value is empty.
+type Set struct {
+	scenarios []Scenario
+	pathOf    map[string]string
+}
+
+// Add reads a file into the set, unless it is unsound or another has its id.
+func (s *Set) Add(path string) error {
+	scenario, err := Read(path)
+	switch twin, taken := s.pathOf[scenario.ID]; {
+	case err != nil:
+		return err
+	case taken && filepath.Clean(twin) == filepath.Clean(path):
+		return nil
+	case taken:
+		at := userfile.Position{File: path, Line: 1, Column: 1}
+		return at.Errorf("%s has the id %q too; give one of them an id of its own", twin, scenario.ID)
+	case s.pathOf == nil:
+		s.pathOf = map[string]string{}
+	}
+	s.scenarios, s.pathOf[scenario.ID] = append(s.scenarios, scenario), path
+	return nil
+}
+
+// Suite gathers scenarios that have been read.
+func Suite(scenarios []Scenario) spec.Suite {
+	declared := make([]spec.Scenario, len(scenarios))
+	for i, s := range scenarios {
+		declared[i] = s.Scenario
+	}
+	return spec.NewSuite(SuiteName, declared)
+}
