@@ -27,7 +27,7 @@ int main(void) {
 }
 `
 
-func run(t *testing.T, dir, program string, args ...string) string {
+func run(t testing.TB, dir, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), testenv.Program(t, program), args...)
 	cmd.Dir = dir
@@ -36,7 +36,7 @@ func run(t *testing.T, dir, program string, args ...string) string {
 	return string(output)
 }
 
-func compile(t *testing.T) (dir string, build image.Build) {
+func compile(t testing.TB) (dir string, build image.Build) {
 	t.Helper()
 	g := NewWithT(t)
 	dir = t.TempDir()
@@ -76,4 +76,23 @@ func TestAnotherBuildsELFIsRefused(t *testing.T) {
 	firmware, err := image.Open(dir)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(backtrace.Open(firmware.Builds[0])).Error().To(MatchError(ContainSubstring("not the ELF file that the app image was made from")))
+}
+
+// Whatever a log has put around and between them, each whole pair of addresses gives its frame.
+func FuzzABacktraceAmidOtherText(f *testing.F) {
+	f.Add("Backtrace:", " ", uint32(0x400d1234))
+	f.Add("\x1b[0;31mBacktrace: 0x4", "", uint32(0))
+	f.Add("", "I (5) wifi: 0x1:0x2\r\n", uint32(0x401000))
+	_, build := compile(f)
+	decoder, err := backtrace.Open(build)
+	NewWithT(f).Expect(err).NotTo(HaveOccurred())
+	f.Fuzz(func(t *testing.T, before, between string, pc uint32) {
+		pair := fmt.Sprintf("0x%08x:0x3fca1230", pc)
+		alone := decoder.Decode(pair)
+		g := NewWithT(t)
+		g.Expect(alone).To(HaveExactElements(HaveField("PC", uint64(pc))))
+		if !strings.Contains(before+between, ":0x") {
+			g.Expect(decoder.Decode(before + pair + between + pair)).To(HaveExactElements(alone[0], alone[0]))
+		}
+	})
 }

@@ -27,7 +27,7 @@ import (
 type Flasher struct {
 	// Esptool is the program; empty means esptool or esptool.py on the PATH.
 	Esptool string
-	// Baud is the transfer speed; zero means 460800.
+	// Baud is the transfer speed; zero means $ESPTOOL_BAUD, or else 460800.
 	Baud int
 	// BackupDir holds the backups; empty means meshbench/boards under
 	// $XDG_STATE_HOME or ~/.local/state.

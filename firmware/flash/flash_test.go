@@ -126,7 +126,7 @@ func TestNothingIsWrittenWithoutABackup(t *testing.T) {
 	b := newBench(t, "5.1.0")
 	b.write("a.fail", "read-flash")
 	_, err := b.flash("v1")
-	b.Expect(err).To(MatchError(And(HavePrefix("bench/a: nothing was written"), ContainSubstring("stopped responding"))))
+	b.Expect(err).To(MatchError(And(HavePrefix("bench/a: nothing was written"), ContainSubstring("\nA fatal error"))))
 	b.Expect(b.holds(original)).To(BeTrue())
 	b.Expect(string(b.read("a.calls"))).To(HaveSuffix("hard-reset\n"))
 	b.Expect(b.runs("b")).To(Equal("control v1"))
@@ -144,6 +144,19 @@ func TestAFailedWriteKeepsTheFirstBackup(t *testing.T) {
 	b.Expect(b.flash("v1")).To(allWritten)
 	b.Expect(b.restore()).To(allWritten)
 	b.Expect(b.holds(original)).To(BeTrue())
+}
+
+func TestTheUsersSpeedHoldsExceptOverTCP(t *testing.T) {
+	t.Setenv("ESPTOOL_BAUD", "230400")
+	var steps []string
+	b := bench{WithT: NewWithT(t), t: t, boards: []flash.Board{{Port: "bench/a", Role: wire.Sensor}, {Port: "tcp://b", Role: wire.Control}}}
+	b.flasher = flash.Flasher{
+		Esptool: standin.Esptool(t, "5.1.0"), BackupDir: t.TempDir(),
+		Progress: func(port, step string) { steps = append(steps, port+": "+step) },
+	}
+	b.Expect(b.flash("v1")).To(allWritten)
+	b.Expect(string(b.read("a.baud")) + string(b.read("b.baud"))).To(Equal("230400\n115200\n"))
+	b.Expect(steps).To(And(ContainElement(HavePrefix("tcp://b: press RESET")), Not(ContainElement(HavePrefix("bench/a: press")))))
 }
 
 func TestCheckRefusesWhatCannotGoOnTheBoards(t *testing.T) {

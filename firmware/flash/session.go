@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -26,13 +27,20 @@ type session struct {
 
 // visit identifies the board, runs work, and restarts the board whatever happens.
 func (s session) visit(ctx context.Context, root string, r *Result, work func(session, *Result) error) (err error) {
+	raw := strings.HasPrefix(s.port, rawScheme)
 	output, err := s.tool.call(ctx, s.port, "no_reset", "read_mac")
+	if _, refused := errors.AsType[*exec.ExitError](err); refused && raw {
+		return fmt.Errorf("%w\na tcp:// console has no reset lines: hold BOOT and press RESET first, or use an rfc2217:// port", err)
+	}
 	if err != nil {
 		return err
 	}
 	defer func() {
 		if _, resetErr := s.tool.call(context.WithoutCancel(ctx), s.port, "hard_reset", "read_mac"); err == nil {
 			err = resetErr
+		}
+		if raw {
+			s.say("press RESET to leave the loader")
 		}
 	}()
 	mac := regexp.MustCompile(`MAC:\s+((?:[[:xdigit:]]{2}:){5,7}[[:xdigit:]]{2})`).FindStringSubmatch(output)

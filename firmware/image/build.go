@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,6 +41,8 @@ type Build struct {
 	Partitions []Partition `json:"partitions,omitempty"`
 	// WriteArgs are the options that the build wants esptool to write with.
 	WriteArgs []string `json:"-"`
+	// Encrypted marks a build for a board whose flash is encrypted.
+	Encrypted bool `json:"encrypted,omitempty"`
 }
 
 // File is one image, and its place in flash.
@@ -56,7 +59,8 @@ type manifest struct {
 	WriteArgs []string          `json:"write_flash_args"`
 	Files     map[string]string `json:"flash_files"`
 	App       struct {
-		File string `json:"file"`
+		File      string `json:"file"`
+		Encrypted string `json:"encrypted"`
 	} `json:"app"`
 }
 
@@ -64,6 +68,9 @@ type manifest struct {
 func (b Build) Flashable() error {
 	if len(b.Files) == 0 {
 		return errors.New("a lone app image does not say where it belongs; name its build folder")
+	}
+	if b.Encrypted {
+		return errors.New("the build is for encrypted flash, where a plain write would not boot; flash it with idf.py")
 	}
 	return b.Check()
 }
@@ -73,10 +80,15 @@ func (b Build) Check() error {
 	if b.Damage != "" {
 		return fmt.Errorf("%s: %s", cmp.Or(b.Role.Short(), b.Project), b.Damage)
 	}
+	var last File
 	for _, f := range b.Files {
 		if p := f.Partition; p.Size > 0 && f.Size > p.Size {
 			return fmt.Errorf("%s has %d bytes, but partition %s holds %d", f.Path, f.Size, p.Name, p.Size)
 		}
+		if f.Offset < last.Offset+last.Size {
+			return fmt.Errorf("%s, at %#x, overlaps %s", f.Path, f.Offset, last.Path)
+		}
+		last = f
 	}
 	return nil
 }
@@ -107,9 +119,9 @@ func openBuild(dir string) (Build, error) {
 	if err != nil {
 		return Build{}, err
 	}
-	build.WriteArgs = m.WriteArgs
-	for offset, name := range m.Files {
-		if err := build.addFile(offset, within(dir, name)); err != nil {
+	build.WriteArgs, build.Encrypted = m.WriteArgs, m.App.Encrypted == "true"
+	for _, offset := range slices.Sorted(maps.Keys(m.Files)) {
+		if err := build.addFile(offset, within(dir, m.Files[offset])); err != nil {
 			return Build{}, err
 		}
 	}

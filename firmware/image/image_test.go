@@ -111,6 +111,14 @@ func TestAnImageLargerThanItsPartitionIsNotFlashable(t *testing.T) {
 	NewWithT(t).Expect(open(t, dir).Builds[0].Flashable()).To(MatchError(ContainSubstring("partition ota_0 holds 32768")))
 }
 
+func TestABuildForEncryptedFlashIsNotFlashable(t *testing.T) {
+	dir := standin.Build(t, t.TempDir(), "v1")
+	standin.Write(t, dir, map[string]string{
+		image.Manifest: `{"flash_files": {"0x20000": "ESPAgent.bin"}, "app": {"file": "ESPAgent.bin", "encrypted": "true"}}`,
+	})
+	NewWithT(t).Expect(open(t, dir).Builds[0].Flashable()).To(MatchError(ContainSubstring("encrypted flash")))
+}
+
 func FuzzParseApp(f *testing.F) {
 	sound := standin.App("v1", nil)
 	f.Add(sound)
@@ -124,8 +132,45 @@ func FuzzParseApp(f *testing.F) {
 		if text := app.Project + app.Version + app.Date + app.Time + app.IDFVersion; strings.ContainsFunc(text, unicode.IsControl) {
 			t.Errorf("%q could steer a terminal", text)
 		}
+		if app.Damage == "" && data[23] == 1 {
+			changed := bytes.Clone(data)
+			changed[2]++ // the flash mode, which only the digest covers
+			if again, _ := image.ParseApp(changed); again.Damage == "" {
+				t.Error("a changed image passes for sound")
+			}
+		}
 		if err := app.ConfirmBoot(app.ELFSHA256[:9] + "..."); err != nil {
 			t.Error(err)
+		}
+	})
+}
+
+// A build that may be flashed is the same each time it is read, and writes no byte twice.
+func FuzzBuildFolder(f *testing.F) {
+	dir := standin.Build(f, f.TempDir(), "v1")
+	const table = "partition_table/partition-table.bin"
+	read := func(name string) string {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		NewWithT(f).Expect(err).NotTo(HaveOccurred())
+		return string(data)
+	}
+	for _, offset := range []string{"0x28000", "0x20010", "131072", "0x", "0xffffffff"} {
+		f.Add(strings.Replace(read(image.Manifest), "0x28000", offset, 1), read(table))
+	}
+	f.Fuzz(func(t *testing.T, manifest, partitions string) {
+		if strings.Contains(manifest, `"/`) || strings.Contains(manifest, "..") || strings.Contains(manifest, `\`) {
+			return // It could name a file outside the folder.
+		}
+		standin.Write(t, dir, map[string]string{image.Manifest: manifest, table: partitions})
+		firmware, err := image.Open(dir)
+		if err != nil || firmware.Builds[0].Flashable() != nil {
+			return
+		}
+		g, end := NewWithT(t), int64(0)
+		g.Expect(image.Open(dir)).To(Equal(firmware))
+		for _, file := range firmware.Builds[0].Files {
+			g.Expect(file.Offset).To(BeNumerically(">=", end), file.Path)
+			end = file.Offset + file.Size
 		}
 	})
 }

@@ -70,7 +70,7 @@ func (b Builder) plan() (plan, error) {
 		}
 	}
 	if p.idf, err = exec.LookPath(cmp.Or(b.IDF, "idf.py")); err != nil {
-		return p, fmt.Errorf("idf.py is needed; source ESP-IDF's export.sh: %w", err)
+		return p, fmt.Errorf("idf.py is needed; source ESP-IDF's export.sh, or give --idf $IDF_PATH/tools/idf.py: %w", err)
 	}
 	p.idf, err = filepath.Abs(p.idf)
 	return p, err

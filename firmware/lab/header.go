@@ -40,6 +40,8 @@ func (s Settings) macros(role wire.Role) []macro {
 		{name: "ESPAGENT_LLM_API_URL", value: literal(s.LLMURL + wire.AnthropicPath)},
 		{name: "ESPAGENT_OPENAI_API_URL", value: literal(s.LLMURL + wire.OpenAIPath)},
 		{name: "ESPAGENT_ENABLE_LOCAL_WS_GATEWAY", value: "1", optional: true},
+		// Revisions that turn the gateway off leave it one socket, which the rig's own client holds.
+		{name: "ESPAGENT_WS_MAX_CLIENTS", value: "4", optional: true},
 
 		{name: "ESPAGENT_SECRET_API_KEY", value: literal(APIKey)},
 		{name: "ESPAGENT_SECRET_PROXY_HOST", value: literal("")},

@@ -52,7 +52,7 @@ key ` + b.Settings.MeshKey + `
 llm http://bench.test:8080/v1/messages http://bench.test:8080/chat/completions meshbench-lab lab_llm
 proxy [] lab_proxy lab_proactive
 feishu https://open.feishu.cn/open-apis []
-gateway 1
+gateway 1 for 4
 spiffs_data/scripts/bench.lua:return 1
 spiffs_data/skills/greeting.md:# Greeting
 `))

@@ -3,7 +3,9 @@ set -eu
 dir=$(dirname "$0")
 version=$(cat "$dir/version")
 if [ "$1" = version ]; then
-	printf 'esptool v%s\n%s\n' "$version" "$version"
+	echo "/opt/esp/v9.9/venv/site.py:1: DeprecationWarning: a path can hold another version" >&2
+	case $version in 4*) name=esptool.py ;; *) name=esptool ;; esac
+	printf '%s v%s\n%s\n' "$name" "$version" "$version"
 	exit
 fi
 
@@ -17,6 +19,7 @@ spelled() {
 while [ "${1#--}" != "$1" ]; do
 	case $1 in
 	--port) board=$dir/${2##*/} ;;
+	--baud) baud=$2 ;;
 	--before) spelled "$2" ;;
 	--after) spelled "$2" && after=$2 ;;
 	esac
@@ -31,8 +34,10 @@ while [ $# -gt 0 ] && [ "${1#--}" != "$1" ]; do
 done
 
 echo "$command ${after%%[-_]*}-reset" >>"$board.calls"
+echo "$baud" >"$board.baud"
 [ -f "$board.flash" ] || head -c 262144 /dev/zero | tr '\0' o >"$board.flash"
 if [ -f "$board.fail" ] && [ "$(cat "$board.fail")" = "$command" ]; then
+	[ -n "${NO_COLOR-}" ] || printf '\033[1A\033[2K'
 	echo "A fatal error occurred: The chip stopped responding." >&2
 	exit 2
 fi

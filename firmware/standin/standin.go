@@ -21,8 +21,9 @@ const (
 	FlashSize    = 0x40000
 )
 
+// manifest spells its options both ways: ESP-IDF 6 uses hyphens, and 5 underscores.
 const manifest = `{
-    "write_flash_args" : [ "--flash_mode", "dio", "--flash_size", "16MB", "--flash_freq", "80m" ],
+    "write_flash_args" : [ "--flash-mode", "dio", "--flash-size", "16MB", "--flash_freq", "80m" ],
     "flash_files" : {
         "0x0" : "bootloader/bootloader.bin",
         "0x20000" : "ESPAgent.bin",
@@ -85,6 +86,7 @@ func Write(tb testing.TB, dir string, files map[string]string) {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			tb.Fatal(err)
 		}
+		_ = os.Remove(path) // Overwriting in place waits for the disk.
 		if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
 			tb.Fatal(err)
 		}
@@ -93,8 +95,9 @@ func Write(tb testing.TB, dir string, files map[string]string) {
 
 // Esptool returns the path of a stand-in for esptool of a version such as "4.8.1".
 // It opens no port. Beside it, the board on port /dev/NAME is the file NAME.flash,
-// at first full of the letter "o", and NAME.calls lists what was asked of it.
-// While a file NAME.fail exists, the command that it names fails.
+// at first full of the letter "o". NAME.calls lists what was asked of it, and
+// NAME.baud has the last speed. While a file NAME.fail exists, the command that
+// it names fails.
 func Esptool(tb testing.TB, version string) string {
 	tb.Helper()
 	dir := tb.TempDir()

@@ -27,6 +27,7 @@
 #define ESPAGENT_LLM_API_URL "paid"
 #define ESPAGENT_OPENAI_API_URL "paid"
 #define ESPAGENT_ENABLE_LOCAL_WS_GATEWAY 0
+#define ESPAGENT_WS_MAX_CLIENTS 1
 #define ESPAGENT_NVS_LLM "llm_config"
 #define ESPAGENT_NVS_PROXY "proxy_config"
 #define ESPAGENT_NVS_PROACTIVE "proactive_config"

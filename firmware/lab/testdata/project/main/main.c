@@ -9,5 +9,5 @@ int main(void) {
     printf("llm %s %s %s %s\n", ESPAGENT_LLM_API_URL, ESPAGENT_OPENAI_API_URL, ESPAGENT_SECRET_API_KEY, ESPAGENT_NVS_LLM);
     printf("proxy [%s] %s %s\n", ESPAGENT_SECRET_PROXY_HOST, ESPAGENT_NVS_PROXY, ESPAGENT_NVS_PROACTIVE);
     printf("feishu %s [%s]\n", "https://open.feishu.cn/open-apis", ESPAGENT_SECRET_FEISHU_APP_ID);
-    printf("gateway %d\n", ESPAGENT_ENABLE_LOCAL_WS_GATEWAY);
+    printf("gateway %d for %d\n", ESPAGENT_ENABLE_LOCAL_WS_GATEWAY, ESPAGENT_WS_MAX_CLIENTS);
 }
