@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Limits of a console line. A board silently cuts or drops what passes them.
@@ -83,6 +84,9 @@ func TextArg(text string) string {
 
 // JSONArg encodes a JSON value as one argument, compact and in ASCII.
 func JSONArg(value string) (string, error) {
+	if !utf8.ValidString(value) {
+		return "", errors.New("the JSON is not UTF-8")
+	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, []byte(value)); err != nil {
 		return "", err

@@ -3,12 +3,10 @@ package wire_test
 import (
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
+	"unicode/utf8"
 
 	"meshbench/firmware/wire"
 )
@@ -24,6 +22,12 @@ func TestSplitArgsFollowsESPIDF(t *testing.T) {
 		`"{\"a\": \"x y\"}"`:  {`{"a": "x y"}`},
 		`{"a":"1\n2"}`:        {`{"a":"12"}`},
 		`{"a":"\\u4e2d"}`:     {`{"a":"\u4e2d"}`},
+		`{"a":"x y"}`:         {`{"a":"x`, `y"}`},
+		`{"a":"\u4e2d"}`:      {`{"a":"4e2d"}`},
+		`{"a":"1\\n2"}`:       {`{"a":"1\n2"}`},
+		`\x \"a \  b\`:        {"", `"a`, " ", "b"},
+		`"a""b"c "\`:          {"a", "b", "c", ""},
+		"a\tb":                {"a\tb"},
 		`"" "open to the end`: {"", "open to the end"},
 	} {
 		if got := wire.SplitArgs(line); !slices.Equal(got, want) {
@@ -53,23 +57,43 @@ func TestCheckLineRefusesWhatABoardWouldAlter(t *testing.T) {
 	}
 }
 
-func TestAnyJSONSurvivesTheConsole(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		sent := rapid.MapOf(rapid.String(), rapid.String()).Draw(t, "object")
-		text, _ := json.MarshalIndent(sent, "", " ")
-		arg, err := wire.JSONArg(string(text))
-		if err != nil {
-			t.Fatal(err)
+func TestJSONArgOnTheWire(t *testing.T) {
+	for value, want := range map[string]string{
+		`{"a": "x y"}`:  `{"a":"x\ y"}`,
+		`{"a":"1\n中😀"}`: `{"a":"1\\n\\u4e2d\\ud83d\\ude00"}`,
+		`"a"`:           `"\"a\""`,
+	} {
+		if got, err := wire.JSONArg(value); got != want {
+			t.Errorf("JSONArg(%s) = %s, %v, want %s", value, got, err, want)
 		}
-		if strings.ContainsFunc(arg, func(r rune) bool { return r < ' ' || r > '~' }) {
-			t.Fatalf("%q is not printable ASCII", arg)
+	}
+}
+
+func FuzzJSONSurvivesSplitting(f *testing.F) {
+	for _, seed := range []string{`{"a": "x y\\", "中": [1e3, null]}`, `"\ud800 \""`, "\"\x7f\"", "\"caf\xe9\"", `{`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, value string) {
+		arg, err := wire.JSONArg(value)
+		if sound := json.Valid([]byte(value)) && utf8.ValidString(value); sound != (err == nil) {
+			t.Fatalf("JSONArg(%q) = %q, %v", value, arg, err)
+		} else if !sound {
+			return
 		}
-		args := wire.SplitArgs("tool_exec name " + arg)
-		var got map[string]string
-		if len(args) != 3 || json.Unmarshal([]byte(args[2]), &got) != nil || !maps.Equal(got, sent) {
-			t.Fatalf("sent %s, and the tool got %q", text, args[2:])
+		args := wire.SplitArgs(arg)
+		if len(args) != 1 || strings.ContainsFunc(arg, func(r rune) bool { return r < ' ' || r > '~' }) || !slices.Equal(tokens(args[0]), tokens(value)) {
+			t.Fatalf("%q was sent as %q, and arrived as %q", value, arg, args)
 		}
 	})
+}
+
+func tokens(value string) (all []json.Token) {
+	decoder := json.NewDecoder(strings.NewReader(value))
+	decoder.UseNumber()
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		all = append(all, token)
+	}
+	return all
 }
 
 func FuzzTextArgSurvivesSplitting(f *testing.F) {

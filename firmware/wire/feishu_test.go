@@ -5,7 +5,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	"pgregory.net/rapid"
 
 	"meshbench/firmware/wire"
 )
@@ -31,9 +30,11 @@ func TestFeishuFrameOnTheWire(t *testing.T) {
 	}
 }
 
-func TestAnyBytesAreAFeishuFrameOrAnError(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		frame, err := wire.DecodeFeishuFrame(rapid.SliceOf(rapid.ByteRange(0, 0x43)).Draw(t, "bytes"))
+func FuzzAFeishuFrameReadsBack(f *testing.F) {
+	f.Add([]byte("\x08\xac\x02\x2a\x0d\x0a\x04type\x12\x05event\x42\x02{}"))
+	f.Add([]byte("\x0d\x01\x02\x03\x04\x2b\x2c\x40\x01"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		frame, err := wire.DecodeFeishuFrame(data)
 		if err != nil {
 			return
 		}
