@@ -3,8 +3,9 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"sync"
+	"net"
 	"sync/atomic"
 
 	"meshbench/firmware/node/brain"
@@ -12,6 +13,7 @@ import (
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/shell"
+	"meshbench/firmware/node/task"
 )
 
 var errRestart = errors.New("restart")
@@ -22,7 +24,7 @@ type firmware struct {
 	system   *idf.System
 	identity identity.Identity
 	// tasks holds every goroutine of the boot, so that none outlives it.
-	tasks   sync.WaitGroup
+	tasks   *task.Group
 	restart func()
 
 	mesh     *mesh.Node
@@ -39,19 +41,25 @@ func (m *machine) boot(ctx context.Context, reset string) error {
 	console := bootConsole{ended: ctx.Done(), uart: m.uart}
 	f := &firmware{
 		machine: m, system: idf.Boot(console), identity: identity.Stock(m.env.Role, m.env.NodeID),
-		restart: func() { end(errRestart) },
+		tasks: task.NewGroup(ctx), restart: func() { end(errRestart) },
 	}
-	defer f.tasks.Wait()
+	defer f.tasks.Close()
 	defer end(nil)
 
 	f.printBootloader(ctx, console, reset)
 	f.printApplication()
-	if err := f.compose(ctx); err != nil {
-		return err
+	var gateway net.Listener
+	if m.gateway != nil {
+		var err error
+		if gateway, err = net.FileListener(m.gateway); err != nil {
+			return fmt.Errorf("gateway: %w", err)
+		}
+		defer gateway.Close()
 	}
+	f.compose(gateway)
 	repl := shell.Open(ctx, m.uart.Input(), console, m.timing.TerminalProbe)
 	f.system.Log("cli").Infof("Serial CLI started")
-	f.tasks.Go(func() { f.goOnline(ctx) })
+	f.tasks.Go(f.goOnline)
 	return repl.Serve(ctx, f.commands)
 }
 
@@ -59,8 +67,10 @@ func (m *machine) boot(ctx context.Context, reset string) error {
 func (f *firmware) goOnline(ctx context.Context) {
 	log := f.system.Log("ESPAgent")
 	log.Infof("Waiting for WiFi connection...")
-	idf.Delay(ctx, f.timing.WiFiJoin) // a boot that has ended still starts its parts, to stop them
-	f.tasks.Go(func() { f.brain.Run(ctx) })
+	if !idf.Delay(ctx, f.timing.WiFiJoin) {
+		return
+	}
+	f.brain.Start()
 	f.online.Store(true)
 	f.system.Log("wifi").Infof("Connected! IP: %s", address)
 	log.Infof("WiFi connected: %s", address)

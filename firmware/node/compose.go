@@ -1,8 +1,6 @@
 package node
 
 import (
-	"context"
-	"fmt"
 	"net"
 	"slices"
 
@@ -10,7 +8,6 @@ import (
 	"meshbench/firmware/node/control"
 	"meshbench/firmware/node/guardian"
 	"meshbench/firmware/node/hardware"
-	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/lua"
 	"meshbench/firmware/node/manifest"
 	"meshbench/firmware/node/mesh"
@@ -18,23 +15,19 @@ import (
 	"meshbench/firmware/wire"
 )
 
-// compose builds one boot's parts and ties them together.
-func (f *firmware) compose(ctx context.Context) error {
-	gateway, err := f.openGateway()
-	if err != nil {
-		return fmt.Errorf("gateway: %w", err)
-	}
-	f.mesh = mesh.New(ctx, &f.tasks, mesh.Options{
+// compose builds one boot's parts and ties them together. The gateway may be nil.
+func (f *firmware) compose(gateway net.Listener) {
+	f.mesh = mesh.New(f.tasks, mesh.Options{
 		Identity: f.identity, System: f.system, Release: f.release.Mesh, Timing: f.timing,
 		Broker: f.env.Broker, Prefix: f.env.Prefix, Key: f.env.MeshKey, PreviousKey: f.env.MeshPreviousKey,
 	})
 	f.brain = brain.New(brain.Config{
-		System: f.system, Identity: f.identity, Release: f.release.Agent, Flash: f.flash, Mesh: f.mesh,
-		Env: f.env, Gateway: gateway, FreePSRAM: func() int { return idf.FreeHeap().PSRAM },
+		System: f.system, Identity: f.identity, Release: f.release.Agent, Flash: f.flash, Mesh: f.mesh, Tasks: f.tasks,
+		Env: f.env, Gateway: gateway,
 	})
 	release := f.release.Devices
-	devices := manifest.New(ctx, manifest.Config{Board: f.board, System: f.system, Flash: f.flash, Release: release.Manifests, Tasks: &f.tasks})
-	scripts := lua.New(ctx, lua.Config{System: f.system, Flash: f.flash, Release: release.Lua, Executor: f.brain, Tasks: &f.tasks})
+	devices := manifest.New(manifest.Config{Board: f.board, System: f.system, Flash: f.flash, Release: release.Manifests, Tasks: f.tasks})
+	scripts := lua.New(lua.Config{System: f.system, Flash: f.flash, Release: release.Lua, Executor: f.brain, Tasks: f.tasks})
 
 	// local is what acts on this board, and all that a mesh command can run.
 	local := slices.Concat(hardware.Tools(f.board, f.system, release), devices.Tools())
@@ -61,13 +54,4 @@ func (f *firmware) compose(ctx context.Context) error {
 	f.commands = slices.Concat(
 		f.settingCommands(), f.brain.Commands(), f.mesh.Commands(), guardianRole.Commands(), controlRole.Commands(), f.systemCommands(),
 	)
-	return nil
-}
-
-// openGateway returns a listener for one boot, or nil if the node has no gateway.
-func (f *firmware) openGateway() (listener net.Listener, err error) {
-	if f.gateway != nil {
-		listener, err = net.FileListener(f.gateway)
-	}
-	return listener, err
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -28,8 +29,8 @@ import (
 // gcPercent lets the node's small heap grow ninefold between collections.
 const gcPercent = 800
 
-// Main runs the node that the environment describes until its console closes.
-// It returns the exit status: 2 if the node could not start.
+// Main runs the node that the environment describes until its console closes
+// or it is interrupted. It returns the exit status: 2 if the node could not start.
 func Main() int {
 	// A node shares its host with three others and the harness. Waking a second
 	// thread, or collecting often, costs it more than the work that it does.
@@ -38,9 +39,12 @@ func Main() int {
 	in, out := polled(syscall.Stdin), polled(syscall.Stdout)
 	defer func() { _, _ = syscall.SetNonblock(syscall.Stdin, false), syscall.SetNonblock(syscall.Stdout, false) }()
 
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
 	settings, err := env.ParseAs[wire.NodeEnv]()
 	if err == nil {
-		err = run(context.Background(), settings, in, out)
+		err = run(ctx, settings, in, out)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "espagent-node:", err)

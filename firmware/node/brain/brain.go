@@ -36,16 +36,15 @@ type Config struct {
 	Release  profile.Agent
 	Flash    *flash.Flash
 	Mesh     mesh.Link
+	Tasks    *task.Group
 	// Env supplies the addresses and keys of the LLM and of Feishu.
 	Env wire.NodeEnv
-	// Gateway is where WebSocket clients connect, or nil. Run closes it.
+	// Gateway is where WebSocket clients connect, or nil.
 	Gateway net.Listener
-	// FreePSRAM is the figure that ends each turn's log. It must be cheap.
-	FreePSRAM func() int
 }
 
 // Brain is one boot's agent, on a node of any role. It is the node's
-// tool.Executor: Register the hardware, manifest and Lua tools before Run.
+// tool.Executor: Register the hardware, manifest and Lua tools before Start.
 type Brain struct {
 	*registry.Registry
 	config Config
@@ -62,7 +61,7 @@ type Brain struct {
 	feishu           *feishu.Bot
 }
 
-// New prepares the agent. No prompt is served until Run is called.
+// New prepares the agent. No prompt is served until Start is called.
 func New(config Config) *Brain {
 	system, release, store := config.System, config.Release, files.Store{Root: config.Flash.Files}
 	b := &Brain{
@@ -70,7 +69,7 @@ func New(config Config) *Brain {
 			System: system, Identity: config.Identity, Gaps: release.Gaps, DefersHighRisk: release.DefersHighRisk,
 			Command: config.Mesh.CommandTool(), Actions: config.Mesh.Actions(),
 		}),
-		config: config, log: system.Log("agent"), tasks: task.NewGroup(),
+		config: config, log: system.Log("agent"), tasks: config.Tasks,
 		prompts: bus.NewQueue(), replies: bus.NewQueue(),
 		reader:   intent.Reader{InsideWords: release.Gaps.KeywordsInsideWords, MillisAsMinutes: release.Gaps.MillisAsMinutes},
 		sessions: memory.Sessions{Log: system.Log("session"), Files: store, Untraced: release.NoTraces},
@@ -109,23 +108,18 @@ func (b *Brain) schedulerTools(store files.Store) []tool.Tool {
 	)
 }
 
-// Run serves prompts and channels until ctx ends, then stops all of the agent's
-// tasks. Call it once Wi-Fi is up, on a node of any role.
-func (b *Brain) Run(ctx context.Context) {
-	defer b.tasks.Close()
-	listener := b.config.Gateway
-	if listener != nil {
-		defer listener.Close()
+// Start serves prompts and channels for the rest of the boot, if the node is a
+// Coordinator. Call it once Wi-Fi is up.
+func (b *Brain) Start() {
+	if !b.config.Identity.ActsAs(wire.Coordinator) {
+		return
 	}
-	if b.config.Identity.ActsAs(wire.Coordinator) {
-		b.tasks.Go(func(ctx context.Context) { b.prompts.Drain(ctx, b.takeTurn) })
-		b.tasks.Go(func(ctx context.Context) { b.replies.Drain(ctx, b.deliver) })
-		b.tasks.Go(b.feishu.Run)
-		if listener != nil {
-			b.tasks.Go(func(ctx context.Context) { b.gateway.Serve(ctx, listener) })
-		}
+	b.tasks.Go(func(ctx context.Context) { b.prompts.Drain(ctx, b.takeTurn) })
+	b.tasks.Go(func(ctx context.Context) { b.replies.Drain(ctx, b.deliver) })
+	b.tasks.Go(b.feishu.Run)
+	if b.config.Gateway != nil {
+		b.tasks.Go(func(ctx context.Context) { b.gateway.Serve(ctx, b.config.Gateway) })
 	}
-	<-ctx.Done()
 }
 
 func (b *Brain) deliver(ctx context.Context, reply bus.Message) {

@@ -13,6 +13,7 @@ import (
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
+	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -40,7 +41,7 @@ func TestSubagentIsStoppedAtItsTimeout(t *testing.T) {
 	release.SubagentTimeout = time.Second
 	agent := brain.New(brain.Config{
 		System: idf.Boot(io.Discard), Identity: identity.Stock(wire.Coordinator, ""), Release: release,
-		Flash: storage, Mesh: unusedMesh{}, Env: wire.NodeEnv{LLMURL: model.URL, APIKey: "key"},
+		Flash: storage, Mesh: unusedMesh{}, Tasks: task.NewGroup(t.Context()), Env: wire.NodeEnv{LLMURL: model.URL, APIKey: "key"},
 	})
 
 	got := agent.Execute(t.Context(), tool.FromConsole, "spawn_subagent", `{"task":"Think."}`)

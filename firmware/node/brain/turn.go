@@ -53,9 +53,9 @@ func (b *Brain) takeTurn(ctx context.Context, prompt bus.Message) {
 		t.apologize()
 	}
 	if b.config.Release.HeapStages {
-		b.log.Infof("HEAP_STAGE stage=turn_end psram_free=%d", b.config.FreePSRAM())
+		b.log.Infof("HEAP_STAGE stage=turn_end psram_free=%d", idf.FreeHeap().PSRAM)
 	} else {
-		b.log.Infof("Free PSRAM: %d bytes", b.config.FreePSRAM())
+		b.log.Infof("Free PSRAM: %d bytes", idf.FreeHeap().PSRAM)
 	}
 }
 

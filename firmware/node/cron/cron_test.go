@@ -24,7 +24,7 @@ func TestJobsFireOnTimeAfterARestart(t *testing.T) {
 	defer root.Close()
 	synctest.Test(t, func(t *testing.T) {
 		store, prompts, start := files.Store{Root: root}, bus.NewQueue(), time.Now()
-		firstBoot, secondBoot := task.NewGroup(), task.NewGroup()
+		firstBoot, secondBoot := task.NewGroup(t.Context()), task.NewGroup(t.Context())
 		defer secondBoot.Close()
 		tools := cron.New(store, prompts, firstBoot).Tools()
 		add := tools[slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == "cron_add" })]

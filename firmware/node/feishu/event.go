@@ -9,6 +9,7 @@ import (
 
 	"meshbench/firmware/node/bus"
 	"meshbench/firmware/node/idf"
+	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -60,7 +61,7 @@ func (b *Bot) isRepeat(id string) bool {
 	if id != "" && slices.Contains(b.recent, id) {
 		return true
 	}
-	b.recent = append(b.recent[max(0, len(b.recent)+1-rememberedIDs):], id)
+	b.recent = mesh.KeepLast(b.recent, id, rememberedIDs)
 	return false
 }
 

@@ -59,12 +59,7 @@ func (g *Guardian) decide(_ context.Context, payload tool.Args) {
 		g.node.Log.Warnf("Guardian rejected malformed policy_check: %s", payload)
 		return
 	}
-	c := check{
-		fields: payload, commandID: payload.Text("command_id"), traceID: payload.Text("trace_id"), action: payload.Text("action"),
-		targetRole: wire.Role(payload.Text("target_role")), targetNode: payload.Text("target_node"),
-		args: tool.Args(payload.Text("args_json")), safetyLevel: payload.IntOr("safety_level", 1),
-		servedBy: g.node.RoleOf(payload.Text("action")),
-	}
+	c := readCheck(payload, g.node.RoleOf(payload.Text("action")))
 	if earlier, repeated := g.screen.answered(c.commandID); repeated {
 		g.node.Publish(wire.Decision, earlier)
 		return

@@ -23,6 +23,14 @@ type check struct {
 	servedBy wire.Role
 }
 
+func readCheck(payload tool.Args, servedBy wire.Role) check {
+	return check{
+		fields: payload, commandID: payload.Text("command_id"), traceID: payload.Text("trace_id"), action: payload.Text("action"),
+		targetRole: wire.Role(payload.Text("target_role")), targetNode: payload.Text("target_node"),
+		args: tool.Args(payload.Text("args_json")), safetyLevel: payload.IntOr("safety_level", 1), servedBy: servedBy,
+	}
+}
+
 // verdict is a row of the decision table. Its risk never affects the decision.
 type verdict struct {
 	allowed bool

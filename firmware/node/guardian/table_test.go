@@ -1,6 +1,7 @@
 package guardian
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/onsi/gomega"
@@ -60,4 +61,22 @@ func TestRateLimit(t *testing.T) {
 	g.Expect([]string{at("a", 10100), at("a", 10200), at("a", 10300)}).To(gomega.HaveEach(limited))
 	g.Expect(at("a", 40299)).To(gomega.Equal("Guardian temporary lockout until 40300"))
 	g.Expect(at("a", 40300)).To(gomega.Equal("allowed"))
+}
+
+func FuzzNoCheckPastALimitIsAllowed(f *testing.F) {
+	f.Add("1", "30000")
+	f.Add("1e30", "0")
+	f.Add("0", "-1e30")
+	f.Fuzz(func(t *testing.T, level, duration string) {
+		var levelValue, durationValue float64
+		if json.Unmarshal([]byte(level), &levelValue) != nil || json.Unmarshal([]byte(duration), &durationValue) != nil {
+			return
+		}
+		payload := tool.Args(`{"command_id":"c","action":"gpio_write","target_role":"control_agent","safety_level":`+level+`}`).
+			WithText("args_json", `{"duration_ms":`+duration+`}`)
+		within := levelValue < 2 && durationValue > -1 && durationValue < 30001 // cJSON drops a fraction
+		if v := judge(readCheck(payload, wire.Control)); v.allowed != within {
+			t.Errorf("%s got %+v", payload, v)
+		}
+	})
 }

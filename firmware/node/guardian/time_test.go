@@ -3,7 +3,6 @@ package guardian
 import (
 	"io"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
+	"meshbench/firmware/node/task"
 	"meshbench/firmware/wire"
 )
 
@@ -39,7 +39,7 @@ func TestOnlyLooseApprovalsLast(t *testing.T) {
 
 func TestWatchdogReportsChangesAndSilence(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &watchdog{node: mesh.New(t.Context(), new(sync.WaitGroup), mesh.Options{
+		w := &watchdog{node: mesh.New(task.NewGroup(t.Context()), mesh.Options{
 			Identity: identity.Stock(wire.Guardian, ""), System: idf.Boot(io.Discard), Release: profile.Ideal().Mesh,
 		})}
 		for range 2 {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"meshbench/firmware/node/cjson"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/mqtt"
@@ -95,12 +93,7 @@ func (w *watchdog) hearTelemetry(_ context.Context, heartbeat tool.Args) {
 		return
 	}
 	n.telemetryReported = time.Now()
-	reading := func(key string) float64 {
-		if value := heartbeat.Get(key); value.Type == gjson.Number {
-			return value.Num
-		}
-		return absent
-	}
+	reading := func(key string) float64 { return heartbeat.FloatOr(key, absent) }
 	w.node.UpdateStateBoard(mesh.Event{Name: "watchdog_node_telemetry", Status: "ok", Summary: fmt.Sprintf(
 		"node=%s role=%s telemetry=%d temp=%.1f humidity=%.1f light=%.1f",
 		n.id, n.role, n.telemetry, reading("temp"), reading("humidity"), reading("light_lux"))})

@@ -39,10 +39,7 @@ func Stock(role wire.Role, nodeID string) Identity {
 	return id
 }
 
-// Has reports whether the node lists a capability.
-func (id Identity) Has(capability string) bool {
-	return slices.Contains(strings.Split(id.Capabilities, ","), capability)
-}
-
 // ActsAs reports whether the node's role name or its capabilities give it a role.
-func (id Identity) ActsAs(role wire.Role) bool { return id.Role == role || id.Has(role.Short()) }
+func (id Identity) ActsAs(role wire.Role) bool {
+	return id.Role == role || slices.Contains(strings.Split(id.Capabilities, ","), role.Short())
+}

@@ -64,7 +64,7 @@ func (rt *Runtime) startJob(ctx context.Context, args tool.Args) tool.Result {
 	}
 	q.argsJSON, q.outputBytes = idf.Cut(q.argsJSON, jobArgsBytes), jobOutputBytes
 	q.stop, j.requestStop = context.WithCancel(context.Background())
-	rt.Tasks.Go(func() { rt.work(j, q) })
+	rt.Tasks.Go(func(ctx context.Context) { rt.work(ctx, j, q) })
 	return asJSON(struct {
 		Schema string `json:"schema"`
 		ID     string `json:"job_id"`
@@ -98,8 +98,8 @@ func (j *job) finishedBefore(other *job) bool {
 	return j.FinishedMS < other.FinishedMS || j.FinishedMS == other.FinishedMS && j.ID < other.ID
 }
 
-func (rt *Runtime) work(j *job, q request) {
-	result := rt.runFile(rt.boot, q, j.Path)
+func (rt *Runtime) work(ctx context.Context, j *job, q request) {
+	result := rt.runFile(ctx, q, j.Path)
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
 	j.FinishedMS, j.Output = rt.System.UptimeMS(), result.Text

@@ -16,6 +16,7 @@ import (
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/profile"
+	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 )
 
@@ -34,14 +35,12 @@ type Config struct {
 	Flash    *flash.Flash
 	Release  profile.Lua
 	Executor tool.Executor
-	// Tasks gets the goroutine of each job.
-	Tasks *sync.WaitGroup
+	Tasks    *task.Group
 }
 
 // Runtime runs scripts for one boot. It is safe for concurrent use.
 type Runtime struct {
 	Config
-	boot         context.Context
 	interpreters *semaphore.Weighted
 
 	mu        sync.Mutex
@@ -49,9 +48,9 @@ type Runtime struct {
 	lastJobID int64
 }
 
-// New returns a runtime whose jobs end with boot.
-func New(boot context.Context, config Config) *Runtime {
-	return &Runtime{Config: config, boot: boot, interpreters: semaphore.NewWeighted(maxInterpreters)}
+// New returns a runtime whose jobs end with its tasks.
+func New(config Config) *Runtime {
+	return &Runtime{Config: config, interpreters: semaphore.NewWeighted(maxInterpreters)}
 }
 
 // Tools returns the nine tools. Asking for confirmation is the sandbox's business.

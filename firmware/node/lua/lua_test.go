@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -16,13 +16,14 @@ import (
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/lua"
 	"meshbench/firmware/node/profile"
+	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 )
 
 // node is a runtime whose scripts can call its own tools, with no sandbox.
 type node struct {
 	*lua.Runtime
-	t     testing.TB
+	ctx   context.Context
 	tools []tool.Tool
 }
 
@@ -33,12 +34,12 @@ func boot(t testing.TB, release profile.Profile, files map[string]string) *node 
 		NewWithT(t).Expect(storage.Files.MkdirAll(path.Dir(name), 0o700)).To(Succeed())
 		NewWithT(t).Expect(storage.Files.WriteFile(name, []byte(text), 0o600)).To(Succeed())
 	}
-	n := &node{t: t}
-	n.Runtime = lua.New(t.Context(), lua.Config{
-		System: idf.Boot(io.Discard), Flash: storage, Release: release.Devices.Lua, Executor: n, Tasks: new(sync.WaitGroup),
+	n := &node{ctx: t.Context()}
+	n.Runtime = lua.New(lua.Config{
+		System: idf.Boot(io.Discard), Flash: storage, Release: release.Devices.Lua, Executor: n, Tasks: task.NewGroup(t.Context()),
 	})
 	n.tools = n.Tools()
-	t.Cleanup(func() { n.Tasks.Wait(); storage.Close() })
+	t.Cleanup(func() { n.Tasks.Close(); storage.Close() })
 	return n
 }
 
@@ -47,7 +48,7 @@ func (n *node) Execute(ctx context.Context, _ tool.Caller, name string, args too
 }
 
 func (n *node) call(name string, args tool.Args) tool.Result {
-	return n.Execute(n.t.Context(), tool.FromConsole, name, args)
+	return n.Execute(n.ctx, tool.FromConsole, name, args)
 }
 
 func (n *node) run(source, timeoutMS string) string {
@@ -198,7 +199,7 @@ func TestANewJobTakesTheOldestFinishedSlot(t *testing.T) {
 	var ids []string
 	for range 6 {
 		ids = append(ids, tool.Args(n.call("lua_run_script_async", `{"path":"/spiffs/scripts/a.lua","timeout_ms":5000}`).Text).Text("job_id"))
-		n.Tasks.Wait()
+		g.Eventually(func() string { return n.call("lua_list_jobs", "{}").Text }, time.Minute, time.Millisecond).ShouldNot(ContainSubstring("running"))
 	}
 	jobs := n.call("lua_list_jobs", "{}").Text
 	g.Expect(regexp.MustCompile(`lua-[0-9a-f]{8}`).FindAllString(jobs, -1)).To(HaveExactElements(ids[4], ids[5], ids[2], ids[3]))

@@ -25,15 +25,17 @@ type span struct {
 
 // newSearch takes the text and the pattern from a function's first two arguments.
 func (r *run) newSearch(state *glua.LState) *search {
-	s := &search{run: r, text: state.CheckString(1)}
 	source, anchored := strings.CutPrefix(state.CheckString(2), "^")
+	return r.searchFor(state, source, anchored)
+}
+
+func (r *run) searchFor(state *glua.LState, source string, anchored bool) *search {
 	r.reserve(len(source) * itemBytes)
 	parsed, err := parsePattern(source)
 	if err != nil {
 		state.RaiseError("%v", err)
 	}
-	s.pattern, s.anchored = parsed, anchored
-	return s
+	return &search{run: r, pattern: parsed, text: state.CheckString(1), anchored: anchored}
 }
 
 // next finds the first match that starts at or after from, and does not end at notEnding.
@@ -185,7 +187,8 @@ func (r *run) match(state *glua.LState) int {
 }
 
 func (r *run) gmatch(state *glua.LState) int {
-	s, from, lastEnd := r.newSearch(state), startOf(state), -1
+	// Here "^" is no anchor, which would end the iteration.
+	s, from, lastEnd := r.searchFor(state, state.CheckString(2), false), startOf(state), -1
 	// The upvalues are there to be weighed.
 	return push(state, state.NewClosure(func(state *glua.LState) int {
 		if !s.next(from, lastEnd) {

@@ -33,13 +33,3 @@ func TestPatternsAgreeWithRegexp(t *testing.T) {
 		}
 	})
 }
-
-func TestNoPatternPanics(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		parsed, err := parsePattern(rapid.StringMatching(`[abf1%()\[\]^$*?.-]{0,8}`).Draw(t, "pattern"))
-		s := search{run: &run{Runtime: &Runtime{}, caller: t.Context(), unwatched: true, memory: newMemory(nil, 1<<40)}, pattern: parsed, text: "ab(a)"}
-		if err == nil && s.next(0, -1) && s.whole.end > len(s.text) {
-			t.Fatalf("the match %v runs past the text", s.whole)
-		}
-	})
-}

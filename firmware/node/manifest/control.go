@@ -93,10 +93,7 @@ func (d *Devices) drive(o output, setting, durationMS int) {
 	if durationMS == 0 {
 		return
 	}
-	timer, cancel := context.WithCancel(d.boot)
-	d.cancelRestore[o.pin] = cancel
-	d.Tasks.Go(func() {
-		defer cancel()
+	d.cancelRestore[o.pin] = d.Tasks.Go(func(timer context.Context) {
 		idf.Delay(timer, millis(durationMS))
 		d.mu.Lock()
 		defer d.mu.Unlock()

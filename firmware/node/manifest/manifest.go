@@ -18,6 +18,7 @@ import (
 	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/profile"
+	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -42,14 +43,12 @@ type Config struct {
 	System  *idf.System
 	Flash   *flash.Flash
 	Release profile.Manifests
-	// Tasks gets the goroutine of each output that waits to be restored.
-	Tasks *sync.WaitGroup
+	Tasks   *task.Group
 }
 
 // Devices serves the manifests for one boot. It is safe for concurrent use.
 type Devices struct {
 	Config
-	boot context.Context
 
 	mu        sync.Mutex
 	cooldowns []cooldown
@@ -57,9 +56,9 @@ type Devices struct {
 	cancelRestore map[int]context.CancelFunc
 }
 
-// New returns the devices of a boot, whose timers end with it.
-func New(boot context.Context, config Config) *Devices {
-	return &Devices{Config: config, boot: boot, cancelRestore: map[int]context.CancelFunc{}}
+// New returns the devices of a boot, whose timers end with its tasks.
+func New(config Config) *Devices {
+	return &Devices{Config: config, cancelRestore: map[int]context.CancelFunc{}}
 }
 
 // Tools returns the two tools, which act on this board. Forwarding a call to
@@ -173,13 +172,6 @@ func (m manifest) address(key string, fallback int) int {
 		return int(n)
 	}
 	return m.IntOr(key, fallback)
-}
-
-func (m manifest) float(key string, fallback float64) float64 {
-	if value := m.Get(key); value.Type == gjson.Number {
-		return value.Num
-	}
-	return fallback
 }
 
 // list is nil for anything but an array.

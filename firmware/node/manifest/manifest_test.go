@@ -4,18 +4,19 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
-	"sync"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"pgregory.net/rapid"
 
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/manifest"
 	"meshbench/firmware/node/profile"
+	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -38,19 +39,19 @@ const (
 type node struct {
 	*WithT
 	*manifest.Devices
-	t *testing.T
+	t testing.TB
 }
 
-func boot(t *testing.T) node {
+func boot(t testing.TB) node {
 	g := NewWithT(t)
 	storage, err := flash.Open(t.TempDir())
 	g.Expect(err).To(Succeed())
 	g.Expect(storage.Files.Mkdir("devices", 0o700)).To(Succeed())
-	devices := manifest.New(t.Context(), manifest.Config{
-		Tasks: new(sync.WaitGroup),
+	devices := manifest.New(manifest.Config{
+		Tasks: task.NewGroup(t.Context()),
 		Board: hardware.NewBoard(wire.Instant), System: idf.Boot(io.Discard), Flash: storage, Release: profile.Ideal().Devices.Manifests,
 	})
-	t.Cleanup(func() { devices.Tasks.Wait(); storage.Close() })
+	t.Cleanup(func() { devices.Tasks.Close(); storage.Close() })
 	return node{g, devices, t}
 }
 
@@ -133,17 +134,28 @@ func TestEachLimitIsExact(t *testing.T) {
 	}
 }
 
-func TestAnyValueInAnyFieldGetsAnAnswerThatMatchesItsStatus(t *testing.T) {
-	n := boot(t)
-	values := []string{`null`, `true`, `"7"`, `"0x"`, `[]`, `[[1]]`, `{}`, `-1`, `0`, `2.5`, `1e300`, `-1e300`}
-	rapid.Check(t, func(t *rapid.T) {
-		l := rapid.SampledFrom(limits).Draw(t, "limit")
-		field := rapid.SampledFrom([]string{l.field, "pins", "operations", "decode", "command", "permissions"}).Draw(t, "field")
-		result, want := n.try(l.sound.With(field, rapid.SampledFrom(values).Draw(t, "value"))), "Error: "
-		if result.Status == idf.OK {
-			want = "OK: "
+func FuzzAManifestIsRefusedOrKeepsToTheAllowlist(f *testing.F) {
+	for i := range limits {
+		for _, value := range []string{`null`, `"0x"`, `[[1]]`, `2.5`, `1e300`} {
+			f.Add(uint8(i), limits[i].field, value)
 		}
-		NewWithT(t).Expect(result.Text).To(HavePrefix(want))
+	}
+	for _, field := range []string{"pins", "operations", "decode", "command", "permissions"} {
+		f.Add(uint8(0), field, `[{}]`)
+	}
+	n, usedPin := boot(f), regexp.MustCompile(` (?:pin|SDA|SCL|TX|RX|CS)=(-?\d+)`)
+	f.Fuzz(func(t *testing.T, sound uint8, field, value string) {
+		text := limits[int(sound)%len(limits)].sound.With(field, value)
+		if text.Text("name") != "dev" {
+			return
+		}
+		n := node{NewWithT(t), n.Devices, t}
+		result := n.try(text)
+		n.Expect(strings.HasPrefix(result.Text, "OK: ")).To(Equal(result.Status == idf.OK), result.Text)
+		if used := usedPin.FindStringSubmatch(result.Text); used != nil && result.Status != idf.ErrInvalidArg {
+			pin, _ := strconv.Atoi(used[1])
+			n.Expect(wire.PinAllowed(pin)).To(BeTrue(), result.Text)
+		}
 	})
 }
 

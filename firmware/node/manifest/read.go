@@ -48,7 +48,7 @@ func (m manifest) reading(format string, args ...any) tool.Result {
 // decoded scales a raw value, and names it.
 func (m manifest) decoded(raw float64, defaultField string) string {
 	return fmt.Sprintf("%s=%.3f %s", cmp.Or(m.Text("decode.field"), defaultField),
-		raw*m.float("decode.scale", 1)+m.float("decode.offset", 0), cmp.Or(m.Text("decode.unit"), "raw"))
+		raw*m.FloatOr("decode.scale", 1)+m.FloatOr("decode.offset", 0), cmp.Or(m.Text("decode.unit"), "raw"))
 }
 
 func allExist(pins ...int) bool {

@@ -5,13 +5,13 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"meshbench/firmware/node/cjson"
 	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mqtt"
 	"meshbench/firmware/node/profile"
+	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -55,8 +55,8 @@ type Node struct {
 
 var _ Link = (*Node)(nil)
 
-// New returns a node that lives as long as ctx. Its goroutines join tasks.
-func New(ctx context.Context, tasks *sync.WaitGroup, options Options) *Node {
+// New returns a node whose goroutines join tasks.
+func New(tasks *task.Group, options Options) *Node {
 	n := &Node{Options: options, Log: options.System.Log("sensor_mqtt"), handlers: map[wire.Topic][]Handler{}}
 	slots := n.Release.Client.QueueSlots
 	if n.ActsAs(wire.Coordinator) {
@@ -67,10 +67,10 @@ func New(ctx context.Context, tasks *sync.WaitGroup, options Options) *Node {
 		Release: n.Release.Client, Timing: n.Timing, Log: n.Log,
 		Announce: n.announce, Beat: n.beat, Handle: n.handle,
 	})
-	n.sender = newSender(n, func(task func(context.Context)) { tasks.Go(func() { task(ctx) }) })
+	n.sender = newSender(n, tasks)
 	n.receiver = newReceiver(n)
 	if !n.Release.Receiver.BlocksLoop {
-		tasks.Go(func() { n.receiver.work(ctx) })
+		tasks.Go(n.receiver.work)
 	}
 	return n
 }

@@ -7,6 +7,7 @@ import (
 
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/profile"
+	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -14,18 +15,17 @@ import (
 // sender takes a command from the tool, past the Guardian, to its result.
 type sender struct {
 	*Node
-	// spawn runs a task that outlives the call but not the boot.
-	spawn              func(func(context.Context))
+	tasks              *task.Group
 	decisions, results *mailbox
 	serials            Serials
 	firstID            int64
 	onAsyncResult      func(AsyncResult)
 }
 
-func newSender(n *Node, spawn func(func(context.Context))) *sender {
+func newSender(n *Node, tasks *task.Group) *sender {
 	slots := n.Release.Sender.CacheSlots
 	s := &sender{
-		Node: n, spawn: spawn, onAsyncResult: func(AsyncResult) {},
+		Node: n, tasks: tasks, onAsyncResult: func(AsyncResult) {},
 		decisions: newMailbox(slots, n.Timing.Poll), results: newMailbox(slots, n.Timing.Poll),
 	}
 	if !n.Release.Sender.IDsRecur {
@@ -96,7 +96,7 @@ func (s *sender) send(ctx context.Context, args tool.Args) tool.Result {
 		claim.release()
 		queued.Text += "; OutputMessage will be published on MQTT timeline/events"
 	default:
-		s.spawn(func(ctx context.Context) { s.follow(ctx, r, claim) })
+		s.tasks.Go(func(ctx context.Context) { s.follow(ctx, r, claim) })
 		queued.Text += fmt.Sprintf(" async_task_id=%s; result will be injected when OutputMessage arrives", r.asyncTaskID())
 	}
 	return queued

@@ -15,9 +15,9 @@ type Group struct {
 	running sync.WaitGroup
 }
 
-// NewGroup returns a group with no tasks.
-func NewGroup() *Group {
-	ctx, cancel := context.WithCancel(context.Background())
+// NewGroup returns a group whose tasks end with ctx, at the latest.
+func NewGroup(ctx context.Context) *Group {
+	ctx, cancel := context.WithCancel(ctx)
 	return &Group{ctx: ctx, cancel: cancel}
 }
 

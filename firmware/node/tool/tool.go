@@ -67,10 +67,12 @@ func (a Args) Text(key string) string { return a.Get(key).Str }
 // True reports whether a field is JSON true.
 func (a Args) True(key string) bool { return a.Get(key).Type == gjson.True }
 
-// Int returns a numeric field, truncated, and whether there was one.
+// Int returns a numeric field, truncated, and whether there was one. A huge
+// number saturates, as in cJSON: converted unchecked, it could turn negative.
 func (a Args) Int(key string) (int, bool) {
+	const limit = 1 << 53
 	value := a.Get(key)
-	return int(value.Num), value.Type == gjson.Number
+	return int(min(max(value.Num, -limit), limit)), value.Type == gjson.Number
 }
 
 // IntOr returns a numeric field, or fallback.
