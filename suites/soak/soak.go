@@ -60,9 +60,10 @@ func (s *soak) run(length Length, progress io.Writer) {
 	over := func() bool {
 		return length.Commands > 0 && s.commands >= length.Commands || length.Duration > 0 && time.Since(began) >= length.Duration
 	}
-	// A reset ends the trial at once, and this says how far the soak had come.
+	// Hours of readings are worth most when a crash or Ctrl-C ends the soak.
 	defer func() {
 		s.t.Notef("%d commands in %s.", s.commands, time.Since(began).Round(time.Second))
+		s.report()
 	}()
 	for lap, told := 1, began; !over(); lap++ {
 		commands, read := workload(s.t, lap)
@@ -99,30 +100,51 @@ func (s *soak) checkpoint() {
 }
 
 func (s *soak) judge() {
-	t := s.t
 	if len(s.checkpoints) < fewestReadings {
-		t.Skip(fmt.Sprintf("a longer soak: a trend takes %d readings, and there are %d", fewestReadings, len(s.checkpoints)))
+		s.t.Skip(fmt.Sprintf("a longer soak: a trend takes %d readings, and there are %d", fewestReadings, len(s.checkpoints)))
 	}
-	latency := s.trendOf(func(c checkpoint) float64 { return c.latencyMS })
-	percent := 100 * latency.span / latency.level
-	t.Notef("no resets; a sensor read took %.2f ms, and drifted by %+.1f%% (%+.1f%% to %+.1f%%).",
-		latency.level, percent*latency.slope, percent*latency.low, percent*latency.high)
-
+	s.t.Notef("no resets.")
 	var leaks []string
-	for i, board := range t.Rig.Boards() {
-		role := board.Identity().Role.Short()
-		used := s.trendOf(func(c checkpoint) float64 { return -c.freeHeap[i] })
-		rate := fmt.Sprintf("%.2f bytes a command (%.2f to %.2f)", used.slope, used.low, used.high)
-		t.Notef("the %s's heap use grew by %s.", role, rate)
-		t.Report(step.Value{Name: "free-heap-" + role, Unit: "bytes", HigherIsBetter: true, Samples: s.series(func(c checkpoint) float64 { return c.freeHeap[i] })})
-		if used.leaks() {
-			leaks = append(leaks, fmt.Sprintf("the %s leaks %s", role, rate))
+	for i, board := range s.t.Rig.Boards() {
+		if used := s.heapUse(i); used.leaks() {
+			leaks = append(leaks, fmt.Sprintf("the %s leaks %s", board.Identity().Role.Short(), inBytes(used)))
 		}
 	}
-	t.Report(step.Value{Name: "sensor-read", Unit: "ms", Samples: s.series(func(c checkpoint) float64 { return c.latencyMS })})
 	if len(leaks) > 0 {
-		t.Failf("Expected no leak, but %s", strings.Join(leaks, ", and "))
+		s.t.Failf("Expected no leak, but %s", strings.Join(leaks, ", and "))
 	}
+}
+
+// report gives the readings so far and their trends, if there are enough.
+func (s *soak) report() {
+	if len(s.checkpoints) < fewestReadings {
+		return
+	}
+	readTime := func(c checkpoint) float64 { return c.latencyMS }
+	latency := s.trendOf(readTime)
+	percent := 100 * latency.span / latency.level
+	s.t.Notef("a sensor read took %.2f ms, and drifted by %+.1f%% (%+.1f%% to %+.1f%%).",
+		latency.level, percent*latency.slope, percent*latency.low, percent*latency.high)
+	s.t.Report(step.Value{Name: "sensor-read", Unit: "ms", Samples: s.series(readTime)})
+
+	for i, board := range s.t.Rig.Boards() {
+		role, used := board.Identity().Role.Short(), s.heapUse(i)
+		growth := inBytes(used)
+		if used.leaks() {
+			growth += ", which is a leak"
+		}
+		s.t.Notef("the %s's heap use grew by %s.", role, growth)
+		free := s.series(func(c checkpoint) float64 { return c.freeHeap[i] })
+		s.t.Report(step.Value{Name: "free-heap-" + role, Unit: "bytes", HigherIsBetter: true, Samples: free})
+	}
+}
+
+func (s *soak) heapUse(board int) trend {
+	return s.trendOf(func(c checkpoint) float64 { return -c.freeHeap[board] })
+}
+
+func inBytes(used trend) string {
+	return fmt.Sprintf("%.2f bytes a command (%.2f to %.2f)", used.slope, used.low, used.high)
 }
 
 func (s *soak) series(level func(checkpoint) float64) []float64 {
