@@ -44,7 +44,7 @@ func climb(t *step.Trial, command step.Command) {
 	t.RestartAfter("the boards may have a backlog")
 	rates, hold := ladder(t.Rig.Dialect)
 	sustained := 0.0
-	for _, rate := range rates {
+	for i, rate := range rates {
 		t.Lap()
 		t.Must(t.Rig.AwaitIdle(t.Context()))
 		s := offer(t, command, rate, hold)
@@ -56,11 +56,17 @@ func climb(t *step.Trial, command step.Command) {
 			sustained = rate
 			continue
 		}
-		if lost && sustained == 0 {
+		if sustained > 0 {
+			t.Notef("%g commands a second were sustained. At %g, %s. %s", sustained, rate, trouble, s.limit())
+			break
+		}
+		if lost {
 			t.Failf("Expected the mesh to keep up with %g commands a second, but %s", rate, trouble)
 		}
-		t.Notef("%g commands a second were sustained. At %g, %s. %s", sustained, rate, trouble, s.limit())
-		break
+		// The lowest rate has so few commands that one stall of the host looks like a backlog.
+		if i > 0 {
+			t.Faultf("no rate was sustained. At %g commands a second, %s. %s", rate, trouble, s.limit())
+		}
 	}
 	if sustained == rates[len(rates)-1] {
 		t.Notef("%g commands a second were sustained, the most that the harness offers.", sustained)
