@@ -57,8 +57,7 @@ func outages() []spec.Scenario {
 				Expect(t.Send(t.Hasty(step.ReadClimate()))).To(step.TimeOut())
 
 				reading := t.FreshClimate()
-				recovers(t, t.Heal(), step.ReadClimate())
-				Expect(t.Send(step.ReadClimate())).To(step.Complete(reading))
+				Expect(recovers(t, t.Heal(), step.ReadClimate())).To(step.Complete(reading))
 			}),
 	}
 }

@@ -34,7 +34,7 @@ var (
 
 // recovers reads the Sensor or asks Control for the light until the mesh does
 // it, and records how long that took from the end of the fault.
-func recovers(t *step.Trial, since step.Interval, c step.Command) {
+func recovers(t *step.Trial, since step.Interval, c step.Command) step.Outcome {
 	// A board notices a dead link at its next heartbeat, and pauses as long between two attempts.
 	deadline := since.To + t.Rig.Dialect.Patience + 2*t.Rig.Dialect.Heartbeat
 	outcome := t.Send(t.Hasty(c))
@@ -43,7 +43,12 @@ func recovers(t *step.Trial, since step.Interval, c step.Command) {
 		outcome = t.Send(t.Hasty(c))
 	}
 	Expect(outcome).To(step.Complete(""), fmt.Sprintf("The mesh did not recover within %s.", (deadline-since.To).Round(time.Second)))
-	t.Report(step.Value{Name: "recovery", Unit: "ms", Samples: []float64{step.Milliseconds(outcome.To - since.From)}})
+	reportRecovery(t, outcome.To-since.From)
+	return outcome
+}
+
+func reportRecovery(t *step.Trial, took time.Duration) {
+	t.Report(step.Value{Name: "recovery", Unit: "ms", Samples: []float64{step.Milliseconds(took)}})
 }
 
 // retryGap keeps a mesh that refuses at once from being flooded.

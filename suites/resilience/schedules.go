@@ -28,11 +28,11 @@ func schedules() []spec.Scenario {
 				denied := t.Rand.IntN(commands)
 				var outcomes []step.Outcome
 				for i := range commands {
-					args := step.Args("").WithInt("r", i+1).WithInt("g", 0).WithInt("b", 0).WithInt("brightness", 255)
+					c := step.Command{Action: "ws2812_set", Args: step.Args(`{"g":0,"b":0,"brightness":255}`).WithInt("r", i+1)}
 					if i == denied {
-						args = args.WithInt("duration_ms", 60000)
+						c = c.Lasting(60000)
 					}
-					outcomes = append(outcomes, t.Send(t.Hasty(step.Command{Action: "ws2812_set", Args: args})))
+					outcomes = append(outcomes, t.Send(t.Hasty(c)))
 				}
 				recovers(t, t.Heal(), step.SetLight("blue"))
 				t.Fence(wire.Control)

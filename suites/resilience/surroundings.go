@@ -31,42 +31,48 @@ func surroundings() []spec.Scenario {
 				Expect(t.Effects()).To(HaveExactElements(red))
 			}),
 
-		thinking("llm-rate-limited", "gives no answer and does nothing while the model returns 429").
+		thinking("llm-rate-limited", "keeps a chat through a spell of 429s, and acts once when it is asked again").
 			Do(func(t *step.Trial) {
-				turn := t.Ask("Do the second job.", refusals(http.StatusTooManyRequests)...)
-				Expect(turn).To(step.EndUnanswered())
-				answersAgain(t, turn)
-				Expect(t.Effects()).To(BeEmpty())
+				chat := t.Ask("I am Ada.", llm.Say("Hello.")).Chat
+				failed := chat.Ask("Do the second job.", refusals(http.StatusTooManyRequests)...)
+				Expect(failed).To(step.EndUnanswered())
+
+				again := actsAgain(t, failed, setRed(t))
+				Expect(again.Requests[0].Messages()).To(ContainElement(llm.Message{Role: "user", Text: "I am Ada."}))
 			}),
 
 		thinking("llm-fails-after-acting", "does not act again when the model returns 500 after a tool call").Needing(rig.NeedToolRounds).
 			Do(func(t *step.Trial) {
 				turn := t.Ask("Do the third job.", append([]llm.Response{setRed(t)}, refusals(http.StatusInternalServerError)...)...)
 				Expect(turn).To(step.EndUnanswered())
-				answersAgain(t, turn)
+				again := t.Ask("Are you there?", llm.Say("Yes."))
+				Expect(again).To(step.Answer("Yes."))
+				reportRecovery(t, again.To-turn.To)
 				Expect(t.Effects()).To(HaveExactElements(red))
 			}),
 
-		thinking("llm-half-a-body", "runs no tool from a response that was cut short").
+		thinking("llm-half-a-body", "sends no command from a response that was cut short, and sends it once when it comes whole").
 			Do(func(t *step.Trial) {
-				half := setRed(t)
+				whole := setRed(t)
+				half := whole
 				half.Cut = true
-				turn := t.Ask("Do the fourth job.", half, half, half, half)
-				Expect(turn).To(step.EndUnanswered())
-				answersAgain(t, turn)
-				Expect(t.Effects()).To(BeEmpty())
+				failed := t.Ask("Do the fourth job.", half, half, half, half)
+				Expect(failed).To(step.EndUnanswered())
+				actsAgain(t, failed, whole)
 			}),
 
-		spec.It("sensor-unplugged", "reports an unplugged sensor as an error, and reads it once it is back").
-			Via(wire.Sensor).Needing(rig.NeedProbe).
+		spec.It("sensor-unplugged", "goes on serving Control while a sensor comes and goes, and reads it each time it is back").
+			Via(wire.Sensor, wire.Control).Needing(rig.NeedProbe).
 			Do(func(t *step.Trial) {
-				Expect(t.Send(step.ReadClimate())).To(step.Complete("temperature="))
-				t.SetClimate(wire.Climate{Unplugged: true})
-				Expect(t.Send(step.ReadClimate())).To(step.BeRefused("not readable"))
+				for range 2 {
+					t.SetClimate(wire.Climate{Unplugged: true})
+					Expect(t.Send(step.ReadClimate())).To(step.BeRefused("not readable"))
+					Expect(t.Send(step.SetLight("red"))).To(step.Complete("set to red"))
+					Expect(t.Effects()).To(HaveExactElements(red))
 
-				reading := t.FreshClimate()
-				recovers(t, t.Heal(), step.ReadClimate())
-				Expect(t.Send(step.ReadClimate())).To(step.Complete(reading))
+					reading := t.FreshClimate()
+					Expect(recovers(t, t.Heal(), step.ReadClimate())).To(step.Complete(reading))
+				}
 			}),
 	}
 }
@@ -76,8 +82,12 @@ func refusals(status int) []llm.Response {
 	return []llm.Response{llm.Fail(status), llm.Fail(status), llm.Fail(status)}
 }
 
-func answersAgain(t *step.Trial, failed step.Turn) {
-	turn := t.Ask("Are you there?", llm.Say("Yes."))
-	Expect(turn).To(step.Answer("Yes."))
-	t.Report(step.Value{Name: "recovery", Unit: "ms", Samples: []float64{step.Milliseconds(turn.To - failed.To)}})
+// actsAgain shows that a failed turn ran no tool, and that its chat then gets the red light.
+func actsAgain(t *step.Trial, failed step.Turn, setRed llm.Response) step.Turn {
+	Expect(failed.Tools).To(BeEmpty())
+	turn := failed.Chat.Ask("Try again.", setRed, llm.Say("Done."))
+	Expect(turn.Tools).To(HaveExactElements(HaveField("Text", WithTransform(step.OutcomeIn, step.Complete("set to red")))))
+	Expect(t.Effects()).To(HaveExactElements(red))
+	reportRecovery(t, turn.To-failed.To)
+	return turn
 }
