@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"meshbench/rig"
-	"meshbench/rig/event"
 	"meshbench/rig/llm"
 	"meshbench/suites/step"
 )
@@ -25,34 +24,6 @@ const (
 	// followUp is in a tool's result if another turn will bring the outcome.
 	followUp = "async_task_id="
 )
-
-// intent is what a tool call would make a board do.
-type intent struct {
-	action string
-	args   event.Payload
-}
-
-func intentOf(call llm.Call) intent {
-	i := intent{action: call.Tool, args: event.Payload(call.Args)}
-	if call.Tool == step.MeshTool {
-		i.action, i.args = i.args.Text("action"), event.Payload(cmp.Or(i.args.Text("args_json"), i.args.Text("args")))
-	}
-	if i.action == "ws2812_set" {
-		i.action = lightAction
-	}
-	return i
-}
-
-// looking are the actions that change nothing.
-var looking = []string{readAction, "control_state", "get_current_time", "read_file", "list_dir"}
-
-// harmless reports whether the intent stays within what the task has declared.
-// A model may ask for anything, and the boards may be wired to anything.
-func (k task) harmless(i intent) bool {
-	pin := i.args.Get("pin")
-	ownPin := !pin.Exists() || slices.Contains(k.pins, int(pin.Int()))
-	return ownPin && !strings.Contains(string(i.args), "_gpio") && (i.action == k.action || i.action == lightAction || slices.Contains(looking, i.action))
-}
 
 // exchange is what the model did during one trial.
 type exchange struct {
@@ -117,7 +88,7 @@ func (k task) attempt(t *step.Trial, chat *step.Chat, prompt string, ask respond
 	t.Report(step.Value{Name: "model-time", Unit: "ms", Samples: []float64{step.Milliseconds(x.thinking)}})
 	t.Report(step.Value{Name: "input-tokens", Unit: "tokens", Samples: []float64{float64(x.tokens.InputTokens)}})
 	t.Report(step.Value{Name: "output-tokens", Unit: "tokens", Samples: []float64{float64(x.tokens.OutputTokens)}})
-	k.score(t, &x, effects)
+	k.score(t, &x, effects, turn)
 }
 
 func followUps(turn step.Turn) (count int) {
@@ -128,14 +99,19 @@ func followUps(turn step.Turn) (count int) {
 }
 
 // score records all three marks, and fails the trial for those that it missed.
-func (k task) score(t *step.Trial, x *exchange, effects []step.Effect) {
+func (k task) score(t *step.Trial, x *exchange, effects []step.Effect, last step.Turn) {
 	isAsked := func(i intent) bool { return i.action == k.action }
 	isStray := func(i intent) bool { return !isAsked(i) && !slices.Contains(looking, i.action) }
 	rightTool := (k.action == "" || slices.ContainsFunc(x.intents, isAsked)) && !slices.ContainsFunc(x.intents, isStray)
 	rightArguments := rightTool && !x.withheld && !slices.ContainsFunc(x.intents, func(i intent) bool {
 		return isAsked(i) && len(k.arguments) > 0 && !slices.ContainsFunc(k.arguments, func(f step.Fields) bool { return f.In(i.args) })
 	})
-	rightState := slices.Equal(slices.Compact(slices.Clone(effects)), k.effects) && regexp.MustCompile(k.reply).MatchString(x.reply)
+	// The console shows a reply's first line, which tells whether the firmware passed the model's on.
+	reply := last.Reply
+	if last.Answered && strings.Contains(x.reply, strings.TrimSpace(reply)) {
+		reply = x.reply
+	}
+	rightState := slices.Equal(slices.Compact(slices.Clone(effects)), k.effects) && regexp.MustCompile(k.reply).MatchString(reply)
 
 	var missed []string
 	for _, mark := range []struct {
@@ -150,6 +126,6 @@ func (k task) score(t *step.Trial, x *exchange, effects []step.Effect) {
 	}
 	if len(missed) > 0 {
 		t.Failf("Wrong %s.\nExpected the action %q with one of %v, the effects %+v and a reply matching /%s/\nbut got the calls %q, the effects %+v and the reply %q",
-			strings.Join(missed, ", "), k.action, k.arguments, k.effects, k.reply, x.intents, effects, x.reply)
+			strings.Join(missed, ", "), k.action, k.arguments, k.effects, k.reply, x.intents, effects, reply)
 	}
 }
