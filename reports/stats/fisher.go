@@ -9,7 +9,6 @@ import (
 // FewerPasses is the one-sided p-value of Fisher's exact test: the chance that
 // b would pass this seldom if it passed at the same rate as a.
 func FewerPasses(passesA, trialsA, passesB, trialsB int) float64 {
-	logChoose := func(n, k int) float64 { return combin.LogGeneralizedBinomial(float64(n), float64(k)) }
 	passes := passesA + passesB
 	all := logChoose(trialsA+trialsB, passes)
 	// By Hoeffding's bound, terms further than this from the mean are too small for a float64.
@@ -21,3 +20,5 @@ func FewerPasses(passesA, trialsA, passesB, trialsB int) float64 {
 	}
 	return min(p, 1)
 }
+
+func logChoose(n, k int) float64 { return combin.LogGeneralizedBinomial(float64(n), float64(k)) }

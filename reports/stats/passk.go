@@ -18,11 +18,9 @@ func PassPower(tasks []Tries, k int) (estimate, low, high float64) {
 	n := float64(len(tasks))
 	for _, task := range tasks {
 		// The share of all ways to draw k trials in which none failed.
-		share := 1.0
-		for i := range k {
-			share *= float64(max(0, task.Passes-i)) / float64(task.Trials-i)
+		if task.Passes >= k {
+			estimate += math.Exp(logChoose(task.Passes, k)-logChoose(task.Trials, k)) / n
 		}
-		estimate += share / n
 	}
 	z := distuv.UnitNormal.Quantile(0.975)
 	centre := (estimate + z*z/(2*n)) / (1 + z*z/n)
