@@ -70,7 +70,10 @@ func (c *viewCommand) play(ctx context.Context, streams Streams, ref string) err
 		return badInput(err)
 	}
 	defer files.Close()
-	playback, err := view.Play(files)
+	playback, err := view.Play(ctx, files)
+	if errors.Is(err, context.Canceled) {
+		return nil // Ctrl-C is how a view ends
+	}
 	if err != nil {
 		return badInput(fmt.Errorf("%s: %w", files.Path, err))
 	}

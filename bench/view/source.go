@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -85,13 +86,13 @@ type Playback struct {
 }
 
 // Play opens the recording in a run's files, at its end.
-func Play(run fs.FS) (*Playback, error) {
+func Play(ctx context.Context, run fs.FS) (*Playback, error) {
 	if len(record.Files(run)) == 0 {
 		return nil, errors.New("it holds no recording")
 	}
 	p := &Playback{run: run, stop: func() {}}
 	for e, err := range events(run) {
-		if err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		p.end = max(p.end, e.At, time.Millisecond)

@@ -56,7 +56,7 @@ func recording(t *testing.T, dir string, messages ...event.Message) string {
 
 func play(t *testing.T, dir string) http.Handler {
 	t.Helper()
-	playback, err := view.Play(os.DirFS(dir))
+	playback, err := view.Play(t.Context(), os.DirFS(dir))
 	if err != nil {
 		t.Fatal(err)
 	}

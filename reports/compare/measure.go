@@ -32,7 +32,7 @@ const (
 // measure fills in the verdict on a metric that both sides have.
 func (c *comparison) measure(m *Metric, base, next *report.Metric) {
 	t := c.newTest(m, base, next)
-	if t.constant && t.m.Kind == report.Count && m.Unit != report.Bytes {
+	if t.constant && m.Kind.CountsEvents(m.Unit) {
 		m.Exact, m.Threshold = true, 0
 	}
 

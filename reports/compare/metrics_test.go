@@ -179,10 +179,11 @@ func TestThresholds(t *testing.T) {
 	}
 	base, next := run("a", timing(total, steady(10, 5, 100))), run("b", timing(total, steady(10, 5, 108)))
 	expect(t, compare.Reports(base, next, parse("10%")), compare.Pass)
+	expect(t, compare.Reports(base, next, parse("loop/=10％")), compare.Pass)
 	expect(t, compare.Reports(base, next, parse("loop=10%", "1%")), compare.Pass)
 	expect(t, compare.Reports(base, next, parse("loop=10%", "*/read/total = 7.5 %")), compare.Regressed)
 	expect(t, compare.Reports(base, next, parse("lopo=10%")), compare.Regressed, `"lopo" matches no metric`)
-	for _, bad := range []string{"", "10", "0.1", "-5%", "NaN%", "Inf%", "[=5%", "1,5%"} {
+	for _, bad := range []string{"", "10", "0.1", "-5%", "NaN%", "Inf%", "[=5%", "1,5%", "a=1%,loop=10%"} {
 		if err := new(compare.Threshold).UnmarshalText([]byte(bad)); err == nil {
 			t.Errorf("the threshold %q was accepted", bad)
 		}

@@ -163,7 +163,7 @@ func appendListing(lines []string, what string, names []string) []string {
 // changeNote gives the size of a change that was found, such as "+41 ms".
 func changeNote(m *Metric) string {
 	delta := m.delta(m.byTail)
-	note := amount(delta, m.Unit)
+	note := amount(delta, m.Kind.ShownUnit(m.Unit))
 	if delta > 0 {
 		note = "+" + note
 	}

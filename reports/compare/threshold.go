@@ -17,7 +17,7 @@ type Pattern string
 
 // UnmarshalText refuses a malformed glob.
 func (p *Pattern) UnmarshalText(text []byte) error {
-	*p = Pattern(strings.TrimSpace(string(text)))
+	*p = Pattern(strings.TrimSuffix(strings.TrimSpace(string(text)), "/"))
 	if _, err := path.Match(string(*p), ""); err != nil {
 		return fmt.Errorf("%q: %w", text, err)
 	}
@@ -45,6 +45,9 @@ type Threshold struct {
 func (t *Threshold) UnmarshalText(text []byte) error {
 	var pattern Pattern
 	size := string(text)
+	if strings.Contains(size, "%,") {
+		return fmt.Errorf("threshold %q: give one at a time, and repeat the option", text)
+	}
 	if i := strings.LastIndex(size, "="); i >= 0 {
 		if err := pattern.UnmarshalText(text[:i]); err != nil {
 			return err
@@ -52,7 +55,7 @@ func (t *Threshold) UnmarshalText(text []byte) error {
 		size = size[i+1:]
 	}
 	const largest = 1e6
-	number, isPercent := strings.CutSuffix(strings.TrimSpace(size), "%")
+	number, isPercent := strings.CutSuffix(strings.TrimSpace(strings.ReplaceAll(size, "％", "%")), "%")
 	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if inRange := percent >= 0 && percent <= largest; !isPercent || err != nil || !inRange {
 		return fmt.Errorf("threshold %q: want a percentage with its sign, such as 10%% or 'closed-loop/*=10%%'", text)

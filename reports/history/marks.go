@@ -48,7 +48,7 @@ func findMarks(id identity, points []point, threshold float64) []Mark {
 	if slices.Min(values) == slices.Max(values) {
 		return nil
 	}
-	if id.Kind == report.Count && id.Unit != report.Bytes && !slices.ContainsFunc(points, func(p point) bool { return p.StdErr > 0 || p.Weight < 2 }) {
+	if id.Kind.CountsEvents(id.Unit) && !slices.ContainsFunc(points, func(p point) bool { return p.StdErr > 0 || p.Weight < 2 }) {
 		threshold = 0
 	}
 	scale := stats.ScaleFor(values)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -70,7 +71,7 @@ func TestSkimmingKeepsTheVerdict(t *testing.T) {
 	}
 }
 
-func TestReportSavedByAWindowsToolIsTheSame(t *testing.T) {
+func TestReportSavedByAnotherToolIsTheSame(t *testing.T) {
 	want, err := report.Read(stored)
 	data, readErr := os.ReadFile(stored)
 	if err := errors.Join(err, readErr); err != nil {
@@ -81,7 +82,7 @@ func TestReportSavedByAWindowsToolIsTheSame(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, saved := range []string{"\ufeff" + text, utf16} {
+	for _, saved := range []string{"\ufeff" + text, utf16, regexp.MustCompile(`(": \d+),`).ReplaceAllString(text, "$1.0,")} {
 		got, err := report.Decode("saved.json", strings.NewReader(saved))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Error(err, diff)
@@ -97,6 +98,7 @@ func TestBadReportsAreRefusedWithTheCause(t *testing.T) {
 		`[1,2]`:                                "not a meshbench report",
 		`{"benchmarks":[]}`:                    `no "format" number`,
 		`{"format":"pytest"}`:                  `no "format" number`,
+		`{"format":1,"seed":0.5}`:              "/seed: want a whole number",
 		`{"format":1}`:                         `neither "scenarios" nor "metrics"`,
 		`{"metrics":{"a":1},"format":2}`:       "format 2 is newer",
 		`{"format":1,"metrics":[]} {}`:         "not JSON",

@@ -28,6 +28,18 @@ func (k Kind) Reduce(round []float64) float64 {
 	return stats.Typical(round)
 }
 
+// CountsEvents reports whether a metric in this unit counts messages or calls,
+// of which one more matters, and not bytes.
+func (k Kind) CountsEvents(unit string) bool { return k == Count && unit != Bytes }
+
+// ShownUnit is the unit to print. A count of events needs none, since its name says what it counts.
+func (k Kind) ShownUnit(unit string) string {
+	if k.CountsEvents(unit) {
+		return ""
+	}
+	return unit
+}
+
 // Direction says which way is an improvement.
 type Direction string
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -118,9 +119,27 @@ func misfit(err error) error {
 
 // The two depths to which a report is read.
 var (
-	whole   = json.WithUnmarshalers(json.UnmarshalFromFunc(readSamples))
-	skimmed = json.WithUnmarshalers(json.JoinUnmarshalers(skip[[]float64](), skip[Evidence]()))
+	whole   = readingWith(json.UnmarshalFromFunc(readSamples))
+	skimmed = readingWith(skip[[]float64](), skip[Evidence]())
 )
+
+func readingWith(readers ...*json.Unmarshalers) json.Options {
+	readers = append(readers, json.UnmarshalFromFunc(readInteger[int]), json.UnmarshalFromFunc(readInteger[int64]))
+	return json.WithUnmarshalers(json.JoinUnmarshalers(readers...))
+}
+
+// readInteger also takes 10.0, which is how a data frame writes 10.
+func readInteger[T int | int64](in *jsontext.Decoder, integer *T) error {
+	token, err := in.ReadToken()
+	if err != nil || token.Kind() == 'n' {
+		return err
+	}
+	if token.Kind() != '0' || token.Float() != math.Trunc(token.Float()) {
+		return errors.New("want a whole number")
+	}
+	*integer = T(token.Int())
+	return nil
+}
 
 func skip[T any]() *json.Unmarshalers {
 	return json.UnmarshalFromFunc(func(in *jsontext.Decoder, _ *T) error {

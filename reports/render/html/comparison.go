@@ -19,7 +19,7 @@ func Comparison(w io.Writer, c *compare.Result) error {
 	base, next := c.Base.Report, c.New.Report
 	s := sides{result: c, base: base.Index(), next: next.Index(), scenarios: scenariosByID(next)}
 	changed, unsure, same := outline.MetricGroups(c)
-	changed.Hint = "The line is the interval of the change; the grey band is too small to matter. Open a row for its samples and stages."
+	changed.Hint = "The line is the interval of the change, with large changes drawn closer in; the grey band is too small to matter. Open a row for its samples and stages."
 	baseLoads := loads(base)
 	return write(w, outline.ComparisonHeader(c),
 		chapter{Section: outline.Section{Title: "Notes", Items: c.Notes}},
@@ -74,7 +74,8 @@ func (s sides) changes(group outline.MetricGroup) chapter {
 			Sides: s.samples(m.Name), Stages: outline.ChangeTable(s.result.StagesOf(m), path.Base),
 		}
 		if m.Relative {
-			row.Whisker = &whisker{scale.between(-m.Threshold, m.Threshold), scale.at(m.Low), scale.at(m.Change), scale.at(m.High)}
+			band := scale.between(squeeze(-m.Threshold), squeeze(m.Threshold))
+			row.Whisker = &whisker{band, scale.at(squeeze(m.Low)), scale.at(squeeze(m.Change)), scale.at(squeeze(m.High))}
 		}
 		if t := m.Tail; t != nil && t.Relative {
 			row.Tail = fmt.Sprintf("Slowest quarter: %s → %s, %s (%s to %s).", words.Quantity(t.Base, m.Unit), words.Quantity(t.New, m.Unit),
@@ -88,13 +89,19 @@ func (s sides) changes(group outline.MetricGroup) chapter {
 	return drawn
 }
 
-// changeAxis is centred on no change. It stops at a doubling, so that one vast change does not hide the rest.
+// squeeze is linear in small changes and logarithmic in large ones, so that one vast change does not hide the rest.
+func squeeze(change float64) float64 {
+	const knee = 0.25
+	return math.Asinh(change / knee)
+}
+
+// changeAxis holds squeezed changes, up to tenfold, and is centred on none.
 func changeAxis(metrics []compare.Metric) axis {
 	var reach float64
 	for _, m := range metrics {
 		reach = max(reach, 2*m.Threshold, math.Abs(m.Low), math.Abs(m.High))
 	}
-	reach = min(reach, 1)
+	reach = squeeze(min(reach, 10))
 	return axis{low: -reach, high: reach}
 }
 

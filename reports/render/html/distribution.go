@@ -49,7 +49,7 @@ func newDistribution(m report.Metric, scale axis) distribution {
 			fmt.Fprintf(&path, "M%.1f 100v-%.0fh2.1V100z", float64(i)*100/bins, height)
 		}
 	}
-	spell := inUnit(m.Unit)
+	spell := inUnit(m.Kind.ShownUnit(m.Unit))
 	return distribution{Outline: path.String(), Median: scale.at(stats.Median(samples)), Low: spell(scale.low), High: spell(scale.high)}
 }
 

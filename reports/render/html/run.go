@@ -16,8 +16,8 @@ import (
 func Run(w io.Writer, r *report.Report) error {
 	return write(w, outline.RunHeader(r),
 		chapter{Section: outline.Notes(r)},
-		suites(r),
 		failures(outline.Failures(r)),
+		suites(r),
 		latencies(r),
 		loadChapter(r, func(_ string, steps loadSteps) []curve { return steps.curves("", 50, 95, 99) }),
 		chapter{Section: outline.Levels(r)},

@@ -150,11 +150,12 @@ type Change struct {
 func NewChange(m compare.Metric) Change {
 	tones := map[compare.MetricVerdict]Tone{compare.Worse: Bad, compare.Better: Good, compare.MetricMissing: Doubt}
 	change := Change{Verdict: Cell{string(m.Verdict), tones[m.Verdict]}, Base: words.Absent, New: words.Absent, Size: words.Absent}
+	unit := m.Kind.ShownUnit(m.Unit)
 	if m.BaseRounds > 0 {
-		change.Base = words.Quantity(m.Base, m.Unit)
+		change.Base = words.Quantity(m.Base, unit)
 	}
 	if m.NewRounds > 0 {
-		change.New = words.Quantity(m.New, m.Unit)
+		change.New = words.Quantity(m.New, unit)
 	}
 	if m.Relative {
 		change.Size, change.Interval = words.Change(m.Change), words.Change(m.Low)+" to "+words.Change(m.High)

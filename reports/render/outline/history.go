@@ -62,13 +62,13 @@ const recentBuilds = 20
 // Builds lists a track's latest builds.
 func Builds(track history.Track) Section {
 	section := Section{Title: "Builds"}
-	section.Table.Columns = slices.Concat(texts("Build", "First run", "Verdict"), numbers("Runs"), texts("Scenarios"))
+	section.Table.Columns = slices.Concat(texts("Build", "Verdict", "First run"), numbers("Runs"), texts("Scenarios"))
 	if len(track.Builds) > recentBuilds {
 		section.Hint = fmt.Sprintf("The latest %d of %d.", recentBuilds, len(track.Builds))
 	}
 	for _, build := range recent(track.Builds) {
-		section.Table.add(plain(describeBuild(build.Build)), plain(words.Time(build.Started)),
-			OutcomeCell(build.Outcome), plain(strconv.Itoa(build.Runs)), plain(Breakdown(build.Tally)))
+		section.Table.add(plain(describeBuild(build.Build)), OutcomeCell(build.Outcome),
+			plain(words.Time(build.Started)), plain(strconv.Itoa(build.Runs)), plain(Breakdown(build.Tally)))
 	}
 	return section
 }
@@ -131,7 +131,7 @@ func SeriesValue(series history.Series, value float64) string {
 	if series.Kind == "" {
 		return words.Percent(value)
 	}
-	return words.Quantity(value, series.Unit)
+	return words.Quantity(value, series.Kind.ShownUnit(series.Unit))
 }
 
 // extremes returns the least and the greatest value of some points, of which there must be one.

@@ -27,12 +27,9 @@ func Summaries(metrics []report.Metric, label func(report.Metric) string) Table 
 	table := Table{Columns: slices.Concat(texts(""), numbers("Least", "p50", "p95", "Most"))}
 	for _, m := range metrics {
 		if s := m.Summary(); s.Samples > 0 {
-			row, unit := []Cell{plain(label(m))}, m.Unit
-			if m.Kind == report.Count && unit != report.Bytes {
-				unit = "" // its name says what it counts
-			}
+			row := []Cell{plain(label(m))}
 			for _, value := range []float64{s.Min, s.P50, s.P95, s.Max} {
-				row = append(row, plain(words.Quantity(value, unit)))
+				row = append(row, plain(words.Quantity(value, m.Kind.ShownUnit(m.Unit))))
 			}
 			table.add(row...)
 		}
