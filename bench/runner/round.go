@@ -111,7 +111,8 @@ func settled(s spec.Scenario, results map[int]*journal.Result, round int) bool {
 
 func (rd *round) after(job spec.Job, outcome spec.Result) {
 	if rd.ctx.Err() != nil {
-		return // whatever stopped the round may have caused this outcome
+		rd.salvage(job, outcome)
+		return
 	}
 	result := rd.resultOf(job, outcome)
 	result.Seconds = time.Since(rd.jobBegan).Seconds()
@@ -127,6 +128,21 @@ func (rd *round) after(job spec.Job, outcome spec.Result) {
 		rd.stop(err)
 	}
 	rd.considerGivingUp(result)
+}
+
+// salvage keeps what a job had measured when the round stopped, which for a soak
+// is hours. Its outcome is not kept: whatever stopped the round may have caused it.
+func (rd *round) salvage(job spec.Job, outcome spec.Result) {
+	if outcome.Last == nil {
+		return
+	}
+	rd.note(outcome.Last.Sample.Notes...)
+	if gauges := seriesOf(job.Scenario, spec.Result{Ending: spec.Failed, Last: outcome.Last}, rd.site.Rig); len(gauges) > 0 {
+		rd.journal.Add(journal.Entry{Result: &journal.Result{
+			Scenario: job.Scenario.ID, Status: report.Skipped, Reason: report.NotRun + "the run ended during its turn",
+			Seconds: time.Since(rd.jobBegan).Seconds(), Series: gauges,
+		}})
+	}
 }
 
 func (r *Run) considerGivingUp(result *journal.Result) {
