@@ -1,10 +1,7 @@
-package policy_test
+package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -17,27 +14,14 @@ import (
 
 // buildBadNode builds the node with testdata/misbehave.go in Control's way.
 func buildBadNode(t *testing.T) string {
-	g, dir := NewWithT(t), t.TempDir()
-	here, err := os.Getwd()
+	g, w := NewWithT(t), checkout(t)
+	replaced, err := w.apply(patch{File: "control/control.go", Edits: []edit{{Old: "c.serve)", New: "c.misbehave)"}}})
 	g.Expect(err).To(Succeed())
-	control := filepath.Join(here, "../../firmware/node/control")
-	source, err := os.ReadFile(filepath.Join(control, "control.go"))
+	misbehaviour, err := os.ReadFile("testdata/misbehave.go")
 	g.Expect(err).To(Succeed())
-	g.Expect(string(source)).To(ContainSubstring("c.serve)"))
-
-	patched, overlay, node := filepath.Join(dir, "control.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "node")
-	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {
-		filepath.Join(control, "control.go"):   patched,
-		filepath.Join(control, "misbehave.go"): filepath.Join(here, "testdata/misbehave.go"),
-	}})
+	replaced["control/misbehave.go"] = string(misbehaviour)
+	node, err := w.build(t.Context(), "bad", replaced)
 	g.Expect(err).To(Succeed())
-	g.Expect(os.WriteFile(patched, bytes.Replace(source, []byte("c.serve)"), []byte("c.misbehave)"), 1), 0o600)).To(Succeed())
-	g.Expect(os.WriteFile(overlay, replacements, 0o600)).To(Succeed())
-
-	build := exec.Command("go", "build", "-overlay", overlay, "-o", node, "meshbench/firmware/cmd/espagent-node")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	output, err := build.CombinedOutput()
-	g.Expect(err).To(Succeed(), string(output))
 	return node
 }
 
