@@ -53,9 +53,10 @@ type Began struct {
 
 // Result is one scenario's share of the open round.
 type Result struct {
-	Scenario string        `json:"scenario"`
-	Status   report.Status `json:"status"`
-	Reason   string        `json:"reason,omitempty"`
+	Scenario string `json:"scenario"`
+	// Status is empty if the round stopped before the scenario had an outcome.
+	Status report.Status `json:"status"`
+	Reason string        `json:"reason,omitempty"`
 	// TimedOut is set if the scenario failed by waiting in vain.
 	TimedOut bool    `json:"timed_out,omitempty"`
 	Passes   int     `json:"passes,omitempty"`
@@ -98,4 +99,6 @@ func (e Entry) durable() bool {
 }
 
 // kept reports whether the result outlives an unfinished round.
-func (r *Result) kept() bool { return r.Status != report.Passed && r.Status != report.Skipped }
+func (r *Result) kept() bool {
+	return r.Status == report.Failed || r.Status == report.Known || r.Status == report.Error
+}

@@ -68,6 +68,8 @@ func TestAScenarioTakesTheGravestOutcomeOfItsRounds(t *testing.T) {
 		{report.Skipped, report.Failed, report.Failed},
 		{report.Skipped, report.Skipped, report.Skipped},
 		{report.Skipped, report.Passed, report.Error}, // equipment came or went
+		{"", report.Passed, report.Passed},            // cut short
+		{"", "", report.Skipped},
 	} {
 		for _, order := range [][2]report.Status{{c.one, c.other}, {c.other, c.one}} {
 			_, r := write(t, header("a"), began(0), result("a", order[0]), ended, began(1), result("a", order[1]), ended)

@@ -119,12 +119,12 @@ func (l *ledger) report() *report.Report {
 	return &r
 }
 
-// unreached is the outcome of a scenario whose turn has not come.
+// unreached is the outcome of a scenario that has none of its own.
 func (l *ledger) unreached() (report.Status, string) {
 	if len(l.faults) > 0 {
 		return report.Error, report.LostToFault
 	}
-	return report.Skipped, report.NotRun + cmp.Or(l.closed.GaveUp, "the run ended before its turn")
+	return report.Skipped, report.NotRun + cmp.Or(l.closed.GaveUp, "the run ended before it had an outcome")
 }
 
 // gravity orders the outcomes: a scenario takes the gravest of its rounds'.
@@ -134,6 +134,9 @@ func tally(s *report.Scenario, result *Result, round int) {
 	s.Passes += result.Passes
 	s.Trials += result.Passes
 	s.Seconds += result.Seconds
+	if result.Status == "" {
+		return
+	}
 	if result.Status == report.Failed || result.Status == report.Known {
 		s.Trials++
 	}

@@ -138,10 +138,7 @@ func (rd *round) salvage(job spec.Job, outcome spec.Result) {
 	}
 	rd.note(outcome.Last.Sample.Notes...)
 	if gauges := seriesOf(job.Scenario, spec.Result{Ending: spec.Failed, Last: outcome.Last}, rd.site.Rig); len(gauges) > 0 {
-		rd.journal.Add(journal.Entry{Result: &journal.Result{
-			Scenario: job.Scenario.ID, Status: report.Skipped, Reason: report.NotRun + "the run ended during its turn",
-			Seconds: time.Since(rd.jobBegan).Seconds(), Series: gauges,
-		}})
+		rd.journal.Add(journal.Entry{Result: &journal.Result{Scenario: job.Scenario.ID, Seconds: time.Since(rd.jobBegan).Seconds(), Series: gauges}})
 	}
 }
 
