@@ -11,8 +11,8 @@ import (
 // is no secret, and is left readable so that a rig can tell when a prompt would cost money.
 const PaidKey = "sk-"
 
-// secretsIn returns the secret that a command stores, as the board reads it and
-// as it is typed and echoed.
+// secretsIn returns the secret that a command stores, as the board reads it, and
+// the arguments as they are typed and echoed, with whatever quotes and escapes.
 func secretsIn(command string) []string {
 	args := wire.SplitArgs(command)
 	if len(args) < 2 {
@@ -20,10 +20,8 @@ func secretsIn(command string) []string {
 	}
 	switch args[0] {
 	case "set_wifi", "set_feishu_creds", "set_api_key", "set_search_key", "set_tavily_key", "set_amap_key":
-		secret := args[len(args)-1]
-		typed := strings.ReplaceAll(secret, `\`, `\\`)
-		quoted := strings.ReplaceAll(typed, `"`, `\"`)
-		return []string{secret, quoted, strings.ReplaceAll(typed, " ", `\ `), strings.ReplaceAll(quoted, " ", `\ `)}
+		_, typed, _ := strings.Cut(command, args[0])
+		return []string{args[len(args)-1], strings.TrimSpace(typed)}
 	}
 	return nil
 }
