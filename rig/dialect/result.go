@@ -57,17 +57,18 @@ func ReadToolText(text string) Result {
 	_, message, hasMessage := strings.Cut(text, " output_message=")
 	blocked, summary := resultForms().blocked.FindStringSubmatch(text), resultForms().summary.FindStringSubmatch(text)
 
+	// How the text begins decides, since the rest may quote anything.
 	switch {
 	case blocked != nil:
 		result.Fate, result.Text = Blocked, blocked[1]
-	case hasMessage:
-		return ReadOutputMessage(event.Payload(message))
-	case summary != nil:
-		result.Fate, result.Text = fateOf(summary[1]), summary[2]
-	case strings.Contains(text, "OutputMessage wait timed out"):
-		result.Fate = TimedOut
 	case strings.HasPrefix(text, "Error: "):
 		result.Fate = Unsent
+	case summary != nil:
+		result.Fate, result.Text = fateOf(summary[1]), summary[2]
+	case hasMessage && strings.HasPrefix(text, "OK: mesh command completed"):
+		return ReadOutputMessage(event.Payload(message))
+	case strings.Contains(text, "OutputMessage wait timed out"):
+		result.Fate = TimedOut
 	case strings.HasPrefix(text, "OK: queued"):
 		result.Fate = Queued
 	}
