@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
 )
 
 // chip follows the two transistors between a USB bridge and an ESP32.
@@ -59,6 +60,21 @@ func TestAPtyHasNoResetLinesAndIsNotReopenedOnceClosed(t *testing.T) {
 		t.Fatal(err)
 	}
 	if _, err := dial(t.Context()); err == nil || !strings.Contains(err.Error(), "closed") && strings.HasPrefix(slave.Name(), "/dev/pts/") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAPortThatAMonitorHasLockedIsLeftToIt(t *testing.T) {
+	t.Parallel()
+	master, monitor, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = master.Close(), monitor.Close() }()
+	if err := unix.Flock(int(monitor.Fd()), unix.LOCK_EX); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Port(monitor.Name()).Dialer()(t.Context()); err == nil || !strings.Contains(err.Error(), "close the serial monitor") {
 		t.Errorf("got %v", err)
 	}
 }

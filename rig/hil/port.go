@@ -80,7 +80,7 @@ func (p Port) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 		return nil, fmt.Errorf("%w; check the cable, and the name under /dev/serial/by-id", err)
 	case errors.Is(err, fs.ErrPermission):
 		return nil, fmt.Errorf("%w; join the group that owns the device (often dialout), then log in again", err)
-	case errors.Is(err, unix.EBUSY):
+	case errors.Is(err, unix.EBUSY), errors.Is(err, unix.EWOULDBLOCK):
 		return nil, fmt.Errorf("%w; close the serial monitor that has it open", err)
 	}
 	return port, err
@@ -93,6 +93,10 @@ func (p Port) open(ctx context.Context) (io.ReadWriteCloser, error) {
 		return nil, fmt.Errorf("it cannot be opened: %w", err)
 	}
 	defer unix.Close(device)
+	// idf.py monitor, picocom and tio lock a port that anyone can still open, and would take half of its output.
+	if err := unix.Flock(device, unix.LOCK_SH|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+		return nil, fmt.Errorf("it is locked: %w", err)
+	}
 	port, err := console.Serial(string(p))(ctx)
 	if err == nil && !hasResetLines(port) {
 		// A pty stays exclusive after its holder is killed, and would turn the next run away.
