@@ -71,7 +71,7 @@ func (e Endpoint) Ask(ctx context.Context, request Request) (event.Payload, erro
 	defer response.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(response.Body, maxRequestBytes))
 	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("it answered %s: %q", response.Status, answer)
+		err = fmt.Errorf("it answered %s: %.1000q", response.Status, answer)
 	}
 	return event.Payload(answer), err
 }
