@@ -16,6 +16,8 @@ const (
 	// prompt, a log header or a secret.
 	overlap = 256
 	escape  = 0x1b
+	// driverTag is the Wi-Fi driver's, which alone has no space after it.
+	driverTag = "wifi:"
 	// maxEscape is longer than any sequence that the line editor sends.
 	maxEscape = 16
 )
@@ -112,6 +114,14 @@ func (p *parser) endLine() {
 		p.redrawing = false
 		return
 	}
+	// The Wi-Fi driver writes a line in pieces, so another task's can land inside it.
+	if strings.HasSuffix(text[:len(text)-len(log.Text)], driverTag) {
+		if inside, inner := findLog(log.Text); inside >= 0 {
+			log.Text = log.Text[:inside]
+			p.emit(log, 0)
+			log = inner
+		}
+	}
 	p.emit(log, 0)
 	if p.open = p.foreground(text[:at]); len(p.open) >= maxLine {
 		p.emitForeground("")
@@ -192,9 +202,8 @@ func parseLog(text string) (event.Line, bool) {
 		return event.Line{}, false
 	}
 	digits, rest, _ := strings.Cut(header[len("I ("):], ") ")
-	// The Wi-Fi driver, alone, puts no space after its tag.
 	separator := ": "
-	if strings.HasPrefix(rest, "wifi:") && !strings.HasPrefix(rest, "wifi: ") {
+	if strings.HasPrefix(rest, driverTag) && !strings.HasPrefix(rest, driverTag+" ") {
 		separator = ":"
 	}
 	tag, _, found := strings.Cut(rest, separator)

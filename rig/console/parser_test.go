@@ -36,6 +36,9 @@ func TestStreamsAreSeparated(t *testing.T) {
 		"\x1b[0;32mI (9) a: 温度\x1b[0m\r\n":                              {"log 0 I (9) a: 温度"},
 		"heap_W (7) wifi:<ba-del>idx:0, tid:0\r\ninfo\r\n":              {"log 0 W (7) wifi: <ba-del>idx:0, tid:0", "output 5 heap_info"},
 		"I (8) wifi:state: run -> init (0x0)\r\n":                       {"log 0 I (8) wifi: state: run -> init (0x0)"},
+		"W (7) wifi:I (8) a: b\r\n<ba-add>idx:1\r\n":                    {"log 0 W (7) wifi: ", "log 0 I (8) a: b", "output 0 <ba-add>idx:1"},
+		"I (7) wifi:state: run (0x10)I (8) a: b\r\n\r\n":                {"log 0 I (7) wifi: state: run (0x10)", "log 0 I (8) a: b", "output 0 "},
+		"I (7) wifi: SSID I (8) a: b\r\n":                               {"log 0 I (7) wifi: SSID I (8) a: b"},
 		"\x1b[5nType 'help'\r\r\n":                                      {"output 0 Type 'help'"},
 		"\x1b[6n\x00ESPAgent>  h\r\x1b[0KESPAgent>  help\r\x1b[15C\r\n": {"prompt 0 ESPAgent> ", "output 0 help"},
 	} {
@@ -45,7 +48,7 @@ func TestStreamsAreSeparated(t *testing.T) {
 
 // fragments are what a console's streams are made of, whole and broken.
 var fragments = []string{
-	"ESPAgent>  ", "ESPAgent> ", "ESPA", "gent> ", "I (12) tag: ", "E (", "3) ", "x: ", "I", " ", "text", "温", "\xe6", "\r\n", "\n", "\r", "\x00",
+	"ESPAgent>  ", "ESPAgent> ", "ESPA", "gent> ", "I (12) tag: ", "W (4) wifi:", "E (", "3) ", "x: ", "I", " ", "text", "温", "\xe6", "\r\n", "\n", "\r", "\x00",
 	"\x1b", "\x1b[", "\x1b[0K", "\x1b[6n", "\x1b[0;32m", "m",
 }
 
