@@ -12,7 +12,6 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/console"
-	"meshbench/rig/dialect"
 	"meshbench/rig/probe"
 	"meshbench/rig/record"
 )
@@ -52,8 +51,6 @@ type Board struct {
 	// Probe is nil unless the board has a probe port.
 	Probe *probe.Client
 
-	decode   Decoder
-	patterns dialect.Patterns
 	recorder *record.Recorder
 
 	mu       sync.Mutex
@@ -63,7 +60,7 @@ type Board struct {
 
 func (s *Setup) open(ctx context.Context, at Attachment) (*Board, error) {
 	recorder := s.Recorder
-	b := &Board{Attachment: at, decode: s.Decode, patterns: s.Dialect.Patterns, recorder: recorder}
+	b := &Board{Attachment: at, recorder: recorder, monitor: monitor{patterns: s.Dialect.Patterns, decode: s.Decode}}
 	var err error
 	b.Console, err = console.Open(ctx, console.Options{Dial: at.Dial, Name: at.Label, Watch: b.watch}, recorder)
 	if err != nil {
@@ -111,7 +108,7 @@ func (s *Setup) Visit(ctx context.Context, at Attachment, look func(context.Cont
 	ctx, cancel := withPatience(ctx, s.Dialect.Patience)
 	defer cancel()
 	if err := b.identify(ctx); err != nil {
-		return cmp.Or(b.Vitals().stuck(0), b.deaf(err))
+		return b.blame(cmp.Or(b.Vitals().stuck(0), b.deaf(err)), 0)
 	}
 	return look(ctx, b)
 }

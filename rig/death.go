@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"bytes"
 	"fmt"
 
 	"meshbench/firmware/wire"
@@ -12,9 +13,19 @@ const lastOutput = 600
 
 // Death is the event for an emulated node that ended by itself.
 func Death(role wire.Role, status string, output []byte) event.Event {
+	from := max(0, len(output)-lastOutput)
+	// A Go program's trace begins with what matters.
+	if at := bytes.Index(output, []byte("panic: ")); at >= 0 {
+		from = min(from, at)
+	}
 	detail := "the node ended with " + status
 	if len(output) > 0 {
-		detail += fmt.Sprintf(", and its last output was %q", output[max(0, len(output)-lastOutput):])
+		detail += fmt.Sprintf(", and its last output was %.*q", lastOutput, output[from:])
 	}
 	return event.Event{Origin: event.Node, Board: role, Incident: &event.Incident{Kind: event.PowerOff, Detail: detail}}
 }
+
+// deathError ends a wait for a node that has ended.
+type deathError struct{ *event.Incident }
+
+func (e deathError) Error() string { return e.Detail }

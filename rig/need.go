@@ -73,7 +73,7 @@ var offers = map[Need]offer{
 	NeedFixtures:    {"the scenarios' files in flash", func(r *Rig) bool { return r.Fixtures }},
 	NeedMeshKey:     {"a mesh key", func(r *Rig) bool { return r.MeshKey != "" }},
 	NeedPreviousKey: {"a previous mesh key", func(r *Rig) bool { return r.PreviousKey != "" }},
-	NeedGateway:     {"the address of the WebSocket gateway", func(r *Rig) bool { return r.hasAgent() && r.Board(wire.Coordinator).Gateway != "" }},
+	NeedGateway:     {"the address of the WebSocket gateway, in a build that has one", (*Rig).hasGateway},
 	NeedFeishu:      {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.hasAgent() && r.Feishu != nil }},
 	NeedClock:       {"a Coordinator that reaches its time server", func(r *Rig) bool { return r.hasAgent() && !r.Board(wire.Coordinator).Vitals().NoClock }},
 	NeedAnyPin:      {"a list of pins in the scenario, or any_pin in the rig file, as a step could change anything", func(r *Rig) bool { return r.AnyPin }},
@@ -114,6 +114,11 @@ func (r *Rig) Forbids(pins ...int) string {
 func (r *Rig) hasAgent() bool {
 	board := r.Board(wire.Coordinator)
 	return board != nil && board.Vitals().Ready
+}
+
+func (r *Rig) hasGateway() bool {
+	board := r.Board(wire.Coordinator)
+	return r.hasAgent() && board.Gateway != "" && !board.Vitals().NoGateway
 }
 
 // HasHardReset reports whether the board can be restarted when it has hung.

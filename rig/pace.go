@@ -6,8 +6,9 @@ import (
 	"time"
 )
 
-// subackPasses is how many passes of its loop a node needs after subscribing.
-const subackPasses = 8
+// subackPasses is how many passes of its loop a node needs after subscribing:
+// one for each topic, of which a Coordinator has up to ten.
+const subackPasses = 10
 
 // pacer remembers when the mesh was last put to work.
 type pacer struct {
@@ -69,15 +70,4 @@ func (r *Rig) Used(actions ...string) {
 	for _, action := range actions {
 		p.byAction[action] = p.command
 	}
-}
-
-// Sleep waits out a span that the firmware's own timing calls for.
-func Sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return context.Cause(ctx)
 }

@@ -119,7 +119,18 @@ func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
 		}
 	}
 	r.Recorder.Note(event.Event{Origin: event.Harness, Mark: r.wiring().Mark()})
+	r.recallCrashes()
 	return r, r.survey(ctx)
+}
+
+// recallCrashes records again the crashes from which boards recovered while they
+// first booted, since only what follows the wiring's mark is judged.
+func (r *Rig) recallCrashes() {
+	for _, board := range r.boards {
+		if crash := board.Vitals().Crash; crash != "" {
+			r.Recorder.Note(event.Event{Origin: event.Node, Board: board.Identity().Role, Incident: &event.Incident{Kind: event.Crash, Detail: crash}})
+		}
+	}
 }
 
 func (r *Rig) wiring() event.Wiring {

@@ -21,12 +21,10 @@ func (r *Rig) survey(ctx context.Context) error {
 	if coordinator == nil {
 		coordinator = r.boards[0]
 	}
-	cursor := r.Recorder.Cursor()
-	var survey dialect.Survey
-
 	patient, cancel := r.Patiently(ctx, 0)
 	defer cancel()
-	_, err := coordinator.Console.Run(patient, "heap_info")
+	heap, err := coordinator.Console.Run(patient, "heap_info")
+	survey := dialect.Survey{Transcript: heap.Text()}
 	if err == nil && r.Lacks(NeedCoordinator, NeedGuardian) == "" {
 		err = r.surveyCommand(patient, coordinator, &survey)
 	}
@@ -36,22 +34,6 @@ func (r *Rig) survey(ctx context.Context) error {
 	if err != nil {
 		r.Spoil("the survey failed: " + err.Error())
 	}
-
-	events, _ := cursor.Rest()
-	var transcript strings.Builder
-	for _, e := range events {
-		fmt.Fprintln(&transcript, e)
-		if e.Line != nil && e.Line.Kind == event.Log {
-			sent := r.Dialect.Patterns.Published.FindStringSubmatch(e.Line.Text)
-			if len(sent) > 2 && strings.HasSuffix(sent[1], string(wire.RoleCommand(wire.Sensor))) {
-				survey.CommandsSent++
-				if survey.Took > 0 {
-					r.Accepted = event.Payload(sent[2])
-				}
-			}
-		}
-	}
-	survey.Transcript = transcript.String()
 	r.Dialect.Learn(survey)
 	r.adjustDialect()
 	return context.Cause(ctx)
@@ -62,16 +44,40 @@ func (r *Rig) surveyCommand(ctx context.Context, coordinator *Board, survey *dia
 		return err
 	}
 	defer r.Used(surveyAction)
+	id, cursor := "s"+rand.Text()[:9], r.Recorder.Cursor()
 	reply, err := coordinator.Console.Run(ctx, fmt.Sprintf(
-		`tool_exec mesh_send_command {"action":%q,"command_id":"s%s","async":false,"ttl_ms":3000}`, surveyAction, rand.Text()[:9]))
-	if err != nil {
-		return err
-	}
+		`tool_exec mesh_send_command {"action":%q,"command_id":%q,"async":false,"ttl_ms":3000}`, surveyAction, id))
 	if strings.Contains(reply.Text(), "mesh command completed") {
 		survey.Took = reply.Ended - reply.Sent
 	}
-	// Repeats can come after the result.
-	return Sleep(ctx, 2*r.Dialect.LoopPeriod)
+	if err == nil {
+		// Repeats can come after the result.
+		err = Sleep(ctx, 2*r.Dialect.LoopPeriod)
+	}
+
+	events, _ := cursor.Rest() // what is left after an overrun is all there is to go by
+	for _, e := range events {
+		// On a shared broker, other people's nodes speak other dialects.
+		if text := e.String(); strings.Contains(text, id) {
+			survey.Transcript += "\n" + text
+			r.surveyPublish(e, survey)
+		}
+	}
+	return err
+}
+
+// surveyPublish takes note of a log line in which the survey's command is sent.
+func (r *Rig) surveyPublish(e *event.Event, survey *dialect.Survey) {
+	if e.Line == nil || e.Line.Kind != event.Log {
+		return
+	}
+	sent := r.Dialect.Patterns.Published.FindStringSubmatch(e.Line.Text)
+	if sent != nil && strings.HasSuffix(sent[1], string(wire.RoleCommand(wire.Sensor))) {
+		survey.CommandsSent++
+		if survey.Took > 0 {
+			r.Accepted = event.Payload(sent[2])
+		}
+	}
 }
 
 // surveyClimate finds out whether the Sensor has its AHT20, unless a probe

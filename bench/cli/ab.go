@@ -33,6 +33,12 @@ func (c *abCommand) Run(ctx context.Context, streams Streams, catalogue Catalogu
 	if lab.Kind(configs[0].Lab.Describe().Rig.Kind) == lab.HIL {
 		stateCost(streams, configs[0].Plan, pairs)
 	}
+	// Another run between two turns would leave its own build, and its own delay, in the pair.
+	release, err := lab.Reserve(ctx, withoutModel(configs[0].Lab), withoutModel(configs[1].Lab))
+	if err != nil {
+		return err
+	}
+	defer release()
 	runs, err := runner.OpenBoth(ctx, configs)
 	if err != nil {
 		return badInput(err)

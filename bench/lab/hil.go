@@ -3,14 +3,9 @@ package lab
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/url"
-	"sync"
 	"time"
 
 	"meshbench/bench/kernel"
-	"meshbench/bench/rigfile"
-	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/dialect"
@@ -35,10 +30,7 @@ type hilLab struct {
 	// install is nil unless the boards are to be flashed.
 	install     *installation
 	description Description
-
-	mu           sync.Mutex
-	reservations int
-	unlock       func()
+	reservation *reservation
 }
 
 func newHIL(request Request) (*hilLab, error) {
@@ -51,7 +43,7 @@ func newHIL(request Request) (*hilLab, error) {
 	case request.Timing != "" || len(request.Roles) > 0:
 		return nil, errors.New("--timing and --roles are for emulated nodes; with --rig hil the boards have their own")
 	}
-	l := &hilLab{request: request, base: rig.Setup{
+	l := &hilLab{request: request, reservation: new(reservation), base: rig.Setup{
 		Dialect: dialect.ForBoards(), Adjust: file.Adjust,
 		Fixtures: file.Fixtures, Pins: file.Pins, AnyPin: file.AnyPin, Jumper: file.Jumper,
 	}}
@@ -75,56 +67,8 @@ func newHIL(request Request) (*hilLab, error) {
 	return l, nil
 }
 
-func attachment(i int, port hil.Port, board rigfile.Board, dir string) rig.Attachment {
-	at := rig.Attachment{
-		Name: string(port), Label: wire.Role(fmt.Sprintf("board-%d", i+1)), Dial: port.Dialer(),
-		ProbeAddress: board.Probe, Gateway: board.Gateway,
-		Resets: []rig.Reset{hil.ConsoleRestart(), hil.ResetLines()},
-	}
-	command := func(line string) hil.Command { return hil.Command{Line: line, Dir: dir} }
-	switch power := board.Power; {
-	case power.Cycle != "":
-		at.Resets = append(at.Resets, hil.Cycle(command(power.Cycle)))
-	case power.On != "":
-		at.Power = &hil.Switch{OnCommand: command(power.On), OffCommand: command(power.Off), Rest: valueOr(power.Rest, time.Second)}
-		at.Resets = append(at.Resets, rig.PowerCycle(at.Power))
-	}
-	return at
-}
-
-func valueOr[T any](value *T, fallback T) T {
-	if value == nil {
-		return fallback
-	}
-	return *value
-}
-
 // Describe implements Lab.
 func (l *hilLab) Describe() Description { return l.description }
-
-// Reserve keeps other processes off a lab's boards until release is called, if
-// it has any that they could reach. A lab also reserves them while it is up.
-func Reserve(ctx context.Context, chosen Lab) (release func(), err error) {
-	l, shared := chosen.(*hilLab)
-	if !shared {
-		return func() {}, nil
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.reservations == 0 {
-		if l.unlock, err = hil.Lock(ctx, l.request.File.Ports(), l.request.WaitForLock, l.request.Progress); err != nil {
-			return nil, err
-		}
-	}
-	l.reservations++
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if l.reservations--; l.reservations == 0 {
-			l.unlock()
-		}
-	}, nil
-}
 
 // Services implements Lab.
 func (l *hilLab) Services(site *Site) []kernel.Service {
@@ -160,38 +104,6 @@ func (l *hilLab) Services(site *Site) []kernel.Service {
 	return append(services, l.ports(), attach)
 }
 
-func (l *hilLab) ports() kernel.Service {
-	var release func()
-	service := critical(portsService, nil,
-		func(ctx context.Context) (err error) {
-			if release, err = Reserve(ctx, l); err != nil {
-				return err
-			}
-			if err = l.powerUp(ctx); err != nil {
-				release()
-			}
-			return err
-		},
-		func(context.Context) error { release(); return nil })
-	service.Timeout = l.request.WaitForLock + attachTimeout
-	return service
-}
-
-// powerUp brings back the port of a board that a killed run left switched off.
-func (l *hilLab) powerUp(ctx context.Context) error {
-	for i, port := range l.request.File.Ports() {
-		if !port.Missing() || l.request.File.Boards[i].Power == (rigfile.Power{}) {
-			continue
-		}
-		resets := l.base.Attachments[i].Resets
-		if err := resets[len(resets)-1].Do(ctx, nil); err != nil {
-			return fmt.Errorf("%s: %w", port, err)
-		}
-		port.Await(ctx, l.base.Dialect.Patience)
-	}
-	return nil
-}
-
 func (l *hilLab) attach(ctx context.Context, site *Site) (err error) {
 	l.description.Notes, site.Setup.Broker = nil, site.Broker
 	if site.Rig, err = rig.Attach(ctx, site.Setup); err != nil {
@@ -204,48 +116,9 @@ func (l *hilLab) attach(ctx context.Context, site *Site) (err error) {
 	return nil
 }
 
-// observe is the first look at the booted boards, before anything is asked of them.
-func (l *hilLab) observe(ctx context.Context, site *Site, boards []*rig.Board) (*mqtt.Observer, error) {
-	if err := errors.Join(l.install.confirm(boards), hil.CheckMesh(boards)); err != nil {
-		return nil, err
+func valueOr[T any](value *T, fallback T) T {
+	if value == nil {
+		return fallback
 	}
-	file, heartbeat := l.request.File, l.base.Dialect.Heartbeat
-	broker := hil.Broker{
-		URL: &url.URL{Scheme: "mqtt", Host: file.Serve.Broker}, Private: true,
-		Heartbeat: heartbeat, ListenFirst: valueOr(file.ListenFirst, heartbeat+heartbeat/5),
-	}
-	switch {
-	case file.Broker != "":
-		broker.URL, _ = url.Parse(file.Broker) // the file has been checked
-		broker.Private = file.Private
-		password, _ := broker.URL.User.Password()
-		site.Setup.Recorder.Conceal(password)
-	case file.Serve.Broker == "":
-		l.note("MQTT was not watched, as the rig file names no broker.")
-		return nil, nil
-	}
-	observer, caveat, err := broker.Join(ctx, boards, site.Setup.Recorder)
-	if err != nil {
-		return nil, err
-	}
-	if caveat != "" {
-		l.note("The broker was only listened to: %s.", caveat)
-	}
-	if err := site.announce("mqtt://"+broker.URL.Host, boards[0].Identity().Prefix); err != nil {
-		return nil, errors.Join(err, observer.Close(ctx))
-	}
-	return observer, nil
-}
-
-// chooseLLM keeps the scripted model only if the agent is shown to reach it.
-func (l *hilLab) chooseLLM(ctx context.Context, r *rig.Rig) error {
-	if r.Lacks(rig.NeedLLM) != "" {
-		return nil
-	}
-	if why := hil.PaidRoute(r); why != "" {
-		l.note("The scripted LLM was not used: %s.", why)
-		r.LLM = nil
-		return nil
-	}
-	return hil.CheckRoute(ctx, r)
+	return *value
 }

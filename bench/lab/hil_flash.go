@@ -119,14 +119,14 @@ func (in *installation) confirm(boards []*rig.Board) error {
 	return errors.Join(errs...)
 }
 
-// blame holds a boot loop against the firmware if it is the flashed build that
-// panics. Any other could be the bench's doing.
+// blame holds a crash at boot against the firmware if it is the flashed build
+// that crashed. Any other could be the bench's doing.
 func (in *installation) blame(err error) error {
-	loop, looping := errors.AsType[rig.BootLoopError](err)
-	if in == nil || !looping || loop.Crash == "" || strings.Contains(loop.Crash, rig.Brownout) {
+	crash, crashed := errors.AsType[rig.CrashError](err)
+	if in == nil || !crashed {
 		return err
 	}
-	if _, ours := in.booted(loop.ELFHash); !ours {
+	if _, ours := in.booted(crash.ELFHash); !ours {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrFirmware, err)

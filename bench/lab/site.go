@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -143,12 +144,15 @@ func (s *Site) feishuOn(address string) kernel.Service {
 		func(context.Context) error { return s.Setup.Feishu.Close() })
 }
 
-// rigAfter attaches the boards once the named services have completed the Setup.
+// rigAfter attaches emulated nodes once the named services have completed the Setup.
 func (s *Site) rigAfter(needs ...string) kernel.Service {
 	return critical(RigService, append([]string{recorderService}, needs...),
 		func(ctx context.Context) (err error) {
 			s.Setup.Broker = s.Broker
 			s.Rig, err = rig.Attach(ctx, s.Setup)
+			if _, crashed := errors.AsType[rig.CrashError](err); crashed {
+				return fmt.Errorf("%w: %w", ErrFirmware, err)
+			}
 			return err
 		},
 		func(ctx context.Context) error { return s.Rig.Close(ctx) })

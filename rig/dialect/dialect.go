@@ -59,6 +59,8 @@ type Patterns struct {
 	// could not set its clock at boot.
 	WiFiLost *regexp.Regexp `yaml:"wifi_lost"`
 	NoClock  *regexp.Regexp `yaml:"no_clock"`
+	// NoGateway tells that a board was built without its WebSocket gateway.
+	NoGateway *regexp.Regexp `yaml:"no_gateway"`
 	// Connected captures the broker's host:port.
 	Connected  *regexp.Regexp `yaml:"connected"`
 	Subscribed *regexp.Regexp `yaml:"subscribed"` // captures the topic
@@ -96,6 +98,7 @@ func ForBoards() Dialect {
 }
 
 const idleLogs = `^(?:MQTT publish \S+/(?:state|telemetry): |(?:Environment|Presence|SGP30)\b[\w -]*(?:monitor|ESP-NOW)|` +
+	`env values -> |presence OUT gpio=|sent \d+ bytes: env:|Coordinator MQTT housekeeping deferred|` +
 	`Boot servo demo|skip MQTT telemetry|MQTT (?:TCP )?connect failed|.*(?:"type":"(?:state|telemetry)"|watchdog_node_))`
 
 const excuses = `^(?:模型服务这次调用失败了|我已经执行了相关步骤，但|我已经开始处理这个问题，但|我已完成联网搜索，但|` +
@@ -110,6 +113,7 @@ func ForInstantNodes() Dialect {
 			NoMQTT:     regexp.MustCompile(`^Sensor MQTT disabled`),
 			WiFiLost:   regexp.MustCompile(`^Disconnected \(reason=(?:[^8]|8\d)`), // 8 is the board's own leaving
 			NoClock:    regexp.MustCompile(`^SNTP time sync (?:not ready|start failed)`),
+			NoGateway:  regexp.MustCompile(`^Local WebSocket chat gateway disabled`),
 			Connected:  regexp.MustCompile(`^MQTT connected to (\S+)`),
 			Subscribed: regexp.MustCompile(`^MQTT subscribe (\S+)`),
 			Published:  regexp.MustCompile(`^MQTT publish (\S+): (.*)`),
@@ -133,7 +137,7 @@ func ForInstantNodes() Dialect {
 
 // Survey is what the Coordinator showed of itself.
 type Survey struct {
-	// Transcript is all that it printed for heap_info and one mesh command.
+	// Transcript is its reply to heap_info, and all that was seen of one mesh command.
 	Transcript string
 	// CommandsSent is how often it published that command.
 	CommandsSent int

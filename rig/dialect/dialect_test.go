@@ -34,3 +34,20 @@ func TestAnExcuseIsNoAnswer(t *testing.T) {
 		NewWithT(t).Expect(dialect.ForBoards().Patterns.Excuse.MatchString(reply)).To(Equal(excuse), reply)
 	}
 }
+
+func TestWhatABoardLogsByTheClockIsIdle(t *testing.T) {
+	const reading = "co2=400,temp_x10=231,hum_x10=455,lux_x10=1200,raw=144,warmup=0"
+	for message, idle := range map[string]bool{
+		"presence OUT gpio=13 level=0": true,
+		"Presence monitor: OK: presence sensor on OUT=GPIO13 -> present=false level=LOW source=digital_out": true,
+		"env values -> temp_x10=231 hum_x10=455 co2=400 tvoc=0 lux_x10=1200 raw=144 status=aht=ESP_OK":      true,
+		"Environment monitor: " + reading + " [aht=ESP_OK sgp30=ESP_OK gy30=ESP_OK]":                        true,
+		"sent 67 bytes: env:" + reading:                                                                       true,
+		"Environment fallback ESP-NOW send failed: ESP_ERR_ESPNOW_IF":                                         true,
+		"Coordinator MQTT housekeeping deferred during active LLM window: periodic_state":                     true,
+		`MQTT inbound espagent/nodes/n/state: {"node_id":"n","type":"state","state":"online"}`:                true,
+		"Mesh sensor command executed: id=c1 action=read_temperature_humidity status=ESP_OK result=OK: AHT20": false,
+	} {
+		NewWithT(t).Expect(dialect.ForBoards().Patterns.Idle.MatchString(message)).To(Equal(idle), message)
+	}
+}

@@ -65,16 +65,14 @@ func (b Broker) Join(ctx context.Context, boards []*rig.Board, recorder *record.
 	return observer, caveat, nil
 }
 
+// hear waits for any one of the boards: CheckMesh has shown that they share a
+// broker, and a Coordinator may put its heartbeat off for as long as it is busy.
 func (b Broker) hear(ctx context.Context, cursor record.Cursor, boards []*rig.Board) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*b.Heartbeat)
 	defer cancel()
-	for len(boards) > 0 {
-		e, err := cursor.Next(ctx)
-		if err != nil {
-			return fmt.Errorf("%s is connected to the broker %s, and is not heard on the rig file's, %s; name the boards' broker, or make a lab build for yours",
-				boards[0], boards[0].Vitals().Broker, b.URL.Host)
-		}
-		boards = slices.DeleteFunc(boards, func(board *rig.Board) bool { return sentBy(board, e) })
+	if _, err := cursor.Find(ctx, func(e *event.Event) bool { return sentByAny(boards, e) }); err != nil {
+		return fmt.Errorf("%s is connected to the broker %s, and is not heard on the rig file's, %s; name the boards' broker, or make a lab build for yours",
+			boards[0], boards[0].Vitals().Broker, b.URL.Host)
 	}
 	return nil
 }
@@ -82,9 +80,7 @@ func (b Broker) hear(ctx context.Context, cursor record.Cursor, boards []*rig.Bo
 func (b Broker) findForeigner(ctx context.Context, cursor record.Cursor, boards []*rig.Board) string {
 	ctx, cancel := context.WithTimeout(ctx, b.ListenFirst)
 	defer cancel()
-	e, err := cursor.Find(ctx, func(e *event.Event) bool {
-		return announcer(e) != "" && !slices.ContainsFunc(boards, func(board *rig.Board) bool { return sentBy(board, e) })
-	})
+	e, err := cursor.Find(ctx, func(e *event.Event) bool { return announcer(e) != "" && !sentByAny(boards, e) })
 	if err != nil {
 		return ""
 	}
@@ -102,6 +98,10 @@ func announcer(e *event.Event) string {
 		return id
 	}
 	return ""
+}
+
+func sentByAny(boards []*rig.Board, e *event.Event) bool {
+	return slices.ContainsFunc(boards, func(board *rig.Board) bool { return sentBy(board, e) })
 }
 
 // sentBy tells a board from a namesake, as all stock builds have the same ids,

@@ -3,16 +3,20 @@ package hiltest
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/onsi/gomega"
 
+	"meshbench/bench/benchtest"
 	"meshbench/bench/runner"
 	"meshbench/firmware/standin"
 	"meshbench/reports/report"
+	"meshbench/rig/hil"
 )
 
 // The stand-in's ELF file holds just the version.
@@ -44,6 +48,31 @@ func TestFlashing(t *testing.T) {
 		g.Expect(got.Verdict().Outcome).To(equal(report.RunPassed))
 		g.Expect(strings.Contains(flashOf(sensor), "files of new-sensor")).To(equal(true))
 		g.Expect(got.Metrics).To(gomega.ContainElement(gomega.HaveField("Name", "image/sensor/size")))
+	})
+	t.Run("two builds take turns with nobody in between", func(t *testing.T) {
+		g, board, out := gomega.NewWithT(t), newSheetBoard(t, "edge", ""), t.TempDir()
+		board.change(func() {
+			board.flashed = func() string {
+				return bootOf(regexp.MustCompile(`build-[ab]`).FindString(flashOf(board))) + readyText
+			}
+		})
+		intrude := command(t, func() {
+			if release, err := hil.Lock(t.Context(), []hil.Port{hil.Port(board.name)}, 0, io.Discard); err == nil {
+				release()
+				t.Error("the board was free")
+			}
+		})
+		rigFile := writeRigFile(t, "boards: [{port: %s}]\nhooks: {before_run: %[2]s, before_round: %[2]s, after_run: %[2]s}\n%s", board.name, intrude, quick)
+		standin.Write(t, out, map[string]string{"cases.jsonl": `{"id":"heap","mode":"serial","command":"heap_info","expect_any":["Total free"]}`})
+
+		exit := benchtest.Start(t, "ab", standin.Build(t, t.TempDir(), "build-a"), standin.Build(t, t.TempDir(), "build-b"),
+			"--rig=hil", "--config", rigFile, "--cases", filepath.Join(out, "cases.jsonl"), "--rounds=2", "--samples=1", "--out", out).Exit()
+		for _, side := range []string{"a", "b"} {
+			got, err := report.Read(filepath.Join(out, side))
+			g.Expect(err).NotTo(gomega.HaveOccurred(), exit.String())
+			g.Expect(got.Rig.Nodes).To(mention("version build-" + side))
+			g.Expect(result{Report: got}.scenario("cases/heap").Passes).To(equal(2), exit.String())
+		}
 	})
 	t.Run("no role is guessed", func(t *testing.T) {
 		g := gomega.NewWithT(t)

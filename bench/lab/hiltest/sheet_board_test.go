@@ -46,6 +46,8 @@ type sheetBoard struct {
 	// boot is all that the next boot prints. Without a prompt in it, the board hangs.
 	boot string
 	hung bool
+	// flashed, if set, gives boot afresh at each reset.
+	flashed func() string
 	// smart is set while the board runs on from a boot under a terminal.
 	smart bool
 	// fatal, if set, is a command on which it panics.
@@ -76,6 +78,9 @@ func (b *sheetBoard) received() (commands []string) {
 
 // reset must be called within change.
 func (b *sheetBoard) reset(say func(string)) {
+	if b.flashed != nil {
+		b.boot = b.flashed()
+	}
 	b.hung, b.smart = !strings.Contains(b.boot, prompt), false
 	say(b.boot)
 }

@@ -64,6 +64,39 @@ func TestABoardThatItsWiFiDropsIsARigFault(t *testing.T) {
 		gomega.HaveField("Status", report.Error), gomega.HaveField("Reason", contain("BEACON_TIMEOUT")), gomega.HaveField("Passes", 1)))
 }
 
+func TestABoardThatDoesNotGetBackOnItsWiFiIsARigFault(t *testing.T) {
+	t.Parallel()
+	g, board := gomega.NewWithT(t), newSheetBoard(t, "edge", stockBoot)
+	routerFails := spec.It("router", "outlives its router").Do(func(t *step.Trial) {
+		board.change(func() { board.boot = romText + onboardingText })
+		t.RestartAfter("the router is down")
+	})
+	again := routerFails
+	again.ID = "again"
+	got := runScenarios(t, writeRigFile(t, "boards: [{port: %q}]\n%s", board.name, quick), "", routerFails, again)
+	g.Expect(got.Faults).To(mention(board.name, "did not get back on its Wi-Fi"))
+}
+
+func TestABusyCoordinatorNeedNotBeHeardOnTheBroker(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	// Under another id, it is as good as silent.
+	renamed := []string{"connected to " + b.broker, "connected to mqtt.example:1883", "esp32s3-coordinator-01", "esp32s3-coordinator-02"}
+	for _, board := range b.boards {
+		board.onOutput(strings.NewReplacer(renamed...).Replace)
+	}
+	b.Expect(b.runs(0, statusLight).Notes).To(mention("only listened to"))
+}
+
+func TestAStrangersDialectIsNotLearned(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, func(env *wire.NodeEnv) { env.Release = "ref" })
+	b.board(wire.Coordinator).onOutput(before("Policy check requested",
+		`I (900) sensor_mqtt: Policy decision received: {"command_id":"theirs","risk_score":25,"nonce":"n"}`+"\r\n"))
+	got := start(t, b.rigFile(), statusLight, "policy/risk-score").judged()
+	b.Expect(got.scenario("policy/risk-score").Status).To(equal(report.Skipped))
+}
+
 func TestAKeyTooLongToShowIsNotSpent(t *testing.T) {
 	t.Parallel()
 	b := benchOn(t, embeddedBroker(t), []wire.Role{wire.Coordinator})

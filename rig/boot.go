@@ -1,0 +1,125 @@
+package rig
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"meshbench/rig/console"
+	"meshbench/rig/record"
+)
+
+// bootLoop is the number of boots after one reset that counts as a loop.
+const bootLoop = 3
+
+var (
+	errNoBoot   = errors.New("it did not boot")
+	errInLoader = errors.New("it sits in the ROM loader, waiting for download; release BOOT and press RESET")
+	errBootLoop = errors.New("it is in a boot loop")
+)
+
+// CrashError tells of firmware that began to boot, and crashed before it was ready.
+type CrashError struct {
+	// ELFHash is the build's, as its boot lines gave it.
+	ELFHash string
+	Err     error
+}
+
+func (e CrashError) Error() string { return e.Err.Error() }
+func (e CrashError) Unwrap() error { return e.Err }
+
+// boot resets a board, and waits until it is ready.
+func (r *Rig) boot(ctx context.Context, b *Board, reset Reset) (err error) {
+	cursor := r.Recorder.Cursor()
+	before := b.ExpectReset()
+	defer func() { err = b.blame(err, before) }()
+	if b.Probe != nil {
+		b.Probe.Close()
+	}
+	noBoot := func(err error) error { return fmt.Errorf("%w after %s: %w", errNoBoot, reset.Name, err) }
+
+	if err = reset.Do(ctx, b); err == nil {
+		began, cancel := r.Patiently(ctx, 0)
+		defer cancel()
+		err = b.await(began, &cursor, func(v Vitals) bool { return v.Boots > before })
+	}
+	switch {
+	case err != nil && b.Console.Port() == nil:
+		return noBoot(fmt.Errorf("its port has gone, and did not return: %w", err))
+	case err != nil:
+		return noBoot(err)
+	}
+
+	ctx, cancel := withPatience(ctx, r.Dialect.BootPatience)
+	defer cancel()
+	for {
+		// A board can get as far as ready, and still be in a loop.
+		switch err := r.greet(ctx, b, &cursor, before); {
+		case errors.Is(err, errInLoader):
+			return noBoot(err)
+		case !errors.Is(err, console.ErrReset):
+			return err
+		}
+	}
+}
+
+// greet waits for a booting board to settle, and learns who it is.
+func (r *Rig) greet(ctx context.Context, b *Board, cursor *record.Cursor, before int) error {
+	err := b.await(ctx, cursor, func(v Vitals) bool { return v.stuck(before) != nil || v.settled() })
+	switch v := b.Vitals(); {
+	case v.stuck(before) != nil:
+		return v.stuck(before)
+	case err != nil && !v.Ready:
+		return fmt.Errorf("it booted but did not become ready: %w%s", err, v.lastWarning())
+	case err != nil:
+		return fmt.Errorf("it is ready but did not subscribe to MQTT: %w%s", err, v.lastWarning())
+	case v.NoWiFi && v.wasReady:
+		// Going on without it would skip its scenarios, and pass on fewer.
+		return errors.New("it did not get back on its Wi-Fi")
+	}
+
+	ctx, cancel := r.Patiently(ctx, 0)
+	defer cancel()
+	if err := b.identify(ctx); err != nil {
+		return cmp.Or(b.Vitals().stuck(before), b.deaf(err))
+	}
+	if b.Probe != nil {
+		return b.Probe.Flush(ctx)
+	}
+	return nil
+}
+
+// blame adds its crash to the failure of a board that had booted so often
+// before, and makes it a CrashError if the firmware and not the bench gave way.
+func (b *Board) blame(err error, boots int) error {
+	v := b.Vitals()
+	if err == nil || v.Boots == boots {
+		return err
+	}
+	if v.Crash != "" {
+		err = fmt.Errorf("%w: %s", err, v.Crash)
+	}
+	if _, died := errors.AsType[deathError](err); v.brownedOut() || v.Crash == "" && !died {
+		return err
+	}
+	return CrashError{ELFHash: v.ELFHash, Err: err}
+}
+
+// stuck names what has kept a board from starting since it had booted so often.
+func (v Vitals) stuck(boots int) error {
+	switch {
+	case v.InLoader:
+		return errInLoader
+	case v.Boots >= boots+bootLoop:
+		return errBootLoop
+	}
+	return nil
+}
+
+func (v Vitals) lastWarning() string {
+	if v.Warning == "" {
+		return ""
+	}
+	return fmt.Sprintf("; its last warning was %q", v.Warning)
+}

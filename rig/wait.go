@@ -1,0 +1,97 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"meshbench/rig/event"
+	"meshbench/rig/record"
+)
+
+// lastWords is the time that a dead node's console is given to drain.
+const lastWords = 250 * time.Millisecond
+
+// ErrSilence is the cause of a wait that ran out of patience.
+var ErrSilence = errors.New("nothing came")
+
+func withPatience(ctx context.Context, patience time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, patience, fmt.Errorf("%w within %s", ErrSilence, patience))
+}
+
+// Patiently bounds a wait by the dialect's patience plus extra. When that runs
+// out, the context's cause is ErrSilence.
+func (r *Rig) Patiently(ctx context.Context, extra time.Duration) (context.Context, context.CancelFunc) {
+	return withPatience(ctx, r.Dialect.Patience+extra)
+}
+
+// Sleep waits out a span that the firmware's own timing calls for.
+func Sleep(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// AwaitBroker waits until the harness is watching the mesh again.
+func (r *Rig) AwaitBroker(ctx context.Context) error {
+	ctx, cancel := r.Patiently(ctx, 0)
+	defer cancel()
+	for cursor := r.Recorder.Cursor(); r.Mesh != nil && !r.Mesh.Connected(); {
+		if _, err := cursor.Next(ctx); err != nil {
+			return fmt.Errorf("the broker did not come back: %w", err)
+		}
+	}
+	return nil
+}
+
+// AwaitRejoin waits until a board that had made so many connections to the
+// broker has made another, and has subscribed.
+func (r *Rig) AwaitRejoin(ctx context.Context, b *Board, connections int) error {
+	// It notices a dead link at its next heartbeat, and pauses as long between attempts.
+	ctx, cancel := r.Patiently(ctx, 2*r.Dialect.Heartbeat)
+	defer cancel()
+	cursor := r.Recorder.Cursor()
+	return b.await(ctx, &cursor, func(v Vitals) bool { return v.Connections > connections && v.Subscribed })
+}
+
+// await waits for a state of the board, and gives up if its node exits.
+func (b *Board) await(ctx context.Context, cursor *record.Cursor, reached func(Vitals) bool) error {
+	for !reached(b.Vitals()) {
+		switch e, err := cursor.Next(ctx); {
+		case errors.Is(err, record.ErrOverrun):
+			*cursor = b.recorder.Cursor()
+		case err != nil:
+			return err
+		case e.Incident != nil && e.Incident.Kind == event.PowerOff && e.Origin == event.Node && e.Board == b.Label:
+			time.Sleep(lastWords)
+			return deathError{e.Incident}
+		}
+	}
+	return nil
+}
+
+// Mute reports whether a silent board is still alive on MQTT, in which case the
+// fault is in its console link and not in its firmware.
+func (r *Rig) Mute(ctx context.Context, b *Board) bool {
+	heard := b.Vitals().HeardAt
+	if r.Mesh == nil || r.Recorder.Now()-heard < r.Dialect.Patience/2 {
+		return false
+	}
+	// A node logs what it publishes, so a live console shows the heartbeat too.
+	ctx, cancel := context.WithTimeout(ctx, r.Dialect.Heartbeat+time.Second)
+	defer cancel()
+	alive := false
+	for cursor := r.Recorder.Cursor(); b.Vitals().HeardAt == heard; {
+		e, err := cursor.Next(ctx)
+		if err != nil {
+			return alive
+		}
+		alive = alive || e.Message != nil && e.Origin == event.Node && e.Message.Payload.Text("node_id") == b.Identity().NodeID
+	}
+	return false
+}
