@@ -32,10 +32,14 @@ type Result struct {
 	Text string
 }
 
-var resultForms = sync.OnceValue(func() (forms struct{ commandID, blocked, summary *regexp.Regexp }) {
+// How a text begins decides its form, since the rest may quote anything.
+var resultForms = sync.OnceValue(func() (forms struct{ commandID, blocked, message, summary, timedOut *regexp.Regexp }) {
+	const completed = `(?s)^\w+: mesh command completed command_id=\S+ `
 	forms.commandID = regexp.MustCompile(`command_id=([^\s;]+)`)
 	forms.blocked = regexp.MustCompile(`(?s)^Error: Guardian policy blocked .*? reason=(.*?)(?: decision=.*)?$`)
-	forms.summary = regexp.MustCompile(`(?s)^OK: mesh command completed command_id=\S+ (\w+) action=\S* node=\S* result=(.*)`)
+	forms.message = regexp.MustCompile(completed + `output_message=`)
+	forms.summary = regexp.MustCompile(completed + `(\w+) action=\S* node=\S* result=(.*)`)
+	forms.timedOut = regexp.MustCompile(`^\w+: queued .*; OutputMessage wait timed out`)
 	return forms
 })
 
@@ -50,25 +54,23 @@ func CommandIDs(text string) []string {
 
 // ReadToolText reads the text of mesh_send_command, in any release's wording.
 func ReadToolText(text string) Result {
+	forms := resultForms()
+	if lead := forms.message.FindString(text); lead != "" {
+		return ReadOutputMessage(event.Payload(text[len(lead):]))
+	}
 	result := Result{Fate: Unreadable, Text: text}
-	if match := resultForms().commandID.FindStringSubmatch(text); match != nil {
+	if match := forms.commandID.FindStringSubmatch(text); match != nil {
 		result.CommandID = match[1]
 	}
-	_, message, hasMessage := strings.Cut(text, " output_message=")
-	blocked, summary := resultForms().blocked.FindStringSubmatch(text), resultForms().summary.FindStringSubmatch(text)
-
-	// How the text begins decides, since the rest may quote anything.
-	switch {
+	switch blocked, summary := forms.blocked.FindStringSubmatch(text), forms.summary.FindStringSubmatch(text); {
 	case blocked != nil:
 		result.Fate, result.Text = Blocked, blocked[1]
-	case strings.HasPrefix(text, "Error: "):
-		result.Fate = Unsent
 	case summary != nil:
 		result.Fate, result.Text = fateOf(summary[1]), summary[2]
-	case hasMessage && strings.HasPrefix(text, "OK: mesh command completed"):
-		return ReadOutputMessage(event.Payload(message))
-	case strings.Contains(text, "OutputMessage wait timed out"):
+	case forms.timedOut.MatchString(text):
 		result.Fate = TimedOut
+	case strings.HasPrefix(text, "Error: "):
+		result.Fate = Unsent
 	case strings.HasPrefix(text, "OK: queued"):
 		result.Fate = Queued
 	}

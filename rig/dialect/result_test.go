@@ -50,7 +50,7 @@ func FuzzToolText(f *testing.F) {
 				t.Errorf("%q was %s", form+quoted, got.Fate)
 			}
 		}
-		if dialect.ReadToolText(quoted).Fate == dialect.Succeeded && !strings.Contains(quoted, "OK: mesh command completed") {
+		if dialect.ReadToolText(quoted).Fate == dialect.Succeeded && !strings.Contains(quoted, ": mesh command completed") {
 			t.Errorf("%q succeeded", quoted)
 		}
 	})
