@@ -97,6 +97,7 @@ func (p Port) open(ctx context.Context) (io.ReadWriteCloser, error) {
 	if err := unix.Flock(device, unix.LOCK_SH|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
 		return nil, fmt.Errorf("it is locked: %w", err)
 	}
+	lowerLatency(device)
 	port, err := console.Serial(string(p))(ctx)
 	if err == nil && !hasResetLines(port) {
 		// A pty stays exclusive after its holder is killed, and would turn the next run away.

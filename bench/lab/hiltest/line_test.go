@@ -110,7 +110,7 @@ func TestConsolesBehindSer2netWithMosquitto(t *testing.T) {
 		address := freeAddress(t)
 		host, port, _ := net.SplitHostPort(address)
 		configuration += fmt.Sprintf("connection: &board%d\n  accepter: tcp(nodelay),%s,%s\n  connector: serialdev(nouucplock),%s,115200n81,local\n"+
-			"  options:\n    kickolduser: true\n", i, host, port, board.port)
+			"  options:\n    kickolduser: true\n    chardelay: false\n", i, host, port, board.port)
 		board.port = "tcp://" + address
 	}
 	daemon(t, "ser2net", configuration, "-n")

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package hil
+
+// lowerLatency has no setting to change but on Linux.
+func lowerLatency(int) {}
