@@ -88,15 +88,12 @@ func (l *dockerLab) Services(site *Site) []kernel.Service {
 	return append(services, site.rigAfter(nodes...))
 }
 
-func (l *dockerLab) buildImage(ctx context.Context) error {
+func (l *dockerLab) buildImage(ctx context.Context) (err error) {
 	if l.command == nil {
 		return nil
 	}
 	// The built-in releases are one executable, so they share an image.
-	tag, err := contentID(l.command[0], "")
-	if err == nil {
-		l.image, err = l.engine.Image(ctx, l.command, tag)
-	}
+	l.image, err = l.engine.Image(ctx, l.command, l.executableID)
 	return err
 }
 

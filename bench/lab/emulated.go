@@ -34,9 +34,9 @@ type emulation struct {
 	// env is what all nodes have in common.
 	env   wire.NodeEnv
 	flash fs.FS
-	// filesID identifies the content of Request.Files.
-	filesID     string
-	description Description
+	// executableID and filesID identify the content of the node's executable and of Request.Files.
+	executableID, filesID string
+	description           Description
 }
 
 func newEmulation(request Request, kind Kind) (emulation, error) {
@@ -68,7 +68,7 @@ func newEmulation(request Request, kind Kind) (emulation, error) {
 func (e *emulation) Describe() Description {
 	described := e.description
 	if e.filesID != "" {
-		described.Build.ID = fmt.Sprintf("%.6x", sha256.Sum256([]byte(described.Build.ID+e.filesID)))
+		described.Build.ID = shortID(described.Build.ID + e.filesID)
 	}
 	return described
 }
@@ -90,19 +90,22 @@ func (e *emulation) resolveNode() (command []string, err error) {
 		}
 		command = []string{path}
 	}
-	build.ID, err = contentID(command[0], e.env.Release)
+	e.executableID, err = contentID(command[0])
+	build.ID = shortID(e.executableID + e.env.Release)
 	e.description.Build = build
 	return command, err
 }
 
-func contentID(path, release string) (string, error) {
+func shortID(content string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(content))) }
+
+func contentID(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
 	hash := sha256.New()
-	_, err = io.Copy(hash, io.MultiReader(file, strings.NewReader(release)))
+	_, err = io.Copy(hash, file)
 	return fmt.Sprintf("%.6x", hash.Sum(nil)), err
 }
 

@@ -2,7 +2,6 @@ package lab
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -72,7 +71,7 @@ func bootedBuild(boards []*rig.Board) report.Build {
 		}
 	}
 	return report.Build{
-		ID: fmt.Sprintf("%.6x", sha256.Sum256(content)), Label: strings.Join(versions, "+"),
+		ID: shortID(string(content)), Label: strings.Join(versions, "+"),
 		BuiltIn: !slices.ContainsFunc(versions, func(version string) bool { return !strings.HasPrefix(version, emulatedVersion) }),
 	}
 }
