@@ -74,7 +74,7 @@ func untilSignal() context.Context {
 	if !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)
 	}
-	ctx, _ := signal.NotifyContext(context.Background(), signals...) //nolint:govet // it lasts as long as the process
+	ctx, _ := signal.NotifyContext(context.Background(), signals...) // it lasts as long as the process
 	return ctx
 }
 

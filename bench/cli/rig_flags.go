@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -13,7 +14,7 @@ import (
 // rigFlags choose a rig and its firmware.
 type rigFlags struct {
 	Rig      string   `help:"local (the default), docker or hil." placeholder:"KIND" predictor:"rig"`
-	Config   string   `help:"Rig file." placeholder:"RIG.yaml" type:"path"`
+	Config   string   `help:"Rig file: boards for --rig hil, and hooks and notifications for any rig." placeholder:"RIG.yaml" type:"path"`
 	Firmware string   `help:"ideal (the default), ref, late or v2; a node executable; a container image; or for hil a folder of ESP-IDF builds to flash." placeholder:"BUILD" predictor:"release"`
 	Timing   string   `help:"Timing of emulated nodes: instant (the default) or esp32s3." placeholder:"MODEL" predictor:"timing"`
 	Roles    []string `help:"Emulated nodes to start: any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE" predictor:"role"`
@@ -43,6 +44,10 @@ func (f rigFlags) request(streams Streams) (request lab.Request, err error) {
 	}
 	if request.File, err = rigfile.Read(f.Config); err != nil {
 		return request, err
+	}
+	// Else a pass on the built-in nodes could be taken for one on the boards.
+	if f.Rig == "" && len(request.File.Boards) > 0 {
+		return request, fmt.Errorf("%s lists boards: add --rig hil to use them, or --rig local to use emulated nodes instead", f.Config)
 	}
 	self, err := os.Executable()
 	request.BuiltInNode = []string{self, lab.NodeArgument}

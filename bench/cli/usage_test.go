@@ -20,7 +20,10 @@ const quickScenario = "policy/missing-allow"
 
 func TestANewcomersMistakesNameTheirCure(t *testing.T) {
 	t.Parallel()
+	dir := t.TempDir()
+	standin.Write(t, dir, map[string]string{"rig.yaml": "boards: [{port: " + dir + "/port}]"})
 	for cure, args := range map[string][]string{
+		"add --rig hil":             {"run", "--config", dir + "/rig.yaml", "--only", quickScenario},
 		"`meshbench run --help`":    {"run", "policy"},
 		"`meshbench rig --help`":    {"rig"},
 		"`meshbench rig init`":      {"doctor"},

@@ -49,6 +49,8 @@ func TestWhatRunsHaveWrittenIsPassedOver(t *testing.T) {
 
 func TestExitStatus(t *testing.T) {
 	g := NewWithT(t)
+	workflow, _ := filepath.Abs(root + "examples/ci/emulated.yml")
+	g.Expect(benchtest.Expect(t, 2, "validate", workflow).Out).NotTo(ContainSubstring("JSON"))
 	rigs, _ := filepath.Abs(root + "fixtures/rigs")
 	g.Expect(benchtest.Expect(t, 0, "validate", rigs).Out).To(ContainSubstring("lab.yaml: a sound rig file"))
 	g.Expect(benchtest.Expect(t, 2, "validate", "--kind", "scenario", rigs).Out).To(ContainSubstring(`unknown key "boards"`))

@@ -80,8 +80,10 @@ func identify(path string) (best Kind, err error) {
 		return best, err
 	}
 	most := 0
-	for _, kind := range slices.DeleteFunc(All(), func(k Kind) bool { return k.Name == caseKind.Name }) {
-		if score := kind.score(keys); score > most {
+	isYAML := slices.Contains(scenariofile.Extensions(), extension)
+	for _, kind := range All() {
+		ruledOut := kind.Name == caseKind.Name || kind.Name == manifestKind.Name && isYAML
+		if score := kind.score(keys); score > most && !ruledOut {
 			best, most = kind, score
 		}
 	}
