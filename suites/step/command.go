@@ -62,8 +62,11 @@ func (c Command) Lasting(milliseconds int) Command {
 	return c
 }
 
-// SparePin is on every release's allowlist, and PresencePin is where the firmware looks for people.
-const SparePin, PresencePin = 4, 13
+// SparePin is on every release's allowlist.
+const SparePin = 4
+
+// PresencePin is where the firmware looks for people.
+const PresencePin = 13
 
 // StopPin is where some releases have a humidifier, which a stop switches off.
 const StopPin = 4
