@@ -18,7 +18,7 @@ $(foreach v,$(PATHS),$(if $(filter ~ ~/%,$(firstword $($(v)))),$(eval override $
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build install dist bench compare selfbench mutants test test-feishu slow-timing lint clean
+.PHONY: build install dist bench compare selfbench mutants test test-feishu fuzz slow-timing lint clean
 
 build:
 	$(BUILD) -o bin/ ./bench/cmd/meshbench ./firmware/cmd/espagent-node
@@ -61,6 +61,15 @@ export RAPID_SEED ?= 1
 test:
 	go test -count=1 -vet=off $(RACE) -timeout 15m $$(go list ./... | grep -v /hiltest)
 	CGO_ENABLED=0 go test -count=1 -vet=off -timeout 15m ./bench/lab/hiltest
+
+FUZZTIME ?= 30s
+
+# Each fuzz target in turn. An input that fails is saved under testdata, and is a test from then on.
+fuzz:
+	set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9]*' . | sed 's/:func / /' | sort | while read -r file name; do \
+		echo "$$name"; \
+		CGO_ENABLED=0 go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x "$$(dirname "$$file")"; \
+	done
 
 # Every release at a board's pace, through the hil rig alone. It takes minutes.
 slow-timing:

@@ -39,7 +39,7 @@ func (e *Event) AppendText(b []byte) []byte {
 	case e.LLM != nil:
 		return appendPrintable(fmt.Appendf(b, "response %d (HTTP %d) ", e.LLM.Call, e.LLM.Status), string(e.LLM.Body))
 	case e.Effect != nil:
-		return fmt.Appendf(b, "--- probe: %+v", *e.Effect)
+		return appendPrintable(b, fmt.Sprintf("--- probe: %+v", *e.Effect))
 	case e.Chat != nil:
 		return appendPrintable(b, fmt.Sprintf("%s:%s from %s: %s", e.Chat.Channel, e.Chat.ChatID, e.Origin, e.Chat.Text))
 	case e.Incident != nil:
@@ -67,9 +67,9 @@ func (l *Line) appendText(b []byte) []byte {
 	case Sent:
 		b = append(b, ">>> "...)
 	case Log:
-		b = append(append(b, l.Level...), " ("...)
+		b = append(appendPrintable(b, l.Level), " ("...)
 		b = append(strconv.AppendInt(b, l.UptimeMS, 10), ") "...)
-		b = append(append(b, l.Tag...), ": "...)
+		b = append(appendPrintable(b, l.Tag), ": "...)
 	}
 	return appendPrintable(b, l.Text)
 }

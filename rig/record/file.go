@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -68,7 +69,8 @@ func (f *File) Close() error { return errors.Join(f.zstd.Close(), f.file.Close()
 
 // Files lists the files of a run's recording, oldest first.
 func Files(run fs.FS) []string {
-	names, _ := fs.Glob(run, path.Join(folder, "*.zst")) // the pattern is well formed
+	names, _ := fs.Glob(run, path.Join(folder, "*.zst"))                           // the pattern is well formed
+	slices.SortStableFunc(names, func(a, b string) int { return len(a) - len(b) }) // 1000 follows 999
 	return names
 }
 

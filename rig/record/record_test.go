@@ -3,6 +3,7 @@ package record_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -59,6 +60,11 @@ func TestEventsComeBackAsTheyWere(t *testing.T) {
 	NewWithT(t).Expect(read(recorded(t, sample()))).To(Equal(sample()))
 }
 
+func TestFilesComeOldestFirst(t *testing.T) {
+	run := fstest.MapFS{"recording/1000.zst": {}, "recording/999.zst": {}, "recording/010.zst": {}}
+	NewWithT(t).Expect(record.Files(run)).To(HaveExactElements("recording/010.zst", "recording/999.zst", "recording/1000.zst"))
+}
+
 func TestSecretsAreMaskedInTheFileOnly(t *testing.T) {
 	g, events := NewWithT(t), sample()
 	g.Expect(read(recorded(t, events, "abort"))).To(ContainElement(HaveField("String()", "--- crash: [masked]()")))
@@ -81,10 +87,13 @@ func TestAFileCutAnywhereGivesItsSoundEventsAndSaysSo(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	decoder, _ := zstd.NewReader(nil)
 	defer decoder.Close()
-	plain, err := decoder.DecodeAll(recorded(f, sample()), nil)
+	plain, err := decoder.DecodeAll(recorded(f, everyField()), nil)
 	NewWithT(f).Expect(err).NotTo(HaveOccurred())
 	f.Add(plain)
-	f.Add(bytes.ToUpper(plain))
+	for _, text := range []string{"I", "tag", "text", "pwm", "chat", "EOF", "a.1"} {
+		// Gob puts its length before a string.
+		f.Add(bytes.ReplaceAll(plain, fmt.Appendf(nil, "%c%s", len(text), text), fmt.Appendf(nil, "%c\x1b%s", len(text), text[1:])))
+	}
 	encoder, _ := zstd.NewWriter(nil)
 	f.Fuzz(func(t *testing.T, plain []byte) {
 		events, _ := read(encoder.EncodeAll(plain, nil))
