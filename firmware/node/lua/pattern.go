@@ -62,6 +62,7 @@ var classes = map[rune]func(rune) bool{
 	'g': func(c rune) bool { return c > ' ' && c <= '~' },
 	'p': func(c rune) bool { return unicode.IsPunct(c) || unicode.IsSymbol(c) },
 	'w': func(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) },
+	'z': func(c rune) bool { return c == 0 },
 	'x': func(c rune) bool { return unicode.Is(unicode.ASCII_Hex_Digit, c) },
 }
 

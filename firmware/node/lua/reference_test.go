@@ -56,6 +56,7 @@ func referenceLua(f *testing.F) func(source string) string {
 func FuzzPatternsAgreeWithReferenceLua(f *testing.F) {
 	for _, seed := range [][2]string{
 		{"key = 10", "(%a+)%s*=()"}, {"f(a(b))", "%b()"}, {"THE (q)", "%f[%l]%a-"}, {"a]-^9", "[^]%-a-c]?$"}, {"abab", "(a.)%1"}, {"^a^", "^a"},
+		{"a\x00", "%Z%z"},
 	} {
 		f.Add(seed[0], seed[1])
 	}
