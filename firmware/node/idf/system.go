@@ -1,9 +1,11 @@
 package idf
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 )
 
@@ -29,16 +31,25 @@ type Log struct {
 }
 
 // Infof logs at level I.
-func (l Log) Infof(format string, args ...any) { l.write('I', fmt.Sprintf(format, args...)) }
+func (l Log) Infof(format string, args ...any) { l.write('I', format, args...) }
 
 // Warnf logs at level W.
-func (l Log) Warnf(format string, args ...any) { l.write('W', fmt.Sprintf(format, args...)) }
+func (l Log) Warnf(format string, args ...any) { l.write('W', format, args...) }
 
 // Errorf logs at level E.
-func (l Log) Errorf(format string, args ...any) { l.write('E', fmt.Sprintf(format, args...)) }
+func (l Log) Errorf(format string, args ...any) { l.write('E', format, args...) }
 
-func (l Log) write(level byte, message string) {
-	fmt.Fprintf(l.system.console, "%c (%d) %s: %s\n", level, l.system.UptimeMS(), l.tag, message)
+// lineBuffers spares an allocation for each line, most of which quote a whole payload.
+var lineBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func (l Log) write(level byte, format string, args ...any) {
+	line := lineBuffers.Get().(*bytes.Buffer)
+	defer lineBuffers.Put(line)
+	line.Reset()
+	fmt.Fprintf(line, "%c (%d) %s: ", level, l.system.UptimeMS(), l.tag)
+	fmt.Fprintf(line, format, args...)
+	line.WriteByte('\n')
+	_, _ = l.system.console.Write(line.Bytes()) // a UART cannot fail
 }
 
 // Cut keeps the first limit bytes, as a C buffer does, even inside a character.

@@ -30,6 +30,8 @@ type UART struct {
 	// writing keeps each Write in one piece.
 	writing sync.Mutex
 	tx      pacer
+	// scratch holds the text being written, unless that is unusually long.
+	scratch [block]byte
 
 	mu      sync.Mutex
 	pending bytes.Buffer
@@ -62,7 +64,7 @@ func (u *UART) Input() <-chan byte { return u.input }
 func (u *UART) Write(text []byte) (int, error) {
 	u.writing.Lock()
 	defer u.writing.Unlock()
-	for chunk := range slices.Chunk(bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")), u.tx.chunk()) {
+	for chunk := range slices.Chunk(appendWithCRLF(u.scratch[:0], text), u.tx.chunk()) {
 		u.tx.carry(len(chunk))
 		u.await(func() bool { return u.pending.Len() < backlog })
 		u.mu.Lock()
@@ -74,6 +76,15 @@ func (u *UART) Write(text []byte) (int, error) {
 		signal(u.filled)
 	}
 	return len(text), nil
+}
+
+func appendWithCRLF(out, text []byte) []byte {
+	for line := range bytes.Lines(text) {
+		if out = append(out, line...); out[len(out)-1] == '\n' {
+			out = append(out[:len(out)-1], "\r\n"...)
+		}
+	}
+	return out
 }
 
 // Close ends the output, once the reader has taken it all or has stopped reading.
@@ -165,6 +176,9 @@ func (p *pacer) chunk() int {
 }
 
 func (p *pacer) carry(bytes int) {
+	if p.byteTime == 0 {
+		return
+	}
 	// Sleeps overshoot. Counting from the last deadline keeps that from adding up.
 	if time.Since(p.busyUntil) > burst*p.byteTime {
 		p.busyUntil = time.Now()
