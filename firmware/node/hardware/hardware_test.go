@@ -131,6 +131,7 @@ func TestABadRequestIsAnsweredAndChangesNothing(t *testing.T) {
 		`{"id":2,"climate":{"celsius":99},"input":{"pin":22,"level":1}}`: "cannot apply level 1 to pin 22",
 		`{"id":2,"peripheral":{"bus":"can","pin":6}}`:                    "unknown bus",
 		`{"id":2,"peripheral":{"bus":"adc","pin":4}}`:                    "needs samples",
+		`{"id":2,"climate":{"celsius":99}}{"id":3}`:                      "one request",
 		`{"id":2,"weather":{}}`:                                          "unknown field",
 	} {
 		b.Expect(b.send(request)).To(HaveExactElements(And(HavePrefix(`{"ack":2,"error":`), ContainSubstring(reason))))

@@ -81,6 +81,9 @@ func (b *Board) handle(client *probeClient, line []byte) {
 	if err == nil {
 		err = validate(request)
 	}
+	if err == nil && decoder.InputOffset() < int64(len(line)) {
+		err = errors.New("a line holds one request")
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if err != nil {
