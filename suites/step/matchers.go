@@ -58,7 +58,7 @@ func BeQueued() types.GomegaMatcher { return haveFate(dialect.Queued, "") }
 func TimeOut() types.GomegaMatcher { return haveFate(dialect.TimedOut, "") }
 
 func haveFate(fate dialect.Fate, reason string) types.GomegaMatcher {
-	want := "a command that was " + string(fate)
+	want := commandThat(fate)
 	if reason != "" {
 		want += fmt.Sprintf(" for the reason %q", reason)
 	}

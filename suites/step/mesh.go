@@ -18,7 +18,14 @@ type Outcome struct {
 
 // GomegaString shows the outcome in a failure message.
 func (o Outcome) GomegaString() string {
-	return fmt.Sprintf("a command that was %s: %q", o.Fate, o.Text)
+	return fmt.Sprintf("%s: %q", commandThat(o.Fate), o.Text)
+}
+
+func commandThat(fate dialect.Fate) string {
+	if fate == dialect.Succeeded || fate == dialect.TimedOut {
+		return "a command that " + string(fate)
+	}
+	return "a command that was " + string(fate)
 }
 
 // OutcomeIn reads the text of mesh_send_command, or of a tool that forwards.
