@@ -47,6 +47,16 @@ func TestSelection(t *testing.T) {
 	g.Expect(shares).To(ConsistOf(selected(g, plan.Filter{})))
 }
 
+func TestAMistypedScenarioGetsASuggestion(t *testing.T) {
+	for id, want := range map[string]string{
+		"one/timd": `did you mean "one/timed"`, "timed": `did you mean "one/timed"`,
+		"two/slow": "not in the suites that --suite names", "something/else": "meshbench list",
+	} {
+		_, _, err := plan.Filter{Suites: []string{"one"}, Only: []string{id}}.Select(catalogue())
+		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)))
+	}
+}
+
 func TestEveryPlanKeepsItsRules(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)

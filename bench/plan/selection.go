@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,13 +69,32 @@ func (f Filter) Select(catalogue []spec.Suite) ([]spec.Scenario, report.Selectio
 	}
 	for _, id := range f.Only {
 		if !slices.Contains(ids, id) {
-			return nil, selection, fmt.Errorf("there is no scenario %q in the selected suites; `meshbench list` shows them", id)
+			return nil, selection, noSuchScenario(id, catalogue)
 		}
 	}
 	if len(selected) == 0 {
 		return nil, selection, fmt.Errorf("%w; `meshbench list` shows the scenarios and their labels", ErrNothingSelected)
 	}
 	return selected, selection, nil
+}
+
+func noSuchScenario(id string, catalogue []spec.Suite) error {
+	var ids []string
+	for _, suite := range catalogue {
+		for _, s := range suite.Scenarios {
+			switch id {
+			case s.ID:
+				return fmt.Errorf("the scenario %q is not in the suites that --suite names", id)
+			case path.Base(s.ID):
+				return fmt.Errorf("there is no scenario %q: did you mean %q?", id, s.ID)
+			}
+			ids = append(ids, s.ID)
+		}
+	}
+	if userfile.IsNear(id, ids) {
+		return fmt.Errorf("there is no scenario %q: %s", id, userfile.Suggest(id, ids))
+	}
+	return fmt.Errorf("there is no scenario %q; `meshbench list` shows them", id)
 }
 
 func (f Filter) suites(catalogue []spec.Suite) ([]spec.Suite, error) {
