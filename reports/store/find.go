@@ -66,6 +66,8 @@ func (s Store) find(ref string) (match, error) {
 		return match{runs: runs, wholeBuild: true, unreadable: unreadable}, err
 	case statErr == nil:
 		err = fmt.Errorf("%s: this folder holds no %s", ref, report.FileName)
+	case ref == Latest:
+		err = fmt.Errorf("no finished run in %s: name a run's folder, or its store with --store", s.Root)
 	default:
 		err = fmt.Errorf("%s: no such file or folder, and no baseline, run or build of that name in %s (see `meshbench runs list` and `meshbench baseline list`)", ref, s.Root)
 	}
