@@ -20,7 +20,9 @@ const storedRun = "testdata/reports/format-1.zip"
 func TestAStoredRunOpensAsAnArchiveInAStoreAndAsABaseline(t *testing.T) {
 	t.Parallel()
 	g, root := NewWithT(t), t.TempDir()
-	archive, err := zip.OpenReader(storedRun)
+	exported, err := filepath.Abs(storedRun)
+	g.Expect(err).To(Succeed())
+	archive, err := zip.OpenReader(exported)
 	g.Expect(err).To(Succeed())
 	defer archive.Close()
 	g.Expect(os.CopyFS(filepath.Join(root, "f2e138e6e3fb", "20270102T071300Z-q74ypy"), archive)).To(Succeed())
@@ -33,7 +35,7 @@ func TestAStoredRunOpensAsAnArchiveInAStoreAndAsABaseline(t *testing.T) {
 		return benchtest.Expect(t, status, append(args, "--store", root)...).Out
 	}
 	rendertest.Contains(t, printed(0, "runs", "list"), "ideal local passed 11 passed")
-	rendertest.Contains(t, printed(3, "compare", "main", storedRun), "Counts and gauges: 16 same", "too little data")
-	rendertest.Contains(t, printed(0, "replay", storedRun), "referee/ids-carried passed")
+	rendertest.Contains(t, printed(3, "compare", "main", exported), "Counts and gauges: 16 same", "too little data")
+	rendertest.Contains(t, printed(0, "replay", exported), "referee/ids-carried passed")
 	rendertest.Contains(t, printed(0, "trace", "ideal", "closed-loop/sensor-read"), "command fb256c6f11 read_temperature_humidity → succeeded")
 }

@@ -93,21 +93,9 @@ func (p *pool) addScenario(s Scenario, offset int) {
 	into.Trials += s.Trials
 	into.Seconds += s.Seconds
 	into.Failures = append(into.Failures, s.Failures...)
-	if s.Slowest.length() > into.Slowest.length() {
+	if s.Slowest != nil && (into.Slowest == nil || s.Slowest.Took() > into.Slowest.Took()) {
 		into.Slowest = s.Slowest
 	}
-}
-
-// length is when the last span ends, or -1 if there is no evidence.
-func (e *Evidence) length() float64 {
-	if e == nil {
-		return -1
-	}
-	var end float64
-	for _, span := range e.Spans {
-		end = max(end, span.EndMS)
-	}
-	return end
 }
 
 // joinSelections selects whatever any of the runs did.

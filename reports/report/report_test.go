@@ -75,6 +75,17 @@ func TestPoolDropsAScenariosEarlierVersion(t *testing.T) {
 	}
 }
 
+func TestPoolsSlowestTrialIsNotTheOneThatBeganLatest(t *testing.T) {
+	timed := func(trial string, startMS, endMS float64) *report.Report {
+		r := reporttest.Run("build", reporttest.Timing("loop/read/total", [][]float64{{endMS - startMS}}))
+		r.Scenarios[0].Slowest = &report.Evidence{Trial: trial, Spans: []report.Span{{StartMS: startMS, EndMS: endMS}}}
+		return r
+	}
+	if got := report.Pool([]*report.Report{timed("slow", 0, 5), timed("late", 9, 10)}).Scenarios[0].Slowest; got.Trial != "slow" {
+		t.Errorf("%+v", got)
+	}
+}
+
 func shard(id, part string) *report.Report {
 	r := reporttest.Run("build", reporttest.Timing("loop/"+id+"/total", reporttest.Steady(5, 1, 1)))
 	r.RunID, r.Selection.Shard, r.Rig.Bench = id, part, "bench-"+id

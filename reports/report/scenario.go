@@ -61,6 +61,14 @@ type Evidence struct {
 	Lines   []Line `json:"lines,omitempty"`
 }
 
+// Took is the length of the stages, which follow one another from the first span on.
+func (e *Evidence) Took() (ms float64) {
+	for _, span := range e.Spans {
+		ms = max(ms, span.EndMS-e.Spans[0].StartMS)
+	}
+	return ms
+}
+
 // Span is one stage of a trial, drawn in the lane of whoever was at work.
 type Span struct {
 	Lane    string  `json:"lane"`

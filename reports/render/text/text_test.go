@@ -9,6 +9,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"meshbench/reports/compare"
 	"meshbench/reports/render/rendertest"
 	"meshbench/reports/render/text"
 	"meshbench/reports/report"
@@ -80,4 +81,13 @@ func TestHistory(t *testing.T) {
 	rendertest.Contains(t, rendertest.Render(t, text.History, rendertest.History()),
 		"1 CHANGE FOR THE WORSE 10 runs of 10 builds; 1 change for the better.", "runs/x: truncated",
 		"step -25.0%, better b5 → b6 400 ms 300 ms", "drift +18.0%, worse b0 → b9", "400 ms 300 ms ██████▁▁▁▁", "1 that never moved")
+}
+
+func TestAComparisonSaysWhatItsPassIsWorth(t *testing.T) {
+	base, next := rendertest.Passing(100), rendertest.Passing(100)
+	next.Build.BuiltIn = true
+	result := compare.Reports(base, next, nil)
+	result.HostInTheWay = true
+	rendertest.Contains(t, rendertest.Render(t, text.Comparison, result),
+		"The new side is not your firmware", "NO REGRESSION FOUND, BUT THE HOST MAY HIDE ONE Timings:", "Counts and gauges: 2 same")
 }
