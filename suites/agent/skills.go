@@ -3,6 +3,7 @@ package agent
 import (
 	"regexp"
 	"strconv"
+	"strings"
 
 	. "github.com/onsi/gomega"
 
@@ -15,6 +16,7 @@ import (
 
 const (
 	greetingFile = "/spiffs/skills/bench-greeting.md"
+	wateringFile = "/spiffs/skills/bench-watering.md"
 	greetingLine = "- **Bench greeting**: Greets whoever opens the lab, in one short sentence."
 	greetingBody = "greet them with the day of the week"
 )
@@ -37,6 +39,14 @@ func retitle(t *step.Trial, from, to string) step.Reply {
 	return tool(t, "edit_file", step.Path(greetingFile).With("old_string", from).With("new_string", to).WithJSON("confirmed", "true"))
 }
 
+// requireRoom skips the scenario if the user's own skills have crowded the bench's out of the summary.
+func requireRoom(t *step.Trial, summary string) {
+	const size, longestLine = 2048, 400
+	if len(summary) > size-longestLine && (!strings.Contains(summary, greetingFile) || !strings.Contains(summary, wateringFile)) {
+		t.Skip("room for the bench's skills in the board's 2 KiB summary")
+	}
+}
+
 func skilled(id, title string) spec.Scenario {
 	return spec.It(id, title).Needing(rig.NeedConsole, rig.NeedFixtures)
 }
@@ -47,6 +57,7 @@ func skills() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				console(t, "cache_clear")
 				reply := t.Console(wire.Coordinator, "skill_list")
+				requireRoom(t, reply.Text)
 				Expect(reply.Text).To(ContainSubstring(greetingLine))
 				Expect(reply.Text).To(MatchRegexp(`- \*\*浇水提醒\*\*: 根据空气湿度判断盆栽是否需要浇水。 +\(read with: read_file /spiffs/skills/bench-watering.md\)`))
 				t.Measure(reply)
@@ -69,6 +80,7 @@ func skills() []spec.Scenario {
 
 		skilled("skill-on-demand", "shows the model a skill's summary, and its text only when asked").Needing(rig.NeedLLM, rig.NeedToolRounds).
 			Do(func(t *step.Trial) {
+				requireRoom(t, console(t, "skill_list"))
 				turn := t.Ask("Good morning.", llm.Use("read_file", step.Path(greetingFile)), llm.Say("Happy Monday."))
 				Expect(turn.ToolResults()).To(HaveExactElements(ContainSubstring(greetingBody)))
 				Expect(turn.Requests[0].System()).To(And(ContainSubstring(greetingLine), Not(ContainSubstring(greetingBody))))
@@ -97,7 +109,7 @@ func skills() []spec.Scenario {
 
 		skilled("cache-invalidation", "drops the summary when a skill changes, but not when another file does").
 			Do(func(t *step.Trial) {
-				console(t, "skill_list")
+				requireRoom(t, console(t, "skill_list"))
 				t.Scratch("not a skill")
 				Expect(console(t, "cache_dump")).To(ContainSubstring("key=prompt:skills_summary"))
 
