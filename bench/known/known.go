@@ -75,7 +75,7 @@ func (i Issue) tidied() (_ Issue, err error) {
 	return i, err
 }
 
-var spaces = regexp.MustCompile(`\s+`)
+var spaces = regexp.MustCompile(`[\s\pZ]+`)
 
 // Judge gives the status of a failure, and its reason: Known if it is listed.
 func (l List) Judge(scenario, message string) (report.Status, string) {

@@ -35,7 +35,7 @@ func TestOnlyTheListedFailureIsKnown(t *testing.T) {
 }
 
 func TestAPatternMayBePastedAsABlock(t *testing.T) {
-	list, err := read(t, "known:\n  - scenario: a/b\n    failure: |\n      to be refused\n        but got a pass\n    reason: No check.\n")
+	list, err := read(t, "known:\n  - scenario: a/b\n    failure: |\n      to be\u00a0refused\n        but got a pass\n    reason: No check.\n")
 	NewWithT(t).Expect(status(list, "a/b", "Expected it to be refused\n  but got a pass"), err).To(Equal(report.Known))
 }
 

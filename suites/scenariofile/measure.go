@@ -28,7 +28,7 @@ func (m *Measure) name() string { return cmp.Or(m.Name, total) }
 
 func (m *Measure) declare(d *draft) {
 	d.expect(word.MatchString(m.name()), "name", wordRule)
-	d.expect(!slices.Contains(slices.Concat(automatic, d.metrics), m.name()), "name", "the scenario already has the metric %s; give this one another name", m.name())
+	d.expect(!slices.Contains(automatic, m.name()) && !slices.Contains(d.metrics, m.name()), "name", "the scenario already has the metric %s; give this one another name", m.name())
 	d.metrics = append(d.metrics, m.name())
 	if m.Number == "" {
 		if d.expect(d.actions > 0, "", "no action comes before it") {
