@@ -149,6 +149,10 @@ func (e Exam) mesh(r *rig.Rig) {
 }
 
 func (e Exam) brokerDelay(ctx context.Context, r *rig.Rig) {
+	if named := r.Boards()[0].Vitals().Broker; r.Mesh == nil && named != "" {
+		e.say(Limited, "broker", "to watch the boards' broker, add `broker: mqtt://%s` to the rig file", named)
+		return
+	}
 	if r.Lacks(rig.NeedPublish) != "" {
 		e.say(Limited, "broker", "its delay was not measured, as that takes a private broker to publish on")
 		return
@@ -189,7 +193,8 @@ func (e Exam) coverage(r *rig.Rig) {
 	}
 	e.say(Sound, "scenarios", "%d of %d can run", lacks[""], total)
 	delete(lacks, "")
-	for _, lack := range slices.Sorted(maps.Keys(lacks)) {
+	costliestFirst := func(a, b string) int { return cmp.Or(lacks[b]-lacks[a], cmp.Compare(a, b)) }
+	for _, lack := range slices.SortedFunc(maps.Keys(lacks), costliestFirst) {
 		e.say(Limited, "scenarios", "%s skipped for want of %s", words.Count(lacks[lack], "scenario"), lack)
 	}
 }

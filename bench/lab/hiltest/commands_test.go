@@ -11,6 +11,7 @@ import (
 	"meshbench/bench/benchtest"
 	"meshbench/bench/cli"
 	"meshbench/bench/rigfile"
+	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 )
 
@@ -94,6 +95,10 @@ func TestDoctorSaysHowToMend(t *testing.T) {
 
 	offline := writeRigFile(t, "boards: [{port: %s}]\n", newSheetBoard(t, "edge", romText+onboardingText).name)
 	g.Expect(benchtest.Expect(t, 3, "doctor", "--config", offline).Out).To(contain("set_wifi SSID PASSWORD"))
+
+	unwatched := benchOn(t, embeddedBroker(t), []wire.Role{wire.Sensor})
+	unwatched.settings = quick
+	g.Expect(benchtest.Expect(t, 0, "doctor", "--config", unwatched.rigFile()).Out).To(contain("add `broker: mqtt://" + unwatched.broker))
 }
 
 func TestAMistakeInTheRigFileOpensNoPort(t *testing.T) {
