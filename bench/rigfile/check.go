@@ -82,14 +82,15 @@ func (c *checker) boards() {
 		power := board.Power
 		c.expect((power.On == "") == (power.Off == "") && (power.Cycle == "" || power.On == ""), at+"power", "give either cycle, or both on and off")
 		c.expect(power.Rest == nil || *power.Rest >= 0, at+"power.rest", "cannot be negative")
+		c.expect(power.Rest == nil || power.On != "", at+"power.rest", "is the time between off and on; a cycle command keeps its own")
 	}
 }
 
-// ParseRole reads a role by its short or its full name.
+// ParseRole reads a role by its short or its full name, in any case.
 func ParseRole(name string) (wire.Role, error) {
 	var choices []string
 	for _, role := range append(wire.MeshRoles(), wire.Edge) {
-		if name == role.Short() || name == string(role) {
+		if strings.EqualFold(name, role.Short()) || strings.EqualFold(name, string(role)) {
 			return role, nil
 		}
 		choices = append(choices, role.Short())
@@ -123,6 +124,8 @@ func isAddress(address string) bool {
 
 func (c *checker) secret(path string, secret Secret) {
 	c.expect(secret.Env == "" || secret.File == "", path, "give either env or file")
+	c.expect(!strings.HasPrefix(secret.Env, "$"), path+".env", "give the variable's name, without a $")
+	c.expect(!strings.HasPrefix(secret.File, "~"), path+".file", "give the whole path, as no shell expands the ~")
 }
 
 func (c *checker) pins() {

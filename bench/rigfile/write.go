@@ -2,11 +2,13 @@ package rigfile
 
 import (
 	_ "embed"
+	"net/netip"
 	"strings"
 	"text/template"
 
 	"github.com/goccy/go-yaml"
 
+	"meshbench/firmware/wire"
 	"meshbench/rig/hil"
 )
 
@@ -17,6 +19,16 @@ func (f File) Marshal() ([]byte, error) { return yaml.MarshalWithOptions(f, yaml
 type Found struct {
 	Port hil.Port
 	hil.Answer
+}
+
+// Gateway is where the board serves chats in a stock build, or "" if it runs no agent.
+func (f Found) Gateway() string {
+	const stockPort = 18789
+	ip, err := netip.ParseAddr(f.IP)
+	if err != nil || !ip.Is4() || f.Role != wire.Coordinator && f.Role != wire.Edge {
+		return ""
+	}
+	return netip.AddrPortFrom(ip, stockPort).String()
 }
 
 //go:embed starter.yaml.tmpl
