@@ -20,6 +20,8 @@ const (
 	// attachTimeout lets every rung of the reset ladder run out of patience.
 	attachTimeout = 10 * time.Minute
 	flashTimeout  = 2 * time.Hour
+	// buttonPatience is how long a person has to press RESET.
+	buttonPatience = 3 * time.Minute
 )
 
 // hilLab drives boards that it did not start, through nothing but their ports.

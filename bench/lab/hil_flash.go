@@ -150,10 +150,21 @@ func (l *hilLab) flash(ctx context.Context) error {
 	if _, err := flasher.Flash(ctx, l.install.Firmware, boards); err != nil {
 		return err
 	}
-	for _, port := range ports {
-		port.Await(ctx, l.base.Dialect.Patience)
+	for i, port := range ports {
+		l.awaitFlashed(ctx, port, l.request.File.Boards[i].Power)
 	}
 	return nil
+}
+
+// awaitFlashed gives a port time to return, and a person time to press RESET on
+// a board that neither esptool nor the bench can take out of its loader.
+func (l *hilLab) awaitFlashed(ctx context.Context, port hil.Port, power rigfile.Power) {
+	d := l.base.Dialect
+	port.Await(ctx, d.Patience)
+	if _, remote := port.Address(); remote && power == (rigfile.Power{}) {
+		d.Patience = buttonPatience
+		_, _ = hil.Ask(ctx, port, d) // attaching the board tells what is wrong with it
+	}
 }
 
 // roleToFlash lets a board keep the role that it has, since its wiring suits that

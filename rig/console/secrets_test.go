@@ -20,7 +20,8 @@ func FuzzSecrets(f *testing.F) {
 		args := wire.SplitArgs(command)
 		password := args[len(args)-1]
 		// One that is part of the mask or of the command's name shows there, but tells nothing.
-		if wire.CheckLine(command) != nil || len(args) < 2 || strings.Contains("set_wifi "+record.Masked+" "+record.Masked, password) {
+		maskedEcho := "set_wifi " + record.Masked + " " + record.Masked
+		if wire.CheckLine(command) != nil || len(args) < 2 || strings.Contains(maskedEcho, password) {
 			t.Skip()
 		}
 		var secrets record.Secrets

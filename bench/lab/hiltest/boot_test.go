@@ -2,7 +2,6 @@ package hiltest
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -85,20 +84,11 @@ func TestBoardsThatAreHardToStart(t *testing.T) {
 			b.change(func() { b.boot = bootText("v1", "9f86d081884c7d65") + onboardingText })
 			return fmt.Sprintf("port: %q", b.name)
 		},
-		"opening the port resets it": func(t *testing.T, b *sheetBoard) string {
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			must(t, err)
-			t.Cleanup(func() { _ = listener.Close() })
-			go func() {
-				if conn, err := listener.Accept(); err == nil {
-					defer conn.Close()
-					say := func(text string) { _, _ = fmt.Fprint(conn, text) }
-					b.change(func() { b.hung = true })
-					time.AfterFunc(300*time.Millisecond, func() { b.change(func() { b.reset(say) }) })
-					b.repl(conn, say)
-				}
-			}()
-			return fmt.Sprintf(`port: "tcp://%s"`, listener.Addr())
+		"opening the port resets it": func(_ *testing.T, b *sheetBoard) string {
+			return fmt.Sprintf("port: %q", b.serveTCP(func(say func(string)) {
+				b.change(func() { b.hung = true })
+				time.AfterFunc(300*time.Millisecond, func() { b.change(func() { b.reset(say) }) })
+			}))
 		},
 		"it hangs, and is ready before the power command returns": func(t *testing.T, b *sheetBoard) string {
 			b.change(func() { b.hung = true })

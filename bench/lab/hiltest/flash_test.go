@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/onsi/gomega"
 
@@ -73,6 +75,17 @@ func TestFlashing(t *testing.T) {
 			g.Expect(got.Rig.Nodes).To(mention("version build-" + side))
 			g.Expect(result{Report: got}.scenario("cases/heap").Passes).To(equal(2), exit.String())
 		}
+	})
+	t.Run("a person has time to reset a board behind a terminal server", func(t *testing.T) {
+		board := newSheetBoard(t, "edge", bootOf("new")+readyText)
+		board.change(func() { board.hung = true })
+		var press sync.Once
+		port := board.serveTCP(func(say func(string)) {
+			press.Do(func() { time.AfterFunc(3*time.Second, func() { board.change(func() { board.reset(say) }) }) })
+		})
+		rigFile := writeRigFile(t, "boards: [{port: %q}]\ndialect: {patience: 2s}", port)
+		got := runScenarios(t, rigFile, standin.Build(t, t.TempDir(), "new"), heapScenario)
+		gomega.NewWithT(t).Expect(got.scenario("own/heap").Status).To(bePassed, "%v", got.Faults)
 	})
 	t.Run("no role is guessed", func(t *testing.T) {
 		g := gomega.NewWithT(t)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"net"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -63,6 +64,27 @@ func newSheetBoard(t *testing.T, role, boot string) *sheetBoard {
 	b.plug(filepath.Join(dir, role+filepath.Base(filepath.Dir(dir))))
 	t.Cleanup(b.unplug)
 	return b
+}
+
+// serveTCP puts the board behind a terminal server, and returns its port. Opened
+// is called for each connection, with what prints on it.
+func (b *sheetBoard) serveTCP(opened func(say func(string))) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(b.t, err)
+	b.t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			say := func(text string) { _, _ = fmt.Fprint(conn, text) }
+			opened(say)
+			b.repl(conn, say)
+			_ = conn.Close()
+		}
+	}()
+	return "tcp://" + listener.Addr().String()
 }
 
 func (b *sheetBoard) change(do func()) {
