@@ -100,7 +100,7 @@ func (b *Board) blame(err error, boots int) error {
 	if v.Crash != "" {
 		err = fmt.Errorf("%w: %s", err, v.Crash)
 	}
-	if _, died := errors.AsType[deathError](err); v.brownedOut() || v.Crash == "" && !died {
+	if _, died := errors.AsType[deathError](err); SupplyFailed(v.Crash) || v.Crash == "" && !died {
 		return err
 	}
 	return CrashError{ELFHash: v.ELFHash, Err: err}

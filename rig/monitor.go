@@ -15,7 +15,7 @@ import (
 var crashSigns = []string{
 	"Guru Meditation Error", "abort() was called at PC", "assert failed:", "ESP_ERROR_CHECK failed",
 	"***ERROR*** A stack overflow", "Stack canary watchpoint triggered", "CORRUPT HEAP:",
-	"Task watchdog got triggered", Brownout,
+	"Task watchdog got triggered", brownout,
 }
 
 // monitor follows a board's state through its console.
@@ -166,7 +166,7 @@ func crashIn(text string) (crash string) {
 
 func (m *monitor) crash(text string) *event.Event {
 	m.lastLog = ""
-	if m.resetExpected && strings.Contains(text, Brownout) {
+	if m.resetExpected && strings.Contains(text, brownout) {
 		return nil // a board that is being switched off sees its supply sink
 	}
 	m.Trouble, m.Crash = text, text
@@ -201,8 +201,11 @@ func (m *monitor) beginBoot(cause string, at time.Duration) *event.Event {
 	}
 
 	untold := crashIn(last.lastLog)
-	if strings.Contains(cause, "BROWNOUT_RST") {
-		untold = Brownout + " reset the chip"
+	switch {
+	case strings.Contains(cause, "BROWNOUT_RST"):
+		untold = brownout + " reset the chip"
+	case strings.Contains(cause, "(POWERON)") && untold == "" && last.Crash == "":
+		untold = powerCut
 	}
 	if untold != "" {
 		cause = untold + "; " + cause

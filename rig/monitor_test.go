@@ -24,7 +24,7 @@ const (
 	guru      = "Guru Meditation Error: Core  1 panic'ed (LoadProhibited). Exception was unhandled."
 	backtrace = "Backtrace: 0x42008a10:0x3fc9a1b0 0x42008b44:0x3fc9a1d0"
 	panicTail = "\r\n\r\nCore  1 register dump:\r\nPC      : 0x42008a13  PS      : 0x00060130\r\n\r\n\r\n" + backtrace + "\r\n\r\nRebooting...\r\n"
-	brownout  = "E BOD: Brownout detector was triggered\r\n\r\n\r\n"
+	bodLine   = "E BOD: Brownout detector was triggered\r\n\r\n\r\n"
 )
 
 // afterReset returns what the harness makes of all that a board prints once it
@@ -57,6 +57,7 @@ func TestACrashIsToldWhereverItLands(t *testing.T) {
 	const (
 		overflow  = "***ERROR*** A stack overflow in task sensor_mqtt has been detected."
 		sagCause  = "rst:0xf (BROWNOUT_RST),boot:0x8 (SPI_FAST_FLASH_BOOT)"
+		coldCause = "rst:0x1 (POWERON),boot:0x8 (SPI_FAST_FLASH_BOOT)"
 		wdtCause  = "rst:0x8 (TG1WDT_SYS_RST),boot:0x8 (SPI_FAST_FLASH_BOOT)"
 		triggered = "Brownout detector was triggered"
 	)
@@ -70,10 +71,11 @@ func TestACrashIsToldWhereverItLands(t *testing.T) {
 			halfALog + "\r\n" + overflow + "\r\n\r\n\r\n" + backtrace + "\r\n" + softBoot,
 			overflow + " " + backtrace, []string{"crash: " + overflow, "reset: " + softCause},
 		},
-		"a brownout inside a log line": {halfALog + brownout + softBoot, triggered, []string{"reset: " + triggered + "; " + softCause}},
+		"a brownout inside a log line": {halfALog + bodLine + softBoot, triggered, []string{"reset: " + triggered + "; " + softCause}},
 		"a brownout too deep for words": {
 			halfALog + romBanner + sagCause + "\r\n", "Brownout detector reset the chip", []string{"reset: Brownout detector reset the chip; " + sagCause},
 		},
+		"a pulled cable":             {romBanner + coldCause + "\r\n", powerCut, []string{"reset: " + powerCut + "; " + coldCause}},
 		"a watchdog's reset":         {romBanner + wdtCause + "\r\n", "", []string{"reset: " + wdtCause}},
 		"a user who quotes a panic":  {"I (9000) agent: === CONV === [system/1] >> USER: " + guru + "\r\nand more\r\n", "", nil},
 		"a skill that names the ROM": {"Look for ESP-ROM: in the log.\r\n" + readyLine, "", nil},

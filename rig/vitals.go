@@ -5,8 +5,16 @@ import (
 	"time"
 )
 
-// Brownout is the crash that is the fault of the bench's power supply.
-const Brownout = "Brownout detector"
+// The crashes that no firmware can cause.
+const (
+	brownout = "Brownout detector"
+	powerCut = "Its power or its reset line was interrupted"
+)
+
+// SupplyFailed reports whether a crash or a reset is the fault of the bench's power.
+func SupplyFailed(crash string) bool {
+	return strings.Contains(crash, brownout) || strings.Contains(crash, powerCut)
+}
 
 // Vitals is what a board's console has shown of its present boot. A prompt, the
 // ready line and the subscriptions are three states, reached in any order.
@@ -46,8 +54,6 @@ func (v Vitals) Running() bool { return !v.Off && v.Trouble == "" }
 
 // settled reports whether the board has got as far with booting as it will.
 func (v Vitals) settled() bool { return v.NoWiFi || v.Ready && (v.Subscribed || v.Offline != "") }
-
-func (v Vitals) brownedOut() bool { return strings.Contains(v.Crash, Brownout) }
 
 // Vitals returns the board's present state.
 func (b *Board) Vitals() Vitals {

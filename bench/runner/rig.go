@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"meshbench/bench/journal"
 	"meshbench/bench/lab"
@@ -95,12 +94,12 @@ func (r *Run) restart(ctx context.Context) error {
 }
 
 // tellOfCrashes keeps what a restart is about to clear. The referee holds a
-// crash against the firmware, but a brownout is the bench's fault.
+// crash against the firmware, but a brownout or a power cut is the bench's fault.
 func (r *Run) tellOfCrashes() {
 	for _, board := range r.site.Rig.Boards() {
 		switch crash := board.Vitals().Crash; {
-		case strings.Contains(crash, rig.Brownout):
-			r.journal.Add(journal.Entry{Fault: r.mask(fmt.Sprintf("the supply of the %s is too weak: %s", board, crash))})
+		case rig.SupplyFailed(crash):
+			r.journal.Add(journal.Entry{Fault: r.mask(fmt.Sprintf("the supply of the %s failed: %s", board, crash))})
 		case crash != "":
 			r.note(fmt.Sprintf("The %s crashed: %s", board, crash))
 		}

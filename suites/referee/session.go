@@ -174,8 +174,8 @@ func (s *session) seeOutage(e *event.Event) {
 			f.Held++
 		}
 	case sequel:
-	case strings.Contains(e.Incident.Detail, rig.Brownout):
-		f.cannotTell("the bench's power supply browned out")
+	case rig.SupplyFailed(e.Incident.Detail):
+		f.cannotTell("the bench's power supply failed")
 	default:
 		how := map[event.IncidentKind]string{event.Reset: "reset", event.Crash: "crashed", event.PowerOff: "stopped running"}[kind]
 		f.broke(fmt.Sprintf("the %s %s unasked", e.Board.Short(), how), s.trial.Place, []*event.Event{e})

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -175,7 +174,7 @@ func (t *Trial) mishap() (description string, rigFault bool) {
 	}
 	// A board that panics can take its USB port with it, so a crash comes first.
 	e := t.incidents[max(0, slices.IndexFunc(t.incidents, func(e *event.Event) bool { return e.Incident.Kind == event.Crash }))]
-	return describe(e), e.Incident.Kind == event.LinkLost || strings.Contains(e.Incident.Detail, rig.Brownout)
+	return describe(e), e.Incident.Kind == event.LinkLost || rig.SupplyFailed(e.Incident.Detail)
 }
 
 func describe(incident *event.Event) string {

@@ -87,7 +87,7 @@ func TestACrashBetweenScenariosIsReportedAndRecovered(t *testing.T) {
 	for sign, crash := range map[string]struct {
 		text   string
 		status int
-	}{"0x42008a10": {panicText, 1}, "Brownout detector": {brownoutText, 3}, "reset unasked": {"", 1}} {
+	}{"0x42008a10": {panicText, 1}, "Brownout detector": {brownoutText, 3}, "reset unasked": {romText, 1}, "its reset line was interrupted": {"", 3}} {
 		t.Run(sign, func(t *testing.T) {
 			t.Parallel()
 			b := newBench(t)
