@@ -81,13 +81,15 @@ func (r *Rig) greet(ctx context.Context, b *Board, cursor *record.Cursor, before
 
 	ctx, cancel := r.Patiently(ctx, 0)
 	defer cancel()
-	if err := b.identify(ctx); err != nil {
-		return cmp.Or(b.Vitals().stuck(before), b.deaf(err))
-	}
-	if b.Probe != nil {
-		return b.Probe.Flush(ctx)
-	}
-	return nil
+	return b.whileAlive(ctx, *cursor, func(ctx context.Context) error {
+		if err := b.identify(ctx); err != nil {
+			return cmp.Or(b.Vitals().stuck(before), b.deaf(err))
+		}
+		if b.Probe != nil {
+			return b.Probe.Flush(ctx)
+		}
+		return nil
+	})
 }
 
 // blame adds its crash to the failure of a board that had booted so often

@@ -75,6 +75,18 @@ func (b *Board) await(ctx context.Context, cursor *record.Cursor, reached func(V
 	return nil
 }
 
+// whileAlive does something that needs the board, and gives up if its node exits.
+func (b *Board) whileAlive(ctx context.Context, cursor record.Cursor, do func(context.Context) error) error {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	go func() { abort(b.await(ctx, &cursor, func(Vitals) bool { return false })) }()
+	err := do(ctx)
+	if death, died := errors.AsType[deathError](context.Cause(ctx)); died {
+		return death
+	}
+	return err
+}
+
 // Mute reports whether a silent board is still alive on MQTT, in which case the
 // fault is in its console link and not in its firmware.
 func (r *Rig) Mute(ctx context.Context, b *Board) bool {

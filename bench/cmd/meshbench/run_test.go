@@ -133,6 +133,19 @@ func TestANodeThatExitsAtStartIsNamedWithItsLastWords(t *testing.T) {
 	NewWithT(t).Expect(exit.Out).To(MatchRegexp(`exit status 7.*no flash chip`))
 }
 
+func TestANodeThatDiesOnceItIsReadyHasFailed(t *testing.T) {
+	node := writeFile(t, "node", `#!/bin/sh
+printf 'rst:0x1 (POWERON),boot:0x8 (SPI_FAST_FLASH_BOOT)\r\n'
+printf 'W (95) sensor_mqtt: Sensor MQTT disabled: ESPAGENT_SECRET_SENSOR_MQTT_BROKER is empty\r\n'
+printf "I (99) ESPAgent: ESPAgent is ready. Type 'help' for CLI commands.\r\n"
+read -r handshake
+echo index out of range >&2
+exit 2
+`)
+	exit := benchtest.Expect(t, 1, "run", "--firmware", node)
+	NewWithT(t).Expect(exit.Out).To(MatchRegexp(`exit status 2.*index out of range`))
+}
+
 func TestKnownFailuresAreDraftedListedAndRerun(t *testing.T) {
 	g, out := NewWithT(t), t.TempDir()
 	args := []string{"run", "--firmware", "ref", "--only", gapOfRef, "--only", sensorRead, "--rounds", "1", "--samples", "1"}
