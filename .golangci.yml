@@ -37,7 +37,7 @@ linters:
             - pkg: meshbench/firmware/node
               desc: only main packages import the emulated node
         reports-know-no-boards:
-          files: ["**/reports/**"]
+          files: ["${config-path}/reports/**"]
           list-mode: lax
           allow: [meshbench/firmware/testenv]
           deny:
@@ -46,18 +46,18 @@ linters:
             - pkg: meshbench/rig
             - pkg: meshbench/firmware
         suites-are-below-bench:
-          files: ["**/suites/**", "!$test"]
+          files: ["${config-path}/suites/**", "!$test"]
           deny:
             - pkg: meshbench/bench
             - pkg: meshbench/reports
         rig-is-below-suites:
-          files: ["**/rig/**"]
+          files: ["${config-path}/rig/**"]
           deny:
             - pkg: meshbench/bench
             - pkg: meshbench/suites
             - pkg: meshbench/reports
         firmware-is-at-the-bottom:
-          files: ["**/firmware/**"]
+          files: ["${config-path}/firmware/**"]
           deny:
             - pkg: meshbench/bench
             - pkg: meshbench/suites
