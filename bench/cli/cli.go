@@ -19,6 +19,12 @@ import (
 	"meshbench/suites/spec"
 )
 
+const description = `Benchmark and regression harness for ESPAgent firmware.
+
+Start with "meshbench run" on emulated nodes, or with "meshbench rig init" on boards.
+
+Exit status: 0 passed, 1 failed or regressed, 2 bad usage or input, 3 no verdict.`
+
 type commands struct {
 	runCommands      `group:"Running:"`
 	rigCommands      `group:"Boards:"`
@@ -41,9 +47,9 @@ type runCommands struct {
 type viewCommands struct {
 	Report exportCommand `cmd:"" help:"Print a run as text, HTML, Markdown, CSV, JUnit, Go benchmarks or Prometheus metrics."`
 	View   viewCommand   `cmd:"" help:"Serve a page that shows a live mesh, or plays back a run."`
-	Trace  traceCommand  `cmd:"" help:"Print what a trial set going, as a tree with times."`
-	Logs   logsCommand   `cmd:"" help:"Print all that a run recorded."`
-	Replay replayCommand `cmd:"" help:"Have the referee judge a saved recording again, with no rig."`
+	Trace  traceCommand  `cmd:"" help:"Print the commands, turns and messages of a trial, as a tree with times."`
+	Logs   logsCommand   `cmd:"" help:"Print a run's consoles, MQTT and LLM traffic, in order of arrival."`
+	Replay replayCommand `cmd:"" help:"Check a run's recording against the referee's rules again, with no rig."`
 }
 
 type fileCommands struct {
@@ -87,7 +93,7 @@ func execute(ctx func() context.Context, args []string, streams Streams, own []s
 	catalogue := func() Catalogue { return append(suites.BuiltIn(), own...) }
 	parser := kong.Must(&commands{},
 		kong.Name("meshbench"),
-		kong.Description("Benchmark and regression harness for ESPAgent firmware."),
+		kong.Description(description),
 		kong.Writers(streams.Out, streams.Err),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindSingletonProvider(ctx),

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"meshbench/bench/doctor"
 	"meshbench/bench/lab"
@@ -17,9 +16,6 @@ type doctorCommand struct {
 
 func (c doctorCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
 	chosen, file, err := rigFlags{Rig: string(lab.HIL), Config: c.Config, lockFlag: c.lockFlag}.lab(streams)
-	if _, absent := os.Stat(c.Config); absent != nil {
-		err = fmt.Errorf("%w; `meshbench rig init` writes a rig file", absent)
-	}
 	if err != nil {
 		return badInput(err)
 	}
@@ -28,8 +24,13 @@ func (c doctorCommand) Run(ctx context.Context, streams Streams, catalogue Catal
 		sound = sound && f.Level != doctor.Broken
 		fmt.Fprintf(streams.Out, "%-6s %s: %s\n", f.Level, f.Link, words.Block(f.Text))
 	}}.Run(ctx)
-	if !sound {
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case !sound:
+		fmt.Fprintln(streams.Out, "\nFix what is BROKEN, then run doctor again: checks that depend on it were not made.")
 		return errNoVerdict
 	}
-	return context.Cause(ctx)
+	_, err = fmt.Fprintf(streams.Out, "\nThe bench is ready; a note only limits what a run can check. Next:\n  meshbench run --rig hil --config %s\n", c.Config)
+	return err
 }

@@ -17,7 +17,7 @@ import (
 type exportCommand struct {
 	storeFlag
 	Ref    string `arg:"" name:"run" default:"latest" help:"A folder, report, archive, build or baseline (default: the latest run)."`
-	Format string `enum:"text,html,markdown,junit,csv,samples,gobench,prometheus,json" default:"text" help:"One of ${enum}."`
+	Format string `enum:"text,html,markdown,junit,csv,samples,gobench,prometheus,json" default:"text" placeholder:"FORMAT" help:"text (the default), html, markdown, junit, csv, samples, gobench, prometheus or json."`
 }
 
 // Run succeeds whatever the run's verdict was, so that a failed run can be published too.

@@ -20,7 +20,7 @@ type rigCommands struct {
 		Init   rigInit   `cmd:"" help:"Find your boards, and write a rig file for them."`
 		Switch rigSwitch `cmd:"" hidden:"" help:"The power command in the file that rig up writes."`
 	} `cmd:"" help:"Set a bench up."`
-	Doctor doctorCommand `cmd:"" help:"Check each link of a bench, and say how to mend what is wrong."`
+	Doctor doctorCommand `cmd:"" help:"Restart the boards, check ports, Wi-Fi, broker and LLM route, and say what to fix."`
 }
 
 type rigUp struct {

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"time"
@@ -13,7 +15,7 @@ import (
 
 // rigFlags choose a rig and its firmware.
 type rigFlags struct {
-	Rig      string   `help:"local (the default), docker or hil." placeholder:"KIND" predictor:"rig"`
+	Rig      string   `help:"local (emulated nodes, the default), docker (the same in containers) or hil (boards)." placeholder:"KIND" predictor:"rig"`
 	Config   string   `help:"Rig file: boards for --rig hil, and hooks and notifications for any rig." placeholder:"RIG.yaml" type:"path"`
 	Firmware string   `help:"ideal (the default), ref, late or v2; a node executable; a container image; or for hil a folder of ESP-IDF builds to flash." placeholder:"BUILD" predictor:"release"`
 	Timing   string   `help:"Timing of emulated nodes: instant (the default) or esp32s3." placeholder:"MODEL" predictor:"timing"`
@@ -42,7 +44,9 @@ func (f rigFlags) request(streams Streams) (request lab.Request, err error) {
 	if request.Roles, err = parseRoles(f.Roles); err != nil {
 		return request, err
 	}
-	if request.File, err = rigfile.Read(f.Config); err != nil {
+	if request.File, err = rigfile.Read(f.Config); errors.Is(err, fs.ErrNotExist) {
+		return request, fmt.Errorf("%w; `meshbench rig init` writes a rig file", err)
+	} else if err != nil {
 		return request, err
 	}
 	// Else a pass on the built-in nodes could be taken for one on the boards.

@@ -34,20 +34,22 @@ func (c rigInit) Run(ctx context.Context, streams Streams) error {
 	}
 	answers := bufio.NewScanner(streams.In)
 	var found []rigfile.Found
+	whyNone := "no port was opened, so nothing was written; answer y, or pass --yes"
 	for _, port := range ports {
 		if !c.Yes && !agreed(ctx, answers, streams.Err, fmt.Sprintf("Open %s? That may restart the device, and sends it a few lines of text.", port)) {
 			continue
 		}
+		whyNone = "no board was found, so nothing was written"
 		answer, err := c.ask(ctx, port, streams.Err)
 		if err != nil {
 			fmt.Fprintf(streams.Err, "%s is left out: %s\n", port, words.Line(err.Error()))
 			continue
 		}
-		fmt.Fprintf(streams.Err, "%s is the %s\n", port, words.Line(answer.Role.Short()))
+		fmt.Fprintf(streams.Err, "%s is the %s board\n", port, words.Line(answer.Role.Short()))
 		found = append(found, rigfile.Found{Port: port, Answer: answer})
 	}
 	if ctx.Err() != nil || len(found) == 0 {
-		return errors.Join(context.Cause(ctx), errors.New("no board was found, so nothing was written"))
+		return errors.Join(context.Cause(ctx), errors.New(whyNone))
 	}
 	text, err := rigfile.Starter(found)
 	if err != nil {

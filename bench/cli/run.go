@@ -28,7 +28,7 @@ type runFlags struct {
 	caseFlags      `group:"Case files:"`
 
 	Rounds   count  `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
-	Samples  count  `help:"Samples a round of each timed scenario (default: 20, or 3 at a board's pace)." placeholder:"N"`
+	Samples  count  `help:"Samples of each timed scenario in a round (default: 20, or 3 on boards and with --timing esp32s3)." placeholder:"N"`
 	Seed     *int64 `help:"Seed of all random choices (default: a new one)." placeholder:"N"`
 	Known    string `help:"Known-issues file, or ref, late or v2 for the list that ships for that release." placeholder:"FILE" predictor:"release"`
 	FailFast bool   `help:"Stop at the first failure."`
@@ -51,7 +51,7 @@ type runCommand struct {
 
 	Out         string `help:"The run's folder (default: reports/runs/<build>/<time>)." placeholder:"DIR" xor:"folder"`
 	Resume      string `help:"Continue this run (its folder, or latest), with its plan, seed and baseline." placeholder:"RUN" xor:"folder,again"`
-	RerunFailed string `help:"Run only what failed, or was lost to the rig, in this run (its folder, or latest), on its rig and firmware unless others are named." placeholder:"RUN" xor:"again"`
+	RerunFailed string `help:"Run only what failed or met a rig error in this run (its folder, or latest), on its rig and firmware unless others are named." placeholder:"RUN" xor:"again"`
 	gateFlags
 	storeFlag
 }

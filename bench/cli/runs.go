@@ -23,7 +23,7 @@ type runsCommand struct {
 	Show   exportCommand     `cmd:"" help:"Print a run's results, as the report command does."`
 	Search runsSearchCommand `cmd:"" help:"Find runs by build, outcome or log text."`
 	Export runsExportCommand `cmd:"" help:"Pack a run into one archive that compare and replay read."`
-	Prune  runsPruneCommand  `cmd:"" help:"Remove old runs, but never a baseline's or a live one."`
+	Prune  runsPruneCommand  `cmd:"" help:"Remove old runs, but never one that a baseline uses or that is still going."`
 }
 
 type jsonFlag struct {
@@ -41,7 +41,7 @@ func (c *runsListCommand) Run(streams Streams) error {
 
 type runsSearchCommand struct {
 	Text    string         `arg:"" optional:"" help:"Text to look for in the logs and the recording, whatever its case."`
-	Build   string         `help:"A label, or the beginning of a build id."`
+	Build   string         `placeholder:"BUILD" help:"A label, or the beginning of a build id."`
 	Outcome report.Outcome `enum:",passed,failed,none" default:"" placeholder:"passed|failed|none" help:"The run's verdict."`
 	jsonFlag
 	storeFlag

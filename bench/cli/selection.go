@@ -22,8 +22,8 @@ func (c Catalogue) has(name string) bool {
 
 // selectionFlags choose scenarios.
 type selectionFlags struct {
-	Suite []string `help:"Suite to take, or all; may be repeated (default: the quick suites for a run, and all for a list)." placeholder:"NAME" predictor:"suite"`
-	Label string   `help:"Ginkgo label expression, such as 'policy && !hardening'." placeholder:"EXPR"`
+	Suite []string `help:"Suite to take, or all; may be repeated (default: all, but a run leaves out resilience and load)." placeholder:"NAME" predictor:"suite"`
+	Label string   `help:"Take the scenarios whose labels match, such as 'policy && !hardening'." placeholder:"EXPR"`
 	Only  []string `help:"Id of a scenario to take, such as policy/missing-allow; may be repeated." placeholder:"ID" predictor:"scenario"`
 	Shard string   `help:"Take the Ith of N equal shares." placeholder:"I/N"`
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"meshbench/suites/soak"
@@ -22,9 +24,11 @@ func (f *runFlags) soaking(catalogue Catalogue, progress io.Writer) (Catalogue, 
 		return catalogue, nil
 	case f.Duration < 0 || f.Commands < 0:
 		return nil, errors.New("--duration and --commands must be positive")
-	case len(f.Suite) > 0 || len(f.Scenarios) > 0 || f.Rounds > 1 || f.asksForCases() || cmp.Or(f.LLM, scripted) != scripted:
-		return nil, errors.New("a soak is one round of its own workload, so it takes neither --suite nor --rounds, --scenarios, --cases or --llm")
+	case len(f.Suite) > 0 || slices.ContainsFunc(f.Only, isNoSoak) || len(f.Scenarios) > 0 || f.Rounds > 1 || f.asksForCases() || cmp.Or(f.LLM, scripted) != scripted:
+		return nil, errors.New("a soak is one round of its own workload, so it takes neither --suite nor --only, --rounds, --scenarios, --cases or --llm")
 	}
 	f.Rounds = 1
 	return Catalogue{soak.Suite(soak.Length(f.soakFlags), progress)}, nil
 }
+
+func isNoSoak(id string) bool { return !strings.HasPrefix(id, soak.Name+"/") }

@@ -27,6 +27,8 @@ func TestANewcomersMistakesNameTheirCure(t *testing.T) {
 		"`meshbench run --help`":    {"run", "policy"},
 		"`meshbench rig --help`":    {"rig"},
 		"`meshbench rig init`":      {"doctor"},
+		"writes a rig file":         {"run", "--rig", "hil", "--config", dir + "/absent.yaml"},
+		"nor --only":                {"run", "--duration", "1s", "--only", quickScenario},
 		"give --cases FILE":         {"run", "--echo"},
 		"needs `run --llm MODE`":    {"run", "--suite", "model"},
 		"needs `run --cases FILE`":  {"run", "--only", "cases/heap"},
@@ -34,6 +36,7 @@ func TestANewcomersMistakesNameTheirCure(t *testing.T) {
 	} {
 		NewWithT(t).Expect(benchtest.Expect(t, 2, args...).Err).To(ContainSubstring(cure))
 	}
+	NewWithT(t).Expect(benchtest.Expect(t, 3, "rig", "init", "--out", dir+"/new.yaml", dir+"/port").Err).To(ContainSubstring("pass --yes"))
 	NewWithT(t).Expect(benchtest.Expect(t, 0, "help", "list").Out).To(HavePrefix("Usage: meshbench list"))
 	NewWithT(t).Expect(benchtest.Expect(t, 0, "--version").Out).To(HavePrefix("meshbench, commit "))
 }

@@ -17,17 +17,17 @@ func (c *validateCommand) Run(streams Streams) error {
 	if err != nil {
 		return badInput(err)
 	}
-	unsound := 0
+	invalid := 0
 	for _, finding := range findings {
 		if finding.Err == nil {
-			fmt.Fprintf(streams.Out, "%s: a sound %s file\n", words.Line(finding.Path), finding.Kind)
+			fmt.Fprintf(streams.Out, "%s: a valid %s file\n", words.Line(finding.Path), finding.Kind)
 			continue
 		}
-		unsound++
+		invalid++
 		fmt.Fprintln(streams.Out, words.Block(finding.Err.Error()))
 	}
-	if unsound > 0 {
-		return badInput(fmt.Errorf("mistakes in %d of %s", unsound, words.Count(len(findings), "file")))
+	if invalid > 0 {
+		return badInput(fmt.Errorf("mistakes in %d of %s", invalid, words.Count(len(findings), "file")))
 	}
 	return nil
 }

@@ -17,7 +17,6 @@ import (
 	"meshbench/bench/kernel"
 	"meshbench/bench/lab"
 	"meshbench/bench/rigfile"
-	"meshbench/reports/render/words"
 	"meshbench/rig"
 	"meshbench/rig/dialect"
 	"meshbench/rig/hil"
@@ -113,7 +112,7 @@ func (e Exam) boards(ctx context.Context) (sound bool) {
 			sound = false
 			continue
 		}
-		e.say(Sound, string(port), "the %s, %s, with topic prefix %s", answers[i].Role.Short(), answers[i].NodeID, answers[i].Prefix)
+		e.say(Sound, string(port), "the %s board, %s, with topic prefix %s", answers[i].Role.Short(), answers[i].NodeID, answers[i].Prefix)
 	}
 	return sound
 }
@@ -195,6 +194,6 @@ func (e Exam) coverage(r *rig.Rig) {
 	delete(lacks, "")
 	costliestFirst := func(a, b string) int { return cmp.Or(lacks[b]-lacks[a], cmp.Compare(a, b)) }
 	for _, lack := range slices.SortedFunc(maps.Keys(lacks), costliestFirst) {
-		e.say(Limited, "scenarios", "%s skipped for want of %s", words.Count(lacks[lack], "scenario"), lack)
+		e.say(Limited, "scenarios", "%d would be skipped without %s", lacks[lack], lack)
 	}
 }

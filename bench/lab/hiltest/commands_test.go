@@ -46,7 +46,7 @@ func TestRigUpServesRunAfterRun(t *testing.T) {
 	g.Expect(builds[1]).To(equal(builds[0]))
 
 	examined := benchtest.Expect(t, 0, "doctor", "--config", path)
-	g.Expect(examined.Out).To(gomega.And(contain("the guardian"), contain("a round trip takes"), contain("routed to the scripted model")))
+	g.Expect(examined.Out).To(gomega.And(contain("the guardian"), contain("a round trip takes"), contain("routed to the scripted model"), contain("The bench is ready")))
 
 	must(t, up.Process.Signal(os.Interrupt))
 	g.Expect(up.Exit().Status).To(equal(0))
@@ -91,7 +91,7 @@ func TestDoctorSaysHowToMend(t *testing.T) {
 	t.Parallel()
 	g := gomega.NewWithT(t)
 	unplugged := writeRigFile(t, "boards: [{port: ttyUSB9}]\nbroker: mqtt://%s\n", freeAddress(t))
-	g.Expect(benchtest.Expect(t, 3, "doctor", "--config", unplugged).Out).To(gomega.And(contain("check the cable"), contain("start it")))
+	g.Expect(benchtest.Expect(t, 3, "doctor", "--config", unplugged).Out).To(gomega.And(contain("check the cable"), contain("start it"), contain("run doctor again")))
 
 	offline := writeRigFile(t, "boards: [{port: %s}]\n", newSheetBoard(t, "edge", romText+onboardingText).name)
 	g.Expect(benchtest.Expect(t, 3, "doctor", "--config", offline).Out).To(contain("set_wifi SSID PASSWORD"))
