@@ -20,7 +20,7 @@ const root = "../../"
 
 // samples holds, for each kind, the files that ship and a file with one mistake.
 var samples = map[string]struct{ shipped, unsound, problem string }{
-	"rig":      {"fixtures/rigs/*.yaml", "boards:\n  - prot: /dev/ttyUSB0\n", `:2:5: unknown key "prot"; did you mean "port"?`},
+	"rig":      {"examples/rigs/*.yaml", "boards:\n  - prot: /dev/ttyUSB0\n", `:2:5: unknown key "prot"; did you mean "port"?`},
 	"scenario": {"examples/scenarios/*.yaml", "steps:\n  - reboot: {board: sensr}\n", `:2:21: steps[0].reboot.board: cannot be "sensr"; did you mean "sensor"?`},
 	"known":    {"fixtures/known/*.yaml", "knwon: []\n", `:1:1: unknown key "knwon"; did you mean "known"?`},
 	"case":     {"examples/cases/*.jsonl", `{"id":"a","mode":"serial","command":"x","expect_all":"y"}`, `:1:41: expect_all must be a list, such as ["y"]`},
@@ -51,8 +51,8 @@ func TestExitStatus(t *testing.T) {
 	g := NewWithT(t)
 	workflow, _ := filepath.Abs(root + "examples/ci/emulated.yml")
 	g.Expect(benchtest.Expect(t, 2, "validate", workflow).Out).NotTo(ContainSubstring("JSON"))
-	rigs, _ := filepath.Abs(root + "fixtures/rigs")
-	g.Expect(benchtest.Expect(t, 0, "validate", rigs).Out).To(ContainSubstring("lab.yaml: a sound rig file"))
+	rigs, _ := filepath.Abs(root + "examples/rigs")
+	g.Expect(benchtest.Expect(t, 0, "validate", rigs).Out).To(ContainSubstring("lab.yaml: a valid rig file"))
 	g.Expect(benchtest.Expect(t, 2, "validate", "--kind", "scenario", rigs).Out).To(ContainSubstring(`unknown key "boards"`))
 	g.Expect(benchtest.Expect(t, 2, "validate", t.TempDir()).Err).To(ContainSubstring("holds no YAML"))
 	g.Expect(benchtest.Expect(t, 2, "schema", "rigs").Err).To(ContainSubstring(`did you mean "rig"?`))

@@ -38,7 +38,7 @@ func read(t *testing.T, path string) rigfile.File {
 }
 
 func TestSamplesReadTheSameWhenSavedOnWindows(t *testing.T) {
-	samples, _ := filepath.Glob("../../fixtures/rigs/*.yaml")
+	samples, _ := filepath.Glob("../../examples/rigs/*.yaml")
 	if len(samples) == 0 {
 		t.Fatal("no samples")
 	}
