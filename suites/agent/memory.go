@@ -22,6 +22,16 @@ func recalled(t *step.Trial, chat *step.Chat) []llm.Message {
 	return messages[:len(messages)-1]
 }
 
+var shortTurn = regexp.MustCompile(`^History loaded: .* (direct_reply|tight)=1`)
+
+// requireFullTurns skips the scenario if the board has logged that it gave a turn a short prompt and
+// less history. Later releases do when their heap is low, or a prompt shares a word with a skill.
+func requireFullTurns(t *step.Trial) {
+	if len(t.Past().Logs(wire.Coordinator, shortTurn)) > 0 {
+		t.Skip("a Coordinator that does not shorten its turns, for want of heap or for a matching skill")
+	}
+}
+
 // borrow skips the scenario unless a file is empty, as a console line is too
 // short to put a user's own text back.
 func borrow(t *step.Trial, path string) {
@@ -58,7 +68,9 @@ func memory() []spec.Scenario {
 					chat.Ask(question, llm.Say(answer))
 					said = append(said, user(question), assistant(answer))
 				}
-				Expect(recalled(t, chat)).To(Equal(said[len(said)-limit:]))
+				history := recalled(t, chat)
+				requireFullTurns(t)
+				Expect(history).To(Equal(said[len(said)-limit:]))
 			}),
 
 		prompted("history-of-results", "recalls the summary of an async result, but not its tool calls or raw text").

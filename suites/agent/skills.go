@@ -78,12 +78,13 @@ func skills() []spec.Scenario {
 				Expect(console(t, "skill_search", t.NewID())).To(ContainSubstring("No skills matched"))
 			}),
 
-		skilled("skill-on-demand", "shows the model a skill's summary, and its text only when asked").Needing(rig.NeedLLM, rig.NeedToolRounds).
+		skilled("skill-on-demand", "shows the model a skill's summary, and its text only when asked").Needing(rig.NeedLLM, rig.NeedToolRounds).Hardening().
 			Do(func(t *step.Trial) {
 				requireRoom(t, console(t, "skill_list"))
 				turn := t.Ask("Good morning.", llm.Use("read_file", step.Path(greetingFile)), llm.Say("Happy Monday."))
 				Expect(turn.ToolResults()).To(HaveExactElements(ContainSubstring(greetingBody)))
-				Expect(turn.Requests[0].System()).To(And(ContainSubstring(greetingLine), Not(ContainSubstring(greetingBody))))
+				Expect(turn.Requests[0].System()).NotTo(ContainSubstring(greetingBody))
+				Expect(turn.Requests[0].System()).To(ContainSubstring(greetingLine), "the model was not told")
 			}),
 
 		skilled("cache-hits", "builds the skills' summary once, and serves it from the cache until that is cleared").
@@ -104,6 +105,7 @@ func skills() []spec.Scenario {
 				console(t, "cache_clear")
 				Expect(t.Ask("Pick a number.", llm.Say("One."))).To(step.Answer("One."))
 				Expect(t.Ask("Pick a number.", llm.Say("Two."))).To(step.Answer("Two."))
+				requireFullTurns(t)
 				Expect(cacheLookups(t)).To(Equal(lookups{Hits: 1, Misses: 1}))
 			}),
 

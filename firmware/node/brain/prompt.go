@@ -26,7 +26,9 @@ func (b *Brain) systemPrompt() string {
 			section("Structured User Profile", b.notes.Profile()) +
 			section("Skill Validation Notes", b.notes.Observations())
 	}
-	prompt += section("Available Skills", b.skills.Summary())
+	if skills := b.skills.Summary(); !b.config.Release.Gaps.PromptOmitsSkills {
+		prompt += section("Available Skills", skills)
+	}
 	b.config.System.Log("context").Infof("System prompt built: %d bytes", len(prompt))
 	return prompt
 }

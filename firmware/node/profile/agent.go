@@ -42,6 +42,8 @@ type AgentGaps struct {
 	EdgeForwards bool
 	// PromptOmitsMemory tells the model neither the long-term memory nor the user's profile.
 	PromptOmitsMemory bool
+	// PromptOmitsSkills has no room left for the summary of the skills, which it still looks up.
+	PromptOmitsSkills bool
 	// SubagentLosesContext cuts the caller's context off the subagent's prompt.
 	SubagentLosesContext bool
 	// SubagentCannotWrite refuses the writing tools that a subagent is offered.
@@ -74,7 +76,7 @@ func refAgent() Agent {
 	agent.RuleTick, agent.FeishuMinReconnect = 5*time.Second, 3*time.Second
 	agent.Gaps = AgentGaps{
 		KeywordsInsideWords: true, MillisAsMinutes: true, RoutesMeshResults: true,
-		ForwardsLoseResult: true, EdgeForwards: true,
+		ForwardsLoseResult: true, EdgeForwards: true, PromptOmitsMemory: true, PromptOmitsSkills: true,
 		SubagentLosesContext: true, SubagentCannotWrite: true, SubagentOutlivesTimeout: true,
 		WorkflowsMissRemoteErrors: true, CapsCooldownSilently: true,
 		GatewayLosesReplies: true, FeishuSplitsCharacters: true,
@@ -89,7 +91,7 @@ func lateAgent() Agent {
 	agent.CacheEntries, agent.CacheBytes = 12, 8<<10
 	agent.HeapStages, agent.Excuses, agent.NoScheduler, agent.NoTraces = true, true, true, true
 	agent.RepliesWithResults, agent.NoNotice, agent.DefersHighRisk = true, true, true
-	agent.Gaps.PromptOmitsMemory, agent.Gaps.FeishuUnannounced, agent.Gaps.SubagentLosesContext = true, true, false
+	agent.Gaps.FeishuUnannounced, agent.Gaps.PromptOmitsSkills, agent.Gaps.SubagentLosesContext = true, false, false
 	return agent
 }
 
