@@ -15,7 +15,7 @@ func edge() []spec.Scenario {
 	return []spec.Scenario{
 		spec.It("edge-every-role", "lets an edge board run the tools of every role").Needing(rig.NeedEdge).Driving(step.PresencePin).
 			Do(func(t *step.Trial) {
-				Expect(t.Tool(wire.Edge, "read_presence", `{"confirmed":true}`)).To(step.Return(`present=`))
+				Expect(t.Tool(wire.Edge, "read_presence", step.Presence())).To(step.Return(`present=`))
 				Expect(t.Tool(wire.Edge, "set_status_light", `{"color":"blue","local":true}`)).To(step.Return(`set to blue`))
 				Expect(t.Tool(wire.Edge, "write_file", "")).To(step.FailWith(invalidArg, "path must start with /spiffs/"))
 				Expect(t.Tool(wire.Edge, "read_presence", "")).To(step.FailWith("ESP_ERR_INVALID_STATE", "requires explicit confirmed=true"))

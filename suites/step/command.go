@@ -2,6 +2,7 @@ package step
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -67,6 +68,9 @@ const SparePin = 4
 
 // PresencePin is where the firmware looks for people.
 const PresencePin = 13
+
+// Presence is a confirmed call of read_presence. It names the pin, which upstream's example settings leave unset.
+func Presence() Args { return Args(fmt.Sprintf(`{"out_gpio":%d,"confirmed":true}`, PresencePin)) }
 
 // StopPin is where some releases have a humidifier, which a stop switches off.
 const StopPin = 4

@@ -93,7 +93,7 @@ func sandbox() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				Expect(t.Tool(wire.Coordinator, "read_presence", confirmed(""))).To(beBarred("privacy"))
 				Expect(t.Tool(wire.Sensor, "read_presence", "")).To(needConfirming("privacy"))
-				Expect(t.Tool(wire.Sensor, "read_presence", confirmed(""))).To(step.Return(`present=(true|false)`))
+				Expect(t.Tool(wire.Sensor, "read_presence", step.Presence())).To(step.Return(`present=(true|false)`))
 			}),
 
 		spec.It("confirmation-is-true", "takes nothing but JSON true for a confirmation").Needing(rig.NeedConsole).
