@@ -71,12 +71,6 @@ func (f Flasher) Flash(ctx context.Context, firmware *image.Firmware, boards []B
 	})
 }
 
-// Check says why the firmware cannot go on these boards, without opening a port.
-func Check(firmware *image.Firmware, boards []Board) error {
-	_, err := plan(firmware, boards)
-	return err
-}
-
 // Restore returns each board to what it held before its first flash. The next
 // flash then takes a new backup.
 func (f Flasher) Restore(ctx context.Context, ports []string) ([]Result, error) {

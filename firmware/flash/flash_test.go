@@ -159,12 +159,12 @@ func TestTheUsersSpeedHoldsExceptOverTCP(t *testing.T) {
 	b.Expect(steps).To(And(ContainElement(HavePrefix("tcp://b: press RESET")), Not(ContainElement(HavePrefix("bench/a: press")))))
 }
 
-func TestCheckRefusesWhatCannotGoOnTheBoards(t *testing.T) {
+func TestFlashRefusesWhatCannotGoOnTheBoards(t *testing.T) {
 	b := newBench(t, "5.1.0")
 	single, err := image.Open(standin.Build(t, t.TempDir(), "v1"))
 	b.Expect(err).NotTo(HaveOccurred())
-	b.Expect(flash.Check(single, b.boards[:1])).To(Succeed())
-	b.Expect(flash.Check(single, b.boards)).To(MatchError(ContainSubstring("one for each")))
-	b.Expect(flash.Check(b.firmware("v1"), []flash.Board{{Port: "c", Role: wire.Guardian}})).To(MatchError(ContainSubstring("guardian/")))
-	b.Expect(flash.Check(b.firmware("v1"), append(b.boards, b.boards[0]))).To(MatchError(ContainSubstring("twice")))
+	b.Expect(b.flasher.Flash(t.Context(), single, b.boards)).Error().To(MatchError(ContainSubstring("one for each")))
+	b.Expect(b.flasher.Flash(t.Context(), b.firmware("v1"), []flash.Board{{Port: "c", Role: wire.Guardian}})).Error().To(MatchError(ContainSubstring("guardian/")))
+	b.Expect(b.flasher.Flash(t.Context(), b.firmware("v1"), append(b.boards, b.boards[0]))).Error().To(MatchError(ContainSubstring("twice")))
+	b.Expect(b.flasher.Flash(t.Context(), single, b.boards[:1])).Error().NotTo(HaveOccurred())
 }
