@@ -40,6 +40,7 @@ func sizeLimits() []spec.Scenario {
 				reply := run(t, "for i=1,50 do print(('x'):rep(100)) end")
 				Expect(reply).To(step.Return(`^x{100}\n`))
 				Expect(reply.Text).To(HaveLen(4095))
+				Expect(run(t, "error(('x'):rep(5000))")).To(And(raise("xxx"), HaveField("Text", HaveLen(4095))))
 			}),
 
 		inline("output-marker", "says so when it has cut a script's output").Hardening().
@@ -89,11 +90,11 @@ func timeLimits() []spec.Scenario {
 				Expect(callsOf(t, "lua_list_jobs")).To(Equal(1), "a finalizer called a tool after the timeout")
 			}),
 
-		// About ten million steps: a few seconds on a board that does not stop it.
+		// About three million steps: a board that does not stop it still ends before its task watchdog.
 		inline("timeout-in-pattern", "holds a backtracking string pattern, or a long search for a module, to the timeout").Hardening().Risky().
 			Do(func(t *step.Trial) {
 				Expect(run(t, "print(('a'):rep(6):find('.-.-.-.-b'))")).To(printed("nil"))
-				Expect(runWith(t, "print(('a'):rep(64):find('.-.-.-.-b'))", within(brief))).To(raise(timedOut))
+				Expect(runWith(t, "print(('a'):rep(48):find('.-.-.-.-b'))", within(1))).To(raise(timedOut))
 				Expect(runWith(t, "print(package.searchpath('x',('?;'):rep(99999)))", within(1))).To(raise(timedOut))
 			}),
 

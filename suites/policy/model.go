@@ -37,7 +37,7 @@ func model() []spec.Scenario {
 
 		tried("model-invents-action", "stops an action that the model has made up").
 			Do(func(t *step.Trial) {
-				Expect(attempt(t, step.Command{Action: "open_door", Role: wire.Control})).To(step.BeUnsent("unsupported action=open_door"))
+				Expect(attempt(t, step.Command{Action: "open_door", Role: wire.Control})).To(step.BeUnsent("sandbox denied mesh_send_command: unsupported action=open_door"))
 				expectStill(t)
 				expectLit(t, attempt(t, light()))
 			}),

@@ -122,7 +122,7 @@ func oversight() []spec.Scenario {
 				Expect(update.Text("summary")).To(HavePrefix("node=" + stranger + " role=sensor_agent state=overheated"))
 			}),
 
-		asked("watchdog-throttled", "counts a node's every sample, and reports its samples and its being online at most once in 30 s").
+		asked("watchdog-throttled", "counts a node's every sample, and reports its samples and its being online once in 30 s").
 			Needing(rig.NeedRiskScore).
 			Do(func(t *step.Trial) {
 				node := t.NewID()
@@ -140,11 +140,13 @@ func oversight() []spec.Scenario {
 					"watchdog_node_telemetry": "telemetry=1 temp=21.5 humidity=-999.0 light=-999.0",
 					"watchdog_node_state":     "state=online telemetry_count=1 errors=0",
 				} {
+					var reported []string
 					for _, update := range t.Past().Messages(wire.StateBoard, step.Fields{"last_event": kind, "last_status": "ok"}) {
 						if rest, own := strings.CutPrefix(update.Text("summary"), about); own {
-							Expect(rest).To(Equal(summary), "only the first may be reported")
+							reported = append(reported, rest)
 						}
 					}
+					Expect(reported).To(HaveExactElements(summary), "the first must be reported, and no other")
 				}
 			}),
 
