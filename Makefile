@@ -33,7 +33,7 @@ dist:
 		name=meshbench-$(COMMIT)-$${platform%/*}-$${platform#*/}; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -trimpath -o dist/$$name/ ./bench/cmd/meshbench; \
 		cp -R README.md CHANGELOG.md docs examples dist/$$name; \
-		COPYFILE_DISABLE=1 tar -C dist -czf dist/$$name.tar.gz $$name; \
+		COPYFILE_DISABLE=1 tar --exclude="*_test.go" -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done
 
