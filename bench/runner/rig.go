@@ -54,6 +54,9 @@ func (r *Run) blame(err error) error {
 	if !errors.Is(err, lab.ErrFirmware) {
 		return err
 	}
+	if err := r.probeStorage(); err != nil {
+		return err
+	}
 	r.gaveUp = lab.ErrFirmware.Error()
 	r.journal.Add(journal.Entry{Finding: &report.Scenario{
 		ID: BootScenario, Suite: "boot", Title: "boots until it is ready", Status: report.Failed, Trials: 1, Reason: r.mask(err.Error()),
@@ -104,12 +107,4 @@ func (r *Run) tellOfCrashes() {
 			r.note(fmt.Sprintf("The %s crashed: %s", board, crash))
 		}
 	}
-}
-
-// storageErr is the first failure to keep what the run found, such as a full disk.
-func (r *Run) storageErr() error {
-	if err := errors.Join(r.journal.Err(), r.site.Setup.Recorder.Err()); err != nil {
-		return fmt.Errorf("the run cannot be stored: %w", err)
-	}
-	return nil
 }

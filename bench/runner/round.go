@@ -110,6 +110,11 @@ func settled(s spec.Scenario, results map[int]*journal.Result, round int) bool {
 }
 
 func (rd *round) after(job spec.Job, outcome spec.Result) {
+	if outcome.Ending == spec.Failed || outcome.Ending == spec.Faulted {
+		if err := rd.probeStorage(); err != nil {
+			rd.stop(err)
+		}
+	}
 	if rd.ctx.Err() != nil {
 		rd.salvage(job, outcome)
 		return

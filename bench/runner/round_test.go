@@ -2,6 +2,8 @@ package runner_test
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"meshbench/bench/lab"
 	"meshbench/bench/runner"
 	"meshbench/reports/report"
+	"meshbench/rig"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
@@ -34,4 +37,30 @@ func TestAnInterruptedScenarioKeepsItsNotesAndGauges(t *testing.T) {
 	g.Expect(result.Scenarios[0].Status).To(Equal(report.Skipped))
 	g.Expect(result.Notes).To(ContainElement("own/long: the heap held."))
 	g.Expect(result.Metrics).To(ContainElement(And(HaveField("Name", "own/long/heap"), HaveField("Rounds", [][]float64{{7}}))))
+}
+
+func TestAFailureIsNotBelievedWhileTheFolderTakesNoFile(t *testing.T) {
+	g, away := NewWithT(t), filepath.Join(t.TempDir(), "away")
+	var config runner.Config
+	writes := spec.It("writes", "needs its flash").Do(func(t *step.Trial) {
+		t.Must(os.Rename(config.Dir, away))
+		t.Failf("Expected a file to be written")
+	})
+	config = benchtest.Config(t, lab.Request{}, spec.NewSuite("own", []spec.Scenario{writes}))
+	run, err := runner.Open(t.Context(), config)
+	g.Expect(err).To(Succeed())
+	g.Expect(run.Round(t.Context(), "")).To(BeFalse())
+	g.Expect(os.Rename(away, config.Dir)).To(Succeed())
+	result, err := run.Close(t.Context())
+	g.Expect(err).To(Succeed())
+
+	g.Expect(result.Verdict().Outcome).To(Equal(report.NoVerdict))
+	g.Expect(result.Faults).To(ContainElement(HavePrefix("the run cannot be stored")))
+}
+
+func TestASequenceThatCannotBeginLeavesNoPass(t *testing.T) {
+	first, second := spec.It("first", "passes").Do(func(*step.Trial) {}), spec.It("second", "passes").Do(func(*step.Trial) {})
+	first.Sequence = &spec.Sequence{Begin: func(context.Context, *rig.Rig) { panic("no valve") }, End: func(context.Context, *rig.Rig) {}}
+	result := benchtest.Run(t, benchtest.Config(t, lab.Request{}, spec.NewSuite("own", []spec.Scenario{first, second})))
+	NewWithT(t).Expect(result.Scenarios[0]).To(And(HaveField("Status", report.Error), HaveField("Reason", ContainSubstring("no valve"))))
 }

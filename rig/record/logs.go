@@ -2,6 +2,7 @@ package record
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -128,16 +129,16 @@ func (l *Logs) open(source string) (*logFile, error) {
 // Flush implements Sink.
 func (l *Logs) Flush() (err error) {
 	for _, log := range l.files {
-		err = errors.Join(err, log.Flush())
+		err = cmp.Or(err, log.Flush())
 	}
 	return err
 }
 
 // Close implements Sink.
 func (l *Logs) Close() error {
-	err := errors.Join(l.release(l.crashed), l.Flush())
+	err := cmp.Or(l.release(l.crashed), l.Flush())
 	for _, log := range l.files {
-		err = errors.Join(err, log.file.Close())
+		err = cmp.Or(err, log.file.Close())
 	}
 	return err
 }

@@ -6,7 +6,7 @@
 package record
 
 import (
-	"errors"
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -157,7 +157,8 @@ func (r *Recorder) Err() error {
 	return r.sinkErr
 }
 
-// Close stores what is left and closes the sinks.
+// Close stores what is left and closes the sinks. It returns the first error only,
+// as a full disk gives one for every file.
 func (r *Recorder) Close() error {
 	close(r.stop)
 	r.writer.Wait()
@@ -166,7 +167,7 @@ func (r *Recorder) Close() error {
 	r.sinkMu.Lock()
 	defer r.sinkMu.Unlock()
 	for _, sink := range slices.Backward(r.sinks) {
-		err = errors.Join(err, sink.Close())
+		err = cmp.Or(err, sink.Close())
 	}
 	r.sinks = nil
 	return err

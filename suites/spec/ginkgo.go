@@ -82,11 +82,12 @@ func (r Round) Run(ctx context.Context) {
 			// Taking a SpecContext makes Ginkgo wait for the spec on Ctrl-C.
 			ginkgo.It(job.Scenario.ID, func(ginkgo.SpecContext) {
 				if ctx.Err() == nil && r.Before(job) {
+					current = &execution{job: job}
 					if sequence := job.Scenario.Sequence; sequence != nil && !slices.Contains(begun, sequence) {
 						begun = append(begun, sequence)
 						sequence.Begin(ctx, r.Rig)
 					}
-					current = &execution{job: job, series: step.NewSeries(ctx, r.Rig, job.Scenario.ID, job.Rand, r.IDs)}
+					current.series = step.NewSeries(ctx, r.Rig, job.Scenario.ID, job.Rand, r.IDs)
 					current.run(r.Rig)
 				}
 			})
@@ -115,7 +116,8 @@ func (unheard) Fail() {}
 
 // execution is a job under way.
 type execution struct {
-	job     Job
+	job Job
+	// series is nil if the job's sequence could not begin.
 	series  *step.Series
 	result  Result
 	open    *step.Trial
@@ -176,7 +178,7 @@ func (x *execution) abandon() {
 
 func (x *execution) conclude(report ginkgo.SpecReport) Result {
 	result, failure := x.result, report.Failure
-	result.Ending, result.Reason, result.TimedOut = Failed, failure.Message, x.series.TimedOut()
+	result.Ending, result.Reason, result.TimedOut = Failed, failure.Message, x.series != nil && x.series.TimedOut()
 	switch {
 	case report.State == types.SpecStatePassed:
 		result.Ending = Passed
