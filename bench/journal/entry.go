@@ -17,7 +17,8 @@ type Entry struct {
 	Began    *Began    `json:"began,omitempty"`
 	Result   *Result   `json:"result,omitempty"`
 	Ended    *Ended    `json:"ended,omitempty"`
-	// Finding is a result outside the plan. It replaces an earlier one of its id.
+	// Finding is a result outside the plan. It replaces an earlier one of its id,
+	// but only a failure replaces a failure.
 	Finding *report.Scenario `json:"finding,omitempty"`
 
 	Fault    string           `json:"fault,omitempty"`

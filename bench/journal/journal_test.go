@@ -129,3 +129,12 @@ func TestResumingWithdrawsOnlyTheFaultsOfAnUnfinishedRun(t *testing.T) {
 		NewWithT(t).Expect(r.Faults).To(HaveLen(faults))
 	}
 }
+
+func TestALaterFindingCannotWithdrawAFailure(t *testing.T) {
+	finding := func(id string, status report.Status) journal.Entry {
+		return journal.Entry{Finding: &report.Scenario{ID: id, Status: status}}
+	}
+	_, r := write(t, header(),
+		finding("a", report.Failed), finding("b", report.Passed), finding("a", report.Passed), finding("b", report.Failed))
+	NewWithT(t).Expect(r.Scenarios).To(Equal([]report.Scenario{{ID: "a", Status: report.Failed}, {ID: "b", Status: report.Failed}}))
+}

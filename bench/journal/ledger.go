@@ -58,8 +58,7 @@ func (l *ledger) apply(e Entry) {
 	case e.Ended != nil:
 		l.rounds[len(l.rounds)-1].ended = e.Ended
 	case e.Finding != nil:
-		l.findings = slices.DeleteFunc(l.findings, func(s report.Scenario) bool { return s.ID == e.Finding.ID })
-		l.findings = append(l.findings, *e.Finding)
+		l.find(*e.Finding)
 	case e.Fault != "":
 		l.faults = appendNew(l.faults, e.Fault)
 	case e.Note != "":
@@ -83,6 +82,17 @@ func (l *ledger) begin(began Began) {
 	open := l.rounds[began.Round]
 	open.began = began
 	maps.DeleteFunc(open.results, func(_ string, r *Result) bool { return !r.kept() })
+}
+
+// find lets no failure be replaced by a better outcome: a resumed run's referee
+// sees only as much of the earlier recording as is left.
+func (l *ledger) find(finding report.Scenario) {
+	switch i := slices.IndexFunc(l.findings, func(s report.Scenario) bool { return s.ID == finding.ID }); {
+	case i < 0:
+		l.findings = append(l.findings, finding)
+	case finding.Status == report.Failed || l.findings[i].Status != report.Failed:
+		l.findings[i] = finding
+	}
 }
 
 func (l *ledger) report() *report.Report {
@@ -158,7 +168,7 @@ func tally(s *report.Scenario, result *Result, round int) {
 	}
 	s.Failures = s.Failures[:min(len(s.Failures), mostFailures)]
 	for _, slowest := range inRound(result.Slowest, round) {
-		if s.Slowest == nil || took(&slowest) > took(s.Slowest) {
+		if s.Slowest == nil || slowest.Took() > s.Slowest.Took() {
 			s.Slowest = &slowest
 		}
 	}
@@ -171,14 +181,6 @@ func inRound(evidence *report.Evidence, round int) []report.Evidence {
 	placed := *evidence
 	placed.Round = round
 	return []report.Evidence{placed}
-}
-
-// took is the length of the stages, which follow one another from the first span on.
-func took(e *report.Evidence) (ms float64) {
-	for _, span := range e.Spans {
-		ms = max(ms, span.EndMS-e.Spans[0].StartMS)
-	}
-	return ms
 }
 
 // metricTable gathers series into metrics, in the order first seen.
