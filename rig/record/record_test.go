@@ -71,6 +71,13 @@ func TestSecretsAreMaskedInTheFileOnly(t *testing.T) {
 	g.Expect(events).To(Equal(sample()))
 }
 
+func TestAQuotedSecretIsMaskedToo(t *testing.T) {
+	const secret = `hun"ter\2`
+	var secrets record.Secrets
+	secrets.Conceal(secret)
+	NewWithT(t).Expect(secrets.Mask(fmt.Sprintf("%s, or %[1]q", secret))).To(Equal(`[masked], or "[masked]"`))
+}
+
 func TestAFileCutAnywhereGivesItsSoundEventsAndSaysSo(t *testing.T) {
 	g, data := NewWithT(t), recorded(t, sample())
 	most := 0

@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,13 +21,17 @@ type Secrets struct {
 	texts []string // longest first, in case one contains another
 }
 
-// Conceal adds secrets. Empty ones are ignored.
+// Conceal adds secrets, also as they are spelled inside JSON and in the quotes of
+// a failure's message. Empty ones are ignored.
 func (s *Secrets) Conceal(secrets ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, secret := range secrets {
-		if secret != "" && !slices.Contains(s.texts, secret) {
-			s.texts = append(s.texts, secret)
+		quoted := strconv.Quote(secret)
+		for _, text := range []string{secret, quoted[1 : len(quoted)-1]} {
+			if text != "" && !slices.Contains(s.texts, text) {
+				s.texts = append(s.texts, text)
+			}
 		}
 	}
 	slices.SortStableFunc(s.texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
