@@ -16,6 +16,7 @@ import (
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 	"meshbench/reports/store"
+	"meshbench/rig/record"
 )
 
 type runsCommand struct {
@@ -48,7 +49,7 @@ type runsSearchCommand struct {
 }
 
 func (c *runsSearchCommand) Run(streams Streams) error {
-	return c.printHits(streams, c.store(), store.Query{Build: c.Build, Outcome: c.Outcome, Text: c.Text, Recorded: recordedLines})
+	return c.printHits(streams, c.store(), store.Query{Build: c.Build, Outcome: c.Outcome, Text: c.Text, Recorded: record.Lines})
 }
 
 func (f jsonFlag) printHits(streams Streams, runs store.Store, query store.Query) error {

@@ -21,8 +21,9 @@ type Query struct {
 	// Text is looked for in the logs, whatever its case.
 	Text string
 	// Recorded, which Text needs, yields the lines of a run's recording. They are
-	// searched if the logs lack the text, since logs stop at a size limit.
-	Recorded func(run fs.FS) iter.Seq2[[]byte, error]
+	// searched if the logs lack the text, since logs stop at a size limit. Those
+	// that lack it too may be left empty.
+	Recorded func(run fs.FS, text string) iter.Seq2[[]byte, error]
 }
 
 // Hit is a run that a Query picked.
@@ -67,7 +68,7 @@ func (q Query) look(run Run) (Hit, error) {
 		err = errors.Join(err, hit.scan(log, linesOf(files, log), wanted))
 	}
 	if hit.Matches == 0 {
-		err = errors.Join(err, hit.scan("recording", q.Recorded(files), wanted))
+		err = errors.Join(err, hit.scan("recording", q.Recorded(files, q.Text), wanted))
 	}
 	if hit.Matches == 0 && err != nil {
 		return hit, fmt.Errorf("%s: %w", run.Path, err)

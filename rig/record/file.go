@@ -77,14 +77,28 @@ func Files(run fs.FS) []string {
 // Read yields the events of one file of a recording. An error is the last thing
 // yielded; it wraps ErrCutShort if the events before it are sound.
 func Read(run fs.FS, name string) iter.Seq2[*event.Event, error] {
+	return readThrough(new(sieve), run, name)
+}
+
+// Events yields each file of a recording in turn, as Read does.
+func Events(run fs.FS) iter.Seq2[*event.Event, error] {
+	return readThrough(new(sieve), run, Files(run)...)
+}
+
+// readThrough yields nil in place of each event that the sieve drops.
+func readThrough(s *sieve, run fs.FS, names ...string) iter.Seq2[*event.Event, error] {
 	return func(yield func(*event.Event, error) bool) {
-		if err := readFile(run, name, yield); err != nil {
-			yield(nil, fmt.Errorf("%s: %w", name, err))
+		for _, name := range names {
+			more := true
+			err := readFile(s, run, name, func(e *event.Event) bool { more = yield(e, nil); return more })
+			if !more || err != nil && !yield(nil, fmt.Errorf("%s: %w", name, err)) {
+				return
+			}
 		}
 	}
 }
 
-func readFile(run fs.FS, name string, yield func(*event.Event, error) bool) error {
+func readFile(s *sieve, run fs.FS, name string, yield func(*event.Event) bool) error {
 	file, err := run.Open(name)
 	if err != nil {
 		return err
@@ -96,7 +110,8 @@ func readFile(run fs.FS, name string, yield func(*event.Event, error) bool) erro
 	}
 	defer stream.Close()
 
-	decoder := gob.NewDecoder(bufio.NewReaderSize(stream, 64<<10))
+	in := bufio.NewReaderSize(stream, 64<<10)
+	decoder := gob.NewDecoder(in)
 	var found string
 	switch err := decoder.Decode(&found); {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
@@ -111,8 +126,14 @@ func readFile(run fs.FS, name string, yield func(*event.Event, error) bool) erro
 			return nil
 		case err != nil:
 			return fmt.Errorf("%w: %w", ErrCutShort, err)
-		case !yield(e, nil):
+		case !yield(e):
 			return nil
+		}
+		// The first event brings the types with it, so only those after it can be dropped.
+		for s.drop(in) {
+			if !yield(nil) {
+				return nil
+			}
 		}
 	}
 }
