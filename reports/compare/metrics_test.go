@@ -281,11 +281,18 @@ func TestATimingBesideATotalIsGatedUnlessItIsAStage(t *testing.T) {
 	expect(t, compare.Reports(measured(20), measured(40), nil), compare.Regressed, "loop/read/conversion +20 ms")
 }
 
+// marks are the scores of so many trials of a model's task.
+func marks(task string, trials int) report.Metric {
+	m := timing(task+"/"+report.EndState, steady(trials, 1, 1))
+	m.Kind, m.Unit = report.Gauge, "score"
+	return m
+}
+
 func TestALiveModelsOwnDoingIsNotGated(t *testing.T) {
 	task := func(mode string, tokens float64, passes int) *report.Report {
 		used := timing("model/task/output-tokens", steady(10, 1, tokens))
 		used.Kind, used.Unit = report.Gauge, "tokens"
-		r := run("build", used, timing(total, steady(10, 5, 1)))
+		r := run("build", used, marks("model/task", 10), timing(total, steady(10, 5, 1)))
 		if r.Rig.LLM = mode; passes < 10 {
 			r.Scenarios[0].Status, r.Scenarios[0].Passes = report.Failed, passes
 		}
@@ -295,8 +302,29 @@ func TestALiveModelsOwnDoingIsNotGated(t *testing.T) {
 	expect(t, compare.Reports(task(live, 100, 10), task(live, 200, 10), nil), compare.Pass)
 	expect(t, compare.Reports(task(live, 100, 10), task(live, 100, 9), nil), compare.Pass, "chance explains: model/task")
 	expect(t, compare.Reports(task(live, 100, 10), task(live, 100, 2), nil), compare.Regressed, "newly failing: model/task")
+	hung := task(live, 100, 9)
+	hung.Metrics[1] = marks("model/task", 9)
+	expect(t, compare.Reports(task(live, 100, 10), hung, nil), compare.Regressed, "newly failing: model/task")
 	expect(t, compare.Reports(task(recorded, 100, 10), task(recorded, 200, 10), nil), compare.Regressed)
 	expect(t, compare.Reports(task(recorded, 100, 10), task(recorded, 100, 9), nil), compare.Regressed)
+}
+
+func TestALiveModelsTasksAreAlsoJudgedTogether(t *testing.T) {
+	const tasks, rounds = 14, 5
+	passing := func(passes, fallen int) *report.Report {
+		r := run("build", timing(total, steady(rounds, 5, 1)))
+		r.Rig.LLM = "live some-model"
+		for i := range tasks {
+			task := report.Scenario{ID: fmt.Sprint("model/task-", i), Suite: report.ModelSuite, Status: report.Passed, Passes: rounds, Trials: rounds}
+			if i < fallen {
+				task.Status, task.Passes = report.Failed, passes
+			}
+			r.Scenarios, r.Metrics = append(r.Scenarios, task), append(r.Metrics, marks(task.ID, rounds))
+		}
+		return r
+	}
+	expect(t, compare.Reports(passing(rounds, 0), passing(rounds-1, 3), nil), compare.Pass, "3 missed by the live model")
+	expect(t, compare.Reports(passing(rounds, 0), passing(0, tasks), nil), compare.Regressed, "14 newly failing")
 }
 
 func TestARunComparedWithItselfSaysSo(t *testing.T) {

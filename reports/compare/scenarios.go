@@ -18,6 +18,8 @@ func (c *comparison) compareScenarios() []Scenario {
 		}
 	}
 	alpha := flakierAlarms / float64(max(fallible, 1))
+	// A few rounds cannot show that one task fell, but can that many did.
+	modelFell := c.liveTasksPassLess(alpha)
 
 	scenarios := []Scenario{}
 	for _, id := range sortedKeys(c.base.scenarios, c.next.scenarios) {
@@ -33,12 +35,24 @@ func (c *comparison) compareScenarios() []Scenario {
 		if next != nil {
 			s.Reason = next.Reason
 		}
-		if s.Verdict == NewlyFailing && c.next.leftToLiveModel(id) && !passesLess(base, next, alpha) {
+		if s.Verdict == NewlyFailing && c.next.onlyMissed(next) && !modelFell && !passesLess(base, next, alpha) {
 			s.Verdict = ByChance
 		}
 		scenarios = append(scenarios, s)
 	}
 	return scenarios
+}
+
+// liveTasksPassLess is passesLess for a live model's tasks taken together.
+func (c *comparison) liveTasksPassLess(alpha float64) bool {
+	var before, after report.Scenario
+	for id, next := range c.next.scenarios {
+		if base := c.base.scenarios[id]; base != nil && c.next.leftToLiveModel(id) && min(base.Trials, next.Trials) > 0 {
+			before.Passes, before.Trials = before.Passes+base.Passes, before.Trials+base.Trials
+			after.Passes, after.Trials = after.Passes+next.Passes, after.Trials+next.Trials
+		}
+	}
+	return passesLess(&before, &after, alpha)
 }
 
 func trialsOf(s *report.Scenario) *Trials {

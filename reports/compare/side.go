@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"maps"
+	"path"
 	"slices"
 
 	"meshbench/reports/report"
@@ -73,6 +74,13 @@ func (s side) overloaded(m *report.Metric) bool {
 func (s side) leftToLiveModel(id string) bool {
 	scenario := s.scenarios[id]
 	return scenario != nil && scenario.Suite == report.ModelSuite && s.Rig.LiveModel()
+}
+
+// onlyMissed reports whether a scenario's failures are all a live model's misses.
+// A trial with no mark was cut short by the firmware, as by a hang.
+func (s side) onlyMissed(task *report.Scenario) bool {
+	marks := s.metrics[path.Join(task.ID, report.EndState)]
+	return s.leftToLiveModel(task.ID) && marks != nil && len(marks.Samples()) >= task.Trials
 }
 
 // fails reports whether the firmware fails a scenario, which then has few samples or none.

@@ -73,6 +73,8 @@ const (
 	Heap = "heap"
 	// ModelTime is the quantity of a live model's own time, which is not the firmware's.
 	ModelTime = "model-time"
+	// EndState is the quantity of the mark that each trial of a model's task gets if it runs to its end.
+	EndState = "end-state"
 	// SustainedRate is the quantity of the highest step that a load scenario held.
 	SustainedRate = "sustained-rate"
 )

@@ -36,9 +36,9 @@ func modelScores(r *report.Report) []string {
 	sum := func(quantity string) float64 { return floats.Sum(samples[quantity]) }
 
 	var lines []string
-	if measured("tool-choice", "arguments", "end-state") {
+	if measured("tool-choice", "arguments", report.EndState) {
 		lines = append(lines, fmt.Sprintf("The model chose the right tool in %.0f%% of trials, the right arguments in %.0f%%, and reached the end state in %.0f%%. It used %.0f input and %.0f output tokens.",
-			100*mean("tool-choice"), 100*mean("arguments"), 100*mean("end-state"), sum("input-tokens"), sum("output-tokens")))
+			100*mean("tool-choice"), 100*mean("arguments"), 100*mean(report.EndState), sum("input-tokens"), sum("output-tokens")))
 	}
 	if measured(report.ModelTime, report.Total) {
 		lines = append(lines, fmt.Sprintf("A task that passed took on average %s in the model and %s in the firmware.",
