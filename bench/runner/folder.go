@@ -83,12 +83,17 @@ func sameBuild(earlier, now report.Build) error {
 	return fmt.Errorf("the run is of build %s, and this is build %s", earlier.ID, now.ID)
 }
 
+// isProvisional reports whether the run is filed in the store under no build yet.
+func (r *Run) isProvisional() bool {
+	return r.config.Dir == "" && filepath.Base(filepath.Dir(r.dir)) == unidentified
+}
+
 // fileUnderBuild moves a run in the store to the build that its boards named.
 func (r *Run) fileUnderBuild(result *report.Report) error {
-	provisional := filepath.Dir(r.dir)
-	if r.config.Dir != "" || result.Build.ID == unidentified || filepath.Base(provisional) != unidentified {
+	if !r.isProvisional() || result.Build.ID == unidentified {
 		return nil
 	}
+	provisional := filepath.Dir(r.dir)
 	dir := store.Folder(cmp.Or(r.config.Store, store.DefaultRoot), result.Build, r.opened)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
 		return err

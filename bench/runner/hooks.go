@@ -17,6 +17,9 @@ import (
 // hookAttempts is how often a hook may fail before the run goes on without it.
 const hookAttempts = 3
 
+// hookLog is the file in a run's folder that takes what hooks print.
+const hookLog = "hooks.log"
+
 // hook runs the user's command for a moment. It is never run during a trial.
 func (r *Run) hook(ctx context.Context, moment hooks.Moment, facts hooks.Facts) {
 	if r.config.File.Hooks == (hooks.Config{}) || ctx.Err() != nil || r.hookFailures[moment] >= hookAttempts {
@@ -49,14 +52,17 @@ func (r *Run) runHook(ctx context.Context, moment hooks.Moment, facts hooks.Fact
 	}
 	file := r.config.File
 	err = hooks.Runner{Config: file.Hooks, Dir: file.Dir(), Output: output}.Run(ctx, moment, facts)
+	if err != nil {
+		err = fmt.Errorf("%w (see %s)", err, hookLog)
+	}
 	return errors.Join(err, r.logHook(io.NewSectionReader(output, 0, math.MaxInt64)))
 }
 
-// logHook adds what a hook printed to the run's hooks.log, without the secrets.
+// logHook adds what a hook printed to the run's log of hooks, without the secrets.
 func (r *Run) logHook(output io.Reader) error {
 	var secrets record.Secrets
 	secrets.Conceal(append(r.config.File.Secrets(), r.config.Secrets...)...)
-	log, err := os.OpenFile(filepath.Join(r.dir, "hooks.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	log, err := os.OpenFile(filepath.Join(r.dir, hookLog), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}

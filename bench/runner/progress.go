@@ -33,7 +33,7 @@ func (r *Run) progressService() kernel.Service {
 		if r.config.Side != "" {
 			p.side = r.config.Side + ": "
 		}
-		p.say("Running %s in %s, with seed %d, into %s", words.Count(len(plan.Scenarios), "scenario"), words.Count(p.rounds-from, "round"), plan.Seed, r.dir)
+		p.say("%s", r.opening(p.rounds-from))
 		if file, ok := p.out.(*os.File); ok && p.side == "" && term.IsTerminal(int(file.Fd())) {
 			p.bar = progressbar.NewOptions(max(1, plan.JobCount(from)),
 				progressbar.OptionSetWriter(file), progressbar.OptionSetWidth(30), progressbar.OptionShowCount(),
@@ -44,9 +44,21 @@ func (r *Run) progressService() kernel.Service {
 	})
 }
 
+func (r *Run) opening(roundsLeft int) string {
+	if roundsLeft == 0 {
+		return "No round is left to run in " + r.dir
+	}
+	plan := r.config.Plan
+	text := fmt.Sprintf("Running %s in %s, with seed %d", words.Count(len(plan.Scenarios), "scenario"), words.Count(roundsLeft, "round"), plan.Seed)
+	if r.isProvisional() {
+		return text
+	}
+	return text + ", into " + r.dir
+}
+
 func (p *progress) show(_ context.Context, e Event) {
 	switch {
-	case e.Estimate > 0:
+	case e.Estimate >= time.Minute:
 		p.say("This will take about %s.", e.Estimate.Round(10*time.Second))
 	case e.Result != nil && (e.Result.Status == report.Failed || e.Result.Status == report.Error):
 		p.say("%s: %s", e.Result.Status, e.Result.Scenario)

@@ -136,6 +136,9 @@ func (t test) judge(s stats.Shift, allowance float64) (Estimate, MetricVerdict) 
 	if size := math.Abs(s.From); size > negligible {
 		estimate.Relative = true
 		estimate.Change, estimate.Low, estimate.High = (s.To-s.From)/size, (low-s.From)/size, (high-s.From)/size
+		if t.m.Kind != report.Gauge && min(s.From, s.To) >= 0 {
+			estimate.Low = max(estimate.Low, -1) // no time or count falls below nothing
+		}
 	}
 	evident := t.canTell() && (low > s.From || high < s.From)
 	switch {
@@ -186,6 +189,9 @@ func (t test) withinThreshold(s stats.Shift) bool {
 	return !t.pastThreshold(s.From, low-t.m.Allowance) && !t.pastThreshold(s.From, high+t.m.Allowance)
 }
 
+// Hopeless is the relative change past which a doubt's size tells a reader nothing.
+const Hopeless = 10
+
 // explainDoubt says what could have been seen, and what would settle the matter.
 func (t test) explainDoubt(s stats.Shift) {
 	m, size := t.m, math.Abs(s.From)
@@ -196,6 +202,9 @@ func (t test) explainDoubt(s stats.Shift) {
 		m.Note = fmt.Sprintf("only a change of %.0f%%", 100*m.Detectable)
 	}
 	m.Note += " would show; "
+	if m.Detectable > Hopeless {
+		m.Note = "too noisy to judge; "
+	}
 
 	inQuestion := max(math.Abs(s.To-s.From), m.Threshold*size) - m.Allowance
 	if inQuestion <= 0 && m.Allowance > 0 {

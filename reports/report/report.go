@@ -92,10 +92,15 @@ func (r Rig) Setup() Setup {
 	return Setup{Kind: r.Kind, Bench: r.Bench, Timing: r.Timing, LLM: r.LLM}
 }
 
-// String lists the parts that are known, such as "hil, lab-2, scripted".
+// String lists the parts that are known, such as "hil, lab-2, scripted LLM".
 func (s Setup) String() string {
-	parts := []string{s.Kind, s.Bench, s.Timing, s.LLM}
-	return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), ", ")
+	var parts []string
+	for _, part := range [][2]string{{s.Kind}, {s.Bench}, {s.Timing, " timing"}, {s.LLM, " LLM"}} {
+		if part[0] != "" {
+			parts = append(parts, part[0]+part[1])
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Differences says in what two setups differ.

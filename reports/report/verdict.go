@@ -48,7 +48,7 @@ func (r *Report) WasInterrupted() bool {
 }
 
 // NothingJudged is the doubt about a run that says nothing of the firmware.
-const NothingJudged = "no scenario was judged"
+const NothingJudged = "no scenario was judged, the referee's rules aside"
 
 // Doubts lists what keeps the run from counting as a pass, failures aside.
 func (r *Report) Doubts() []string {

@@ -160,8 +160,11 @@ func NewChange(m compare.Metric) Change {
 	if m.Relative {
 		change.Size, change.Interval = words.Change(m.Change), words.Change(m.Low)+" to "+words.Change(m.High)
 	}
-	if m.Exact {
+	switch {
+	case m.Exact:
 		change.Interval = "exact"
+	case m.Verdict == compare.Unsure && m.High > compare.Hopeless:
+		change.Interval = "very wide"
 	}
 	return change
 }

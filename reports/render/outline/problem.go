@@ -22,7 +22,11 @@ type Problem struct {
 // NewProblem describes a scenario that did not pass.
 func NewProblem(s report.Scenario) Problem {
 	problem := Problem{ID: s.ID, Title: s.Title, Status: StatusCell(s.Status), Evidence: slices.Clone(s.Failures)}
-	if s.Trials > 0 {
+	switch {
+	case s.Trials == 0:
+	case s.Suite == report.RefereeSuite:
+		problem.Extent = fmt.Sprintf("held %d of %s", s.Passes, words.Count(s.Trials, "time"))
+	default:
 		problem.Extent = fmt.Sprintf("%d of %s passed", s.Passes, words.Count(s.Trials, "trial"))
 	}
 	if len(problem.Evidence) == 0 {

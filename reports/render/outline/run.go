@@ -136,8 +136,8 @@ func EndToEnd(r *report.Report) map[string][]report.Metric {
 // ShortName is a metric's name, or for a total that of what it times.
 func ShortName(metric string) string { return strings.TrimSuffix(metric, "/"+report.Total) }
 
-// passRates has a row for each timing and for each scenario that did not pass.
-// The others are only counted, which keeps it short in a run of hundreds.
+// passRates has a row for each timing and for each scenario that did not pass, unless
+// it never ran. Those that passed are only counted, which keeps it short in a run of hundreds.
 func passRates(r *report.Report) Section {
 	table := Table{Columns: slices.Concat(texts("Scenario", "Status"), numbers("Pass rate", "p50", "p95", "p99"))}
 	timings, untimed := EndToEnd(r), 0
@@ -147,7 +147,7 @@ func passRates(r *report.Report) Section {
 			table.add(append([]Cell{plain(ShortName(m.Name)), status, rate}, Percentiles(m)...)...)
 		}
 		switch absent := plain(words.Absent); {
-		case len(timings[s.ID]) > 0 || s.Status == report.Skipped:
+		case len(timings[s.ID]) > 0 || s.Status == report.Skipped || s.Reason == report.LostToFault:
 		case s.Status == report.Passed:
 			untimed++
 		default:

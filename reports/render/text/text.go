@@ -106,7 +106,7 @@ func (s *screen) problem(p outline.Problem) {
 		s.line(indent, indent, line)
 	}
 	if trial := p.Evidence[0].Trial; trial != "" {
-		s.line(indent, "To see what this trial set going: meshbench trace RUN ", words.Line(trial))
+		s.line(indent, "To trace this trial: meshbench trace RUN ", words.Line(trial))
 	}
 }
 

@@ -91,3 +91,12 @@ func TestAComparisonSaysWhatItsPassIsWorth(t *testing.T) {
 	rendertest.Contains(t, rendertest.Render(t, text.Comparison, result),
 		"The new side is not your firmware", "NO REGRESSION FOUND, BUT THE HOST MAY HIDE ONE Timings:", "Counts and gauges: 2 same")
 }
+
+func TestScenariosThatARigFaultKeptFromRunningHaveNoRows(t *testing.T) {
+	r := rendertest.Passing(1)
+	r.Faults = []string{"the port is gone"}
+	r.Scenarios = append(r.Scenarios, report.Scenario{ID: "policy/unreached", Suite: "policy", Status: report.Error, Reason: report.LostToFault})
+	if out := rendertest.Render(t, text.Run, r); strings.Count(out, "policy/unreached") != 1 {
+		t.Errorf("only the verdict's reasons should name it:\n%s", out)
+	}
+}

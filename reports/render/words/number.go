@@ -36,7 +36,8 @@ func Millis(ms float64) string { return Quantity(ms, report.Milliseconds) }
 
 // Number spells a whole number exactly, and any other to about three figures.
 func Number(value float64) string {
-	if value == math.Trunc(value) {
+	const rounding = 1e-12 // what a trip through logarithms leaves
+	if math.Abs(value-math.Round(value)) <= rounding*math.Abs(value) {
 		return strconv.FormatFloat(value, 'f', 0, 64)
 	}
 	return significant(value)
