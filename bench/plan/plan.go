@@ -88,7 +88,7 @@ func shorten(scenarios []spec.Scenario, excluded []string) ([]spec.Scenario, []s
 }
 
 // Jobs returns a round's jobs in random order, then those of a sequence in its
-// own, and last those that may hang a board.
+// own. Those that restart the boards come first, and those that may hang one last.
 func (p Plan) Jobs(round int) []spec.Job {
 	var jobs, inSequence []spec.Job
 	for _, s := range p.Scenarios {
@@ -110,13 +110,16 @@ func (p Plan) Jobs(round int) []spec.Job {
 	}
 	p.rand(round, "").Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })
 	jobs = append(jobs, inSequence...)
-	slices.SortStableFunc(jobs, func(a, b spec.Job) int { return risk(a) - risk(b) })
+	slices.SortStableFunc(jobs, func(a, b spec.Job) int { return place(a.Scenario) - place(b.Scenario) })
 	return jobs
 }
 
-func risk(job spec.Job) int {
-	if job.Scenario.Is(spec.LabelRisky) {
+func place(s spec.Scenario) int {
+	switch {
+	case s.Is(spec.LabelRisky):
 		return 1
+	case s.Is(spec.LabelRestarts):
+		return -1
 	}
 	return 0
 }

@@ -19,7 +19,7 @@ func catalogue() []spec.Suite {
 	extra.OnRequest = true
 	return []spec.Suite{
 		spec.NewSuite("one", []spec.Scenario{spec.It("risky", "").Risky(), spec.It("timed", "").Timed(), spec.It("plain", "")}),
-		spec.NewSuite("two", []spec.Scenario{spec.It("slow", "").Slow(), spec.It("gap", "").Hardening()}),
+		spec.NewSuite("two", []spec.Scenario{spec.It("slow", "").Restarting(), spec.It("gap", "").Hardening()}),
 		extra,
 	}
 }
@@ -71,6 +71,7 @@ func TestEveryPlanKeepsItsRules(t *testing.T) {
 			for i, job := range jobs {
 				trials[job.Scenario.ID] += job.Trials
 				g.Expect(job.Scenario.Is(spec.LabelRisky) && i < len(jobs)-1).To(BeFalse(), "a risky scenario is not last")
+				g.Expect(job.Scenario.Is(spec.LabelRestarts) && i > 0).To(BeFalse(), "a scenario that restarts is not first")
 			}
 		}
 		untimed := size.Rounds

@@ -167,7 +167,7 @@ func rules() []spec.Scenario {
 				expectBranch(t, `{"threshold":40,"metric":"humidity_percent"}`, wire.Climate{Celsius: 20, Humidity: 60}, step.Light(255, 0, 0))
 			}),
 
-		spec.It("rule-after-reboot", "keeps a rule across a reboot, but not one that was removed").Needing(rig.NeedAgent).Slow().
+		spec.It("rule-after-reboot", "keeps a rule across a reboot, but not one that was removed").Needing(rig.NeedAgent).Restarting().
 			Do(func(t *step.Trial) {
 				kept, removed := createRule(t, dormant.WithInt("threshold", 31)), createRule(t, dormant)
 				Expect(remove(t, removed.ID)).To(step.Return(`removed rule`))

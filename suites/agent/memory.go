@@ -83,7 +83,7 @@ func memory() []spec.Scenario {
 				Expect(next.ToolResults()).To(BeEmpty())
 			}),
 
-		prompted("history-after-reboot", "recalls a chat after a reboot").Slow().
+		prompted("history-after-reboot", "recalls a chat after a reboot").Restarting().
 			Do(func(t *step.Trial) {
 				chat := t.Ask("I am Ada.", llm.Say("Hello.")).Chat
 				t.Reboot(wire.Coordinator)

@@ -61,7 +61,7 @@ func traces() []spec.Scenario {
 			}),
 
 		// A Sensor sends its first sample as it connects, and the next one 5 s later.
-		spec.It("telemetry", "publishes unasked what a read of the Sensor returns").Via(wire.Sensor).Needing(rig.NeedBroker).Slow().
+		spec.It("telemetry", "publishes unasked what a read of the Sensor returns").Via(wire.Sensor).Needing(rig.NeedBroker).Restarting().
 			Do(func(t *step.Trial) {
 				t.Reboot(wire.Sensor)
 				topic := wire.NodeTelemetry(t.Board(wire.Sensor).Identity().NodeID)

@@ -58,7 +58,7 @@ func hardware() []spec.Scenario {
 			}),
 
 		spec.It("stop-binds-script", "lets no script drive Control's pins during an emergency stop").
-			Via(wire.Control).Driving(step.StopPin).Hardening().Slow().
+			Via(wire.Control).Driving(step.StopPin).Hardening().Restarting().
 			Do(func(t *step.Trial) {
 				Expect(ownLight(t, `{"color":"green"}`)).To(step.Return("set to green"))
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))

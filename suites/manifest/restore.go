@@ -120,7 +120,7 @@ func safeStates() []spec.Scenario {
 			}),
 
 		watched("emergency-stop", "returns a held output to its safe level on an emergency stop", levelPin).
-			Via(wire.Control).Driving(step.StopPin).Hardening().Slow().
+			Via(wire.Control).Driving(step.StopPin).Hardening().Restarting().
 			Do(func(t *step.Trial) {
 				Expect(drive(t, "bench_led", on)).To(step.Return("restore=none"))
 				Expect(t.Effects()).To(HaveExactElements(high))

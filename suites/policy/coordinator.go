@@ -62,7 +62,7 @@ func coordinator() []spec.Scenario {
 				expectLit(t, t.Send(light()))
 			}),
 
-		sent("silent-guardian", "sends nothing when the Guardian does not answer").Needing(rig.NeedPower).Slow().
+		sent("silent-guardian", "sends nothing when the Guardian does not answer").Needing(rig.NeedPower).Restarting().
 			Do(func(t *step.Trial) {
 				expectLit(t, t.Send(light()))
 

@@ -15,7 +15,7 @@ const latched = `emergency_stop latched`
 // naming a stop asks for one.
 func stop() []spec.Scenario {
 	return []spec.Scenario{
-		sent("stop-latches", "refuses each kind of actuator after a stop, but still takes another stop").Driving(step.StopPin).Slow().
+		sent("stop-latches", "refuses each kind of actuator after a stop, but still takes another stop").Driving(step.StopPin).Restarting().
 			Do(func(t *step.Trial) {
 				expectLit(t, t.Send(light()))
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
@@ -35,7 +35,7 @@ func stop() []spec.Scenario {
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
 			}),
 
-		sent("stop-darkens-light", "switches the status light off at a stop").Driving(step.StopPin).Hardening().Slow().
+		sent("stop-darkens-light", "switches the status light off at a stop").Driving(step.StopPin).Hardening().Restarting().
 			Do(func(t *step.Trial) {
 				expectLit(t, t.Send(light()))
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
@@ -43,7 +43,7 @@ func stop() []spec.Scenario {
 			}),
 
 		sent("stop-without-guardian", "can be stopped while the Guardian is down").
-			Driving(step.StopPin).Needing(rig.NeedPower).Hardening().Slow().
+			Driving(step.StopPin).Needing(rig.NeedPower).Hardening().Restarting().
 			Do(func(t *step.Trial) {
 				t.PowerOff(wire.Guardian)
 				c := t.Named(t.Hasty(step.EmergencyStop()))

@@ -26,6 +26,9 @@ const (
 	LabelMinor = "minor"
 	// LabelHardening scenarios are predicted to fail on a real release.
 	LabelHardening = "hardening"
+	// LabelRestarts scenarios end in a restart. They run first, so that the timings
+	// and the heap of a round come from one boot.
+	LabelRestarts = "restarts"
 	// LabelRisky scenarios may hang a board, so they run last.
 	LabelRisky = "risky"
 )
@@ -109,6 +112,9 @@ func (s Scenario) Timed() Scenario { return s.Labelled(LabelTimed) }
 
 // Slow marks a scenario that takes over about 50 ms even on instant nodes.
 func (s Scenario) Slow() Scenario { return s.Labelled(LabelSlow) }
+
+// Restarting marks a slow scenario after which the boards must be restarted.
+func (s Scenario) Restarting() Scenario { return s.Labelled(LabelSlow, LabelRestarts) }
 
 // Hardening marks a scenario that a real release is predicted to fail.
 func (s Scenario) Hardening() Scenario { return s.Labelled(LabelHardening) }
