@@ -134,6 +134,9 @@ func (p *play) awaitQuiet() {
 
 // await reads events until reached holds, or the run's clock is at until.
 func (p *play) await(until time.Duration, reached func() bool) bool {
+	if len(p.unread) >= maxUnread {
+		p.Faultf("the reply is longer than the limit of %d lines", maxUnread)
+	}
 	for {
 		events, err := p.cursor.Rest()
 		p.Must(err)

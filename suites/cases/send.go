@@ -18,7 +18,7 @@ const (
 	injectCommand = "inject_msg"
 	gatherEvery   = 20 * time.Millisecond
 	// maxUnread bounds the lines of one reply, at hours' worth of a board's console.
-	maxUnread = 1 << 20
+	maxUnread = 1_000_000
 )
 
 // sendCommands sends each line of the command as it is written.
