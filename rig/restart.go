@@ -20,6 +20,7 @@ const maxSkew = 2 * time.Second
 // reset does not reach gets the next kind.
 func (r *Rig) Restart(ctx context.Context) error {
 	r.Spoil("a restart is unfinished")
+	before := r.Recorder.Cursor()
 	err := r.climb(ctx)
 	if err == nil && r.skew() > maxSkew {
 		// A slow power switch has set them apart, but now all consoles answer.
@@ -30,6 +31,7 @@ func (r *Rig) Restart(ctx context.Context) error {
 		return err
 	}
 	r.Spoil("")
+	r.awaitHeartbeats(ctx, before, r.boards...)
 	r.pacer.booted()
 	return errors.Join(r.checkRoles(), r.AwaitBroker(ctx))
 }
@@ -128,7 +130,12 @@ func (r *Rig) Reboot(ctx context.Context, b *Board) error {
 		reset = PowerCycle(b.Power)
 	}
 	defer r.pacer.booted()
-	return r.boot(ctx, b, reset)
+	before := r.Recorder.Cursor()
+	if err := r.boot(ctx, b, reset); err != nil {
+		return err
+	}
+	r.awaitHeartbeats(ctx, before, b)
+	return nil
 }
 
 func (r *Rig) checkRoles() error {

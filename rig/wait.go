@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"meshbench/firmware/wire"
 	"meshbench/rig/event"
 	"meshbench/rig/record"
 )
@@ -85,6 +86,21 @@ func (b *Board) whileAlive(ctx context.Context, cursor record.Cursor, do func(co
 		return death
 	}
 	return err
+}
+
+// awaitHeartbeats lets the broker catch up with boards that have just booted. A
+// board logs its subscriptions as it sends them, and a broker takes each client's
+// packets in order. A board that sends no heartbeat costs only the wait.
+func (r *Rig) awaitHeartbeats(ctx context.Context, since record.Cursor, boards ...*Board) {
+	ctx, cancel := context.WithTimeout(ctx, r.Dialect.Patience/10)
+	defer cancel()
+	for _, b := range boards {
+		if r.Mesh == nil || !r.Mesh.Connected() || !b.Vitals().Subscribed {
+			continue
+		}
+		cursor, topic := since, wire.NodeState(b.Identity().NodeID)
+		_, _ = cursor.Find(ctx, func(e *event.Event) bool { return e.Message != nil && e.Message.Topic == topic })
+	}
 }
 
 // Mute reports whether a silent board is still alive on MQTT, in which case the
