@@ -126,6 +126,25 @@ func TestBadReportsAreRefusedWithTheCause(t *testing.T) {
 	}
 }
 
+func TestReportOfTooManyEntriesIsRefused(t *testing.T) {
+	list := func(entry string, times int) string { return "[" + entry + strings.Repeat(","+entry, times-1) + "]" }
+	for keys, cause := range map[string]string{
+		`"scenarios":` + list("{}", 1<<20):                                "/scenarios has more than",
+		`"scenarios":` + list("null", 1<<20):                              "/scenarios has more than",
+		`"metrics":[{"rounds":` + list("[]", 1<<20) + "}]":                "/metrics/0/rounds has more than",
+		`"scenarios":` + list(`{"failures":`+list("{}", 200_000)+"}", 21): "objects",
+	} {
+		_, err := report.Decode("huge.json", strings.NewReader(`{"format":1,`+keys+"}"))
+		if err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), "limit") {
+			t.Errorf("%.40s: got %.200v, want the limit and %q", keys, err, cause)
+		}
+	}
+	soak := `{"format":1,"metrics":[{"name":"a","kind":"gauge","better":"lower","rounds":[` + list("1", 1<<20) + "]}]}"
+	if _, err := report.Decode("soak.json", strings.NewReader(soak)); err != nil {
+		t.Errorf("a round of a million samples: %v", err)
+	}
+}
+
 func TestReaderKeepsTheWholeOldReportDuringAWrite(t *testing.T) {
 	dir := reporttest.Write(t, t.TempDir(), reporttest.Run("old"))
 	file, err := os.Open(filepath.Join(dir, report.FileName))

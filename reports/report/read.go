@@ -79,6 +79,10 @@ func decode(in io.Reader, size int64, depth json.Options) (*Report, error) {
 		return nil, err
 	}
 
+	if err := checkEntries(data); err != nil {
+		return nil, err
+	}
+
 	var r Report
 	err = json.Unmarshal(data, &r, jsontext.AllowInvalidUTF8(true), depth)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
