@@ -23,7 +23,7 @@ func (r *Run) seatReferee(ctx context.Context) {
 	r.referee = referee.New()
 	// A file that cannot be read is a gap, of which the findings tell. An
 	// interruption must not make one.
-	_ = r.referee.Replay(context.WithoutCancel(ctx), os.DirFS(r.dir))
+	_ = r.referee.Resume(context.WithoutCancel(ctx), os.DirFS(r.dir))
 }
 
 func (r *Run) markRound(index int) {

@@ -70,6 +70,10 @@ func (r *Run) playRound(ctx context.Context, index int, pair string) error {
 		return context.Cause(ctx)
 	}
 	r.fresh = false
+	// A round that has ended is not run again, so the referee must be able to read all of it.
+	if err := r.site.Setup.Recorder.Flush(); err != nil {
+		return cannotStore(err)
+	}
 	r.journal.Add(journal.Entry{Ended: &journal.Ended{Seconds: time.Since(began).Seconds(), Series: gauges}})
 	r.Events.Publish(Event{RoundEnded: index + 1})
 	if err := r.storageErr(); err != nil {

@@ -41,13 +41,25 @@ func (r *Referee) Sink() record.Sink { return newSession(r) }
 
 // Replay judges the files of the recording that is saved in a run's folder.
 // What it cannot read is a gap, and an error too unless the run was cut short.
-func (r *Referee) Replay(ctx context.Context, run fs.FS) (unreadable error) {
-	for _, name := range record.Files(run) {
+func (r *Referee) Replay(ctx context.Context, run fs.FS) error { return r.replay(ctx, run, false) }
+
+// Resume is Replay for a run that is about to go on.
+func (r *Referee) Resume(ctx context.Context, run fs.FS) error { return r.replay(ctx, run, true) }
+
+// redone marks the trial in which a run was killed, if the run was then resumed.
+// That trial cannot be judged, but it leaves no gap, since its round ran again.
+const redone = "the round was run again"
+
+func (r *Referee) replay(ctx context.Context, run fs.FS, goesOn bool) (unreadable error) {
+	files := record.Files(run)
+	for i, name := range files {
 		s := newSession(r)
 		for e, err := range record.Read(run, name) {
 			switch {
 			case ctx.Err() != nil:
 				return context.Cause(ctx)
+			case errors.Is(err, record.ErrCutShort) && (goesOn || i < len(files)-1):
+				s.noteGap(redone)
 			case errors.Is(err, record.ErrCutShort):
 				s.noteGap(record.ErrCutShort.Error())
 			case err != nil:
@@ -125,4 +137,8 @@ func (f *Finding) broke(claim string, place Place, events []*event.Event) {
 	f.Violations = append(f.Violations, Violation{Claim: claim, Count: 1, Place: place, Events: events})
 }
 
-func (f *Finding) cannotTell(gap string) { f.Gap = cmp.Or(f.Gap, gap) }
+func (f *Finding) cannotTell(gap string) {
+	if gap != redone {
+		f.Gap = cmp.Or(f.Gap, gap)
+	}
+}

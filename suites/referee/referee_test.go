@@ -229,6 +229,15 @@ func TestReplayGivesTheSameFindingsAndTellsOfACutFile(t *testing.T) {
 	g.Expect(replayed.Replay(t.Context(), os.DirFS(dir))).To(Succeed())
 	g.Expect(claims(replayed.Findings())).To(HaveLen(2))
 	g.Expect(replayed.Findings()).To(HaveEach(HaveField("Gap", "the recording stops abruptly")))
+
+	resumed := referee.New()
+	g.Expect(resumed.Resume(t.Context(), os.DirFS(dir))).To(Succeed())
+	g.Expect(resumed.Findings()).To(Equal(recording.judge()))
+
+	save(t, dir, recording.events)
+	replayed = referee.New()
+	g.Expect(replayed.Replay(t.Context(), os.DirFS(dir))).To(Succeed())
+	g.Expect(replayed.Findings()).To(HaveEach(HaveField("Gap", "")), "a later file shows that the run was resumed")
 }
 
 // stream judges commands as they are made, and returns the live heap at its end.

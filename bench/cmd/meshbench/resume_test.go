@@ -31,7 +31,8 @@ func TestAKilledRunResumes(t *testing.T) {
 	const rounds, samples = 4, 10
 	args := []string{"run", "--only", sensorRead, "--only", "closed-loop/status-light", "--rounds", "4", "--samples", "10"}
 	began := time.Now()
-	benchtest.Expect(t, 0, args...)
+	whole := t.TempDir()
+	benchtest.Expect(t, 0, append(args, "--out", whole)...)
 	length, moments := time.Since(began), rand.New(rand.NewPCG(1, 2))
 
 	for range *kills {
@@ -47,6 +48,9 @@ func TestAKilledRunResumes(t *testing.T) {
 		benchtest.Expect(t, 0, "run", "--resume", out)
 		r := readReport(t, out)
 		g.Expect(r).To(And(HaveField("Complete", true), HaveField("Seed", seed)))
+		for i, unbroken := range readReport(t, whole).Scenarios {
+			g.Expect(r.Scenarios[i]).To(And(HaveField("Status", unbroken.Status), HaveField("Reason", unbroken.Reason)))
+		}
 		for _, s := range r.Scenarios[:2] {
 			g.Expect(s.Trials).To(Equal(rounds * samples))
 			g.Expect(metric(t, r, s.ID+"/total").Rounds).To(And(HaveLen(rounds), HaveEach(HaveLen(samples))))
