@@ -49,7 +49,8 @@ const (
 	NeedTraces     Need = "traces"
 )
 
-// offer tells whether a rig meets a need, and names what it otherwise lacks.
+// offer tells whether a rig meets a need, and names what it otherwise lacks. A
+// lack that begins "firmware " is the build's own, and a regression if its base had it.
 type offer struct {
 	lack string
 	met  func(*Rig) bool
@@ -73,7 +74,7 @@ var offers = map[Need]offer{
 	NeedFixtures:    {"the scenarios' files in flash", func(r *Rig) bool { return r.Fixtures }},
 	NeedMeshKey:     {"a mesh key", func(r *Rig) bool { return r.MeshKey != "" }},
 	NeedPreviousKey: {"a previous mesh key", func(r *Rig) bool { return r.PreviousKey != "" }},
-	NeedGateway:     {"the address of the WebSocket gateway, in a build that has one", (*Rig).hasGateway},
+	NeedGateway:     {"the address of the WebSocket gateway", (*Rig).hasGateway},
 	NeedFeishu:      {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.hasAgent() && r.Feishu != nil }},
 	NeedClock:       {"a Coordinator that reaches its time server", func(r *Rig) bool { return r.hasAgent() && !r.Board(wire.Coordinator).Vitals().NoClock }},
 	NeedAnyPin:      {"a list of pins in the scenario, or any_pin in the rig file, as a step could change anything", func(r *Rig) bool { return r.AnyPin }},
@@ -93,6 +94,9 @@ func (r *Rig) Lacks(needs ...Need) string {
 	for _, need := range needs {
 		if !need.Known() {
 			return string(need)
+		}
+		if need == NeedGateway && r.hasAgent() && r.Board(wire.Coordinator).Vitals().NoGateway {
+			return "firmware with a WebSocket gateway"
 		}
 		if !offers[need].met(r) {
 			return offers[need].lack

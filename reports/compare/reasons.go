@@ -18,6 +18,16 @@ func regressions(result *Result) []string {
 		ids := result.scenarioIDs(func(s Scenario) bool { return s.Verdict == verdict && s.Regression() })
 		reasons = appendListing(reasons, strings.ReplaceAll(string(verdict), "-", " "), ids)
 	}
+	skippedFor := map[string][]string{}
+	for _, s := range result.Scenarios {
+		if s.Verdict == AbilityLost {
+			skippedFor[s.Reason] = append(skippedFor[s.Reason], s.ID)
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(skippedFor)) {
+		lost := "skipped, as this is no longer firmware " + strings.TrimPrefix(reason, report.NeedsFirmware)
+		reasons = appendListing(reasons, lost, skippedFor[reason])
+	}
 	for _, m := range result.Metrics {
 		if m.Gated && m.Verdict == Worse {
 			reasons = append(reasons, m.Name+" "+m.Note)

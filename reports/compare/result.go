@@ -130,12 +130,13 @@ const (
 	Unchanged    ScenarioVerdict = "same"
 	NewlyFailing ScenarioVerdict = "newly-failing" // a regression
 	Flakier      ScenarioVerdict = "flakier"       // a regression, unless the failure is known
+	AbilityLost  ScenarioVerdict = "ability-lost"  // skipped for want of what the base had; a regression
 	StillFailing ScenarioVerdict = "still-failing"
 	NewlyKnown   ScenarioVerdict = "newly-known" // passed before, and now fails as listed
 	Fixed        ScenarioVerdict = "fixed"
 	ByChance     ScenarioVerdict = "unsure"        // a live model missed, no more often than chance explains
 	Missing      ScenarioVerdict = "missing"       // voids a pass
-	NewlySkipped ScenarioVerdict = "newly-skipped" // voids a pass
+	NewlySkipped ScenarioVerdict = "newly-skipped" // for want of something in the rig; voids a pass
 	Lost         ScenarioVerdict = "error"         // to a rig error; voids a pass
 	Added        ScenarioVerdict = "new"
 )

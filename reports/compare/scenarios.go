@@ -77,6 +77,8 @@ func scenarioVerdict(base, next *report.Scenario, alpha float64) ScenarioVerdict
 		return NewlyFailing
 	case next == nil && was != report.Skipped:
 		return Missing
+	case is == report.Skipped && was.Judged() && next.FirmwareLacks():
+		return AbilityLost
 	case is == report.Skipped && was.Judged():
 		return NewlySkipped
 	case base == nil, is.Judged() && !was.Judged():
@@ -100,5 +102,5 @@ func passesLess(base, next *report.Scenario, alpha float64) bool {
 
 // Regression reports whether the scenario fails the gate.
 func (s Scenario) Regression() bool {
-	return s.Verdict == NewlyFailing || s.Verdict == Flakier && s.New.Status == report.Failed
+	return s.Verdict == NewlyFailing || s.Verdict == AbilityLost || s.Verdict == Flakier && s.New.Status == report.Failed
 }

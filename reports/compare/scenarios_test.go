@@ -48,6 +48,25 @@ func TestScenarioChanges(t *testing.T) {
 	}
 }
 
+func TestLostAbilityIsARegressionThatNamesIt(t *testing.T) {
+	build := func(reason string) *report.Report {
+		r := run("build", timing(total, steady(10, 5, 1)))
+		for _, id := range []string{"cron/add", "cron/list"} {
+			s := reporttest.Scenario(id, report.Passed, 1, 1)
+			if reason != "" {
+				s.Status, s.Reason, s.Passes, s.Trials = report.Skipped, reason, 0, 0
+			}
+			r.Scenarios = append(r.Scenarios, s)
+		}
+		return r
+	}
+	able, unable := build(""), build("needs firmware with the tool cron_add")
+	expect(t, compare.Reports(able, unable, nil), compare.Regressed, "2 skipped, as this is no longer firmware with the tool cron_add: cron/add")
+	expect(t, compare.Reports(able, build("needs a probe on every board"), nil), compare.None, "2 newly skipped")
+	expect(t, compare.Reports(unable, unable, nil), compare.Pass)
+	expect(t, compare.Reports(unable, able, nil), compare.Pass)
+}
+
 func TestAbsentScenarioIsMissingAndNeverFaster(t *testing.T) {
 	quick, slow := timing(total, steady(10, 5, 1)), timing("agent/turn/total", steady(10, 5, 900))
 	base, next := run("a", quick, slow), run("b", quick)

@@ -1,5 +1,7 @@
 package report
 
+import "strings"
+
 // Status is the outcome of a scenario.
 type Status string
 
@@ -8,7 +10,7 @@ const (
 	Passed  Status = "passed"
 	Failed  Status = "failed"  // the firmware's fault
 	Known   Status = "known"   // failed in just the way that the user listed
-	Skipped Status = "skipped" // the rig lacks something
+	Skipped Status = "skipped" // the rig or the firmware lacks something
 	Error   Status = "error"   // the rig's fault
 )
 
@@ -21,6 +23,10 @@ const LostToFault = "not run, because of the rig's fault"
 
 // NotRun begins the reason of a scenario that was skipped because the run ended first.
 const NotRun = "not run: "
+
+// NeedsFirmware begins the reason of a scenario that was skipped for want of
+// something in the build, such as a tool, and not in the rig.
+const NeedsFirmware = "needs firmware "
 
 // RefereeSuite holds the rules that are checked on every recording. They hold
 // in a run that did nothing, so they are no evidence that something was judged.
@@ -48,6 +54,11 @@ type Scenario struct {
 	Failures []Evidence `json:"failures,omitempty"`
 	// Slowest is the trial with the longest total, for a timed scenario.
 	Slowest *Evidence `json:"slowest,omitempty"`
+}
+
+// FirmwareLacks reports whether the scenario was skipped for want of something in the build.
+func (s Scenario) FirmwareLacks() bool {
+	return s.Status == Skipped && strings.HasPrefix(s.Reason, NeedsFirmware)
 }
 
 // Evidence is what happened around one trial. Times count from its start.

@@ -62,7 +62,7 @@ func (r Result) judge(p *player, name string, got step.Outcome) {
 	p.command = cmp.Or(got.CommandID, p.command)
 	ok := r.matches(p, got)
 	if !ok && strings.HasPrefix(got.Text, fmt.Sprintf("Error: unknown tool '%s'", name)) {
-		p.Skip("the tool " + name)
+		p.Skip("firmware with the tool " + name)
 	}
 	want := fmt.Sprintf("%s to have the outcome %s", name, cmp.Or(r.Outcome, succeeded))
 	if r.Text != "" {

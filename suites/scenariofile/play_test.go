@@ -29,8 +29,8 @@ func TestVerdicts(t *testing.T) {
 		"wrong-text":  {steps("console: {command: heap_info, expect: {text: plenty}}"), report.Failed, "text matching /plenty/"},
 		"block-text":  {steps("console:\n    command: heap_info\n    expect:\n      text: >\n        Total free"), report.Passed, ""},
 		"no-command":  {steps("console: {command: heap, expect: {text: command}}"), report.Failed, "to know the command"},
-		"no-tool":     {steps("tool: {name: water_plants, expect: {text: watered}}"), report.Skipped, "needs the tool water_plants"},
-		"no-llm-tool": {steps(asking("{tool: water_plants}", "{reply: Done}")), report.Skipped, "needs the tool water_plants"},
+		"no-tool":     {steps("tool: {name: water_plants, expect: {text: watered}}"), report.Skipped, "needs firmware with the tool water_plants"},
+		"no-llm-tool": {steps(asking("{tool: water_plants}", "{reply: Done}")), report.Skipped, "needs firmware with the tool water_plants"},
 		"wrong-reason": {
 			steps("mesh: {action: set_status_light, args: {duration_ms: 30001}, expect: {outcome: blocked, text: too dark}}"),
 			report.Failed, "but got blocked",

@@ -96,7 +96,7 @@ func (t *Trial) Tool(role wire.Role, name string, args Args) Reply {
 	// Some releases are built with no scheduler. Any other missing tool is a fault.
 	scheduling := strings.HasPrefix(name, "cron_") || strings.HasPrefix(name, "automation_")
 	if scheduling && reply.Text == fmt.Sprintf("Error: unknown tool '%s'", name) {
-		t.Skip("the tool " + name)
+		t.Skip("firmware with the tool " + name)
 	}
 	t.Own(dialect.CommandIDs(reply.Text)...)
 	return reply

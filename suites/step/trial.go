@@ -86,7 +86,8 @@ func (t *Trial) Require(needs ...rig.Need) {
 	}
 }
 
-// Skip ends the scenario for want of something, such as "the tool lua_run_source".
+// Skip ends the scenario for want of something, such as "an AHT20". A lack that
+// begins "firmware " is the build's own, and a regression if its base had it.
 func (t *Trial) Skip(lack string) { ginkgo.Skip("needs " + lack) }
 
 // Failf ends the trial, and blames the firmware.

@@ -216,7 +216,7 @@ func NewFailures(c *compare.Result) Section {
 	section := Section{Title: "New failures"}
 	regressed := map[string]bool{}
 	for _, s := range c.Scenarios {
-		regressed[s.ID] = s.Regression()
+		regressed[s.ID] = s.Regression() && s.New.Status == report.Failed
 	}
 	for _, s := range c.New.Report.Scenarios {
 		if regressed[s.ID] {
