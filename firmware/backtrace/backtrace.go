@@ -55,13 +55,22 @@ func Open(build image.Build) (*Decoder, error) {
 	if fmt.Sprintf("%x", sha256.Sum256(data)) != build.ELFSHA256 {
 		return nil, fmt.Errorf("%s is not the ELF file that the app image was made from", build.ELF)
 	}
-	file, err := elf.NewFile(bytes.NewReader(data))
+	decoder, err := Parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", build.ELF, err)
 	}
+	return decoder, nil
+}
+
+// Parse loads the content of an ELF file.
+func Parse(data []byte) (*Decoder, error) {
+	file, err := elf.NewFile(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
 	symbols, err := file.Symbols()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", build.ELF, err)
+		return nil, err
 	}
 	debug, _ := file.DWARF() // Function names are worth having without lines.
 	return &Decoder{symbols: symbols, debug: debug, pair: regexp.MustCompile(`0x([[:xdigit:]]{8}):0x[[:xdigit:]]{8}`)}, nil
@@ -72,13 +81,18 @@ func (d *Decoder) Decode(line string) []Frame {
 	var frames []Frame
 	for _, match := range d.pair.FindAllStringSubmatch(line, -1) {
 		pc, _ := strconv.ParseUint(match[1], 16, 32) // The pattern admits only what parses.
-		frame := Frame{PC: pc, Function: d.function(pc)}
-		if frame.Function != "" && d.debug != nil {
-			frame.File, frame.Line = d.source(pc)
-		}
-		frames = append(frames, frame)
+		frames = append(frames, d.Frame(pc))
 	}
 	return frames
+}
+
+// Frame resolves one address.
+func (d *Decoder) Frame(pc uint64) Frame {
+	frame := Frame{PC: pc, Function: d.function(pc)}
+	if frame.Function != "" && d.debug != nil {
+		frame.File, frame.Line = d.source(pc)
+	}
+	return frame
 }
 
 func (d *Decoder) function(pc uint64) string {

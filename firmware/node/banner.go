@@ -3,37 +3,30 @@ package node
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/idf"
 )
 
-// Why the chip started, as the ROM prints it.
-const (
-	powerOnReset  = "0x1 (POWERON)"
-	softwareReset = "0xc (RTC_SW_CPU_RST)"
-)
-
 const idfVersion = "v6.1-emulated"
 
-func (f *firmware) printBootloader(ctx context.Context, console io.Writer, reset string) {
-	fmt.Fprintf(console, "ESP-ROM:esp32s3-20210327\nBuild:Mar 27 2021\nrst:%s,boot:0x8 (SPI_FAST_FLASH_BOOT)\n"+
-		"SPIWP:0xee\nmode:DIO, clock div:1\nload:0x3fce2820,len:0x1700\nentry 0x403c8928\n", reset)
+func (f *firmware) printBootloader(ctx context.Context, console io.Writer, reset board.Reset) {
+	fmt.Fprint(console, reset.Banner())
 	f.system.Log("boot").Infof("ESP-IDF %s 2nd stage bootloader", idfVersion)
 	idf.Delay(ctx, f.timing.Bootloader)
 }
 
 func (f *firmware) printApplication() {
-	log := f.system.Log("app_init")
-	log.Infof("Application information:")
-	log.Infof("Project name:     ESPAgent")
-	log.Infof("App version:      emulated-%s", f.release.Name)
-	log.Infof("ELF file SHA256:  %x...", buildHash(f.release.Name))
-	log.Infof("ESP-IDF:          %s", idfVersion)
+	application := board.Application{Version: "emulated-" + f.release.Name, Hash: hex.EncodeToString(buildHash(f.release.Name)), IDFVersion: idfVersion}
+	for _, message := range application.Messages() {
+		f.system.Log("app_init").Infof("%s", message)
+	}
 
 	log, rule, free := f.system.Log("ESPAgent"), strings.Repeat("=", 40), idf.FreeHeap()
 	log.Infof("%s", rule)

@@ -8,6 +8,7 @@ import (
 	"net"
 	"sync/atomic"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/brain"
 	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
@@ -36,7 +37,7 @@ type firmware struct {
 }
 
 // boot runs the firmware once, and returns why it ended.
-func (m *machine) boot(ctx context.Context, reset string) error {
+func (m *machine) boot(ctx context.Context, reset board.Reset) error {
 	ctx, end := context.WithCancelCause(ctx)
 	console := bootConsole{ended: ctx.Done(), uart: m.uart}
 	f := &firmware{

@@ -19,10 +19,11 @@ import (
 
 	"github.com/caarlos0/env/v11"
 
+	"meshbench/firmware/board"
+	"meshbench/firmware/board/uart"
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/uart"
 	"meshbench/firmware/wire"
 )
 
@@ -63,7 +64,7 @@ func polled(fd int) *os.File {
 type machine struct {
 	env     wire.NodeEnv
 	release profile.Profile
-	timing  profile.Timing
+	timing  board.Timing
 	uart    *uart.UART
 	board   *hardware.Board
 	flash   *flash.Flash
@@ -95,7 +96,7 @@ func run(ctx context.Context, settings wire.NodeEnv, in io.Reader, out io.Writer
 	}
 	defer m.uart.Close()
 
-	for reset := powerOnReset; ; reset = softwareReset {
+	for reset := board.PowerOn; ; reset = board.SoftwareReset {
 		switch err := m.boot(ctx, reset); {
 		case errors.Is(err, errRestart):
 			m.board.Reset()
@@ -117,7 +118,7 @@ func (m *machine) configure() (err error) {
 	if m.release, err = profile.Release(m.env.Release); err != nil {
 		return err
 	}
-	m.timing, err = profile.TimingOf(m.env.Timing)
+	m.timing, err = board.TimingOf(m.env.Timing)
 	return err
 }
 

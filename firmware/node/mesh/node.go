@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/cjson"
 	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
@@ -27,7 +28,7 @@ type Options struct {
 	identity.Identity
 	System  *idf.System
 	Release profile.Mesh
-	Timing  profile.Timing
+	Timing  board.Timing
 
 	// Broker is "host:port". Empty turns MQTT off.
 	Broker           string

@@ -11,6 +11,7 @@ import (
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/profile"
 )
@@ -34,7 +35,7 @@ type Options struct {
 	Broker, ID string
 	QueueSlots int
 	Release    profile.Client
-	Timing     profile.Timing
+	Timing     board.Timing
 	Log        idf.Log
 
 	// Announce runs on each connect, Beat every Heartbeat, and Handle for each

@@ -12,14 +12,14 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/uart"
+	"meshbench/firmware/board"
+	"meshbench/firmware/board/uart"
 )
 
 func TestOutputGoesOnWithNoReader(t *testing.T) {
 	t.Parallel()
 	reader, writer := io.Pipe()
-	line := uart.Open(strings.NewReader(""), writer, profile.Timing{})
+	line := uart.Open(strings.NewReader(""), writer, board.Timing{})
 	for range 2000 {
 		fmt.Fprint(line, strings.Repeat("x", 1000)+"\n")
 	}
@@ -36,7 +36,7 @@ func TestBaudRateAndReceiveBuffer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := gomega.NewWithT(t)
 		var out strings.Builder
-		line := uart.Open(strings.NewReader(strings.Repeat("x", 300)), &out, profile.Timing{ByteTime: time.Millisecond, ReceiveBuffer: 256})
+		line := uart.Open(strings.NewReader(strings.Repeat("x", 300)), &out, board.Timing{ByteTime: time.Millisecond, ReceiveBuffer: 256})
 		began := time.Now()
 		fmt.Fprint(line, strings.Repeat("y", 398)+"\n")
 		g.Expect(time.Since(began)).To(gomega.Equal(400 * time.Millisecond))
@@ -52,7 +52,7 @@ func TestSocketKeepsTheBootForItsFirstClient(t *testing.T) {
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	defer listener.Close()
 	socket := uart.NewSocket(listener)
-	line := uart.Open(socket, socket, profile.Timing{})
+	line := uart.Open(socket, socket, board.Timing{})
 	defer line.Close()
 	fmt.Fprint(line, "boot\n")
 

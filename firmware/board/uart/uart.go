@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"meshbench/firmware/node/profile"
+	"meshbench/firmware/board"
 )
 
 const (
@@ -17,14 +17,14 @@ const (
 	backlog = 256 << 10
 	// abandoned is how long a reader may take nothing before its backlog can be dropped.
 	abandoned = time.Second
-	// burst is how many bytes cross a paced wire together.
-	burst = 32
+	// Burst is how many bytes cross a paced wire together.
+	Burst = 32
 	block = 4096
 )
 
 // UART is a serial line. It is safe for concurrent use.
 type UART struct {
-	timing profile.Timing
+	timing board.Timing
 	input  chan byte
 
 	// writing keeps each Write in one piece.
@@ -43,7 +43,7 @@ type UART struct {
 }
 
 // Open starts a UART whose other end is in and out.
-func Open(in io.Reader, out io.Writer, timing profile.Timing) *UART {
+func Open(in io.Reader, out io.Writer, timing board.Timing) *UART {
 	u := &UART{
 		timing: timing, input: make(chan byte, block), tx: pacer{byteTime: timing.ByteTime},
 		filled: make(chan struct{}, 1), drained: make(chan struct{}, 1), closed: make(chan struct{}),
@@ -64,7 +64,7 @@ func (u *UART) Input() <-chan byte { return u.input }
 func (u *UART) Write(text []byte) (int, error) {
 	u.writing.Lock()
 	defer u.writing.Unlock()
-	for chunk := range slices.Chunk(appendWithCRLF(u.scratch[:0], text), u.tx.chunk()) {
+	for chunk := range slices.Chunk(AppendWithCRLF(u.scratch[:0], text), u.tx.chunk()) {
 		u.tx.carry(len(chunk))
 		u.await(func() bool { return u.pending.Len() < backlog })
 		u.mu.Lock()
@@ -78,7 +78,8 @@ func (u *UART) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-func appendWithCRLF(out, text []byte) []byte {
+// AppendWithCRLF appends text as a console sends it.
+func AppendWithCRLF(out, text []byte) []byte {
 	for line := range bytes.Lines(text) {
 		if out = append(out, line...); out[len(out)-1] == '\n' {
 			out = append(out[:len(out)-1], "\r\n"...)
@@ -170,7 +171,7 @@ type pacer struct {
 
 func (p *pacer) chunk() int {
 	if p.byteTime > 0 {
-		return burst
+		return Burst
 	}
 	return block
 }
@@ -180,7 +181,7 @@ func (p *pacer) carry(bytes int) {
 		return
 	}
 	// Sleeps overshoot. Counting from the last deadline keeps that from adding up.
-	if time.Since(p.busyUntil) > burst*p.byteTime {
+	if time.Since(p.busyUntil) > Burst*p.byteTime {
 		p.busyUntil = time.Now()
 	}
 	p.busyUntil = p.busyUntil.Add(time.Duration(bytes) * p.byteTime)

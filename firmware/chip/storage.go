@@ -1,0 +1,3 @@
+package chip
+
+func (b *boot) serveStorage() {}

@@ -1,0 +1,41 @@
+package chip
+
+import "maps"
+
+// Usage is what the firmware has used since the chip was made.
+type Usage struct {
+	// Blocks counts the basic blocks that it ran, which is its CPU work.
+	Blocks       int64
+	ConsoleBytes int64
+	// HeapHeld is the least heap in use since the last reading, which leaves out
+	// what was only borrowed. HeapPeak is the most that was ever in use.
+	HeapHeld, HeapPeak int64
+	// Stacks has each task's deepest stack in bytes, in the host's frames.
+	Stacks map[string]int
+}
+
+// Usage takes a reading.
+func (c *Chip) Usage() (usage Usage) {
+	c.do(func() {
+		usage = c.usage
+		usage.Stacks = maps.Clone(usage.Stacks)
+		if c.boot != nil {
+			c.usage.HeapHeld = c.boot.heap
+		}
+	})
+	return usage
+}
+
+// account takes the figures with which the firmware ends a step.
+func (b *boot) account(blocks, heap, heapPeak int64) {
+	u := &b.usage
+	u.Blocks += blocks - b.blocks
+	u.HeapHeld, u.HeapPeak = min(u.HeapHeld, heap), max(u.HeapPeak, heapPeak)
+	b.blocks, b.heap = blocks, heap
+}
+
+func (b *boot) noteStack(c call) answer {
+	task := c.text[0]
+	b.usage.Stacks[task] = max(b.usage.Stacks[task], c.int(0))
+	return answer{}
+}

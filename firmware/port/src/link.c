@@ -1,0 +1,162 @@
+/* The link to package chip, in lock-step: frames on two inherited pipes. chip/link.go is its other end. */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "scheduler.h"
+
+enum { FROM_CHIP = 3, TO_CHIP = 4, BUFFER = 64 << 10 };
+
+struct call_frame {
+    int64_t at;
+    /* ticket is zero if no answer is wanted. */
+    uint32_t ticket;
+    /* The frame is followed by the name and the texts, each with its NUL, and then the data. */
+    uint32_t text_size, data_size, unused;
+    int64_t arg[8];
+};
+
+enum frame_kind { ANSWER, LATER, STEP };
+
+struct answer_frame {
+    /* at is when an answer is complete, or the time up to which a step may run. */
+    int64_t at;
+    uint32_t ticket, kind;
+    int32_t status;
+    uint32_t size;
+    int64_t value[4];
+};
+
+static struct {
+    char bytes[BUFFER];
+    size_t from, to;
+} in, out;
+
+static int64_t horizon;
+static uint32_t tickets;
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+/* moved is the result of a read or write. The end of the link is the chip's power being cut. */
+static size_t moved(ssize_t count) {
+    if (count == 0 || (count < 0 && errno != EINTR)) {
+        _exit(0);
+    }
+    return count < 0 ? 0 : (size_t)count;
+}
+
+static void flush(void) {
+    while (out.from < out.to) {
+        out.from += moved(write(TO_CHIP, out.bytes + out.from, out.to - out.from));
+    }
+    out.from = out.to = 0;
+}
+
+static void put(const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        size_t count = least(size - done, BUFFER - out.to);
+        memcpy(out.bytes + out.to, (const char *)data + done, count);
+        done += count;
+        if ((out.to += count) == BUFFER) {
+            flush();
+        }
+    }
+}
+
+/* take reads size bytes, and keeps as many as there is room for. */
+static void take(void *into, size_t room, size_t size) {
+    for (size_t done = 0; done < size;) {
+        if (in.from == in.to) {
+            flush();
+            in.from = 0;
+            in.to = moved(read(FROM_CHIP, in.bytes, BUFFER));
+        }
+        size_t count = least(size - done, in.to - in.from);
+        if (done < room) {
+            memcpy((char *)into + done, in.bytes + in.from, least(count, room - done));
+        }
+        in.from += count;
+        done += count;
+    }
+}
+
+static void put_call(const struct chip_call *call, uint32_t ticket) {
+    const char *texts[] = {call->name, call->text[0], call->text[1], call->text[2]};
+    struct call_frame frame = {.at = port_now(), .ticket = ticket, .data_size = (uint32_t)call->size};
+    memcpy(frame.arg, call->arg, sizeof frame.arg);
+    for (size_t i = 0; i < PORT_COUNT(texts); i++) {
+        texts[i] = texts[i] != NULL ? texts[i] : "";
+        frame.text_size += (uint32_t)strlen(texts[i]) + 1;
+    }
+    put(&frame, sizeof frame);
+    for (size_t i = 0; i < PORT_COUNT(texts); i++) {
+        put(texts[i], strlen(texts[i]) + 1);
+    }
+    put(call->data, call->size);
+}
+
+static struct answer_frame take_frame(void) {
+    struct answer_frame frame = {0};
+    take(&frame, sizeof frame, sizeof frame);
+    return frame;
+}
+
+static struct chip_answer take_answer(const struct answer_frame *frame, const struct chip_call *call) {
+    struct chip_answer answer = {.status = frame->status, .size = frame->size};
+    memcpy(answer.value, frame->value, sizeof answer.value);
+    take(call->into, call->room, frame->size);
+    return answer;
+}
+
+void chip_post(const struct chip_call *call) { put_call(call, 0); }
+
+struct chip_answer chip_ask(const struct chip_call *call) {
+    put_call(call, ++tickets);
+    struct answer_frame frame = take_frame();
+    if (frame.kind == ANSWER) {
+        port_hold(frame.at);
+        return take_answer(&frame, call);
+    }
+    running->ticket = frame.ticket;
+    running->call = call;
+    port_wait(&running->ticket, PORT_NEVER);
+    return running->answer;
+}
+
+void chip_end(void) {
+    flush();
+    _exit(0);
+}
+
+static void take_late_answer(const struct answer_frame *frame) {
+    for (TaskHandle_t task = tasks; task < tasks + task_slots; task++) {
+        if (task->alive && task->ticket == frame->ticket) {
+            task->answer = take_answer(frame, task->call);
+            port_wake(&task->ticket, frame->at);
+            return;
+        }
+    }
+    take(NULL, 0, frame->size); /* its task was deleted */
+}
+
+static struct answer_frame await_step(void) {
+    struct answer_frame frame = take_frame();
+    for (; frame.kind != STEP; frame = take_frame()) {
+        take_late_answer(&frame);
+    }
+    horizon = frame.at;
+    return frame;
+}
+
+int64_t link_start(void) { return await_step().value[0]; }
+
+bool link_reach(int64_t time) {
+    if (time <= horizon) {
+        return true;
+    }
+    task_report_stacks();
+    struct heap_use heap = heap_use();
+    CHIP_POST("idle", .arg = {time, scheduler_blocks(), heap.now, heap.peak});
+    await_step();
+    return false;
+}
