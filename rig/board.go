@@ -70,7 +70,7 @@ func (s *Setup) open(ctx context.Context, at Attachment) (*Board, error) {
 		return reset.Fits != nil && !reset.Fits(b.Console.Port())
 	})
 	if at.ProbeAddress != "" {
-		b.Probe = probe.New(at.ProbeAddress, b.Console.Role, recorder)
+		b.Probe = probe.New(s.Network, at.ProbeAddress, b.Console.Role, recorder)
 	}
 	return b, nil
 }

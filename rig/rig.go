@@ -17,12 +17,14 @@ import (
 	"meshbench/rig/event"
 	"meshbench/rig/llm"
 	"meshbench/rig/mqtt"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
-// Setup is the equipment of a bench. Only Recorder, Attachments and Dialect are required.
+// Setup is the equipment of a bench. Only Recorder, Network, Attachments and Dialect are required.
 type Setup struct {
 	Recorder    *record.Recorder
+	Network     network.Network
 	Attachments []Attachment
 	// Dialect is what to assume until the boards have been surveyed. Adjust, if
 	// set, has the last word both before and after.
@@ -89,7 +91,7 @@ type Rig struct {
 
 // Attach opens the consoles, restarts the boards, and learns their dialect.
 func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
-	r := &Rig{Setup: setup, Gateway: chat.NewGateway(setup.Recorder)}
+	r := &Rig{Setup: setup, Gateway: chat.NewGateway(setup.Network, setup.Recorder)}
 	r.stopWatching = r.Recorder.OnIncident(func(e *event.Event) {
 		if e.Incident.Kind == event.PowerOff || e.Incident.Kind == event.LinkLost {
 			r.Spoil(e.Source() + ": " + e.Incident.String())

@@ -2,7 +2,6 @@ package rig
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,7 +43,7 @@ func (r *Rig) surveyCommand(ctx context.Context, coordinator *Board, survey *dia
 		return err
 	}
 	defer r.Used(surveyAction)
-	id, cursor := "s"+rand.Text()[:9], r.Recorder.Cursor()
+	id, cursor := "s"+r.Recorder.Token("survey")[:9], r.Recorder.Cursor()
 	reply, err := coordinator.Console.Run(ctx, fmt.Sprintf(
 		`tool_exec mesh_send_command {"action":%q,"command_id":%q,"async":false,"ttl_ms":3000}`, surveyAction, id))
 	if strings.Contains(reply.Text(), "mesh command completed") {

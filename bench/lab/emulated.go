@@ -19,6 +19,7 @@ import (
 	"meshbench/rig"
 	"meshbench/rig/dialect"
 	"meshbench/rig/mqtt"
+	"meshbench/rig/network"
 )
 
 // NodeArgument is the hidden argument with which the binary starts itself as an
@@ -112,6 +113,7 @@ func contentID(path string) (string, error) {
 // prepare fills in what is known of the rig before anything starts.
 func (e *emulation) prepare(site *Site) {
 	site.Setup = rig.Setup{
+		Network:     network.TCP{},
 		Attachments: make([]rig.Attachment, len(e.request.Roles)),
 		Dialect:     dialect.ForInstantNodes(), Adjust: e.request.File.Adjust,
 		MeshKey: e.env.MeshKey, PreviousKey: e.env.MeshPreviousKey, Fixtures: true, AnyPin: true,

@@ -11,6 +11,7 @@ import (
 	"meshbench/rig/dialect"
 	"meshbench/rig/hil"
 	"meshbench/rig/mqtt"
+	"meshbench/rig/network"
 )
 
 const (
@@ -46,6 +47,7 @@ func newHIL(request Request) (*hilLab, error) {
 		return nil, errors.New("--timing and --roles are for emulated nodes; with --rig hil the boards have their own")
 	}
 	l := &hilLab{request: request, reservation: new(reservation), base: rig.Setup{
+		Network: network.TCP{},
 		Dialect: dialect.ForBoards(), Adjust: file.Adjust,
 		Fixtures: file.Fixtures, Pins: file.Pins, AnyPin: file.AnyPin, Jumper: file.Jumper,
 	}}

@@ -128,7 +128,7 @@ func (s *Site) brokerOn(address string) kernel.Service {
 func (s *Site) llmOn(address string) kernel.Service {
 	return critical(llmService, []string{recorderService},
 		func(ctx context.Context) (err error) {
-			s.Setup.LLM, err = llm.Listen(ctx, address, s.Setup.Recorder)
+			s.Setup.LLM, err = llm.Listen(ctx, s.Setup.Network, address, s.Setup.Recorder)
 			return err
 		},
 		func(context.Context) error { return s.Setup.LLM.Close() })
@@ -138,7 +138,7 @@ func (s *Site) llmOn(address string) kernel.Service {
 func (s *Site) feishuOn(address string) kernel.Service {
 	return critical(feishuService, []string{recorderService},
 		func(ctx context.Context) (err error) {
-			s.Setup.Feishu, err = chat.ListenFeishu(ctx, address, s.Setup.Recorder)
+			s.Setup.Feishu, err = chat.ListenFeishu(ctx, s.Setup.Network, address, s.Setup.Recorder)
 			return err
 		},
 		func(context.Context) error { return s.Setup.Feishu.Close() })

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"net"
@@ -15,6 +14,7 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/event"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
@@ -42,13 +42,13 @@ type Feishu struct {
 }
 
 // ListenFeishu serves on address, "host:port", where port 0 picks a free one.
-func ListenFeishu(ctx context.Context, address string, recorder *record.Recorder) (*Feishu, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+func ListenFeishu(ctx context.Context, on network.Network, address string, recorder *record.Recorder) (*Feishu, error) {
+	listener, err := on.Listen(ctx, address)
 	if err != nil {
 		return nil, fmt.Errorf("stand-in for Feishu: %w", err)
 	}
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
-	f := &Feishu{recorder: recorder, listener: listener, stop: stop, token: "t-" + rand.Text(), changed: make(chan struct{})}
+	f := &Feishu{recorder: recorder, listener: listener, stop: stop, token: "t-" + recorder.Token("feishu"), changed: make(chan struct{})}
 	routes := http.NewServeMux()
 	routes.Handle("POST "+wire.FeishuEndpointPath, api(f.endpoint))
 	routes.Handle("POST "+wire.FeishuTokenPath, api(f.signIn))
@@ -117,5 +117,5 @@ func (f *Feishu) takeMessage(r *http.Request, body gjson.Result) string {
 		return refusal(badParameter, "content is not a text message")
 	}
 	note(f.recorder, event.Node, FeishuChannel, receiver, text.Str)
-	return fmt.Sprintf(`{"code":0,"msg":"success","data":{"message_id":"om_%s"}}`, rand.Text())
+	return fmt.Sprintf(`{"code":0,"msg":"success","data":{"message_id":"om_%s"}}`, f.recorder.Token("message"))
 }

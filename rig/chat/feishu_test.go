@@ -14,6 +14,7 @@ import (
 
 	"meshbench/rig/chat"
 	"meshbench/rig/event"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
@@ -22,7 +23,7 @@ func standIn(t *testing.T) (feishu *chat.Feishu, received func() []event.Chat) {
 	t.Helper()
 	recorder := record.New()
 	cursor := recorder.Cursor()
-	feishu, err := chat.ListenFeishu(t.Context(), "127.0.0.1:0", recorder)
+	feishu, err := chat.ListenFeishu(t.Context(), network.TCP{}, "127.0.0.1:0", recorder)
 	if err != nil {
 		t.Fatal(err)
 	}

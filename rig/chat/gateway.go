@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/coder/websocket"
 
 	"meshbench/rig/event"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
@@ -30,6 +32,7 @@ const (
 
 // Gateway is one client of a board's WebSocket gateway, for one goroutine's use.
 type Gateway struct {
+	network  network.Network
 	recorder *record.Recorder
 	conn     *websocket.Conn
 	closed   chan struct{}
@@ -43,7 +46,9 @@ type gatewayFrame struct {
 }
 
 // NewGateway returns a client that is not yet connected.
-func NewGateway(recorder *record.Recorder) *Gateway { return &Gateway{recorder: recorder} }
+func NewGateway(on network.Network, recorder *record.Recorder) *Gateway {
+	return &Gateway{network: on, recorder: recorder}
+}
 
 // Connect dials "host:port", unless the last connection still answers. A board
 // has four slots for clients, and does not free that of one which leaves.
@@ -52,7 +57,8 @@ func (g *Gateway) Connect(ctx context.Context, address string) error {
 		return nil
 	}
 	g.Close()
-	direct := &websocket.DialOptions{HTTPClient: &http.Client{Transport: new(http.Transport)}}
+	dial := func(ctx context.Context, _, address string) (net.Conn, error) { return g.network.Dial(ctx, address) }
+	direct := &websocket.DialOptions{HTTPClient: &http.Client{Transport: &http.Transport{DialContext: dial}}}
 	conn, _, err := websocket.Dial(ctx, "ws://"+address+"/", direct) //nolint:bodyclose // Dial owns the body
 	if err != nil {
 		return fmt.Errorf("gateway: %w", err)

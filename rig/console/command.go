@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -79,7 +78,7 @@ func (c *Console) handshake(ctx context.Context) error {
 	// Every attempt uses a new word, so a late answer to one cannot pass for the next.
 	for patience := firstRetry; ; patience = min(2*patience, lastRetry) {
 		attempt, cancel := context.WithTimeout(ctx, patience)
-		_, err := c.roundTrip(attempt, "R-sync-"+rand.Text()[:6])
+		_, err := c.roundTrip(attempt, "R-sync-"+c.recorder.Token(string(c.options.Name))[:6])
 		if errors.Is(err, ErrLinkLost) {
 			<-attempt.Done()
 		}

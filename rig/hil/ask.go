@@ -7,6 +7,7 @@ import (
 
 	"meshbench/rig"
 	"meshbench/rig/dialect"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
@@ -20,7 +21,7 @@ type Answer struct {
 // Ask opens a port that the caller has locked, and asks its board who it is. It
 // changes nothing, though opening a port restarts some boards.
 func Ask(ctx context.Context, port Port, d dialect.Dialect) (answer Answer, err error) {
-	setup := rig.Setup{Recorder: record.New(), Dialect: d}
+	setup := rig.Setup{Network: network.TCP{}, Recorder: record.New(), Dialect: d}
 	err = setup.Visit(ctx, rig.Attachment{Name: string(port), Dial: port.Dialer()}, func(ctx context.Context, b *rig.Board) error {
 		answer.Identity = b.Identity()
 		reply, err := b.Console.Run(ctx, "wifi_status")

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"meshbench/rig/event"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
@@ -55,8 +56,8 @@ type Server struct {
 }
 
 // Listen serves on address, "host:port", where port 0 picks a free one.
-func Listen(ctx context.Context, address string, recorder *record.Recorder) (*Server, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+func Listen(ctx context.Context, on network.Network, address string, recorder *record.Recorder) (*Server, error) {
+	listener, err := on.Listen(ctx, address)
 	if err != nil {
 		return nil, fmt.Errorf("LLM server: %w", err)
 	}

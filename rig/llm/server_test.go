@@ -10,6 +10,7 @@ import (
 
 	"meshbench/rig/event"
 	"meshbench/rig/llm"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
@@ -26,7 +27,7 @@ func FuzzRequest(f *testing.F) {
 		f.Add([]byte(body))
 	}
 	recorder := record.New()
-	server, err := llm.Listen(f.Context(), "127.0.0.1:0", recorder)
+	server, err := llm.Listen(f.Context(), network.TCP{}, "127.0.0.1:0", recorder)
 	NewWithT(f).Expect(err).NotTo(HaveOccurred())
 	f.Cleanup(func() { _, _ = server.Close(), recorder.Close() })
 

@@ -3,8 +3,8 @@ package mqtt
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -18,6 +18,7 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/event"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
@@ -30,6 +31,8 @@ const (
 
 // Options say which mesh to watch.
 type Options struct {
+	// Network is the host's, if nil.
+	Network network.Network
 	// URL is mqtt://[user:password@]host:port.
 	URL    string
 	Prefix wire.Prefix
@@ -50,15 +53,17 @@ type Observer struct {
 	mu     sync.Mutex
 	client paho.Client // nil while the link is down
 	// own counts the harness's messages that the broker has yet to send back.
-	own      map[event.Message]int
-	retained map[wire.Topic]bool
-	pings    map[string]chan time.Duration
+	own       map[event.Message]int
+	retained  map[wire.Topic]bool
+	pings     map[string]chan time.Duration
+	pingsSent int
 }
 
 // Connect returns once the broker has confirmed the subscription.
 func Connect(ctx context.Context, options Options, recorder *record.Recorder) (*Observer, error) {
+	options.Network = cmp.Or[network.Network](options.Network, network.TCP{})
 	o := &Observer{
-		options: options, recorder: recorder, id: "meshbench-" + rand.Text()[:10], lost: make(chan struct{}, 1),
+		options: options, recorder: recorder, id: "meshbench-" + recorder.Token("observer")[:10], lost: make(chan struct{}, 1),
 		own: map[event.Message]int{}, retained: map[wire.Topic]bool{}, pings: map[string]chan time.Duration{},
 	}
 	if err := o.dial(ctx); err != nil {
@@ -91,7 +96,7 @@ func (o *Observer) dial(ctx context.Context) error {
 	client := paho.NewClient(paho.NewClientOptions().
 		AddBroker(o.options.URL).SetClientID(o.id).SetProtocolVersion(4).
 		SetAutoReconnect(false).SetConnectTimeout(connectPatience).SetKeepAlive(10 * time.Second).
-		SetConnectionLostHandler(o.onLost).SetCustomOpenConnectionFn(openBuffered).
+		SetConnectionLostHandler(o.onLost).SetCustomOpenConnectionFn(o.openBuffered).
 		SetLogger(slog.New(slog.DiscardHandler))) // the default formats every packet, to throw it away
 	if err := await(ctx, client.Connect()); err != nil {
 		return err
@@ -112,8 +117,10 @@ func (o *Observer) dial(ctx context.Context) error {
 
 // openBuffered spares the library's four reads a packet, each of which would
 // delay the stamp of the packets behind it.
-func openBuffered(broker *url.URL, options paho.ClientOptions) (net.Conn, error) {
-	conn, err := options.Dialer.Dial("tcp", broker.Host)
+func (o *Observer) openBuffered(broker *url.URL, _ paho.ClientOptions) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), connectPatience)
+	defer cancel()
+	conn, err := o.options.Network.Dial(ctx, broker.Host)
 	return bufferedConn{Conn: conn, reader: bufio.NewReaderSize(conn, 64<<10)}, err
 }
 

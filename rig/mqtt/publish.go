@@ -2,8 +2,8 @@ package mqtt
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -74,8 +74,9 @@ func (o *Observer) Ping(ctx context.Context) (time.Duration, error) {
 	if !o.MayPublish() {
 		return 0, errListenOnly
 	}
-	token, returned := rand.Text(), make(chan time.Duration, 1)
 	o.mu.Lock()
+	o.pingsSent++
+	token, returned := fmt.Sprint(o.id, "-", o.pingsSent), make(chan time.Duration, 1)
 	o.pings[token] = returned
 	o.mu.Unlock()
 	defer func() {

@@ -8,21 +8,23 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"sync"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/event"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
 // Client records a node's effects. It connects on first use, and again after
 // the node has been restarted.
 type Client struct {
+	network  network.Network
 	address  string
 	board    func() wire.Role
 	recorder *record.Recorder
 
-	mu     sync.Mutex // held for a whole request
+	// turn is held for a whole request. Waiting for a mutex would stop a simulated clock.
+	turn   chan struct{}
 	link   *link
 	lastID int
 }
@@ -34,8 +36,8 @@ type link struct {
 
 // New returns a client for the probe at address. It asks board whose effects
 // they are, since a board's role is not known until it has booted.
-func New(address string, board func() wire.Role, recorder *record.Recorder) *Client {
-	return &Client{address: address, board: board, recorder: recorder}
+func New(on network.Network, address string, board func() wire.Role, recorder *record.Recorder) *Client {
+	return &Client{network: on, turn: make(chan struct{}, 1), address: address, board: board, recorder: recorder}
 }
 
 // Flush returns once every earlier effect has been recorded.
@@ -43,8 +45,8 @@ func (c *Client) Flush(ctx context.Context) error { return c.Apply(ctx, wire.Pro
 
 // Apply changes the node's surroundings, and flushes.
 func (c *Client) Apply(ctx context.Context, request wire.ProbeRequest) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.turn <- struct{}{}
+	defer func() { <-c.turn }()
 	if err := c.apply(ctx, request); err != nil {
 		return fmt.Errorf("probe of the %s: %w", c.board().Short(), err)
 	}
@@ -53,14 +55,14 @@ func (c *Client) Apply(ctx context.Context, request wire.ProbeRequest) error {
 
 // Close drops the connection. The next request makes a new one.
 func (c *Client) Close() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.turn <- struct{}{}
+	defer func() { <-c.turn }()
 	c.hangUp()
 }
 
 func (c *Client) apply(ctx context.Context, request wire.ProbeRequest) error {
 	if c.link == nil {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", c.address)
+		conn, err := c.network.Dial(ctx, c.address)
 		if err != nil {
 			return err
 		}

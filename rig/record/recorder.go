@@ -7,6 +7,10 @@ package record
 
 import (
 	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -36,6 +40,8 @@ type Sink interface {
 // Recorder stamps, holds and stores a run's events. It is safe for concurrent use.
 type Recorder struct {
 	Secrets
+	// Salt makes the tokens. It is random, unless a simulation sets it before first use.
+	Salt   string
 	origin time.Time
 
 	mu           sync.Mutex
@@ -57,13 +63,19 @@ type Recorder struct {
 
 // New starts the clock. The recorder closes its sinks when it is closed.
 func New(sinks ...Sink) *Recorder {
-	r := &Recorder{origin: time.Now(), sinks: sinks, wake: make(chan struct{}, 1), stop: make(chan struct{})}
+	r := &Recorder{Salt: rand.Text(), origin: time.Now(), sinks: sinks, wake: make(chan struct{}, 1), stop: make(chan struct{})}
 	r.writer.Go(r.writeInBackground)
 	return r
 }
 
 // Now reads the run's monotonic clock.
 func (r *Recorder) Now() time.Duration { return time.Since(r.origin) }
+
+// Token returns 26 characters that no other moment, purpose or salt gives.
+func (r *Recorder) Token(purpose string) string {
+	sum := sha256.Sum256(fmt.Appendln(nil, r.Salt, purpose, int64(r.Now())))
+	return base32.StdEncoding.EncodeToString(sum[:])[:26]
+}
 
 // Note stamps an event with the present time and adds it.
 func (r *Recorder) Note(e event.Event) time.Duration {

@@ -17,7 +17,7 @@ import (
 
 // newClient is a client besides the rig's own.
 func newClient(t *step.Trial) *chat.Gateway {
-	client := chat.NewGateway(t.Rig.Recorder)
+	client := chat.NewGateway(t.Rig.Network, t.Rig.Recorder)
 	t.Cleanup(client.Close)
 	return client
 }

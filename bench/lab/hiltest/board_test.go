@@ -12,6 +12,7 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 	"meshbench/rig/event"
+	"meshbench/rig/network"
 	"meshbench/rig/probe"
 	"meshbench/rig/record"
 	"meshbench/suites/spec"
@@ -183,7 +184,7 @@ func probeOf(t *testing.T, b *board, recorder *record.Recorder) *probe.Client {
 	if recorder == nil {
 		recorder = record.New()
 	}
-	client := probe.New(b.node.Attachment().ProbeAddress, func() wire.Role { return b.role }, recorder)
+	client := probe.New(network.TCP{}, b.node.Attachment().ProbeAddress, func() wire.Role { return b.role }, recorder)
 	t.Cleanup(func() { client.Close(); _ = recorder.Close() })
 	return client
 }
