@@ -48,14 +48,14 @@ func (c *abCommand) Run(ctx context.Context, streams Streams, catalogue Catalogu
 		return err
 	}
 	fmt.Fprintf(streams.Err, "The runs are in %s and %s\n", runs[0].Dir(), runs[1].Dir())
-	if ctx.Err() != nil {
+	if reports[0].Interrupted || reports[1].Interrupted {
 		return errors.New("interrupted")
 	}
 	result := c.compare(&store.Side{Report: reports[0]}, &store.Side{Report: reports[1]})
 	if err := errors.Join(comparisonRenderers.write(streams.Out, c.formatFlag, result), keepComparison(runs[1].Dir(), result)); err != nil {
 		return err
 	}
-	announce(ctx, streams, configs[1].File, result, runs[1].Dir())
+	announce(context.WithoutCancel(ctx), streams, configs[1].File, result, runs[1].Dir())
 	return gateError(result.Verdict)
 }
 
@@ -76,6 +76,9 @@ func (c *abCommand) configs(streams Streams, catalogue Catalogue) (configs [2]ru
 		configs[i].Store, configs[i].Side = c.Store, side.folder
 		if c.Out != "" {
 			configs[i].Dir = filepath.Join(c.Out, side.folder)
+		}
+		if err := c.checkCaseFiles(configs[i].Dir); err != nil {
+			return configs, err
 		}
 	}
 	return configs, nil

@@ -17,6 +17,7 @@ import (
 	"meshbench/bench/plan"
 	"meshbench/bench/rigfile"
 	"meshbench/reports/report"
+	"meshbench/reports/store"
 	"meshbench/suites/cases"
 )
 
@@ -61,13 +62,37 @@ func (l *portList) Decode(ctx *kong.DecodeContext) error {
 	return nil
 }
 
-func (f caseFlags) asksForCases() bool { return !reflect.ValueOf(f).IsZero() }
+// asksForCases is never true by a slip: cases drive pins, and may prompt a paid model.
+func (f caseFlags) asksForCases() bool { return len(f.Cases) > 0 || len(f.Ports) > 0 }
+
+// refuseStrays names a flag that only tells how to run cases, when none are asked for.
+func (f caseFlags) refuseStrays() error {
+	for field, value := range reflect.ValueOf(f).Fields() {
+		if value.IsZero() {
+			continue
+		}
+		hint := "give --cases FILE to run some"
+		if field.Name == "OutDir" {
+			hint += ", or --out DIR to name the run's folder"
+		}
+		return fmt.Errorf("--%s is only for case files: %s", flagName(field), hint)
+	}
+	return nil
+}
+
+// checkCaseFiles refuses a --run-id whose files would replace someone else's.
+func (f caseFlags) checkCaseFiles(runDir string) error {
+	if dir := cmp.Or(f.OutDir, runDir); dir != "" && f.RunID != "" {
+		return store.CheckCaseFiles(dir, f.RunID)
+	}
+	return nil
+}
 
 // readCases fills in the Python runner's paths, and reads what they select.
 func (f *caseFlags) readCases() ([]*cases.Case, error) {
 	if len(f.Cases) == 0 {
 		if _, err := os.Stat(upstreamCases); err != nil {
-			return nil, fmt.Errorf("these flags are for case files: give --cases FILE, or run this in ESPAgent's source, which has %s", upstreamCases)
+			return nil, fmt.Errorf("no case file is named: give --cases FILE, or run this in ESPAgent's source, which has %s", upstreamCases)
 		}
 		f.Cases = []string{upstreamCases}
 	}
@@ -99,7 +124,7 @@ func (q caseQueries) answer(out io.Writer, f caseFlags) error {
 // takeCases reads the case files, if the flags ask for any. It returns nil if they do not.
 func (f *caseFlags) takeCases(streams Streams) (*cases.Run, error) {
 	if !f.asksForCases() {
-		return nil, nil
+		return nil, f.refuseStrays()
 	}
 	f.RunID = cmp.Or(f.RunID, time.Now().Format("20060102_150405"))
 	selected, err := f.readCases()

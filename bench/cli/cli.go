@@ -1,6 +1,6 @@
 // Package cli is the meshbench command line. Each command is a kong struct
 // whose Run method asks for what it needs: a context.Context that ends on
-// SIGINT, SIGTERM or SIGHUP, the Streams and the Catalogue.
+// SIGINT, SIGTERM, SIGHUP or a closed pipe, the Streams and the Catalogue.
 package cli
 
 import (
@@ -9,9 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 
@@ -69,19 +67,8 @@ type Streams struct {
 // suites join the built-in ones.
 func Main(own ...spec.Suite) int {
 	modelKey()
-	return execute(untilSignal, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, own)
-}
-
-// untilSignal is called only for a command that takes a context. A signal ends
-// any other command at once.
-func untilSignal() context.Context {
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	// Asking for the signal would undo nohup.
-	if !signal.Ignored(syscall.SIGHUP) {
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, _ := signal.NotifyContext(context.Background(), signals...) // it lasts as long as the process
-	return ctx
+	streams, ctx := processStreams()
+	return execute(ctx, os.Args[1:], streams, own)
 }
 
 // Execute runs one command line and returns its exit status.
@@ -101,6 +88,9 @@ func execute(ctx func() context.Context, args []string, streams Streams, own []s
 		kong.BindToProvider(catalogue),
 	)
 	answerShell(parser, catalogue)
+	if err := refuseBlanks(args); err != nil {
+		return exitStatus(streams.Err, badInput(err))
+	}
 	command, err := parser.Parse(spelledOut(args))
 	if err != nil {
 		return exitStatus(streams.Err, badInput(pointToHelp(err)))

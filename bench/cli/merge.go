@@ -1,13 +1,12 @@
 package cli
 
 import (
-	"fmt"
 	"os"
-	"path/filepath"
 
 	"meshbench/bench/runner"
 	"meshbench/reports/render/text"
 	"meshbench/reports/report"
+	"meshbench/reports/store"
 )
 
 type mergeCommand struct {
@@ -17,8 +16,8 @@ type mergeCommand struct {
 }
 
 func (c *mergeCommand) Run(streams Streams) error {
-	if _, err := os.Stat(filepath.Join(c.Out, report.FileName)); err == nil {
-		return badInput(fmt.Errorf("%s already holds a run: choose another --out", c.Out))
+	if err := store.CheckVacant(c.Out); err != nil {
+		return badInput(err)
 	}
 	var parts []*report.Report
 	for _, ref := range c.Parts {

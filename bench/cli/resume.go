@@ -50,11 +50,16 @@ func (f runFlags) atOddsWith(stored runFlags) string {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[runFlags]()) {
 		now, then := reflect.ValueOf(f).FieldByIndex(field.Index), reflect.ValueOf(stored).FieldByIndex(field.Index)
 		if !field.Anonymous && !now.IsZero() && !reflect.DeepEqual(now.Interface(), then.Interface()) {
-			dashed := regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(field.Name, "$1-$2")
-			return cmp.Or(field.Tag.Get("name"), strings.ToLower(dashed))
+			return flagName(field)
 		}
 	}
 	return ""
+}
+
+// flagName is how a field of a command is spelled on the command line.
+func flagName(field reflect.StructField) string {
+	dashed := regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(field.Name, "$1-$2")
+	return cmp.Or(field.Tag.Get("name"), strings.ToLower(dashed))
 }
 
 const (

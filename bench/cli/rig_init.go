@@ -55,11 +55,21 @@ func (c rigInit) Run(ctx context.Context, streams Streams) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(c.Out, []byte(text), 0o666); err != nil {
+	if err := writeNew(c.Out, text); err != nil {
 		return badInput(err)
 	}
 	fmt.Fprintf(streams.Out, "Wrote %s with %s. Read it, then run:\n  meshbench doctor --config %[1]s\n", c.Out, words.Count(len(found), "board"))
 	return nil
+}
+
+// writeNew fails if the file exists, as it may by the time that the boards have answered.
+func writeNew(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
 }
 
 func (c rigInit) candidates() (ports []hil.Port, err error) {

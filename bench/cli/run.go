@@ -67,6 +67,9 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 	if err != nil {
 		return badInput(err)
 	}
+	if err := c.checkCaseFiles(c.Out + c.Resume); err != nil {
+		return badInput(err)
+	}
 	if config.Services, err = c.services(streams.Err); err != nil {
 		return badInput(err)
 	}
@@ -102,7 +105,7 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 	case result.Interrupted:
 		fmt.Fprintln(streams.Err, "To continue it: meshbench run --resume", run.Dir())
 	case base != nil:
-		return c.gate(ctx, streams, config.File, base, result, run.Dir())
+		return c.gate(context.WithoutCancel(ctx), streams, config.File, base, result, run.Dir())
 	}
 	return verdictOf(result)
 }

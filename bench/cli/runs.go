@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -109,18 +108,26 @@ func (c *runsExportCommand) Run(ctx context.Context, streams Streams) error {
 		return badInput(err)
 	}
 	defer files.Close()
-	dir, err := filepath.Abs(files.Path)
-	if err != nil {
-		return err
-	}
-	target := cmp.Or(c.Out, filepath.Base(dir)+".zip")
-	if err := files.Export(ctx, target); ctx.Err() != nil && err != nil {
+	export, err := files.Export(ctx, c.Out)
+	if err != nil && ctx.Err() != nil {
 		return err
 	} else if err != nil {
 		return badInput(err)
 	}
-	_, err = fmt.Fprintln(streams.Out, target)
+	if len(export.LeftOut) > 0 {
+		printNotes(streams.Err, []string{"Left out, as the run did not make them: " + someOf(export.LeftOut)})
+	}
+	_, err = fmt.Fprintln(streams.Out, export.Path)
 	return err
+}
+
+// someOf lists the first few names, and counts the rest.
+func someOf(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
 type runsPruneCommand struct {
@@ -155,15 +162,28 @@ func (c *runsPruneCommand) Run(ctx context.Context, streams Streams) error {
 		if ctx.Err() != nil {
 			return errors.Join(failures, context.Cause(ctx))
 		}
-		if c.DryRun {
-			fmt.Fprintln(streams.Out, "would remove", words.Line(run.Path))
-		} else if err := c.store().Remove(run); err != nil {
-			failures = errors.Join(failures, err)
-		} else {
-			fmt.Fprintln(streams.Out, "removed", words.Line(run.Path))
-		}
+		failures = errors.Join(failures, c.remove(streams.Out, run))
 	}
 	return failures
+}
+
+func (c *runsPruneCommand) remove(out io.Writer, run store.Run) error {
+	foreign, err := run.Foreign()
+	if err != nil {
+		return fmt.Errorf("%s: %w", run.Path, err)
+	}
+	line := "would remove " + run.Path
+	if !c.DryRun {
+		if err := c.store().Remove(run); err != nil {
+			return err
+		}
+		line = "removed " + run.Path
+	}
+	if len(foreign) > 0 {
+		line += ", except what the run did not make: " + someOf(foreign)
+	}
+	printNotes(out, []string{line})
+	return nil
 }
 
 // age is a duration that may also be written in days.

@@ -12,6 +12,7 @@ import (
 
 	"meshbench/bench/kernel"
 	"meshbench/firmware/wire"
+	"meshbench/reports/store"
 	"meshbench/rig"
 	"meshbench/rig/broker"
 	"meshbench/rig/chat"
@@ -54,9 +55,9 @@ func (s *Site) Start(ctx context.Context, l Lab, options kernel.Options, more ..
 }
 
 // scratch holds what the rig needs only while it is up.
-func (s *Site) scratch(name string) string { return filepath.Join(s.Dir, "scratch", name) }
+func (s *Site) scratch(name string) string { return filepath.Join(s.Dir, store.Scratch, name) }
 
-func livePath(dir string) string { return filepath.Join(dir, "live.json") }
+func livePath(dir string) string { return filepath.Join(dir, store.Scratch, "live.json") }
 
 func (s *Site) startRecorder(l Lab) error {
 	// A killed run leaves its scratch behind.
@@ -89,9 +90,7 @@ func (s *Site) stopRecorder(context.Context) error {
 	return errors.Join(s.Setup.Recorder.Close(), s.clear())
 }
 
-func (s *Site) clear() error {
-	return errors.Join(os.RemoveAll(s.scratch("")), os.RemoveAll(livePath(s.Dir)))
-}
+func (s *Site) clear() error { return os.RemoveAll(s.scratch("")) }
 
 // Announcement tells `meshbench view` where a running mesh is.
 type Announcement struct {
@@ -113,7 +112,10 @@ func (s *Site) announce(brokerURL string, prefix wire.Prefix) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(livePath(s.Dir), live, 0o600, renameio.WithTempDir(s.Dir))
+	if err := os.MkdirAll(s.scratch(""), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(livePath(s.Dir), live, 0o600, renameio.WithTempDir(s.scratch("")))
 }
 
 // brokerOn is the embedded broker.

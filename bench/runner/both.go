@@ -14,6 +14,9 @@ type Both [2]*Run
 
 // OpenBoth opens both runs, or neither.
 func OpenBoth(ctx context.Context, configs [2]Config) (both Both, err error) {
+	if err := errors.Join(configs[0].checkFolder(), configs[1].checkFolder()); err != nil {
+		return both, err
+	}
 	if both[0], err = Open(ctx, configs[0]); err != nil {
 		return both, err
 	}

@@ -23,6 +23,10 @@ func (r *Run) claimFolder() (err error) {
 	if r.dir = r.config.Dir; r.dir == "" {
 		r.dir = store.Folder(cmp.Or(r.config.Store, store.DefaultRoot), planned.Build, r.opened)
 	}
+	// First, so that a refusal leaves nothing behind.
+	if err := r.config.checkFolder(); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(r.dir, 0o777); err != nil {
 		return fmt.Errorf("the run's folder cannot be made: %w", err)
 	}
@@ -44,16 +48,28 @@ func (r *Run) claimFolder() (err error) {
 	return nil
 }
 
+// checkFolder refuses a folder in which the run would write over anything.
+func (c Config) checkFolder() error {
+	switch {
+	case c.Dir == "":
+		return nil
+	case store.Live(c.Dir):
+		return fmt.Errorf("%s: %w", c.Dir, store.ErrLive)
+	case c.Resume:
+		return store.CheckResumable(c.Dir)
+	}
+	return store.CheckVacant(c.Dir)
+}
+
 func (r *Run) releaseFolder() error {
 	defer r.release()
 	return r.journal.Close()
 }
 
 func (r *Run) begin(planned report.Report) (err error) {
-	for _, name := range []string{report.FileName, journal.FileName} {
-		if info, err := os.Stat(filepath.Join(r.dir, name)); err == nil && info.Size() > 0 {
-			return fmt.Errorf("%s already holds a run: name another folder, or continue it with --resume", r.dir)
-		}
+	// Another run may have come and gone before the lock was had.
+	if err := store.CheckVacant(r.dir); err != nil {
+		return err
 	}
 	r.journal, err = journal.Create(r.dir, journal.Header{Planned: planned, Invocation: r.config.Invocation})
 	return err

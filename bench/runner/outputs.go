@@ -4,16 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"path/filepath"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"meshbench/reports/history"
 	"meshbench/reports/render/html"
 	"meshbench/reports/render/junit"
 	"meshbench/reports/render/prom"
 	"meshbench/reports/report"
+	"meshbench/reports/store"
 )
 
 // renderings are the files that every run leaves beside its report.json.
@@ -37,7 +35,7 @@ func WriteRenderings[T any](dir string, result T, renderings map[string]func(io.
 		var content bytes.Buffer
 		failure := render(&content, result)
 		if failure == nil {
-			failure = renameio.WriteFile(filepath.Join(dir, name), content.Bytes(), 0o644, renameio.WithTempDir(dir))
+			failure = store.WriteFile(dir, name, content.Bytes())
 		}
 		err = errors.Join(err, failure)
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"archive/zip"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,10 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/google/renameio/v2"
 
 	"meshbench/reports/report"
 )
@@ -26,7 +22,7 @@ type Files struct {
 	Path string
 	// Archived is set if Path is an archive.
 	Archived bool
-	archive  io.Closer
+	archive  *zip.ReadCloser
 }
 
 // Open opens the run that ref names: a path, or whatever Find accepts, of whose
@@ -120,70 +116,4 @@ func runInArchive(archive *zip.Reader) (fs.FS, error) {
 		return nil, fmt.Errorf("not the archive of one run: it holds %d files named %s", len(dirs), report.FileName)
 	}
 	return fs.Sub(archive, dirs[0])
-}
-
-// Export writes the run's files as one zip archive, which appears whole or not at all.
-func (f *Files) Export(ctx context.Context, target string) error {
-	if !f.Archived && Live(f.Path) {
-		return fmt.Errorf("%s: %w", f.Path, ErrLive)
-	}
-	names, err := f.lasting()
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.Path, err)
-	}
-	pending, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o644))
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", target, err)
-	}
-	defer pending.Cleanup() //nolint:errcheck // does nothing once the file is in place
-	archive := zip.NewWriter(pending)
-	for _, name := range names {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err := f.addTo(archive, name); err != nil {
-			return fmt.Errorf("%s: %w", f.Path, err)
-		}
-	}
-	if err := archive.Close(); err != nil {
-		return err
-	}
-	return pending.CloseAtomicallyReplace()
-}
-
-// lasting lists the run's results: no links, working files or earlier exports.
-func (f *Files) lasting() (names []string, err error) {
-	err = fs.WalkDir(f, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
-		}
-		passing := slices.Contains([]string{lockName, "live.json", "scratch"}, name) ||
-			strings.HasPrefix(entry.Name(), ".") || path.Ext(name) == ".zip"
-		switch {
-		case passing && entry.IsDir():
-			return fs.SkipDir
-		case !passing && entry.Type().IsRegular():
-			names = append(names, name)
-		}
-		return nil
-	})
-	return names, err
-}
-
-func (f *Files) addTo(archive *zip.Writer, name string) error {
-	file, err := f.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	entry, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: info.ModTime()})
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(entry, file)
-	return err
 }

@@ -46,6 +46,9 @@ func (s Store) SetBaseline(name string, side *Side) error {
 	if !side.Report.Complete {
 		return ErrIncomplete
 	}
+	if err := s.checkBaselineFile(name); err != nil {
+		return err
+	}
 	r := *side.Report
 	if filepath.Base(filepath.Dir(side.Paths[0])) != baselineFolder {
 		r.Sources = nil
@@ -92,7 +95,19 @@ func (s Store) RemoveBaseline(name string) error {
 	if !s.hasBaseline(name) {
 		return fmt.Errorf("no baseline %q in %s", name, s.Root)
 	}
+	if err := s.checkBaselineFile(name); err != nil {
+		return err
+	}
 	return os.Remove(s.baselinePath(name))
+}
+
+// checkBaselineFile refuses a name whose file is something other than a report.
+func (s Store) checkBaselineFile(name string) error {
+	dir, file := filepath.Split(s.baselinePath(name))
+	if exists(s.baselinePath(name)) && !(owner{files: os.DirFS(dir)}).is(reportKind, file) {
+		return notOurs(s.baselinePath(name))
+	}
+	return nil
 }
 
 // Baselines lists the baselines by name, and says which it could not read.

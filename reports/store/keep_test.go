@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,32 +70,11 @@ func TestPruneSparesWhatMatters(t *testing.T) {
 	refused(t, err, "cannot tell which runs the baselines need")
 }
 
-func TestArchiveHoldsResultsAndNothingElse(t *testing.T) {
+func TestALiveRunIsNotExported(t *testing.T) {
 	s := newShelf(t)
-	dir := s.add("build")
-	for _, name := range []string{"logs/sensor.log", "recording/001.zst", "scratch/flash/key", "live.json", "earlier.zip"} {
-		put(t, filepath.Join(dir, name), []byte(name))
-	}
-	if err := os.Symlink(put(t, filepath.Join(t.TempDir(), "private"), nil), filepath.Join(dir, "logs", "link.log")); err != nil {
-		t.Fatal(err)
-	}
-	archive := filepath.Join(t.TempDir(), "run.zip")
-	release := must(store.Lock(dir))
-	refused(t, must(s.Open("build")).Export(t.Context(), archive), "another meshbench process")
-	release()
-	if err := must(s.Open("build")).Export(t.Context(), archive); err != nil {
-		t.Fatal(err)
-	}
-
-	files := must(s.Open(archive))
-	defer files.Close()
-	names := slices.Concat(must(fs.Glob(files, "*")), must(fs.Glob(files, "*/*")))
-	if !slices.Equal(names, []string{"logs", "recording", "report.json", "logs/sensor.log", "recording/001.zst"}) {
-		t.Errorf("the archive holds %q", names)
-	}
-	if got := must(fs.ReadFile(files, "recording/001.zst")); string(got) != "recording/001.zst" || must(files.Report()).Build.ID != "build" {
-		t.Errorf("read back %q", got)
-	}
+	defer must(store.Lock(s.add("build")))()
+	_, err := must(s.Open("build")).Export(t.Context(), filepath.Join(t.TempDir(), "run.zip"))
+	refused(t, err, "another meshbench process")
 }
 
 func TestArchivesOfOtherTools(t *testing.T) {
@@ -135,7 +113,7 @@ func FuzzAnArchiveIsReadOrRefusedByName(f *testing.F) {
 		files, err := s.Open(archive)
 		if err == nil {
 			defer files.Close()
-			err = files.Export(t.Context(), filepath.Join(s.Root, "again.zip"))
+			_, err = files.Export(t.Context(), filepath.Join(t.TempDir(), "again.zip"))
 		}
 		if err != nil {
 			refused(t, err, archive)

@@ -93,18 +93,24 @@ func (s Store) reasonToSpare(run Run, needs []need) string {
 	return ""
 }
 
-// Remove deletes a run's folder, unless the run has been resumed meanwhile.
+// Foreign names what the run's folder holds besides the run, which Remove leaves.
+func (r Run) Foreign() ([]string, error) {
+	c, err := survey(os.DirFS(r.Path))
+	return c.foreign, err
+}
+
+// Remove deletes the files that a run made, unless it has been resumed meanwhile.
 func (s Store) Remove(run Run) error {
 	release, err := Lock(run.Path)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if err := os.RemoveAll(run.Path); err != nil {
-		return err
+	if err := removeRun(run.Path); err != nil {
+		return fmt.Errorf("%s: %w", run.Path, err)
 	}
 	if parent := filepath.Dir(run.Path); !samePath(parent, s.Root) {
-		_ = os.Remove(parent) // succeeds only if that was the build's last run
+		removeIfEmpty(parent)
 	}
 	return nil
 }

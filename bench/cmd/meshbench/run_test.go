@@ -86,7 +86,8 @@ func TestARunLeavesAFullReport(t *testing.T) {
 }
 
 func TestBadInputGetsOneLineBeforeAnythingStarts(t *testing.T) {
-	used := filepath.Dir(writeFile(t, "report.json", "{}"))
+	const earlier = `{"format":1,"complete":true}`
+	used := filepath.Dir(writeFile(t, "report.json", earlier))
 	for complaint, args := range map[string][]string{
 		`did you mean "policy"`:  {"--suite", "polcy"},
 		"not a label expression": {"--label", "policy &&"},
@@ -109,7 +110,7 @@ func TestBadInputGetsOneLineBeforeAnythingStarts(t *testing.T) {
 		}
 		NewWithT(t).Expect(os.ReadDir(process.Dir)).To(BeEmpty())
 	}
-	NewWithT(t).Expect(os.ReadFile(filepath.Join(used, "report.json"))).To(BeEquivalentTo("{}"))
+	NewWithT(t).Expect(os.ReadFile(filepath.Join(used, "report.json"))).To(BeEquivalentTo(earlier))
 }
 
 func TestASignalLeavesAnIncompleteReport(t *testing.T) {
