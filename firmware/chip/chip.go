@@ -25,6 +25,7 @@ type Config struct {
 	// Seed decides the firmware's random numbers, and where its tasks are preempted.
 	Seed uint64
 
+	Flash   *Flash
 	Network Network
 
 	// Console takes what the UART sends. It must not block, nor must the next two.

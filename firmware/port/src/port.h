@@ -91,6 +91,11 @@ int64_t port_deadline(TickType_t ticks);
 /* port_random is the next number of the boot's seeded sequence. */
 uint32_t port_random(void);
 
+/* ---- The wall clock (time.c) ---- */
+
+/* port_set_wall_clock sets what time() counts from. It starts at 1970 at power-on, and outlives other resets. */
+void port_set_wall_clock(int64_t unix_ns);
+
 /* ---- The heap (heap.c) ---- */
 
 /* These are the firmware's heap, for all that ESP-IDF would take from it. */
