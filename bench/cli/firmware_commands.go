@@ -11,9 +11,9 @@ import (
 	"text/tabwriter"
 
 	"meshbench/bench/rigfile"
+	"meshbench/firmware/build"
 	"meshbench/firmware/flash"
 	"meshbench/firmware/image"
-	"meshbench/firmware/lab"
 	"meshbench/firmware/wire"
 	"meshbench/fixtures"
 	"meshbench/rig/hil"
@@ -86,10 +86,10 @@ type firmwareBuild struct {
 }
 
 // settings takes from the rig file what the flags leave open.
-func (c firmwareBuild) settings() (lab.Settings, error) {
+func (c firmwareBuild) settings() (build.Settings, error) {
 	file, err := rigfile.Read(c.Config)
 	if err != nil {
-		return lab.Settings{}, err
+		return build.Settings{}, err
 	}
 	httpURL := func(address string) string {
 		if address == "" {
@@ -97,7 +97,7 @@ func (c firmwareBuild) settings() (lab.Settings, error) {
 		}
 		return "http://" + address
 	}
-	settings := lab.Settings{
+	settings := build.Settings{
 		Broker: strings.TrimPrefix(cmp.Or(c.Broker, file.Broker, file.Serve.Broker), "mqtt://"), Prefix: c.Prefix,
 		LLMURL: cmp.Or(c.LLMURL, httpURL(file.Serve.LLM)), FeishuURL: cmp.Or(c.FeishuURL, httpURL(file.Serve.Feishu)),
 	}
@@ -118,7 +118,7 @@ func (c firmwareBuild) Run(ctx context.Context, streams Streams) error {
 	if err != nil {
 		return badInput(err)
 	}
-	builder := lab.Builder{
+	builder := build.Builder{
 		Source: c.Source, Out: c.Out, IDF: c.IDF, Settings: settings, SPIFFS: fixtures.SPIFFS(),
 		Progress: func(role wire.Role) { fmt.Fprintf(streams.Err, "Building the %s\n", role.Short()) },
 	}

@@ -30,7 +30,7 @@ func TestFirmwareInfo(t *testing.T) {
 func TestFirmwareBuildTakesItsSettingsFromTheRigFile(t *testing.T) {
 	testenv.Program(t, "cc")
 	g, dir := NewWithT(t), t.TempDir()
-	source, err := filepath.Abs("../../firmware/lab/testdata/project")
+	source, err := filepath.Abs("../../firmware/build/testdata/project")
 	g.Expect(err).NotTo(HaveOccurred())
 	// The addresses are only compiled in.
 	standin.Write(t, dir, map[string]string{

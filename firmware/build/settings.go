@@ -1,9 +1,9 @@
-// Package lab makes lab builds: the user's firmware, compiled once for each role
-// so that it talks to the bench and to nothing else.
+// Package build compiles the user's firmware once for each role, so that it talks
+// to the bench and to nothing else: a lab build for boards, or a [Host] build.
 //
 // [Builder.Build] leaves a note of its [Settings] beside the images. A rig reads
 // it back with [Read], since no console command shows what a build can reach.
-package lab
+package build
 
 import (
 	"encoding/json"

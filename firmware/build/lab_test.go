@@ -1,4 +1,4 @@
-package lab_test
+package build_test
 
 import (
 	"io/fs"
@@ -10,8 +10,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"meshbench/firmware/build"
 	"meshbench/firmware/image"
-	"meshbench/firmware/lab"
 	"meshbench/firmware/standin"
 	"meshbench/firmware/testenv"
 	"meshbench/firmware/wire"
@@ -20,15 +20,15 @@ import (
 const header = "main/espagent_config.h"
 
 // newBuilder's addresses are only ever compiled in; nothing dials them.
-func newBuilder(t *testing.T) (*WithT, lab.Builder) {
+func newBuilder(t *testing.T) (*WithT, build.Builder) {
 	t.Helper()
 	t.Parallel()
 	testenv.Program(t, "cc")
 	g, source := NewWithT(t), t.TempDir()
 	g.Expect(os.CopyFS(source, os.DirFS("testdata/project"))).To(Succeed())
-	return g, lab.Builder{
+	return g, build.Builder{
 		Source: source, Out: filepath.Join(source, "build-lab"), IDF: standin.IDF(t),
-		Settings: lab.Settings{Broker: "bench.test:1884", Prefix: "lab/a", LLMURL: "http://bench.test:8080/"},
+		Settings: build.Settings{Broker: "bench.test:1884", Prefix: "lab/a", LLMURL: "http://bench.test:8080/"},
 		SPIFFS:   fstest.MapFS{"scripts/bench.lua": {Data: []byte("return 1\n")}},
 		Progress: func(wire.Role) {},
 	}
@@ -84,7 +84,7 @@ func TestTheNoteDescribesOnlyItsOwnImages(t *testing.T) {
 	g, b := newBuilder(t)
 	first, err := b.Build(t.Context())
 	g.Expect(err).NotTo(HaveOccurred())
-	settings, err := lab.Read(b.Out, first)
+	settings, err := build.Read(b.Out, first)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(settings.LLMURL).To(Equal("http://bench.test:8080"))
 	g.Expect(read(g, b.Out, "sensor/spiffs.bin")).To(MatchRegexp(`key \w{26}\n`))
@@ -94,8 +94,8 @@ func TestTheNoteDescribesOnlyItsOwnImages(t *testing.T) {
 	standin.Build(t, filepath.Join(b.Out, "sensor"), "stock")
 	changed, err := image.Open(b.Out)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(lab.Read(b.Out, changed)).Error().To(MatchError(ContainSubstring("build it again")))
-	g.Expect(lab.Read(filepath.Join(b.Out, "sensor"), changed)).To(BeNil())
+	g.Expect(build.Read(b.Out, changed)).Error().To(MatchError(ContainSubstring("build it again")))
+	g.Expect(build.Read(filepath.Join(b.Out, "sensor"), changed)).To(BeNil())
 }
 
 func TestAFailedBuildGivesTheCauseAndNoSecret(t *testing.T) {
@@ -111,16 +111,16 @@ func TestCheckNamesEachMistake(t *testing.T) {
 	renamed := t.TempDir()
 	standin.Write(t, renamed, map[string]string{header: strings.ReplaceAll(read(g, good.Source, header), "ESPAGENT_LLM_API_URL", "LLM_URL")})
 	g.Expect(good.Check()).To(Succeed())
-	for cause, spoil := range map[string]func(*lab.Builder){
-		"is not host:port":                     func(b *lab.Builder) { b.Settings.Broker = "bench.test" },
-		"cannot reach the broker":              func(b *lab.Builder) { b.Settings.Broker = "127.0.0.1:1883" },
-		"cannot reach the LLM":                 func(b *lab.Builder) { b.Settings.LLMURL = "http://localhost:80" },
-		"URL for Feishu":                       func(b *lab.Builder) { b.Settings.FeishuURL = "bench.test:80" },
-		"wildcard":                             func(b *lab.Builder) { b.Settings.Prefix = "lab/#" },
-		"not an ESPAgent project":              func(b *lab.Builder) { b.Source = t.TempDir() },
-		"does not define ESPAGENT_LLM_API_URL": func(b *lab.Builder) { b.Source = renamed },
-		"not a lab build":                      func(b *lab.Builder) { b.Out = b.Source },
-		"export.sh":                            func(b *lab.Builder) { b.IDF += ".missing" },
+	for cause, spoil := range map[string]func(*build.Builder){
+		"is not host:port":                     func(b *build.Builder) { b.Settings.Broker = "bench.test" },
+		"cannot reach the broker":              func(b *build.Builder) { b.Settings.Broker = "127.0.0.1:1883" },
+		"cannot reach the LLM":                 func(b *build.Builder) { b.Settings.LLMURL = "http://localhost:80" },
+		"URL for Feishu":                       func(b *build.Builder) { b.Settings.FeishuURL = "bench.test:80" },
+		"wildcard":                             func(b *build.Builder) { b.Settings.Prefix = "lab/#" },
+		"not an ESPAgent project":              func(b *build.Builder) { b.Source = t.TempDir() },
+		"does not define ESPAGENT_LLM_API_URL": func(b *build.Builder) { b.Source = renamed },
+		"not a lab build":                      func(b *build.Builder) { b.Out = b.Source },
+		"export.sh":                            func(b *build.Builder) { b.IDF += ".missing" },
 	} {
 		b := good
 		spoil(&b)
