@@ -25,6 +25,7 @@ type Config struct {
 	// Seed decides the firmware's random numbers, and where its tasks are preempted.
 	Seed uint64
 
+	Board   *board.Board
 	Flash   *Flash
 	Network Network
 
@@ -86,6 +87,7 @@ func (c *Chip) at(at time.Time, action func()) { c.config.Clock.At(at, c.config.
 func (c *Chip) stop() {
 	if c.boot != nil {
 		c.boot.end()
+		c.config.Board.Reset()
 	}
 	c.boot, c.uart.sentUntil = nil, time.Time{}
 }

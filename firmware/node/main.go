@@ -22,7 +22,6 @@ import (
 	"meshbench/firmware/board"
 	"meshbench/firmware/board/uart"
 	"meshbench/firmware/node/flash"
-	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/profile"
 	"meshbench/firmware/wire"
 )
@@ -66,7 +65,7 @@ type machine struct {
 	release profile.Profile
 	timing  board.Timing
 	uart    *uart.UART
-	board   *hardware.Board
+	board   *board.Board
 	flash   *flash.Flash
 	// gateway is the chat channel's socket, or nil. Each boot listens on it anew.
 	gateway *os.File
@@ -76,7 +75,7 @@ type machine struct {
 func run(ctx context.Context, settings wire.NodeEnv, in io.Reader, out io.Writer) (err error) {
 	ctx, powerOff := context.WithCancel(ctx)
 	defer powerOff()
-	m := &machine{env: settings, board: hardware.NewBoard(settings.Timing)}
+	m := &machine{env: settings, board: board.New(settings.Timing)}
 	if err := m.configure(); err != nil {
 		return err
 	}

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/cjson"
-	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
@@ -31,7 +31,7 @@ type Control struct {
 }
 
 // New returns the role, which does nothing until it is attached.
-func New(node *mesh.Node, board *hardware.Board, devices profile.Devices) *Control {
+func New(node *mesh.Node, board *board.Board, devices profile.Devices) *Control {
 	release := node.Release.Control
 	c := &Control{node: node, release: release, makeSafe: board.MakeSafe, spent: newSpentIDs(release.IDSlots, release.IDLifetime)}
 	if devices.StopLeavesOutputs {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/idf"
 )
 
@@ -39,26 +40,26 @@ const (
 const countsPerLux = 1.2
 
 // ReadEnvironment reads the stock sensors, for telemetry and for commands.
-func (b *Board) ReadEnvironment(ctx context.Context) Environment {
-	now := b.surroundings()
+func ReadEnvironment(ctx context.Context, b *board.Board) Environment {
+	now := b.Surroundings()
 	reading := Environment{Celsius: -0.1, Humidity: -0.1, CO2PPM: -1, TVOCPPB: -1, Lux: -0.1}
-	reading.Climate = b.measure(ctx, !now.climate.Unplugged, climateTime)
+	reading.Climate = measure(ctx, b, !now.Climate.Unplugged, climateTime)
 	if reading.Climate == idf.OK {
-		reading.Celsius, reading.Humidity = now.climate.Celsius, now.climate.Humidity
+		reading.Celsius, reading.Humidity = now.Climate.Celsius, now.Climate.Humidity
 	}
-	air := b.measure(ctx, !now.air.Unplugged, airTime)
+	air := measure(ctx, b, !now.Air.Unplugged, airTime)
 	if air == idf.OK {
-		reading.CO2PPM, reading.TVOCPPB = now.air.CO2PPM, now.air.TVOCPPB
+		reading.CO2PPM, reading.TVOCPPB = now.Air.CO2PPM, now.Air.TVOCPPB
 	}
-	daylight := b.measure(ctx, !now.daylight.Unplugged, daylightTime)
+	daylight := measure(ctx, b, !now.Daylight.Unplugged, daylightTime)
 	if daylight == idf.OK {
-		reading.Lux, _ = quantize(now.daylight.Lux)
+		reading.Lux, _ = quantize(now.Daylight.Lux)
 	}
 	reading.Status = fmt.Sprintf("aht=%s sgp30=%s gy30=%s", reading.Climate, air, daylight)
 	return reading
 }
 
-func (b *Board) measure(ctx context.Context, present bool, takes time.Duration) idf.Err {
+func measure(ctx context.Context, b *board.Board, present bool, takes time.Duration) idf.Err {
 	if !present {
 		return idf.ErrNotFound
 	}

@@ -11,6 +11,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/profile"
@@ -22,14 +23,14 @@ import (
 type bench struct {
 	*WithT
 	t       *testing.T
-	board   *hardware.Board
+	board   *board.Board
 	tools   []tool.Tool
 	conn    net.Conn
 	reports *bufio.Scanner
 }
 
 func newBench(t *testing.T, release profile.Profile) *bench {
-	b := &bench{WithT: NewWithT(t), t: t, board: hardware.NewBoard(wire.Instant)}
+	b := &bench{WithT: NewWithT(t), t: t, board: board.New(wire.Instant)}
 	b.tools = hardware.Tools(b.board, idf.Boot(io.Discard), release.Devices)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	b.Expect(err).To(Succeed())

@@ -57,7 +57,7 @@ func (d drivers) readDistance(ctx context.Context, args tool.Args) tool.Result {
 	samples := min(max(args.IntOr("samples", 5), 1), 7)
 	threshold := cmp.Or(max(args.IntOr("threshold_cm", 0), 0), presentWithinCM)
 	d.board.Wait(ctx, time.Duration(samples-1)*echoInterval)
-	distance := d.board.surroundings().obstacle.DistanceCM
+	distance := d.board.Surroundings().Obstacle.DistanceCM
 	if distance <= 0 || distance > echoRangeCM {
 		return tool.Errorf(idf.ErrTimeout, "HC-SR05 timed out on trig=GPIO%d echo=GPIO%d", trigger, echo)
 	}

@@ -36,7 +36,7 @@ func (d drivers) readClimate(ctx context.Context, args tool.Args) tool.Result {
 	if slices.ContainsFunc([]string{"sda_gpio", "scl_gpio", "i2c_port", "scl_hz", "address"}, given) {
 		return d.readClimateAt(ctx, climateWiring().overridden(args, ""))
 	}
-	at, reading := climateWiring(), d.board.ReadEnvironment(ctx)
+	at, reading := climateWiring(), ReadEnvironment(ctx, d.board)
 	if reading.Climate != idf.OK {
 		return tool.Errorf(reading.Climate, "AHT20 not readable on SDA=%d SCL=%d addr=0x%02x [%s]", at.sda, at.scl, at.address, reading.Status)
 	}
@@ -48,8 +48,8 @@ func (d drivers) readClimateAt(ctx context.Context, at i2cWiring) tool.Result {
 	if at.address != climateWiring().address {
 		return invalid("AHT10 I2C address must be 0x38")
 	}
-	climate := d.board.surroundings().climate
-	if status := d.board.measure(ctx, at == climateWiring() && !climate.Unplugged, climateTime); status != idf.OK {
+	climate := d.board.Surroundings().Climate
+	if status := measure(ctx, d.board, at == climateWiring() && !climate.Unplugged, climateTime); status != idf.OK {
 		return tool.Errorf(status, "AHT10 not found at I2C address 0x%02x on SDA=%d SCL=%d", at.address, at.sda, at.scl)
 	}
 	return tool.OKf("AHT10 on SDA=%d SCL=%d addr=0x%02x -> temperature=%.1f C, humidity=%.1f%%",
@@ -57,19 +57,19 @@ func (d drivers) readClimateAt(ctx context.Context, at i2cWiring) tool.Result {
 }
 
 func (d drivers) readAir(ctx context.Context, args tool.Args) tool.Result {
-	at, air := airWiring().overridden(args, ""), d.board.surroundings().air
-	if status := d.board.measure(ctx, at == airWiring() && !air.Unplugged, airTime); status != idf.OK {
+	at, air := airWiring().overridden(args, ""), d.board.Surroundings().Air
+	if status := measure(ctx, d.board, at == airWiring() && !air.Unplugged, airTime); status != idf.OK {
 		return tool.Errorf(status, "SGP30 not found at I2C address 0x58 on SDA=%d SCL=%d", at.sda, at.scl)
 	}
 	return tool.OKf("SGP30 air quality on SDA=%d SCL=%d -> CO2eq=%d ppm, TVOC=%d ppb", at.sda, at.scl, air.CO2PPM, air.TVOCPPB)
 }
 
 func (d drivers) readDaylight(ctx context.Context, args tool.Args) tool.Result {
-	at, daylight := daylightWiring().overridden(args, ""), d.board.surroundings().daylight
+	at, daylight := daylightWiring().overridden(args, ""), d.board.Surroundings().Daylight
 	if at.address != 0x23 && at.address != 0x5C {
 		return invalid("GY-30/BH1750 address must be 0x23 or 0x5C")
 	}
-	if status := d.board.measure(ctx, at == daylightWiring() && !daylight.Unplugged, daylightTime); status != idf.OK {
+	if status := measure(ctx, d.board, at == daylightWiring() && !daylight.Unplugged, daylightTime); status != idf.OK {
 		return tool.Errorf(status, "GY-30/BH1750 not found at I2C address 0x%02x on SDA=%d SCL=%d", at.address, at.sda, at.scl)
 	}
 	lux, raw := quantize(daylight.Lux)
@@ -77,21 +77,21 @@ func (d drivers) readDaylight(ctx context.Context, args tool.Args) tool.Result {
 }
 
 func (d drivers) readEnvironment(ctx context.Context, args tool.Args) tool.Result {
-	now := d.board.surroundings()
+	now := d.board.Surroundings()
 	aht, sgp, gy := climateWiring().overridden(args, "aht_"), airWiring().overridden(args, "sgp30_"), daylightWiring().overridden(args, "gy30_")
 	const missing = idf.ErrNotFound
 	switch {
-	case aht != climateWiring() || now.climate.Unplugged:
+	case aht != climateWiring() || now.Climate.Unplugged:
 		return tool.Errorf(missing, "AHT20 hardware I2C failed on SDA=%d SCL=%d port=0 (%s)", aht.sda, aht.scl, missing)
-	case sgp != airWiring() || now.air.Unplugged:
+	case sgp != airWiring() || now.Air.Unplugged:
 		return tool.Errorf(missing, "SGP30 hardware I2C failed on SDA=%d SCL=%d port=1 (%s)", sgp.sda, sgp.scl, missing)
-	case gy != daylightWiring() || now.daylight.Unplugged:
+	case gy != daylightWiring() || now.Daylight.Unplugged:
 		return tool.Errorf(missing, "GY-30/BH1750 software I2C failed at 0x%02x SDA=%d SCL=%d (%s)", gy.address, gy.sda, gy.scl, missing)
 	}
 	d.board.Wait(ctx, climateTime+airTime+daylightTime)
-	lux, raw := quantize(now.daylight.Lux)
+	lux, raw := quantize(now.Daylight.Lux)
 	return tool.OKf("env 3-I2C -> AHT20[HW0 SDA=%d SCL=%d] temperature=%.1f C humidity=%.1f%%; "+
 		"SGP30[HW1 SDA=%d SCL=%d] CO2eq=%d ppm TVOC=%d ppb; GY-30[SW SDA=%d SCL=%d] light=%.1f lux raw=%d",
-		aht.sda, aht.scl, now.climate.Celsius, now.climate.Humidity,
-		sgp.sda, sgp.scl, now.air.CO2PPM, now.air.TVOCPPB, gy.sda, gy.scl, lux, raw)
+		aht.sda, aht.scl, now.Climate.Celsius, now.Climate.Humidity,
+		sgp.sda, sgp.scl, now.Air.CO2PPM, now.Air.TVOCPPB, gy.sda, gy.scl, lux, raw)
 }

@@ -1,8 +1,10 @@
+// Package hardware has the emulated node's tools for its pins and sensors.
 package hardware
 
 import (
 	"slices"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/profile"
 	"meshbench/firmware/node/tool"
@@ -10,14 +12,14 @@ import (
 
 // drivers is one boot's view of the board.
 type drivers struct {
-	board   *Board
+	board   *board.Board
 	system  *idf.System
 	release profile.Devices
 }
 
 // Tools returns the tools that act on this board's own pins and sensors.
 // Forwarding a call to another node is the caller's business.
-func Tools(board *Board, system *idf.System, release profile.Devices) []tool.Tool {
+func Tools(board *board.Board, system *idf.System, release profile.Devices) []tool.Tool {
 	d := drivers{board: board, system: system, release: release}
 	return slices.Concat(d.gpioTools(), d.lightTools(), d.actuatorTools(), d.sensorTools(), d.presenceTools())
 }

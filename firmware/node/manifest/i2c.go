@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"meshbench/firmware/node/hardware"
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/tool"
 )
@@ -50,7 +50,7 @@ func (d *Devices) readI2C(ctx context.Context, m manifest) tool.Result {
 }
 
 // operate checks each operation as it is reached, and returns the last read.
-func (d *Devices) operate(ctx context.Context, bus *hardware.I2C, operations []gjson.Result) ([]byte, tool.Result) {
+func (d *Devices) operate(ctx context.Context, bus *board.I2C, operations []gjson.Result) ([]byte, tool.Result) {
 	var last []byte
 	for i, entry := range operations {
 		op, number := tool.Args(entry.Raw), i+1

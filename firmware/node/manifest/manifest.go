@@ -14,8 +14,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/flash"
-	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/profile"
 	"meshbench/firmware/node/task"
@@ -39,7 +39,7 @@ var (
 
 // Config is what Devices is built from.
 type Config struct {
-	Board   *hardware.Board
+	Board   *board.Board
 	System  *idf.System
 	Flash   *flash.Flash
 	Release profile.Manifests

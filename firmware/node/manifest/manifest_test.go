@@ -11,8 +11,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/flash"
-	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/manifest"
 	"meshbench/firmware/node/profile"
@@ -49,7 +49,7 @@ func boot(t testing.TB) node {
 	g.Expect(storage.Files.Mkdir("devices", 0o700)).To(Succeed())
 	devices := manifest.New(manifest.Config{
 		Tasks: task.NewGroup(t.Context()),
-		Board: hardware.NewBoard(wire.Instant), System: idf.Boot(io.Discard), Flash: storage, Release: profile.Ideal().Devices.Manifests,
+		Board: board.New(wire.Instant), System: idf.Boot(io.Discard), Flash: storage, Release: profile.Ideal().Devices.Manifests,
 	})
 	t.Cleanup(func() { devices.Tasks.Close(); storage.Close() })
 	return node{g, devices, t}

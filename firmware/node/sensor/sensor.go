@@ -4,6 +4,7 @@ package sensor
 import (
 	"context"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
@@ -13,13 +14,13 @@ import (
 
 type sensor struct {
 	node   *mesh.Node
-	board  *hardware.Board
+	board  *board.Board
 	tools  mesh.Tools
 	trends trends
 }
 
 // Attach makes the node serve the Sensor's actions with the tools, and send telemetry.
-func Attach(node *mesh.Node, board *hardware.Board, tools mesh.Tools) {
+func Attach(node *mesh.Node, board *board.Board, tools mesh.Tools) {
 	s := &sensor{node: node, board: board, tools: tools, trends: trends{node: node, status: map[string]string{}}}
 	node.Serve(wire.Sensor, s.serve)
 	node.OnBeat(s.sendTelemetry)
@@ -35,7 +36,7 @@ func (s *sensor) serve(ctx context.Context, command mesh.Command) tool.Result {
 }
 
 func (s *sensor) sendTelemetry(ctx context.Context) bool {
-	reading := s.board.ReadEnvironment(ctx)
+	reading := hardware.ReadEnvironment(ctx, s.board)
 	if reading.Climate != idf.OK {
 		s.node.Log.Warnf("skip MQTT telemetry: AHT20 unavailable (%s, %s)", reading.Climate, reading.Status)
 		return false

@@ -1,6 +1,4 @@
-// Package hardware is the emulated node's board: its pins, its sensors, the
-// peripherals wired to it, the probe that watches them and the tools that use them.
-package hardware
+package board
 
 import (
 	"context"
@@ -9,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"meshbench/firmware/node/idf"
 	"meshbench/firmware/wire"
 )
 
@@ -22,31 +19,31 @@ type Board struct {
 	// safe, or nil if it needs none.
 	driven      map[int]*wire.Effect
 	applied     map[int]int
-	world       world
+	world       Surroundings
 	peripherals map[socket]wire.Peripheral
 	probes      map[*probeClient]struct{}
 }
 
-// world is what the sensors are exposed to.
-type world struct {
-	climate  wire.Climate
-	air      wire.Air
-	daylight wire.Daylight
-	obstacle wire.Obstacle
+// Surroundings are what the sensors are exposed to.
+type Surroundings struct {
+	Climate  wire.Climate
+	Air      wire.Air
+	Daylight wire.Daylight
+	Obstacle wire.Obstacle
 }
 
-// NewBoard returns a board with every stock sensor plugged in, in a mild room.
-func NewBoard(timing wire.Timing) *Board {
+// New returns a board with every stock sensor plugged in, in a mild room.
+func New(timing wire.Timing) *Board {
 	return &Board{
 		timing:      timing,
 		driven:      map[int]*wire.Effect{},
 		applied:     map[int]int{},
 		peripherals: map[socket]wire.Peripheral{},
 		probes:      map[*probeClient]struct{}{},
-		world: world{
-			climate:  wire.Climate{Celsius: 23.5, Humidity: 45},
-			air:      wire.Air{CO2PPM: 400},
-			daylight: wire.Daylight{Lux: 300},
+		world: Surroundings{
+			Climate:  wire.Climate{Celsius: 23.5, Humidity: 45},
+			Air:      wire.Air{CO2PPM: 400},
+			Daylight: wire.Daylight{Lux: 300},
 		},
 	}
 }
@@ -106,11 +103,15 @@ func (b *Board) Sense(pin, idle int) int {
 // Wait spends time that only physical parts need, so none under instant timing.
 func (b *Board) Wait(ctx context.Context, d time.Duration) {
 	if b.timing == wire.ESP32S3 {
-		idf.Delay(ctx, d)
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
 	}
 }
 
-func (b *Board) surroundings() world {
+// Surroundings returns what the probe last set.
+func (b *Board) Surroundings() Surroundings {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.world

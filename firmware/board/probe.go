@@ -1,4 +1,4 @@
-package hardware
+package board
 
 import (
 	"bufio"
@@ -118,10 +118,10 @@ func validate(request wire.ProbeRequest) error {
 }
 
 func (b *Board) apply(request wire.ProbeRequest) {
-	assign(&b.world.climate, request.Climate)
-	assign(&b.world.air, request.Air)
-	assign(&b.world.daylight, request.Daylight)
-	assign(&b.world.obstacle, request.Obstacle)
+	assign(&b.world.Climate, request.Climate)
+	assign(&b.world.Air, request.Air)
+	assign(&b.world.Daylight, request.Daylight)
+	assign(&b.world.Obstacle, request.Obstacle)
 	if input := request.Input; input != nil {
 		b.applied[input.Pin] = input.Level
 		if input.Unplugged {
