@@ -57,7 +57,7 @@ linters:
             - pkg: meshbench/suites
             - pkg: meshbench/reports
         firmware-is-at-the-bottom:
-          files: ["${config-path}/firmware/**"]
+          files: ["${config-path}/firmware/**", "!$test"]
           deny:
             - pkg: meshbench/bench
             - pkg: meshbench/suites

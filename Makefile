@@ -56,11 +56,8 @@ mutants: build
 # The property tests draw from this seed; RAPID_SEED=0 takes a new one.
 export RAPID_SEED ?= 1
 
-# The hil tests drive the binary, and kill clients of a NATS server in their own
-# process, which then races with itself. So they go without the race detector.
 test:
-	go test -count=1 -vet=off $(RACE) -timeout 15m $$(go list ./... | grep -v /hiltest)
-	CGO_ENABLED=0 go test -count=1 -vet=off -timeout 15m ./bench/lab/hiltest
+	go test -count=1 -vet=off $(RACE) -timeout 15m ./...
 
 FUZZTIME ?= 30s
 

@@ -2,7 +2,6 @@ package suites_test
 
 import (
 	"regexp"
-	"strings"
 	"testing"
 
 	"meshbench/bench/benchtest"
@@ -11,17 +10,7 @@ import (
 
 func TestSuites(t *testing.T) {
 	for _, suite := range suites.BuiltIn() {
-		t.Run(suite.Name, func(t *testing.T) {
-			if suite.Name != "resilience" {
-				benchtest.Suite(t, suite)
-				return
-			}
-			// NATS races with itself when a client dies while it subscribes, as they do
-			// here, so this suite runs outside the race detector's process.
-			if exit := benchtest.Expect(t, 0, "run", "--suite", suite.Name, "--rounds", "1"); strings.Contains(exit.Out, "\nSkipped") {
-				t.Errorf("a scenario was skipped: %s", exit)
-			}
-		})
+		t.Run(suite.Name, func(t *testing.T) { benchtest.Suite(t, suite) })
 	}
 }
 

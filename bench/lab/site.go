@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"meshbench/rig/broker"
 	"meshbench/rig/chat"
 	"meshbench/rig/llm"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
@@ -120,7 +122,7 @@ func (s *Site) announce(brokerURL string, prefix wire.Prefix) error {
 
 // brokerOn is the embedded broker.
 func (s *Site) brokerOn(address string) kernel.Service {
-	s.Broker = broker.New(address, s.scratch("broker"))
+	s.Broker = broker.New(cmp.Or[network.Network](s.Setup.Network, network.TCP{}), address)
 	return critical(brokerService, []string{recorderService},
 		func(context.Context) error { return s.Broker.Start() },
 		func(context.Context) error { s.Broker.Stop(); return nil })

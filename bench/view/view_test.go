@@ -20,6 +20,7 @@ import (
 	"meshbench/rig/broker"
 	"meshbench/rig/event"
 	"meshbench/rig/mqtt"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
@@ -91,7 +92,7 @@ func TestPageInChromium(t *testing.T) {
 	t.Run("live", func(t *testing.T) {
 		g := gomega.NewWithT(t)
 		const prefix wire.Prefix = "espagent/lab"
-		hub := broker.New("127.0.0.1:0", t.TempDir())
+		hub := broker.New(network.TCP{}, "127.0.0.1:0")
 		g.Expect(hub.Start()).To(gomega.Succeed())
 		defer hub.Stop()
 		heard := record.New()

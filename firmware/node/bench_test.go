@@ -8,17 +8,17 @@ import (
 	"net"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
+	"meshbench/rig/broker"
+	"meshbench/rig/network"
 )
 
 // patience is spent only by a test that fails.
@@ -130,8 +130,7 @@ type lab struct {
 	*gomega.WithT
 	tb     testing.TB
 	env    wire.NodeEnv
-	broker *server.Server
-	port   int
+	broker *broker.Broker
 	client paho.Client
 	// mqtt has a line "<topic> <payload>" for each message.
 	mqtt  *transcript
@@ -139,9 +138,9 @@ type lab struct {
 }
 
 func newLab(tb testing.TB, env wire.NodeEnv, roles ...wire.Role) *lab {
-	l := &lab{WithT: gomega.NewWithT(tb), tb: tb, env: env, port: server.RANDOM_PORT, mqtt: newTranscript(tb), nodes: map[wire.Role]*testNode{}}
+	l := &lab{WithT: gomega.NewWithT(tb), tb: tb, env: env, broker: broker.New(network.TCP{}, "127.0.0.1:0"), mqtt: newTranscript(tb), nodes: map[wire.Role]*testNode{}}
 	l.startBroker()
-	l.env.Broker = "127.0.0.1:" + strconv.Itoa(l.port)
+	l.env.Broker = l.broker.Address()
 	for _, role := range roles {
 		l.start(role)
 	}
@@ -153,18 +152,10 @@ func fullLab(tb testing.TB, release string) *lab {
 }
 
 func (l *lab) startBroker() {
-	options := &server.Options{
-		ServerName: "test", DontListen: true, NoSigs: true, JetStream: true, StoreDir: l.tb.TempDir(),
-		MQTT: server.MQTTOpts{Host: "127.0.0.1", Port: l.port, StreamReplicas: 1},
-	}
-	broker, err := server.NewServer(options)
-	l.Expect(err).NotTo(gomega.HaveOccurred())
-	broker.Start()
-	l.tb.Cleanup(func() { broker.Shutdown(); broker.WaitForShutdown() })
-	l.Expect(broker.ReadyForConnections(patience)).To(gomega.BeTrue())
-	l.broker, l.port = broker, options.MQTT.Port
+	l.Expect(l.broker.Start()).To(gomega.Succeed())
+	l.tb.Cleanup(l.broker.Stop)
 
-	client := paho.NewClient(paho.NewClientOptions().AddBroker(fmt.Sprintf("tcp://127.0.0.1:%d", l.port)).SetAutoReconnect(false))
+	client := paho.NewClient(paho.NewClientOptions().AddBroker("tcp://" + l.broker.Address()).SetAutoReconnect(false))
 	l.finish(client.Connect())
 	l.tb.Cleanup(func() { client.Disconnect(0) })
 	l.finish(client.Subscribe("espagent/#", 0, func(_ paho.Client, m paho.Message) { l.mqtt.add(m.Topic() + " " + string(m.Payload())) }))

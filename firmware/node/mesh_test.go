@@ -95,8 +95,7 @@ func TestControlGoesByTheCoordinatorsClock(t *testing.T) {
 func TestMeshSurvivesABrokerRestart(t *testing.T) {
 	t.Parallel()
 	l := fullLab(t, "ideal")
-	l.broker.Shutdown()
-	l.broker.WaitForShutdown()
+	l.broker.Stop()
 	l.startBroker()
 	for _, n := range l.nodes {
 		n.next("MQTT connected to")

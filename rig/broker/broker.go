@@ -1,70 +1,66 @@
-// Package broker embeds an MQTT broker, so that a run needs none of its own.
+// Package broker is an MQTT 3.1.1 broker, so that a run needs none of its own.
+//
+// It takes messages at any QoS and delivers them at QoS 0 or 1, in the order in
+// which it took them. It asks for no password. A client that breaks the protocol
+// or passes a limit is disconnected, so nothing is lost behind its back.
 package broker
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
-	"strconv"
+	"slices"
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	"meshbench/rig/network"
 )
 
-const startPatience = 20 * time.Second
+// These limits bound the broker's memory.
+const (
+	maxPacketBytes = 1 << 20
+	// maxBacklogBytes is how far one client may fall behind.
+	maxBacklogBytes  = 32 << 20
+	maxRetainedBytes = 32 << 20
+	maxClients       = 256
+	maxSubscriptions = 256
+	// overheadBytes is charged for each stored packet, beside its content.
+	overheadBytes = 128
+)
 
-// Broker is a NATS server that offers only its MQTT listener.
+// acceptPause lets a host that has run out of descriptors recover.
+const acceptPause = 10 * time.Millisecond
+
+// Broker passes messages between its clients. Nothing waits while it holds its
+// lock, and it keeps no order in a map, so a simulation repeats exactly.
 type Broker struct {
-	storeDir string
+	network network.Network
+	workers sync.WaitGroup
 
-	mu      sync.Mutex
-	address string
-	server  *server.Server
-	// public is the address that clients know, while the broker has stepped aside.
-	public string
+	mu       sync.Mutex
+	address  string
+	listener net.Listener // nil while stopped
+	links    []*link
+	sessions []*session
+	retained retained
+	faults   Faults
 }
 
-// New returns a broker that will listen on address, "host:port", where port 0
-// picks a free one. It keeps retained messages in storeDir.
-func New(address, storeDir string) *Broker { return &Broker{address: address, storeDir: storeDir} }
+// New returns a broker that will listen on address, "host:port", where port 0 picks a free one.
+func New(on network.Network, address string) *Broker { return &Broker{network: on, address: address} }
 
-// Start listens. After Stop it listens again on the same port.
+// Start listens. After Stop it listens again on the same port, with the same
+// retained messages and persistent sessions.
 func (b *Broker) Start() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-
-	at, err := net.ResolveTCPAddr("tcp", b.address)
-	if err != nil {
-		return fmt.Errorf("broker address: %w", err)
-	}
-	options := &server.Options{
-		ServerName: "meshbench", DontListen: true, NoSigs: true,
-		JetStream: true, StoreDir: b.storeDir,
-		// The default drops a client that reads as slowly as a board.
-		WriteDeadline: time.Hour,
-		MQTT:          server.MQTTOpts{Host: at.IP.String(), Port: at.Port, StreamReplicas: 1},
-	}
-	if at.Port == 0 {
-		options.MQTT.Port = server.RANDOM_PORT
-	}
-	nats, err := server.NewServer(options)
+	listener, err := b.network.Listen(context.Background(), b.Address())
 	if err != nil {
 		return fmt.Errorf("broker: %w", err)
 	}
-	var log fatalLog
-	nats.SetLogger(&log, false, false)
-	nats.Start()
-	if log.err == nil && !nats.ReadyForConnections(startPatience) {
-		log.err = errors.New("it did not become ready")
-	}
-	if log.err != nil {
-		nats.Shutdown()
-		return fmt.Errorf("broker on %s: %w", b.address, log.err)
-	}
-	// The server writes the port that it got back into its options.
-	b.server, b.address = nats, net.JoinHostPort(options.MQTT.Host, strconv.Itoa(options.MQTT.Port))
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.listener, b.address = listener, listener.Addr().String()
+	b.workers.Go(func() { b.accept(listener) })
 	return nil
 }
 
@@ -72,49 +68,110 @@ func (b *Broker) Start() error {
 func (b *Broker) Address() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return cmp.Or(b.public, b.address)
+	return b.address
 }
 
-// StepAside restarts the broker on a private port, which it returns, so that a
-// proxy can take its address.
-func (b *Broker) StepAside() (private string, err error) {
-	b.Stop()
-	b.mu.Lock()
-	b.public, b.address = b.address, "127.0.0.1:0"
-	b.mu.Unlock()
-	err = b.Start()
-
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.address, err
-}
-
-// StepBack restarts the broker on its own address, which must be free again.
-func (b *Broker) StepBack() error {
-	b.Stop()
-	b.mu.Lock()
-	b.address, b.public = b.public, ""
-	b.mu.Unlock()
-	return b.Start()
-}
-
-// Stop drops every client and stops listening.
+// Stop drops every client and stops listening. It leaves no goroutine behind.
 func (b *Broker) Stop() {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.server != nil {
-		b.server.Shutdown()
-		b.server.WaitForShutdown()
-		b.server = nil
+	b.halt()
+	b.mu.Unlock()
+	b.workers.Wait()
+}
+
+// halt publishes no wills, like a broker that has lost power.
+func (b *Broker) halt() {
+	if b.listener != nil {
+		_ = b.listener.Close()
+		b.listener = nil
+	}
+	for _, l := range b.links {
+		l.will = nil
+		l.hangUp()
 	}
 }
 
-// fatalLog keeps the reason for a failed start, which NATS only logs.
-type fatalLog struct{ err error }
+func (b *Broker) accept(listener net.Listener) {
+	for {
+		switch conn, err := listener.Accept(); {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(acceptPause)
+		default:
+			b.admit(listener, conn)
+		}
+	}
+}
 
-func (l *fatalLog) Fatalf(format string, v ...any) { l.err = fmt.Errorf(format, v...) }
-func (*fatalLog) Noticef(string, ...any)           {}
-func (*fatalLog) Warnf(string, ...any)             {}
-func (*fatalLog) Errorf(string, ...any)            {}
-func (*fatalLog) Debugf(string, ...any)            {}
-func (*fatalLog) Tracef(string, ...any)            {}
+func (b *Broker) admit(from net.Listener, conn net.Conn) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.listener != from || len(b.links) == maxClients {
+		_ = conn.Close()
+		return
+	}
+	l := &link{broker: b, conn: conn, outbox: newOutbox(conn)}
+	b.links = append(b.links, l)
+	b.workers.Go(l.outbox.run)
+	b.workers.Go(l.run)
+}
+
+// route passes a message to every session that has subscribed to it.
+func (b *Broker) route(m message) {
+	halt := false
+	for _, s := range b.sessions {
+		qos, subscribed := s.grant(m.topic)
+		if subscribed {
+			halt = b.deliver(s, message{topic: m.topic, payload: m.payload, qos: min(qos, m.qos)}) || halt
+		}
+	}
+	if halt {
+		b.halt()
+	}
+}
+
+// deliver gives a message its fate, and reports whether that halts the broker.
+func (b *Broker) deliver(s *session, m message) (halt bool) {
+	packet, kept := s.prepare(m)
+	if !kept {
+		s.discard()
+	}
+	if !s.online() {
+		return false
+	}
+	fate := Fate{Copies: 1}
+	if b.faults != nil {
+		fate = b.faults.Fate(s.clientID, m.topic)
+	}
+	for range fate.Copies {
+		s.link.sendLater(packet, fate.Hold)
+	}
+	if fate.HangUp {
+		s.link.hangUp()
+	}
+	return fate.Halt
+}
+
+// publish reports false for a retained message that there is no room for.
+func (b *Broker) publish(m message) bool {
+	if m.retain && !b.retained.put(m) {
+		return false
+	}
+	b.route(m)
+	return true
+}
+
+// forget removes a link that has ended, and publishes its will.
+func (b *Broker) forget(l *link) {
+	l.hangUp()
+	b.links = slices.DeleteFunc(b.links, func(other *link) bool { return other == l })
+	if s := l.session; s != nil && s.link == l {
+		s.link = nil
+	}
+	b.sessions = slices.DeleteFunc(b.sessions, func(s *session) bool { return s.link == nil && !s.persistent })
+	if will := l.will; will != nil {
+		l.will = nil
+		b.publish(*will)
+	}
+}

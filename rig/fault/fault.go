@@ -1,8 +1,4 @@
 // Package fault injects faults between the embedded broker and the nodes.
-//
-// Its proxy reads MQTT packets, since a fault must meet whole messages on
-// chosen topics, which a proxy of bytes cannot tell apart. It takes the broker's
-// address only while it is needed, so other measurements never pass through it.
 package fault
 
 import (

@@ -11,15 +11,14 @@ import (
 
 // network is the mesh's way to its broker, while a trial tampers with it.
 type network struct {
-	t      *Trial
-	proxy  *fault.Proxy
-	faults []fault.Fault
+	t        *Trial
+	injector *fault.Injector
+	faults   []fault.Fault
 	// dropped maps the boards that a fault took off the broker to their connections so far.
 	dropped map[*rig.Board]int
 }
 
-// Inject arms a fault until Heal, or the end of the trial. The first call
-// restarts the boards, so it comes before the steps that set their state.
+// Inject arms a fault until Heal, or the end of the trial.
 func (t *Trial) Inject(f fault.Fault) {
 	board := t.Board(f.To)
 	t.Intercept()
@@ -30,19 +29,18 @@ func (t *Trial) Inject(f fault.Fault) {
 	t.noteFault(event.Fault, f.String())
 	t.network.faults = append(t.network.faults, f)
 	ctx := context.WithoutCancel(t.ctx)
-	t.network.proxy.Inject(f, fault.Target{
+	t.network.injector.Inject(f, fault.Target{
 		NodeID: board.Identity().NodeID, Rand: rand.New(rand.NewPCG(t.Rand.Uint64(), 0)),
 		Struck: func(topic string) {
 			t.noteFault(event.Struck, string(f.Kind)+" of "+topic+" to "+f.To.Short())
 			switch f.Kind {
-			case fault.PowerCut:
-				_ = t.Rig.PowerOff(ctx, board) // a switch that fails also fails the reboot
 			case fault.CutOff:
 				t.network.drop(board)
 			case fault.BrokerDown:
 				t.network.drop(t.Rig.Boards()...)
 			}
 		},
+		PowerOff: func() { _ = t.Rig.PowerOff(ctx, board) }, // a switch that fails also fails the reboot
 	})
 }
 
@@ -82,7 +80,7 @@ func (n *network) drop(boards ...*rig.Board) {
 
 func (n *network) heal() (faults []fault.Fault) {
 	faults, n.faults = n.faults, nil
-	err := n.proxy.Heal()
+	err := n.injector.Heal()
 	for _, f := range faults {
 		n.t.noteFault(event.Healed, f.String())
 	}
@@ -90,46 +88,16 @@ func (n *network) heal() (faults []fault.Fault) {
 	return faults
 }
 
-// Intercept readies the mesh for faults, which restarts the boards. It is for a
-// scenario that sets their state before its first Inject.
+// Intercept readies the mesh for faults, and has the boards restarted after the trial.
 func (t *Trial) Intercept() {
 	t.Require(rig.NeedFaults)
 	if t.network != nil {
 		return
 	}
 	t.Tolerate(func(e *event.Event) bool { return e.Incident.Link == event.BrokerLink })
-	t.swapBroker("put the fault proxy in", func() error {
-		proxy, err := fault.Intercept(t.ctx, t.Rig.Broker)
-		if err == nil {
-			t.network = &network{t: t, proxy: proxy, dropped: map[*rig.Board]int{}}
-			t.Cleanup(func() { t.swapBroker("take the fault proxy out", proxy.Close) })
-			t.Cleanup(func() { t.network.heal() })
-		}
-		return err
-	})
-	for _, board := range t.Rig.Boards() {
-		t.expectOff(board.Identity().Role)
-	}
-	t.Must(t.Rig.Restart(t.ctx))
-	clear(t.off)
-}
-
-// swapBroker makes a change that drops every client, and waits for the harness to be back.
-func (t *Trial) swapBroker(what string, swap func() error) {
-	const detail = "broker swap"
-	t.Stimulus(what)
-	t.noteFault(event.Fault, detail)
-	defer t.noteFault(event.Healed, detail)
-	defer t.RestartAfter("the broker was swapped")
-
-	cursor := t.Rig.Recorder.Cursor()
-	t.Must(swap())
-	ctx, cancel := t.Rig.Patiently(t.ctx, 0)
-	defer cancel()
-	_, err := cursor.Find(ctx, func(e *event.Event) bool {
-		return e.Incident != nil && e.Incident.Kind == event.LinkUp && e.Incident.Link == event.BrokerLink
-	})
-	t.Must(err)
+	t.RestartAfter("faults were injected")
+	t.network = &network{t: t, injector: fault.NewInjector(t.Rig.Broker), dropped: map[*rig.Board]int{}}
+	t.Cleanup(func() { t.network.heal() })
 }
 
 func (t *Trial) noteFault(kind event.IncidentKind, detail string) {

@@ -25,6 +25,7 @@ import (
 	"meshbench/reports/report"
 	"meshbench/rig/broker"
 	"meshbench/rig/local"
+	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
@@ -229,7 +230,7 @@ func command(t *testing.T, do func()) string {
 
 func embeddedBroker(t *testing.T) string {
 	t.Helper()
-	b := broker.New("127.0.0.1:0", t.TempDir())
+	b := broker.New(network.TCP{}, "127.0.0.1:0")
 	must(t, b.Start())
 	t.Cleanup(b.Stop)
 	return b.Address()
