@@ -89,6 +89,7 @@ func (c *Clock) next(longest time.Duration) (do func(), wait time.Duration) {
 	if wait = time.Until(c.agenda[last].at); wait > 0 {
 		return nil, wait
 	}
-	do, c.agenda = c.agenda[last].do, slices.Delete(c.agenda, last, last+1)
+	do = c.agenda[last].do
+	c.agenda = slices.Delete(c.agenda, last, last+1)
 	return do, 0
 }
