@@ -57,9 +57,9 @@ func (b Builder) plan() (plan, error) {
 	if err != nil {
 		return p, fmt.Errorf("%s is not an ESPAgent project: %w", b.Source, err)
 	}
-	earlier, err := readNote(b.Out)
-	if entries, _ := os.ReadDir(b.Out); err != nil && len(entries) > 0 {
-		return p, fmt.Errorf("%s holds files that are not a lab build; name a new folder", b.Out)
+	earlier, err := earlierBuild(b.Out)
+	if err != nil {
+		return p, err
 	}
 	if defines(string(header), meshKeyMacro) {
 		p.settings.MeshKey = cmp.Or(p.settings.MeshKey, earlier.MeshKey, rand.Text())
@@ -119,31 +119,6 @@ func (b Builder) prepare(ctx context.Context, source project, settings Settings)
 		return err
 	}
 	return source.redirectFeishu(settings.FeishuURL)
-}
-
-// publish writes the note first, so that a folder left half filled is known for
-// a lab build, and for one that does not match its note.
-func (b Builder) publish(built string, settings Settings) (*image.Firmware, error) {
-	firmware, err := image.Open(built)
-	if err != nil {
-		return nil, err
-	}
-	// The images hold the Wi-Fi password and the mesh key.
-	if err := writeFile(filepath.Join(b.Out, ".gitignore"), []byte("*\n"), 0o600); err != nil {
-		return nil, err
-	}
-	if err := settings.Write(b.Out, firmware); err != nil {
-		return nil, err
-	}
-	for _, role := range wire.MeshRoles() {
-		if err := os.RemoveAll(filepath.Join(b.Out, role.Short())); err != nil {
-			return nil, err
-		}
-	}
-	if err := copySource(built, b.Out); err != nil {
-		return nil, err
-	}
-	return image.Open(b.Out)
 }
 
 // explain picks the part of a failed build's output that gives the cause: the

@@ -127,3 +127,18 @@ func TestCheckNamesEachMistake(t *testing.T) {
 		g.Expect(b.Check()).To(MatchError(ContainSubstring(cause)))
 	}
 }
+
+func TestARebuildReplacesOnlyTheEarlierBuild(t *testing.T) {
+	g, b := newBuilder(t)
+	g.Expect(b.Build(t.Context())).Error().NotTo(HaveOccurred())
+	standin.Write(t, b.Out, map[string]string{".gitignore": "mine", "notes.txt": "mine"})
+	g.Expect(b.Build(t.Context())).Error().NotTo(HaveOccurred())
+	g.Expect(read(g, b.Out, ".gitignore") + read(g, b.Out, "notes.txt")).To(Equal("minemine"))
+
+	standin.Write(t, b.Out, map[string]string{"sensor/core.dump": "mine"})
+	g.Expect(b.Check()).To(MatchError(ContainSubstring("sensor/core.dump is no part")))
+
+	b.Out = t.TempDir()
+	standin.Write(t, b.Out, map[string]string{"lab.json": `{"room": 4}`})
+	g.Expect(b.Check()).To(MatchError(ContainSubstring("not a lab build")))
+}

@@ -102,11 +102,7 @@ func (p project) export(to string) error {
 	if build.ELF == "" {
 		return errors.New("idf.py left no ELF file beside the app image")
 	}
-	paths := []string{filepath.Join(dir, image.Manifest), build.ELF}
-	for _, file := range build.Files {
-		paths = append(paths, file.Path)
-	}
-	for _, path := range paths {
+	for _, path := range exported(dir, build) {
 		name, err := filepath.Rel(dir, path)
 		if err != nil || !filepath.IsLocal(name) {
 			return fmt.Errorf("the build flashes %s, which lies outside its build folder", path)

@@ -39,7 +39,7 @@ type Flasher struct {
 }
 
 // Board is a port, and the role whose build it gets. Port is a device,
-// rfc2217://host:port, or tcp://host:port for a board that is already in its loader.
+// or tcp://host:port for a board that is already in its loader.
 type Board struct {
 	Port string
 	Role wire.Role

@@ -30,7 +30,7 @@ func (s session) visit(ctx context.Context, root string, r *Result, work func(se
 	raw := strings.HasPrefix(s.port, rawScheme)
 	output, err := s.tool.call(ctx, s.port, "no_reset", "read_mac")
 	if _, refused := errors.AsType[*exec.ExitError](err); refused && raw {
-		return fmt.Errorf("%w\na tcp:// console has no reset lines: hold BOOT and press RESET first, or use an rfc2217:// port", err)
+		return fmt.Errorf("%w\na tcp:// console has no reset lines: hold BOOT and press RESET first", err)
 	}
 	if err != nil {
 		return err

@@ -43,6 +43,8 @@ type Build struct {
 	WriteArgs []string `json:"-"`
 	// Encrypted marks a build for a board whose flash is encrypted.
 	Encrypted bool `json:"encrypted,omitempty"`
+	// BurnsEFuses is the evidence, if there is any, that its first boot changes a board for good.
+	BurnsEFuses string `json:"burns_efuses,omitempty"`
 }
 
 // File is one image, and its place in flash.
@@ -68,6 +70,9 @@ type manifest struct {
 func (b Build) Flashable() error {
 	if len(b.Files) == 0 {
 		return errors.New("a lone app image does not say where it belongs; name its build folder")
+	}
+	if b.BurnsEFuses != "" {
+		return fmt.Errorf("the build burns eFuses on its first boot, which no restore can undo (%s); make one for the bench without that", b.BurnsEFuses)
 	}
 	if b.Encrypted {
 		return errors.New("the build is for encrypted flash, where a plain write would not boot; flash it with idf.py")
@@ -120,6 +125,9 @@ func openBuild(dir string) (Build, error) {
 		return Build{}, err
 	}
 	build.WriteArgs, build.Encrypted = m.WriteArgs, m.App.Encrypted == "true"
+	if build.BurnsEFuses, err = burningOption(dir); err != nil {
+		return Build{}, err
+	}
 	for _, offset := range slices.Sorted(maps.Keys(m.Files)) {
 		if err := build.addFile(offset, within(dir, m.Files[offset])); err != nil {
 			return Build{}, err
@@ -150,6 +158,9 @@ func (b *Build) addFile(offsetText, path string) error {
 	data, err := readFile(path)
 	if err != nil {
 		return err
+	}
+	if line := burningLogLine(data); line != "" && offset <= lastBootloaderOffset {
+		b.BurnsEFuses = cmp.Or(b.BurnsEFuses, fmt.Sprintf("its bootloader has the log line %q", line))
 	}
 	b.Partitions = append(b.Partitions, parsePartitions(data)...)
 	b.Files = append(b.Files, File{Path: path, Offset: int64(offset), Size: int64(len(data)), SHA256: fmt.Sprintf("%x", sha256.Sum256(data))})
