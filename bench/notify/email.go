@@ -2,13 +2,16 @@ package notify
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"strconv"
-	"strings"
 
 	"github.com/wneessen/go-mail"
+
+	"meshbench/fixtures/userfile"
 )
 
 const implicitTLSPort = 465
@@ -23,6 +26,8 @@ type Email struct {
 	Username string   `yaml:"username,omitempty"`
 	// PasswordEnv names the environment variable that holds the password.
 	PasswordEnv string `yaml:"password_env,omitempty"`
+	// CAFile holds, in PEM, the private authority that signed the server's certificate.
+	CAFile string `yaml:"ca_file,omitempty"`
 }
 
 func (e Email) channel() (sendFunc, error) {
@@ -59,6 +64,8 @@ type mailServer struct {
 	host               string
 	port               int
 	username, password string
+	// authority is nil for the system's.
+	authority *x509.CertPool
 }
 
 func (e Email) server() (mailServer, error) {
@@ -68,10 +75,37 @@ func (e Email) server() (mailServer, error) {
 		return mailServer{}, errors.New("server: expected host:port")
 	}
 	server := mailServer{host: host, port: int(port), username: e.Username}
+	if e.CAFile != "" {
+		if server.authority, err = readAuthority(e.CAFile); err != nil {
+			return mailServer{}, fmt.Errorf("ca_file: %w", err)
+		}
+	}
 	if e.Username != "" {
 		server.password, err = secret("password_env", e.PasswordEnv)
 	}
 	return server, err
+}
+
+func readAuthority(path string) (*x509.CertPool, error) {
+	text, err := userfile.ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM([]byte(text)) {
+		return nil, fmt.Errorf("%s holds no certificate in PEM", path)
+	}
+	return pool, nil
+}
+
+// security requires verified TLS for a login, a named authority or port 465. Other mail
+// would go in the clear if the server offered no TLS, so any certificate will do (RFC 7435).
+func (s mailServer) security() []mail.Option {
+	config, policy := &tls.Config{ServerName: s.host, RootCAs: s.authority}, mail.TLSMandatory
+	if s.username == "" && s.authority == nil && s.port != implicitTLSPort {
+		config.InsecureSkipVerify, policy = true, mail.TLSOpportunistic
+	}
+	return []mail.Option{mail.WithTLSConfig(config), mail.WithTLSPolicy(policy)}
 }
 
 func (s mailServer) send(ctx context.Context, message *mail.Msg) error {
@@ -86,17 +120,16 @@ func (s mailServer) send(ctx context.Context, message *mail.Msg) error {
 	if s.port == implicitTLSPort {
 		transport = mail.WithSSL()
 	}
-	options := []mail.Option{transport, mail.WithPort(s.port), mail.WithTimeout(sendTimeout), mail.WithTLSPolicy(mail.TLSOpportunistic)}
+	options := append(s.security(), transport, mail.WithPort(s.port), mail.WithTimeout(sendTimeout))
 	if s.username != "" {
-		options = append(options, mail.WithTLSPolicy(mail.TLSMandatory),
-			mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(s.username), mail.WithPassword(s.password))
+		options = append(options, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(s.username), mail.WithPassword(s.password))
 	}
 	client, err := mail.NewClient(s.host, options...)
 	if err == nil {
 		err = client.DialAndSendWithContext(ctx, message)
 	}
-	if err != nil && s.password != "" {
-		return errors.New(strings.ReplaceAll(err.Error(), s.password, "****"))
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		return fmt.Errorf("%w; name the server's authority in ca_file", err)
 	}
 	return err
 }

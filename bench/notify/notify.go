@@ -17,6 +17,8 @@ import (
 	"sync"
 	"time"
 	"unicode"
+
+	"meshbench/rig/record"
 )
 
 const (
@@ -44,17 +46,20 @@ type Config struct {
 func (c Config) Secrets() (secrets []string) {
 	for _, endpoint := range []*Endpoint{c.Webhook, c.Slack} {
 		if endpoint != nil {
-			secrets = append(secrets, os.Getenv(endpoint.URLEnv))
+			secrets = append(secrets, variable(endpoint.URLEnv))
 		}
 	}
 	if c.Feishu != nil {
-		secrets = append(secrets, os.Getenv(c.Feishu.URLEnv), os.Getenv(c.Feishu.SecretEnv))
+		secrets = append(secrets, variable(c.Feishu.URLEnv), variable(c.Feishu.SecretEnv))
 	}
 	if c.Email != nil {
-		secrets = append(secrets, os.Getenv(c.Email.PasswordEnv))
+		secrets = append(secrets, variable(c.Email.PasswordEnv))
 	}
 	return secrets
 }
+
+// variable drops the line end that a secret read from a file often has.
+func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 // Kind is the reason for a message.
 type Kind string
@@ -114,6 +119,7 @@ type Notifier struct {
 	channels map[string]sendFunc
 	on       []Kind
 	throttle throttle
+	secrets  record.Secrets
 	sending  sync.Mutex // guards the throttle's file
 }
 
@@ -121,6 +127,7 @@ type Notifier struct {
 // stateFile carries the throttle from run to run, so each rig needs its own.
 func New(config Config, stateFile string) (*Notifier, error) {
 	n := &Notifier{channels: map[string]sendFunc{}, on: config.On, throttle: throttle{path: stateFile, gap: defaultThrottle}}
+	n.secrets.Conceal(config.Secrets()...)
 	if config.Throttle != nil {
 		n.throttle.gap = *config.Throttle
 	}
@@ -166,11 +173,12 @@ func (n *Notifier) Send(ctx context.Context, message Message) error {
 	errs := make(chan error, len(n.channels))
 	var wg sync.WaitGroup
 	for name, send := range n.channels {
-		record := ledger.record(name, message.Kind)
+		sent := ledger.record(name, message.Kind)
 		wg.Go(func() {
-			err := n.throttle.pass(record, func(held int) error { return send(ctx, notice{Message: message, HeldBack: held}) })
+			err := n.throttle.pass(sent, func(held int) error { return send(ctx, notice{Message: message, HeldBack: held}) })
 			if err != nil {
-				errs <- fmt.Errorf("notify by %s: %w", name, err)
+				// A server may repeat the login that it refuses.
+				errs <- fmt.Errorf("notify by %s: %s", name, n.secrets.Mask(err.Error()))
 			}
 		})
 	}
@@ -193,13 +201,13 @@ func plain(text string, limit int) string {
 
 // secret reads the variable that a key names. It does not repeat an odd name,
 // which is likely to be the secret itself.
-func secret(key, variable string) (string, error) {
-	if !regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`).MatchString(variable) {
+func secret(key, name string) (string, error) {
+	if !regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`).MatchString(name) {
 		return "", fmt.Errorf("%s: expected the name of an environment variable, in capitals", key)
 	}
-	value := strings.TrimSpace(os.Getenv(variable))
+	value := variable(name)
 	if value == "" {
-		return "", fmt.Errorf("%s: the environment variable %s is not set", key, variable)
+		return "", fmt.Errorf("%s: the environment variable %s is not set", key, name)
 	}
 	return value, nil
 }

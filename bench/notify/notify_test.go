@@ -3,7 +3,9 @@ package notify_test
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/base64"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
@@ -181,8 +183,9 @@ func TestBadConfig(t *testing.T) {
 	}
 }
 
-// serveSMTP takes one session without TLS, and returns all that the client said.
-func serveSMTP(t *testing.T) (config string, session <-chan string) {
+// serveSMTP takes one session, and returns all that the client said. With a
+// certificate it offers STARTTLS. It refuses any login, and repeats it.
+func serveSMTP(t *testing.T, certificates ...tls.Certificate) (config string, session <-chan string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -204,6 +207,17 @@ func serveSMTP(t *testing.T) (config string, session <-chan string) {
 			switch verb, _, _ := strings.Cut(line, " "); {
 			case err != nil:
 				return
+			case verb == "EHLO" && len(certificates) > 0:
+				reply = "250-hello\r\n250-STARTTLS\r\n250 AUTH PLAIN"
+			case verb == "STARTTLS":
+				_ = peer.PrintfLine("220 go on")
+				peer = textproto.NewConn(tls.Server(conn, &tls.Config{Certificates: certificates}))
+				if _, err := peer.ReadLine(); err != nil {
+					return
+				}
+				reply = "250-hello\r\n250 AUTH PLAIN"
+			case verb == "AUTH":
+				reply = "535 refused: " + line
 			case verb == "EHLO":
 				reply = "250-hello\r\n250 AUTH PLAIN LOGIN"
 			case verb == "DATA":
@@ -246,5 +260,42 @@ func TestPasswordNeedsTLS(t *testing.T) {
 	}
 	if said := <-session; strings.Contains(said, "AUTH") {
 		t.Errorf("the client said:\n%s", said)
+	}
+}
+
+// privateAuthority returns a certificate for loopback that no system trusts, and its PEM file.
+func privateAuthority(t *testing.T) (tls.Certificate, string) {
+	server := httptest.NewTLSServer(nil)
+	server.Close()
+	path := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return server.TLS.Certificates[0], path
+}
+
+func TestMailReachesARelayWithAPrivateAuthority(t *testing.T) {
+	certificate, path := privateAuthority(t)
+	for _, more := range []string{"", "  ca_file: " + path} {
+		config, session := serveSMTP(t, certificate)
+		err := send(t, config+more, stateFile(t), news())
+		if said := <-session; err != nil || !strings.Contains(said, "STARTTLS\n") || !strings.Contains(said, "Build: abc123") {
+			t.Errorf("with %q: %v, after:\n%s", more, err, said)
+		}
+	}
+}
+
+func TestALoginGoesOnlyToAVerifiedServerAndIsMaskedInItsRefusal(t *testing.T) {
+	const login = "  username: bench\n  password_env: MAIL_PASSWORD\n"
+	t.Setenv("MAIL_PASSWORD", token+"\n")
+	certificate, path := privateAuthority(t)
+	config, session := serveSMTP(t, certificate)
+	err := send(t, config+login, stateFile(t), news())
+	if said := <-session; !strings.Contains(fmt.Sprint(err), "ca_file") || strings.Contains(said, "AUTH") {
+		t.Errorf("got %v, after:\n%s", err, said)
+	}
+	config, _ = serveSMTP(t, certificate)
+	if err := send(t, config+login+"  ca_file: "+path, stateFile(t), news()); !strings.Contains(fmt.Sprint(err), "refused: AUTH PLAIN [masked]") {
+		t.Errorf("got %v", err)
 	}
 }

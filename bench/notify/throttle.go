@@ -18,24 +18,24 @@ type throttle struct {
 	gap  time.Duration
 }
 
-// ledger holds a record for each channel and kind.
-type ledger map[string]*record
+// ledger holds an entry for each channel and kind.
+type ledger map[string]*entry
 
-type record struct {
+type entry struct {
 	Sent time.Time `json:"sent,omitzero"`
 	Held int       `json:"held"`
 }
 
-func (l ledger) record(channel string, kind Kind) *record {
+func (l ledger) record(channel string, kind Kind) *entry {
 	key := channel + "/" + string(kind)
 	if l[key] == nil {
-		l[key] = &record{}
+		l[key] = &entry{}
 	}
 	return l[key]
 }
 
 // pass calls send with the count of messages held back, unless it is too soon.
-func (t throttle) pass(r *record, send func(held int) error) error {
+func (t throttle) pass(r *entry, send func(held int) error) error {
 	// A time in the future means that the clock was set back.
 	if since := time.Since(r.Sent); since >= 0 && since < t.gap {
 		r.Held++
@@ -45,7 +45,7 @@ func (t throttle) pass(r *record, send func(held int) error) error {
 		r.Held++
 		return err
 	}
-	*r = record{Sent: time.Now()}
+	*r = entry{Sent: time.Now()}
 	return nil
 }
 

@@ -119,6 +119,10 @@ func (f File) Notifier() (*notify.Notifier, error) {
 	if err != nil {
 		return nil, err
 	}
+	if email := f.Notify.Email; email != nil && email.CAFile != "" {
+		f.Notify.Email = new(*email)
+		f.Notify.Email.CAFile = f.resolve(email.CAFile)
+	}
 	// With no cache folder, the throttle is kept under the working one.
 	cache, _ := os.UserCacheDir()
 	return notify.New(f.Notify, filepath.Join(cache, "meshbench", fmt.Sprintf("notified-%.6x.json", sha256.Sum256([]byte(path)))))

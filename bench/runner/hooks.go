@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 
 	"meshbench/bench/hooks"
-	"meshbench/rig/record"
 )
 
 // hookAttempts is how often a hook may fail before the run goes on without it.
@@ -60,8 +59,6 @@ func (r *Run) runHook(ctx context.Context, moment hooks.Moment, facts hooks.Fact
 
 // logHook adds what a hook printed to the run's log of hooks, without the secrets.
 func (r *Run) logHook(output io.Reader) error {
-	var secrets record.Secrets
-	secrets.Conceal(append(r.config.File.Secrets(), r.config.Secrets...)...)
 	log, err := os.OpenFile(filepath.Join(r.dir, hookLog), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
@@ -69,7 +66,7 @@ func (r *Run) logHook(output io.Reader) error {
 	lines, masked := bufio.NewScanner(output), bufio.NewWriter(log)
 	lines.Buffer(nil, math.MaxInt32)
 	for lines.Scan() {
-		fmt.Fprintln(masked, secrets.Mask(r.mask(lines.Text())))
+		fmt.Fprintln(masked, r.mask(lines.Text()))
 	}
 	return errors.Join(lines.Err(), masked.Flush(), log.Close())
 }

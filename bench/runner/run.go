@@ -26,6 +26,7 @@ import (
 	"meshbench/bench/plan"
 	"meshbench/bench/rigfile"
 	"meshbench/reports/report"
+	"meshbench/rig/record"
 	"meshbench/suites/referee"
 	"meshbench/suites/step"
 )
@@ -53,7 +54,7 @@ type Config struct {
 	FailFast bool
 	// CrashRuleOnly makes notes of the referee's other findings, which then decide nothing.
 	CrashRuleOnly bool
-	// Secrets are masked in what hooks print, as the rig file's are.
+	// Secrets are masked in what hooks print and in services' errors, as the rig file's are.
 	Secrets []string
 	// Harness is the version of meshbench.
 	Harness string
@@ -77,6 +78,7 @@ type Run struct {
 	opened  time.Time
 	ids     *step.IDs
 	referee *referee.Referee
+	secrets record.Secrets
 
 	services *kernel.Kernel
 	// site and rig are nil while the rig is down.
@@ -98,6 +100,7 @@ type Run struct {
 // An error is the user's to mend.
 func Open(ctx context.Context, config Config) (*Run, error) {
 	r := &Run{config: config, opened: time.Now(), ids: step.NewIDs(), hookFailures: map[hooks.Moment]int{}}
+	r.secrets.Conceal(append(config.File.Secrets(), config.Secrets...)...)
 	if err := r.claimFolder(); err != nil {
 		return nil, err
 	}
@@ -180,7 +183,7 @@ func (r *Run) fault(ctx context.Context, err error) {
 }
 
 func (r *Run) degrade(service string, cause error) {
-	degraded := &report.Degraded{Service: service, Cause: cause.Error()}
+	degraded := &report.Degraded{Service: service, Cause: r.secrets.Mask(cause.Error())}
 	r.journal.Add(journal.Entry{Degraded: degraded})
 	r.Events.Publish(Event{Degraded: degraded})
 }
@@ -190,12 +193,13 @@ func (r *Run) supervision() kernel.Options {
 		if e.Kind == kernel.Degraded {
 			r.degrade(e.Service, e.Err)
 		} else {
-			r.journal.Add(journal.Entry{Note: fmt.Sprintf("The service %s was restarted: %v", e.Service, e.Err)})
+			r.journal.Add(journal.Entry{Note: r.secrets.Mask(fmt.Sprintf("The service %s was restarted: %v", e.Service, e.Err))})
 		}
 	}}
 }
 
 func (r *Run) mask(text string) string {
+	text = r.secrets.Mask(text)
 	if r.site == nil || r.site.Setup.Recorder == nil {
 		return text
 	}

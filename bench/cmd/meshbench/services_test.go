@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -95,4 +97,17 @@ hooks:
 
 	exit := benchtest.Expect(t, 2, "run", "--llm", "live", "--llm-model", "m", "--llm-url", "http://127.0.0.1:1/chat/completions?api_key=hush")
 	g.Expect(exit.Err).To(And(ContainSubstring("must hold no key"), Not(ContainSubstring("hush"))))
+}
+
+func TestALoginThatAGatewayRepeatsIsMasked(t *testing.T) {
+	g, out := NewWithT(t), t.TempDir()
+	gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, password, _ := r.BasicAuth()
+		http.Error(w, "refused "+r.Header.Get("Authorization")+" "+password, http.StatusUnauthorized)
+	}))
+	defer gateway.Close()
+	exit := benchtest.Expect(t, 0, "run", "--only", sensorRead, "--rounds", "1", "--samples", "1", "--out", out,
+		"--push-gateway", "http://bench:hush%21@"+gateway.Listener.Addr().String())
+	g.Expect(readReport(t, out).Degraded).To(ConsistOf(HaveField("Cause", ContainSubstring("refused Basic [masked] [masked]"))))
+	g.Expect(exit.Out + exit.Err).NotTo(Or(ContainSubstring("hush"), ContainSubstring("YmVuY2g6")))
 }
