@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"meshbench/bench/lab"
 	"meshbench/bench/rigfile"
 	"meshbench/firmware/build"
 	"meshbench/firmware/flash"
@@ -70,6 +71,7 @@ func describeFirmware(out io.Writer, firmware *image.Firmware) error {
 		row("Chip", build.Chip)
 		row("ELF SHA-256", build.ELFSHA256)
 		row("App size", size)
+		row("Burns eFuses", build.BurnsEFuses)
 	}
 	return table.Flush()
 }
@@ -161,6 +163,9 @@ func (c firmwareRestore) Run(ctx context.Context, streams Streams) error {
 		return err
 	}
 	defer release()
+	if err := lab.CheckStanding(file); err != nil {
+		return badInput(err)
+	}
 	flasher := flash.Flasher{
 		Esptool: c.Esptool, Baud: c.Baud,
 		Progress: func(port, step string) { fmt.Fprintf(streams.Err, "%s: %s\n", port, step) },

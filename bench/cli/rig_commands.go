@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -30,9 +29,6 @@ type rigUp struct {
 	Roles     []string `help:"Any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE" predictor:"role"`
 }
 
-// standingHeader marks a file as one that rig up may replace.
-const standingHeader = "# Written by `meshbench rig up`, and good for as long as it runs.\n"
-
 func (c rigUp) Run(ctx context.Context, streams Streams) error {
 	request, err := rigFlags{Firmware: c.Firmware, Timing: c.Timing, Roles: c.Roles}.request(streams)
 	if err != nil {
@@ -50,7 +46,7 @@ func (c rigUp) Run(ctx context.Context, streams Streams) error {
 
 	var written []byte
 	err = standing.Serve(ctx, func(text []byte) error {
-		written = append([]byte(standingHeader), text...)
+		written = text
 		if _, err := file.Write(written); err != nil {
 			return err
 		}
@@ -60,7 +56,6 @@ func (c rigUp) Run(ctx context.Context, streams Streams) error {
 		fmt.Fprintf(streams.Out, "The emulated nodes are ready. Until Ctrl-C, test them with:\n  meshbench run --rig hil --config %s\n", c.ConfigOut)
 		return nil
 	})
-	// The system gives the ptys' names to the next terminals, which a run must not type into.
 	if now, _ := os.ReadFile(c.ConfigOut); written != nil && bytes.Equal(now, written) {
 		err = errors.Join(err, os.Remove(c.ConfigOut))
 	}
@@ -72,19 +67,8 @@ func (c rigUp) Run(ctx context.Context, streams Streams) error {
 
 // claim clears the way for the rig file, whose appearance says that the nodes are ready.
 func (c rigUp) claim() (*renameio.PendingFile, error) {
-	if info, err := os.Stat(c.ConfigOut); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a plain file", c.ConfigOut)
-	}
-	switch old, err := os.ReadFile(c.ConfigOut); {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
+	if err := lab.RemoveStandingFile(c.ConfigOut); err != nil {
 		return nil, err
-	case len(old) > 0 && !bytes.HasPrefix(old, []byte(standingHeader)):
-		return nil, fmt.Errorf("%s exists, and rig up did not write it; name another file", c.ConfigOut)
-	default:
-		if err := os.Remove(c.ConfigOut); err != nil {
-			return nil, err
-		}
 	}
 	dir := filepath.Dir(c.ConfigOut)
 	if err := os.MkdirAll(dir, 0o777); err != nil {

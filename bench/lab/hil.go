@@ -46,6 +46,9 @@ func newHIL(request Request) (*hilLab, error) {
 	case request.Timing != "" || len(request.Roles) > 0:
 		return nil, errors.New("--timing and --roles are for emulated nodes; with --rig hil the boards have their own")
 	}
+	if err := CheckStanding(file); err != nil {
+		return nil, err
+	}
 	l := &hilLab{request: request, reservation: new(reservation), base: rig.Setup{
 		Network: network.TCP{},
 		Dialect: dialect.ForBoards(), Adjust: file.Adjust,

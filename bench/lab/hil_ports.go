@@ -75,7 +75,11 @@ func (l *hilLab) ports() kernel.Service {
 			if release, err = Reserve(ctx, l); err != nil {
 				return err
 			}
-			if err = l.powerUp(ctx); err != nil {
+			// Waiting for the lock, or for a turn, can outlast a `rig up`.
+			if err = CheckStanding(l.request.File); err == nil {
+				err = l.powerUp(ctx)
+			}
+			if err != nil {
 				release()
 			}
 			return err

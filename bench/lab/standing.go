@@ -14,7 +14,6 @@ import (
 
 	"meshbench/bench/kernel"
 	"meshbench/bench/rigfile"
-	"meshbench/firmware/wire"
 	"meshbench/rig/event"
 	"meshbench/rig/hil"
 )
@@ -37,7 +36,7 @@ func NewStanding(request Request, switchCommand ...string) (*Standing, error) {
 // ctx ends.
 func (s *Standing) Serve(ctx context.Context, ready func(rigFile []byte) error) (err error) {
 	site := new(Site)
-	if site.Dir, err = os.MkdirTemp("", "meshbench-rig-"); err != nil {
+	if site.Dir, err = os.MkdirTemp("", standingFolder); err != nil {
 		return err
 	}
 	defer os.RemoveAll(site.Dir)
@@ -62,7 +61,16 @@ func (s *Standing) Serve(ctx context.Context, ready func(rigFile []byte) error) 
 	if err := errors.Join(site.Rig.Close(ctx), site.Setup.LLM.Close(), site.Setup.Feishu.Close()); err != nil {
 		return err
 	}
-	text, err := s.rigFile(site)
+	runFeishu, err := LastingAddress()
+	if err != nil {
+		return err
+	}
+	stopRelay, err := relayFeishu(ctx, s.lab.feishuAddress, runFeishu, site.Setup)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stopRelay()) }()
+	text, err := s.rigFile(site, rigfile.Serve{LLM: s.lab.llmAddress, Feishu: runFeishu})
 	if err == nil {
 		err = ready(text)
 	}
@@ -85,15 +93,12 @@ func LastingAddress() (address string, err error) {
 	return "", err
 }
 
-func (s *Standing) rigFile(site *Site) ([]byte, error) {
+func (s *Standing) rigFile(site *Site, serve rigfile.Serve) ([]byte, error) {
 	l := s.lab
 	file := rigfile.File{
-		Name:   fmt.Sprintf("rig up, %s timing", l.request.Timing),
-		Broker: "mqtt://" + site.Broker.Address(), Private: true, ListenFirst: new(time.Duration(0)),
-		Serve:           rigfile.Serve{LLM: l.llmAddress, Feishu: l.feishuAddress},
+		Name: standingName(l.request.Timing), Broker: "mqtt://" + site.Broker.Address(), Serve: serve,
 		MeshKey:         rigfile.Secret{File: site.scratch("mesh.key")},
 		PreviousMeshKey: rigfile.Secret{File: site.scratch("previous.key")},
-		Fixtures:        true, AnyPin: true,
 	}
 	for i, node := range l.nodes {
 		command := func(state string) string {
@@ -104,10 +109,7 @@ func (s *Standing) rigFile(site *Site) ([]byte, error) {
 			Power: rigfile.Power{On: command("on"), Off: command("off"), Rest: new(time.Duration(0))},
 		})
 	}
-	text, err := file.Marshal()
-	if l.request.Timing == wire.Instant {
-		text = append(text, "dialect:\n  loop_period: 0s\n  command_gap: 0s\n  patience: 5s\n"...)
-	}
+	text, err := standingText(file)
 	return text, errors.Join(err,
 		os.WriteFile(file.MeshKey.File, []byte(l.env.MeshKey), 0o600),
 		os.WriteFile(file.PreviousMeshKey.File, []byte(l.env.MeshPreviousKey), 0o600))
@@ -124,7 +126,7 @@ func shellLine(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-func stripSocket(site *Site) string { return filepath.Join(site.Dir, "power") }
+func stripSocket(site *Site) string { return filepath.Join(site.Dir, socketName) }
 
 // powerStrip switches the nodes for whoever can reach the site's private folder.
 func (s *Standing) powerStrip(site *Site) kernel.Service {

@@ -34,7 +34,8 @@ type Broker struct {
 
 // Join watches the boards' mesh. It may publish only if the broker is private,
 // is the one that the boards name, and carries no foreign node under their
-// prefix; otherwise the caveat says why not.
+// prefix; otherwise the caveat says why not. It fails if a foreign node would
+// carry out the bench's commands.
 func (b Broker) Join(ctx context.Context, boards []*rig.Board, recorder *record.Recorder) (_ *mqtt.Observer, caveat string, err error) {
 	cursor := recorder.Cursor()
 	observer, err := mqtt.Connect(ctx, mqtt.Options{URL: b.URL.String(), Prefix: boards[0].Identity().Prefix}, recorder)
@@ -47,14 +48,17 @@ func (b Broker) Join(ctx context.Context, boards []*rig.Board, recorder *record.
 		named := board.Vitals().Broker
 		return named == "" || sameEndpoint(named, b.URL.Host)
 	})
+	foreigner, danger := b.listenForForeigners(ctx, cursor, boards)
 	switch {
+	case danger != nil:
+		err = danger
 	case len(unproven) > 0:
 		caveat = fmt.Sprintf("the boards call their broker %s, and the rig file %s", unproven[0].Vitals().Broker, b.URL.Host)
 		err = b.hear(ctx, cursor, unproven)
 	case !b.Private:
 		caveat = "the rig file does not say private: true"
-	default:
-		caveat = b.findForeigner(ctx, cursor, boards)
+	case foreigner != "":
+		caveat = fmt.Sprintf("a node that is not on this bench, %.60q, uses the prefix %s too", foreigner, boards[0].Identity().Prefix)
 	}
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return nil, "", errors.Join(err, observer.Close(context.WithoutCancel(ctx)))
@@ -77,15 +81,35 @@ func (b Broker) hear(ctx context.Context, cursor record.Cursor, boards []*rig.Bo
 	return nil
 }
 
-func (b Broker) findForeigner(ctx context.Context, cursor record.Cursor, boards []*rig.Board) string {
+// listenForForeigners returns a node that is heard but is not on the bench, or "".
+// One that drives pins is an error, if the bench has a board that sends commands:
+// any prompt, script or case could make it send one.
+func (b Broker) listenForForeigners(ctx context.Context, cursor record.Cursor, boards []*rig.Board) (foreigner string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, b.ListenFirst)
 	defer cancel()
-	e, err := cursor.Find(ctx, func(e *event.Event) bool { return announcer(e) != "" && !sentByAny(boards, e) })
-	if err != nil {
-		return ""
+	commands := slices.ContainsFunc(boards, func(board *rig.Board) bool {
+		return board.Identity().Role == wire.Coordinator || board.Identity().Role == wire.Edge
+	})
+	for {
+		e, quiet := cursor.Find(ctx, func(e *event.Event) bool { return announcer(e) != "" && !sentByAny(boards, e) })
+		switch {
+		case quiet != nil:
+			return foreigner, nil
+		case !commands:
+			return announcer(e), nil
+		case drivesPins(e):
+			return "", fmt.Errorf("%.60q is not on this bench, but is heard on %s under the prefix %s, and would carry out the Coordinator's commands, "+
+				"so none was sent; if it is yours, add its port to the rig file, or else make a lab build with a --prefix or --broker of its own",
+				announcer(e), b.URL.Host, boards[0].Identity().Prefix)
+		}
+		foreigner = announcer(e)
 	}
-	return fmt.Sprintf("a node that is not on this bench, %.60q, uses the prefix %s too, and may act on the Coordinator's commands",
-		announcer(e), boards[0].Identity().Prefix)
+}
+
+// drivesPins reports whether a message is from a Control or edge board.
+func drivesPins(e *event.Event) bool {
+	role := wire.Role(e.Message.Payload.Get("role").Str)
+	return role == wire.Control || role == wire.Edge || announcer(e) == wire.Control.NodeID()
 }
 
 // announcer returns the node that a live state, telemetry or event message is from.

@@ -3,6 +3,7 @@ package hiltest
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"meshbench/bench/benchtest"
 	"meshbench/bench/cli"
+	"meshbench/bench/lab"
 	"meshbench/bench/rigfile"
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
@@ -68,6 +70,46 @@ func TestRigUpKeepsAUsersOwnFile(t *testing.T) {
 	path := writeRigFile(t, "name: mine\n")
 	benchtest.Expect(t, 2, "rig", "up", "--config-out", path)
 	gomega.NewWithT(t).Expect(os.ReadFile(path)).To(gomega.BeEquivalentTo("name: mine\n"))
+}
+
+func TestTheFileOfAKilledRigUpIsTypedIntoByNothing(t *testing.T) {
+	t.Parallel()
+	g, stranger := gomega.NewWithT(t), newSheetBoard(t, "edge", stockBoot)
+	up, path := rigUp(t, "--roles=edge")
+	must(t, up.Process.Kill())
+	up.Exit()
+	left, err := os.ReadFile(path)
+	must(t, err)
+	file, err := rigfile.Read(path)
+	must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(filepath.Dir(filepath.Dir(file.MeshKey.File))) })
+
+	reused := writeRigFile(t, "%s", strings.Replace(string(left), string(file.Boards[0].Port), stranger.name, 1))
+	for _, command := range [][]string{{"run", "--rig=hil"}, {"doctor"}, {"firmware", "restore"}} {
+		g.Expect(benchtest.Expect(t, 2, append(command, "--config", reused)...).Err).To(contain("does not answer"))
+	}
+	g.Expect(stranger.received()).To(beEmpty())
+
+	edited := writeRigFile(t, "%shooks: {after_run: mine}\n", left)
+	g.Expect(benchtest.Expect(t, 2, "rig", "up", "--config-out", edited).Err).To(contain("not as rig up wrote it"))
+	must(t, lab.RemoveStandingFile(path))
+	g.Expect(path).NotTo(gomega.BeAnExistingFile())
+}
+
+func TestRigUpHasAFeishuForItsNodesDuringRunsAndBetweenThem(t *testing.T) {
+	t.Parallel()
+	g := gomega.NewWithT(t)
+	_, path := rigUp(t)
+	const feishuSend = "channel/feishu-send"
+	g.Expect(start(t, path, feishuSend).ends(0).scenario(feishuSend).Status).To(bePassed)
+
+	// A run that serves none shows what a user's terminal does.
+	text, err := os.ReadFile(path)
+	must(t, err)
+	unserved := writeRigFile(t, "%s", regexp.MustCompile(`(?m)^ *feishu: .*\n`).ReplaceAll(text, nil))
+	got := start(t, unserved, statusLight).ends(0)
+	log := got.file(t, "logs/board-1.log") + got.file(t, "logs/coordinator.log")
+	g.Expect(log).To(gomega.And(contain("Feishu WS connected"), gomega.Not(contain("WS config request failed"))))
 }
 
 func TestRigInitOpensOnlyThePortsThatItMay(t *testing.T) {

@@ -134,22 +134,43 @@ func TestTheChipsOwnUSBSocketIsNamed(t *testing.T) {
 	gomega.NewWithT(t).Expect(err).To(gomega.MatchError(contain("marked UART")))
 }
 
+// namesake announces someone else's board, with the stock id of a role, until the test ends.
+func (b *bench) namesake(role wire.Role) (heard record.Cursor) {
+	client, heard := b.client()
+	state := event.Message{Topic: wire.Topic("nodes/" + role.NodeID() + "/state"), Payload: event.Payload(fmt.Sprintf(`{"node_id":%q,"role":%q,`+
+		`"location":"hall","capabilities":"control","responsibilities":"lamps","type":"state","state":"online","ts_ms":86400000}`, role.NodeID(), role))}
+	go func() {
+		for rig.Sleep(b.t.Context(), 100*time.Millisecond) == nil {
+			_, _ = client.Publish(b.t.Context(), state)
+		}
+	}()
+	return heard
+}
+
 func TestANamesakeOnTheBrokerKeepsTheHarnessQuiet(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	b.settings = strings.Replace(b.settings, "listen_first: 0s", "listen_first: 1m", 1)
-	namesake, _ := b.client()
-	running := start(t, b.rigFile(), statusLight, missingAllow)
-	go func() {
-		state := event.Message{Topic: "nodes/esp32s3-control-01/state", Payload: `{"node_id":"esp32s3-control-01","role":"control_agent",` +
-			`"location":"hall","capabilities":"control","responsibilities":"lamps","type":"state","state":"online","ts_ms":86400000}`}
-		for rig.Sleep(t.Context(), 100*time.Millisecond) == nil {
-			_, _ = namesake.Publish(t.Context(), state)
-		}
-	}()
-	got := running.ends(0)
-	b.Expect(got.Notes).To(mention("only listened to", "esp32s3-control-01"))
+	b.settings = strings.Replace(b.settings, "listen_first: 0s", "listen_first: 3s", 1)
+	b.namesake(wire.Sensor)
+	got := b.runs(0, statusLight, missingAllow)
+	b.Expect(got.Notes).To(mention("only listened to", "esp32s3-sensor-01"))
 	b.Expect(got.scenario(missingAllow).Status).To(equal(report.Skipped))
+}
+
+func TestNoCommandIsSentWhereSomeoneElsesControlIsHeard(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.namesake(wire.Sensor)
+	heard := b.namesake(wire.Control)
+	for _, private := range []string{"true", "false"} {
+		b.settings = fmt.Sprintf("broker: mqtt://%s\nprivate: %s\nlisten_first: 1m\n%s", b.broker, private, quick)
+		b.Expect(b.runs(3, statusLight).Faults).To(mention("esp32s3-control-01", "would carry out"))
+	}
+	events, err := heard.Rest()
+	must(t, err)
+	b.Expect(events).NotTo(gomega.ContainElement(gomega.Satisfy(func(e *event.Event) bool {
+		return e.Message != nil && (e.Message.IsCommand() || e.Message.Topic == wire.PolicyCheck)
+	})))
 }
 
 func TestWhatARunRetainedIsClearedAndNothingElse(t *testing.T) {
