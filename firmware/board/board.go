@@ -20,7 +20,9 @@ type Board struct {
 	driven      map[int]*wire.Effect
 	applied     map[int]int
 	world       Surroundings
-	peripherals map[socket]wire.Peripheral
+	peripherals map[socket]*peripheral
+	sensors     []*sensor
+	sonar       sonar
 	probes      map[*probeClient]struct{}
 }
 
@@ -34,11 +36,11 @@ type Surroundings struct {
 
 // New returns a board with every stock sensor plugged in, in a mild room.
 func New(timing wire.Timing) *Board {
-	return &Board{
+	b := &Board{
 		timing:      timing,
 		driven:      map[int]*wire.Effect{},
 		applied:     map[int]int{},
-		peripherals: map[socket]wire.Peripheral{},
+		peripherals: map[socket]*peripheral{},
 		probes:      map[*probeClient]struct{}{},
 		world: Surroundings{
 			Climate:  wire.Climate{Celsius: 23.5, Humidity: 45},
@@ -46,6 +48,8 @@ func New(timing wire.Timing) *Board {
 			Daylight: wire.Daylight{Lux: 300},
 		},
 	}
+	b.sensors = stockSensors(&b.world, timing)
+	return b
 }
 
 // Drive writes to a pin.
@@ -83,21 +87,28 @@ func (b *Board) Reset() {
 		b.report(wire.Effect{Pin: pin, Signal: wire.SignalInput})
 	}
 	clear(b.driven)
+	for _, sensor := range b.sensors {
+		sensor.lines = i2cLines{}
+	}
+	b.sonar = sonar{}
 }
 
-// Sense makes a pin an input and reads it. With nothing applied from outside it
-// reads idle, which is 1 under a pull-up.
-func (b *Board) Sense(pin, idle int) int {
+// Release stops driving a pin.
+func (b *Board) Release(pin int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if _, wasOutput := b.driven[pin]; wasOutput {
 		delete(b.driven, pin)
 		b.report(wire.Effect{Pin: pin, Signal: wire.SignalInput})
 	}
-	if level, ok := b.applied[pin]; ok {
-		return level
-	}
-	return idle
+}
+
+// Sense makes a pin an input and reads it. With nothing applied from outside it
+// reads idle, which is 1 under a pull-up.
+func (b *Board) Sense(pin, idle int) int {
+	b.Release(pin)
+	level, _ := b.Level(time.Now(), pin, idle)
+	return level
 }
 
 // Wait spends time that only physical parts need, so none under instant timing.

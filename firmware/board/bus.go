@@ -3,6 +3,7 @@ package board
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"meshbench/firmware/wire"
 )
@@ -13,61 +14,74 @@ type socket struct {
 	pin, address int
 }
 
-func (b *Board) peripheral(at socket) (wire.Peripheral, bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	device, ok := b.peripherals[at]
-	return device, ok
+// peripheral is a device that the probe plugged in.
+type peripheral struct {
+	wire.Peripheral
+	// heard is what was written to it over I2C, and answered is whether it was read since.
+	heard    []byte
+	answered bool
 }
 
-// I2C is a conversation with one device.
-type I2C struct {
-	device  wire.Peripheral
-	written []byte
+func (*peripheral) present() bool { return true }
+
+// write begins a new request with an address alone, or with what cannot go on from the last one.
+func (p *peripheral) write(_ time.Time, data []byte) bool {
+	if len(data) == 0 || p.answered && !bytes.HasPrefix(p.Request, slices.Concat(p.heard, data)) {
+		p.heard = nil
+	}
+	p.heard, p.answered = append(p.heard, data...), false
+	return true
 }
 
-// OpenI2C reports false if nothing acknowledges the address.
-func (b *Board) OpenI2C(sda, address int) (*I2C, bool) {
-	device, ok := b.peripheral(socket{wire.BusI2C, sda, address})
-	return &I2C{device: device}, ok
+func (p *peripheral) read(time.Time) ([]byte, bool) {
+	p.answered = true
+	return p.answer(p.heard), true
 }
 
-// Send writes to the device.
-func (c *I2C) Send(data []byte) { c.written = append(c.written, data...) }
-
-// Receive reads the device's answer to all that was sent.
-func (c *I2C) Receive(length int) []byte { return clockIn(answer(c.device, c.written), length) }
+func (p *peripheral) answer(request []byte) []byte {
+	if !bytes.Equal(request, p.Request) {
+		return nil
+	}
+	return p.Reply
+}
 
 // UART sends a request and returns the reply, which is empty if nobody understood it.
 func (b *Board) UART(tx, baud int, request []byte) []byte {
-	device, _ := b.peripheral(socket{bus: wire.BusUART, pin: tx})
-	if device.Baud != baud {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	device := b.peripherals[socket{bus: wire.BusUART, pin: tx}]
+	if device == nil || device.Baud != baud {
 		return nil
 	}
-	return answer(device, request)
+	return device.answer(request)
 }
 
-// SPI sends a command and returns the length bytes that follow it.
-func (b *Board) SPI(cs int, command []byte, length int) []byte {
-	device, _ := b.peripheral(socket{bus: wire.BusSPI, pin: cs})
-	return clockIn(answer(device, command), length)
+// SPI clocks bytes out, and returns as many that came in meanwhile.
+func (b *Board) SPI(cs int, out []byte) []byte {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	in := clockIn(nil, len(out))
+	if device := b.peripherals[socket{bus: wire.BusSPI, pin: cs}]; device != nil && bytes.HasPrefix(out, device.Request) {
+		copy(in[len(device.Request):], device.Reply)
+	}
+	return in
 }
 
-// ADC returns count conversions of a channel. An unwired one reads 0.
-func (b *Board) ADC(unit, channel, count int) []int {
+// AnaloguePin is the pin of a channel of ADC 1 or 2.
+func AnaloguePin(unit, channel int) int {
 	const channelsPerUnit = 10
-	device, ok := b.peripheral(socket{bus: wire.BusADC, pin: (unit-1)*channelsPerUnit + channel + 1})
-	if !ok {
-		return make([]int, count)
-	}
-	return slices.Repeat(device.Samples, count)[:count]
+	return (unit-1)*channelsPerUnit + channel + 1
 }
 
-func answer(device wire.Peripheral, request []byte) []byte {
-	if !bytes.Equal(request, device.Request) {
-		return nil
+// ADC returns conversion n of a reading, from 0. An unwired pin reads 0.
+func (b *Board) ADC(pin, n int) int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	device := b.peripherals[socket{bus: wire.BusADC, pin: pin}]
+	if device == nil {
+		return 0
 	}
-	return device.Reply
+	return device.Samples[n%len(device.Samples)]
 }
 
 // clockIn reads a clocked bus, whose data line idles high once the device is silent.

@@ -130,7 +130,7 @@ func (b *Board) apply(request wire.ProbeRequest) {
 	}
 	if device := request.Peripheral; device != nil {
 		at := socket{device.Bus, device.Pin, device.Address}
-		b.peripherals[at] = *device
+		b.peripherals[at] = &peripheral{Peripheral: *device}
 		if device.Unplugged {
 			delete(b.peripherals, at)
 		}

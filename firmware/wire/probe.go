@@ -101,12 +101,13 @@ type Signal string
 
 // The signals that a probe tells apart.
 const (
-	SignalLevel Signal = "level" // a steady output: Level
-	SignalInput Signal = "input" // switched to input, so no longer driven
-	SignalLight Signal = "light" // a WS2812 frame: R, G and B, after brightness
-	SignalPulse Signal = "pulse" // a servo pulse: PulseUS
-	SignalPWM   Signal = "pwm"   // DutyPercent of the time high, at FrequencyHz
-	SignalTone  Signal = "tone"  // an I2S sine wave at FrequencyHz
+	SignalLevel  Signal = "level"  // a steady output: Level
+	SignalOutput Signal = "output" // switched to output, and at Level until it is written
+	SignalInput  Signal = "input"  // switched to input, so no longer driven
+	SignalLight  Signal = "light"  // a WS2812 frame: R, G and B, after brightness
+	SignalPulse  Signal = "pulse"  // a servo pulse: PulseUS
+	SignalPWM    Signal = "pwm"    // DutyPercent of the time high, at FrequencyHz
+	SignalTone   Signal = "tone"   // an I2S sine wave at FrequencyHz
 )
 
 // Effect is one write to a pin. Writing the same value again is another effect.

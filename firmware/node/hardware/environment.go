@@ -3,7 +3,6 @@ package hardware
 import (
 	"context"
 	"fmt"
-	"math"
 	"time"
 
 	"meshbench/firmware/board"
@@ -22,22 +21,12 @@ type Environment struct {
 	Status string
 }
 
-// i2cWiring is where a stock sensor is soldered, or where a call looks for it.
-type i2cWiring struct{ sda, scl, address int }
-
-func climateWiring() i2cWiring  { return i2cWiring{sda: 21, scl: 18, address: 0x38} }
-func airWiring() i2cWiring      { return i2cWiring{sda: 14, scl: 15, address: 0x58} }
-func daylightWiring() i2cWiring { return i2cWiring{sda: 11, scl: 12, address: 0x23} }
-
-// The time that each sensor takes over a measurement.
+// How long the firmware waits for each sensor.
 const (
 	climateTime  = 90 * time.Millisecond
 	airTime      = 20 * time.Millisecond
 	daylightTime = 180 * time.Millisecond
 )
-
-// countsPerLux is the light sensor's resolution.
-const countsPerLux = 1.2
 
 // ReadEnvironment reads the stock sensors, for telemetry and for commands.
 func ReadEnvironment(ctx context.Context, b *board.Board) Environment {
@@ -69,6 +58,6 @@ func measure(ctx context.Context, b *board.Board, present bool, takes time.Durat
 
 // quantize is what the light sensor's 16-bit register makes of an illuminance.
 func quantize(exposure float64) (lux float64, raw int) {
-	counts := min(max(math.Round(exposure*countsPerLux), 0), math.MaxUint16)
-	return counts / countsPerLux, int(counts)
+	raw = board.LightCounts(exposure)
+	return float64(raw) / board.CountsPerLux, raw
 }

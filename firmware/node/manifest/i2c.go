@@ -3,6 +3,7 @@ package manifest
 import (
 	"context"
 	"encoding/binary"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -34,11 +35,11 @@ func (d *Devices) readI2C(ctx context.Context, m manifest) tool.Result {
 	case outside(len(operations.Array()), 1, 8):
 		return tool.Errorf(idf.ErrInvalidSize, "operations count must be 1..8")
 	}
-	bus, acknowledged := d.Board.OpenI2C(sda, address)
-	if !acknowledged {
+	device := board.Wiring{SDA: sda, SCL: scl, Address: address}
+	if !d.Board.WriteI2C(time.Now(), device, nil) {
 		return tool.Errorf(idf.ErrNotFound, "device=%s not found at I2C addr=0x%02x SDA=%d SCL=%d (%s)", m.device, address, sda, scl, idf.ErrNotFound)
 	}
-	data, ran := d.operate(ctx, bus, operations.Array())
+	data, ran := d.operate(ctx, device, operations.Array())
 	if ran.Status != idf.OK {
 		return ran
 	}
@@ -50,7 +51,7 @@ func (d *Devices) readI2C(ctx context.Context, m manifest) tool.Result {
 }
 
 // operate checks each operation as it is reached, and returns the last read.
-func (d *Devices) operate(ctx context.Context, bus *board.I2C, operations []gjson.Result) ([]byte, tool.Result) {
+func (d *Devices) operate(ctx context.Context, device board.Wiring, operations []gjson.Result) ([]byte, tool.Result) {
 	var last []byte
 	for i, entry := range operations {
 		op, number := tool.Args(entry.Raw), i+1
@@ -62,7 +63,9 @@ func (d *Devices) operate(ctx context.Context, bus *board.I2C, operations []gjso
 			if status != idf.OK {
 				return nil, tool.Errorf(status, "operation %d invalid write bytes", number)
 			}
-			bus.Send(data)
+			if !d.Board.WriteI2C(time.Now(), device, data) {
+				return nil, tool.Errorf(idf.ErrInvalidResponse, "I2C write op %d failed (%s)", number, idf.ErrInvalidResponse)
+			}
 		case "delay_ms":
 			delay := op.IntOr("value", op.IntOr("delay_ms", 0))
 			if outside(delay, 0, 2000) {
@@ -74,7 +77,9 @@ func (d *Devices) operate(ctx context.Context, bus *board.I2C, operations []gjso
 			if outside(length, 1, maxI2CBytes) {
 				return nil, tool.Errorf(idf.ErrInvalidSize, "operation %d read length must be 1..%d", number, maxI2CBytes)
 			}
-			last = bus.Receive(length)
+			if last = d.Board.ReadI2C(time.Now(), device, length); last == nil {
+				return nil, tool.Errorf(idf.ErrInvalidResponse, "I2C read op %d failed (%s)", number, idf.ErrInvalidResponse)
+			}
 		default:
 			return nil, tool.Errorf(idf.ErrNotSupported, "operation %d unsupported type=%s", number, op.Text("type"))
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -97,7 +98,7 @@ func (o output) polarized(duty int) int {
 
 func (o output) effect(setting int) wire.Effect {
 	if o.pwm {
-		return wire.Effect{Pin: o.pin, Signal: wire.SignalPWM, DutyPercent: o.polarized(setting), FrequencyHz: o.hertz}
+		return board.PWM(o.pin, o.hertz, float64(o.polarized(setting))/100)
 	}
 	return wire.Effect{Pin: o.pin, Signal: wire.SignalLevel, Level: setting}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -97,7 +98,8 @@ func (d *Devices) readSPI(_ context.Context, m manifest) tool.Result {
 	if len(command)+length > maxTransferBytes {
 		return tool.Errorf(idf.ErrInvalidSize, "SPI transfer too long for device=%s", m.device)
 	}
-	return m.reading("host=%d mode=%d hz=%d CS=%d bytes=%d hex=% X", host, mode, hertz, selectPin, length, d.Board.SPI(selectPin, command, length))
+	received := d.Board.SPI(selectPin, append(command, make([]byte, length)...))
+	return m.reading("host=%d mode=%d hz=%d CS=%d bytes=%d hex=% X", host, mode, hertz, selectPin, length, received[len(command):])
 }
 
 func (d *Devices) readADC(_ context.Context, m manifest) tool.Result {
@@ -113,8 +115,8 @@ func (d *Devices) readADC(_ context.Context, m manifest) tool.Result {
 		return m.invalid("samples must be 1..32")
 	}
 	sum := 0
-	for _, sample := range d.Board.ADC(unit, channel, count) {
-		sum += sample
+	for n := range count {
+		sum += d.Board.ADC(board.AnaloguePin(unit, channel), n)
 	}
 	mean := float64(sum) / float64(count)
 	return m.reading("unit=%d channel=%d samples=%d raw_avg=%.2f %s", unit, channel, count, mean, m.decoded(mean, "adc"))
