@@ -28,7 +28,7 @@ func (l *hilLab) learn(r *rig.Rig) {
 	for _, board := range boards {
 		v := board.Vitals()
 		d.Rig.Nodes = append(d.Rig.Nodes, fmt.Sprintf("%s: version %s, ELF %s", board, cmp.Or(v.Version, "unknown"), cmp.Or(v.ELFHash, "unknown")))
-		d.Rig.Emulated = d.Rig.Emulated || strings.HasPrefix(v.Version, emulatedVersion)
+		d.Rig.Emulated = d.Rig.Emulated || strings.HasPrefix(v.Version, emulatedVersion) || v.Version == wire.HostVersion
 		if v.Offline != "" {
 			l.note("The %s was not on MQTT: it logged %q.", board, v.Offline)
 		}

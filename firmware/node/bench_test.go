@@ -16,6 +16,7 @@ import (
 	paho "github.com/eclipse/paho.mqtt.golang"
 	"github.com/onsi/gomega"
 
+	"meshbench/firmware/board/wiring"
 	"meshbench/firmware/wire"
 	"meshbench/rig/broker"
 	"meshbench/rig/network"
@@ -102,7 +103,7 @@ func startNode(tb testing.TB, env wire.NodeEnv) *testNode {
 	var running sync.WaitGroup
 	n := &testNode{transcript: newTranscript(tb), in: ours, powerOff: func() { cancel(); ours.Close(); running.Wait() }}
 	running.Go(func() {
-		if err := run(ctx, env, theirs, theirs); err != nil {
+		if err := wiring.Run(ctx, env, theirs, theirs, run); err != nil {
 			tb.Error(err)
 		}
 	})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"sync/atomic"
 
 	"meshbench/firmware/board"
@@ -49,12 +48,11 @@ func (m *machine) boot(ctx context.Context, reset board.Reset) error {
 
 	f.printBootloader(ctx, console, reset)
 	f.printApplication()
-	var gateway net.Listener
-	if m.gateway != nil {
-		var err error
-		if gateway, err = net.FileListener(m.gateway); err != nil {
-			return fmt.Errorf("gateway: %w", err)
-		}
+	gateway, err := m.wires.ListenGateway()
+	if err != nil {
+		return fmt.Errorf("gateway: %w", err)
+	}
+	if gateway != nil {
 		defer gateway.Close()
 	}
 	f.compose(gateway)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/onsi/gomega"
 
+	"meshbench/firmware/board/wiring"
 	"meshbench/firmware/wire"
 )
 
@@ -42,7 +43,7 @@ func TestNodeEndsWithItsConsole(t *testing.T) {
 	var out strings.Builder
 	env := wire.NodeEnv{Role: wire.Edge, Timing: wire.Instant}
 	g := gomega.NewWithT(t)
-	g.Expect(run(t.Context(), env, strings.NewReader("nonsense\n"), &out)).To(gomega.Succeed())
+	g.Expect(wiring.Run(t.Context(), env, strings.NewReader("nonsense\n"), &out, run)).To(gomega.Succeed())
 	g.Expect(out.String()).To(gomega.ContainSubstring("Unrecognized command\r\n"))
 }
 
@@ -54,6 +55,6 @@ func TestBadEnvironmentIsNamed(t *testing.T) {
 		"must be host:port":      {Role: wire.Edge, Broker: "127.0.0.1"},
 		"probe: ":                {Role: wire.Edge, Timing: wire.Instant, Probe: "fd:x"},
 	} {
-		gomega.NewWithT(t).Expect(run(t.Context(), env, strings.NewReader(""), io.Discard)).To(gomega.MatchError(gomega.ContainSubstring(complaint)))
+		gomega.NewWithT(t).Expect(wiring.Run(t.Context(), env, strings.NewReader(""), io.Discard, run)).To(gomega.MatchError(gomega.ContainSubstring(complaint)))
 	}
 }

@@ -13,5 +13,8 @@ const (
 	HostPreviousMeshKey = "host-build-previous-key"
 )
 
+// HostVersion is the App version of every build for the host.
+const HostVersion = "host"
+
 // GatewayPort is where the firmware serves its WebSocket gateway.
 const GatewayPort = 18789

@@ -14,6 +14,11 @@ type NodeEnv struct {
 	Release string `env:"ESPAGENT_RELEASE"`
 	Timing  Timing `env:"ESPAGENT_TIMING" envDefault:"instant"`
 
+	// Program is firmware that was compiled for the host, to run in place of a
+	// release, and ProgramID its build's id. It has its role, prefix and keys compiled in.
+	Program   string `env:"ESPAGENT_PROGRAM"`
+	ProgramID string `env:"ESPAGENT_PROGRAM_ID"`
+
 	// Broker is "host:port". Empty turns MQTT off.
 	Broker          string `env:"ESPAGENT_BROKER"`
 	Prefix          Prefix `env:"ESPAGENT_PREFIX" envDefault:"espagent"`

@@ -48,13 +48,14 @@ func (b Broker) Join(ctx context.Context, boards []*rig.Board, recorder *record.
 		named := board.Vitals().Broker
 		return named == "" || sameEndpoint(named, b.URL.Host)
 	})
-	foreigner, danger := b.listenForForeigners(ctx, cursor, boards)
-	switch {
-	case danger != nil:
-		err = danger
-	case len(unproven) > 0:
-		caveat = fmt.Sprintf("the boards call their broker %s, and the rig file %s", unproven[0].Vitals().Broker, b.URL.Host)
+	foreigner, err := b.listenForForeigners(ctx, cursor, boards)
+	if err == nil && len(unproven) > 0 {
 		err = b.hear(ctx, cursor, unproven)
+	}
+	switch {
+	// A build for the host has one name for whichever broker it is given.
+	case len(unproven) > 0 && !strings.HasPrefix(unproven[0].Vitals().Broker, wire.BrokerHost+":"):
+		caveat = fmt.Sprintf("the boards call their broker %s, and the rig file %s", unproven[0].Vitals().Broker, b.URL.Host)
 	case !b.Private:
 		caveat = "the rig file does not say private: true"
 	case foreigner != "":

@@ -64,7 +64,19 @@ func (u *UART) Input() <-chan byte { return u.input }
 func (u *UART) Write(text []byte) (int, error) {
 	u.writing.Lock()
 	defer u.writing.Unlock()
-	for chunk := range slices.Chunk(AppendWithCRLF(u.scratch[:0], text), u.tx.chunk()) {
+	u.enqueue(AppendWithCRLF(u.scratch[:0], text))
+	return len(text), nil
+}
+
+// Send sends bytes as they are.
+func (u *UART) Send(data []byte) {
+	u.writing.Lock()
+	defer u.writing.Unlock()
+	u.enqueue(data)
+}
+
+func (u *UART) enqueue(data []byte) {
+	for chunk := range slices.Chunk(data, u.tx.chunk()) {
 		u.tx.carry(len(chunk))
 		u.await(func() bool { return u.pending.Len() < backlog })
 		u.mu.Lock()
@@ -75,7 +87,6 @@ func (u *UART) Write(text []byte) (int, error) {
 		u.mu.Unlock()
 		signal(u.filled)
 	}
-	return len(text), nil
 }
 
 // AppendWithCRLF appends text as a console sends it.
