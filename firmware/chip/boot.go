@@ -61,7 +61,7 @@ func (c *Chip) reset(reason resetReason) {
 
 	cause := board.SoftwareReset
 	if reason == powerOn {
-		cause = board.PowerOn
+		cause, c.epoch = board.PowerOn, b.began
 	}
 	b.print(b.began, []byte(cause.Banner()))
 	b.at(b.began.Add(c.timing.Bootloader+time.Duration(c.random.Int64N(int64(bootJitter)))), b.start)

@@ -56,6 +56,8 @@ type Chip struct {
 	boot  *boot
 	uart  uart
 	usage Usage
+	// epoch is when the firmware's wall clock read 1970. Only a power cut loses it.
+	epoch time.Time
 }
 
 // New returns a chip that is off.

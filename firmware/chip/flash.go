@@ -7,7 +7,6 @@ import (
 	"encoding/gob"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,8 +26,9 @@ type recordKey struct{ Namespace, Name string }
 
 // record is a file or an NVS entry. Its fields are exported to be saved.
 type record struct {
-	Key  recordKey
-	Data string
+	Key recordKey
+	// Data may be shared with a clone: it can be appended to, but not overwritten.
+	Data []byte
 	// Type is an entry's nvs_type_t.
 	Type int64
 	// Modified is a file's time, by the firmware's clock.
@@ -47,7 +47,7 @@ func NewFlash(files fs.FS) (*Flash, error) {
 			return err
 		}
 		data, err := fs.ReadFile(files, name)
-		f.apply(record{Key: recordKey{Name: name}, Data: string(data), Order: f.writes + 1})
+		f.apply(record{Key: recordKey{Name: name}, Data: slices.Clip(data), Order: f.writes + 1})
 		return err
 	})
 	if err != nil {
@@ -87,7 +87,14 @@ func OpenFlash(dir string) (*Flash, error) {
 }
 
 // Clone returns a flash in memory with the same content, which it shares until either changes.
-func (f *Flash) Clone() *Flash { return &Flash{records: maps.Clone(f.records), writes: f.writes} }
+func (f *Flash) Clone() *Flash {
+	clone := &Flash{records: make(map[recordKey]record, len(f.records)), writes: f.writes}
+	for key, r := range f.records {
+		r.Data = slices.Clip(r.Data)
+		clone.records[key] = r
+	}
+	return clone
+}
 
 func (f *Flash) put(r record) error {
 	r.Order = f.writes + 1

@@ -27,7 +27,7 @@ func CheckLine(line string) error {
 	if len(line) > MaxLineBytes {
 		return fmt.Errorf("%w: %d bytes, and the limit is %d", ErrUncarriable, len(line), MaxLineBytes)
 	}
-	if n := len(splitAll(line)); n > MaxArgs {
+	if n := len(SplitAll(line)); n > MaxArgs {
 		return fmt.Errorf("%w: %d arguments, and the limit is %d", ErrUncarriable, n, MaxArgs)
 	}
 	return nil
@@ -35,11 +35,12 @@ func CheckLine(line string) error {
 
 // SplitArgs splits a line as a board does, dropping arguments past MaxArgs.
 func SplitArgs(line string) []string {
-	args := splitAll(line)
+	args := SplitAll(line)
 	return args[:min(len(args), MaxArgs)]
 }
 
-func splitAll(line string) []string {
+// SplitAll is SplitArgs with no limit.
+func SplitAll(line string) []string {
 	var args []string
 	for line = strings.TrimLeft(line, " "); line != ""; line = strings.TrimLeft(line, " ") {
 		var arg string

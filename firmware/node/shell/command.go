@@ -1,4 +1,4 @@
-// Package shell is the serial console: line editing, the prompt and the commands.
+// Package shell is the serial console: the prompt and the commands.
 package shell
 
 import (
@@ -57,7 +57,9 @@ func (c Command) complaint(args []string) string {
 		case !c.Argtable:
 		case len(arg) > 1 && arg[0] == '-':
 			fmt.Fprintf(&complaint, "%s: invalid option \"%s\"\n", c.Name, arg[:2])
-		case i >= len(slots):
+		case i == len(slots):
+			fmt.Fprintf(&complaint, "%s: excess option %s\n", c.Name, arg)
+		case i > len(slots):
 			fmt.Fprintf(&complaint, "%s: unexpected argument \"%s\"\n", c.Name, arg)
 		}
 	}

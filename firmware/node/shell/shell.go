@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"meshbench/firmware/board/repl"
 	"meshbench/firmware/wire"
 )
 
@@ -16,39 +17,33 @@ const prompt = "ESPAgent>  "
 
 // Shell is one boot's console.
 type Shell struct {
-	terminal terminal
-	smart    bool
+	terminal *repl.Terminal
+	out      io.Writer
 }
 
-// Open asks the terminal what it is, for as long as probe, and greets it. A
-// terminal that answers gets line editing until the next boot.
+// Open asks the terminal what it is, for as long as probe, and greets it.
 func Open(ctx context.Context, in <-chan byte, out io.Writer, probe time.Duration) *Shell {
-	s := &Shell{terminal: terminal{in: in, out: out}}
-	s.smart = probe > 0 && s.terminal.answersProbe(ctx, probe)
-	fmt.Fprint(out, "\r\nType 'help' to get the list of commands.\r\n"+
-		"Use UP/DOWN arrows to navigate through command history.\r\n"+
-		"Press TAB when typing command name to auto-complete.\r\n")
-	if !s.smart {
-		fmt.Fprint(out, "\r\nYour terminal application does not support escape sequences.\n\n"+
-			"Line editing and history features are disabled.\n\n"+
-			"On Windows, try using Putty instead.\r\n")
+	terminal := repl.NewTerminal(in, out)
+	if probe > 0 {
+		terminal.Probe(ctx, probe)
 	}
-	return s
+	fmt.Fprint(out, terminal.Greeting())
+	return &Shell{terminal: terminal, out: out}
 }
 
 // Serve runs commands until ctx ends, or returns io.EOF when the input does.
 func (s *Shell) Serve(ctx context.Context, commands []Command) error {
 	commands = withHelp(commands)
-	readLine := s.terminal.readPlain
-	if s.smart {
-		readLine = (&editor{terminal: &s.terminal, commands: commands}).readLine
+	ask := repl.Prompt{Text: prompt, MaxBytes: wire.MaxLineBytes}
+	for _, c := range commands {
+		ask.Commands = append(ask.Commands, c.Name)
 	}
 	for ctx.Err() == nil {
-		line, err := readLine(ctx)
+		line, err := s.terminal.ReadLine(ctx, ask)
 		if err != nil {
 			return err
 		}
-		run(ctx, s.terminal.out, commands, wire.SplitArgs(printable(line)))
+		run(ctx, s.out, commands, wire.SplitArgs(line))
 	}
 	return context.Cause(ctx)
 }
@@ -64,10 +59,6 @@ func run(ctx context.Context, out io.Writer, commands []Command, args []string) 
 	case !commands[i].Call(ctx, out, args[1:]):
 		fmt.Fprintln(out, "Command returned non-zero error code: 0x1 (ERROR)")
 	}
-}
-
-func printable(line []byte) string {
-	return string(slices.DeleteFunc(line, func(b byte) bool { return b < ' ' || b > '~' }))
 }
 
 func withHelp(commands []Command) []Command {

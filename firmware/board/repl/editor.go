@@ -1,4 +1,4 @@
-package shell
+package repl
 
 import (
 	"context"
@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"meshbench/firmware/wire"
 )
 
 const (
@@ -21,9 +19,8 @@ const (
 
 // editor reads lines from a terminal that answered the probe.
 type editor struct {
-	*terminal
-	commands []Command
-	history  []string
+	*Terminal
+	Prompt
 
 	line []byte
 	// recalled is the place in the history of the line on show.
@@ -35,9 +32,9 @@ func (e *editor) readLine(ctx context.Context) ([]byte, error) {
 	if err := e.measure(ctx); err != nil {
 		return nil, err
 	}
-	e.print(prompt)
+	e.print(e.Text)
 	e.flush()
-	e.line, e.recalled = nil, len(e.history)
+	e.recalled = len(e.history)
 	for {
 		asked := time.Now()
 		b, err := e.next(ctx)
@@ -96,7 +93,7 @@ func (e *editor) column(ctx context.Context) (int, error) {
 }
 
 func (e *editor) insert(b byte) bool {
-	fits := len(e.line) < wire.MaxLineBytes
+	fits := len(e.line) < e.MaxBytes
 	if fits {
 		e.line = append(e.line, b)
 	}
@@ -109,9 +106,9 @@ func (e *editor) press(ctx context.Context, key byte) error {
 	case backspace, rubout:
 		e.line = e.line[:max(0, len(e.line)-1)]
 	case '\t':
-		begins := func(c Command) bool { return strings.HasPrefix(c.Name, string(e.line)) }
-		if i := slices.IndexFunc(e.commands, begins); i >= 0 {
-			e.line = []byte(e.commands[i].Name)
+		begins := func(name string) bool { return strings.HasPrefix(name, string(e.line)) }
+		if i := slices.IndexFunc(e.Commands, begins); i >= 0 {
+			e.line = []byte(e.Commands[i])
 		}
 	case escape:
 		return e.pressArrow(ctx)
@@ -139,7 +136,7 @@ func (e *editor) pressArrow(ctx context.Context) error {
 }
 
 func (e *editor) redraw() {
-	e.print(fmt.Sprintf("\r\x1b[0K%s%s\r\x1b[%dC", prompt, e.line, (len(prompt)+len(e.line))%defaultColumns))
+	e.print(fmt.Sprintf("\r\x1b[0K%s%s\r\x1b[%dC", e.Text, e.line, (len(e.Text)+len(e.line))%defaultColumns))
 }
 
 func (e *editor) finish() []byte {
