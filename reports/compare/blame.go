@@ -35,10 +35,15 @@ func (r *Result) blameStages() {
 				blame.Stage, blame.Delta = path.Base(stage.Name), delta
 			}
 		}
-		if blame.Stage != "" {
-			total.Blame = &blame
+		switch {
+		case blame.Stage == "":
+			continue
+		case total.byTail:
+			total.Note += ", most of all in " + blame.Stage
+		default:
 			total.Note += fmt.Sprintf(", %s of it in %s", amount(min(math.Abs(blame.Delta), math.Abs(blame.Total)), total.Unit), blame.Stage)
 		}
+		total.Blame = &blame
 	}
 }
 

@@ -14,8 +14,9 @@ type comparison struct {
 	base, next side
 	thresholds Thresholds
 	pairs      []pair
-	// gates counts the metrics that could raise a false alarm.
-	gates int
+	// gates counts the metrics of each kind that vary in the base, and so could raise a false alarm.
+	gates map[report.Kind]int
+	peers map[peerGroup]peers
 	// unselected holds the base's scenarios that the new run did not set out to run.
 	unselected map[string]bool
 	// selectionsDiffer is set if either run has a scenario that the other did not select.
@@ -34,7 +35,7 @@ type comparison struct {
 func Reports(base, next *report.Report, thresholds Thresholds) *Result {
 	c := &comparison{
 		base: newSide(base), next: newSide(next), thresholds: thresholds,
-		pairs: pairRounds(base.Rounds, next.Rounds), unselected: map[string]bool{},
+		pairs: pairRounds(base.Rounds, next.Rounds), gates: map[report.Kind]int{}, unselected: map[string]bool{},
 	}
 	c.selectionsDiffer = c.base.leavesOutOf(c.next) || c.next.leavesOutOf(c.base)
 	result := &Result{Base: c.base.describe(), New: c.next.describe(), Paired: len(c.pairs) > 0}

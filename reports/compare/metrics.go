@@ -13,10 +13,11 @@ func (c *comparison) compareMetrics() []Metric {
 	names := sortedKeys(c.base.metrics, c.next.metrics)
 	for _, name := range names {
 		base, next := c.base.metrics[name], c.next.metrics[name]
-		if base != nil && next != nil && c.gated(next) && (!base.Constant() || !next.Constant()) {
-			c.gates++
+		if base != nil && next != nil && c.gated(next) && !base.Constant() {
+			c.gates[base.Kind]++
 		}
 	}
+	c.peers = c.findPeers()
 	metrics := []Metric{}
 	for _, name := range names {
 		base, next := c.base.metrics[name], c.next.metrics[name]
@@ -72,6 +73,10 @@ func (c *comparison) compareMetric(base, next *report.Metric) Metric {
 	default:
 		if obstacle := c.obstacle(base, next); obstacle != "" {
 			m.Verdict, m.Note = Unsure, "not compared: "+obstacle
+			if base.Unit != next.Unit {
+				m.BaseUnit = &base.Unit
+			}
+			m.Unsettled = m.Gated && redefinition(base, next) != "" && !c.absenceExplained(m.Scenario)
 			break
 		}
 		c.measure(&m, base, next)
@@ -97,8 +102,8 @@ func (c *comparison) absenceExplained(id string) bool {
 
 // obstacle says why two metrics of one name cannot be compared, if they cannot.
 func (c *comparison) obstacle(base, next *report.Metric) string {
-	if base.Unit != next.Unit || base.Kind != next.Kind {
-		return fmt.Sprintf("a %s in %s became a %s in %s", base.Kind, base.Unit, next.Kind, next.Unit)
+	if change := redefinition(base, next); change != "" {
+		return change
 	}
 	was, is := c.base.scenarios[next.Scenario], c.next.scenarios[next.Scenario]
 	if was != nil && is != nil && was.Version != is.Version {
@@ -110,6 +115,17 @@ func (c *comparison) obstacle(base, next *report.Metric) string {
 	a, b := c.base.Rig, c.next.Rig
 	if next.Kind == report.Timing || next.Kind == report.Gauge && a.Kind != b.Kind || next.Kind == report.Count && a.LLM != b.LLM {
 		return strings.Join(a.Setup().Differences(b.Setup()), "; ")
+	}
+	return ""
+}
+
+// redefinition says how the meaning of a metric's samples changed, if it did.
+func redefinition(base, next *report.Metric) string {
+	switch {
+	case base.Unit != next.Unit || base.Kind != next.Kind:
+		return fmt.Sprintf("a %s in %s became a %s in %s", base.Kind, base.Unit, next.Kind, next.Unit)
+	case base.Better != next.Better:
+		return fmt.Sprintf("%s was better, and now %s is", base.Better, next.Better)
 	}
 	return ""
 }

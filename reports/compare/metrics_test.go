@@ -69,7 +69,8 @@ func TestOneMetric(t *testing.T) {
 		{"one sample", timing, steady(1, 1, 1), steady(1, 1, 50), compare.Unsure, compare.None},
 		{"many samples of one boot", timing, noise.Rounds(1, 500, 100), noise.Rounds(1, 500, 120), compare.Unsure, compare.None},
 		{"four rounds", timing, noise.Rounds(4, 20, 100), noise.Rounds(4, 20, 100), compare.Unsure, compare.None},
-		{"one stalled round", timing, noise.Rounds(10, 20, 100), append(noise.Rounds(9, 20, 100), noise.Rounds(1, 20, 900)...), "", compare.Pass},
+		{"one stalled round", timing, noise.Rounds(10, 20, 100), append(noise.Rounds(9, 20, 100), noise.Rounds(1, 20, 900)...), compare.Unsure, compare.None},
+		{"one stalled round in the base", timing, append(noise.Rounds(9, 20, 100), noise.Rounds(1, 20, 900)...), noise.Rounds(10, 20, 120), compare.Worse, compare.Regressed},
 		{"one message more in a hundred", count, steady(1, 2, 100), steady(1, 2, 101), compare.Worse, compare.Regressed},
 		{"one message less", count, steady(10, 2, 6), steady(10, 2, 5), compare.Better, compare.Pass},
 		{"a stray message", count, steady(10, 2, 6), append(steady(9, 2, 6), []float64{6, 7}), compare.Same, compare.Pass},
@@ -81,7 +82,7 @@ func TestOneMetric(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			result := compare.Reports(run("a", c.metric(total, c.base)), run("b", c.metric(total, c.next)), nil)
 			expect(t, result, c.gate)
-			if m := metricOf(t, result, total); c.want != "" && m.Verdict != c.want {
+			if m := metricOf(t, result, total); m.Verdict != c.want {
 				t.Errorf("%+v, want %s", m, c.want)
 			}
 		})
@@ -118,7 +119,7 @@ func TestScenarioThatRunsInOneRoundOnly(t *testing.T) {
 	expect(t, compare.Reports(alone, alone, nil), compare.None, "too little data")
 }
 
-func TestHostsMoodIsAllowedFor(t *testing.T) {
+func TestHostsStateIsAllowedFor(t *testing.T) {
 	noise := reporttest.NewNoise(5)
 	onHost := func(level, floor float64) *report.Report {
 		r := run("build", timing(total, noise.Rounds(10, 20, level)))
@@ -128,10 +129,11 @@ func TestHostsMoodIsAllowedFor(t *testing.T) {
 		}
 		return r
 	}
-	expect(t, compare.Reports(onHost(1, 0.2), onHost(1.6, 0.32), nil), compare.Pass, "noise floor moved")
+	expect(t, compare.Reports(onHost(1, 0.2), onHost(1.2, 0.24), nil), compare.Pass, "the host's state could account for")
+	expect(t, compare.Reports(onHost(1, 0.2), onHost(1.6, 0.32), nil), compare.None, "noise floor moved", "which `meshbench ab` cancels")
 	expect(t, compare.Reports(onHost(1, 0.2), onHost(1.6, 0.2), nil), compare.Regressed)
 	expect(t, compare.Reports(onHost(1, 0.2), onHost(4.6, 0.32), nil), compare.Regressed)
-	expect(t, compare.Reports(onHost(1, 0.2), onHost(2, 0.8), nil), compare.Pass, "a doubling could go unseen")
+	expect(t, compare.Reports(onHost(1, 0.2), onHost(1, 0.8), nil), compare.Pass, "a doubling could go unseen")
 	// A busy host cannot explain much of a trial that waits for timers.
 	expect(t, compare.Reports(onHost(500, 0.2), onHost(600, 0.32), nil), compare.Regressed)
 }
@@ -229,8 +231,8 @@ func load(runs int, rates ...float64) *report.Report {
 	return run("build", metrics...)
 }
 
-func TestOneStepOfLoadIsChanceUntilItRepeats(t *testing.T) {
-	for runs, verdict := range map[int]compare.Verdict{1: compare.Pass, 2: compare.Pass, compare.MinRounds: compare.Regressed} {
+func TestOneStepOfLoadIsUnsettledUntilItRepeats(t *testing.T) {
+	for runs, verdict := range map[int]compare.Verdict{1: compare.None, 2: compare.None, compare.MinRounds: compare.Regressed} {
 		expect(t, compare.Reports(load(runs, 10, 50, 100, 250), load(runs, 10, 50, 100), nil), verdict)
 	}
 	expect(t, compare.Reports(load(1, 10, 50, 100, 250), load(1, 10, 50), nil), compare.None, "missing: load/ramp/rate-100/latency")
@@ -267,8 +269,8 @@ func TestWhatTheHostCouldHideIsNeverTheSame(t *testing.T) {
 	if m := metricOf(t, compare.Reports(onHost(6, 0.4), onHost(6, 0.2), nil), total); m.Verdict != compare.Unsure {
 		t.Errorf("%+v, want unsure", m)
 	}
-	excused := compare.Reports(onHost(6, 0.2), onHost(9, 0.36), nil)
-	expect(t, excused, compare.Pass, "slower, by no more than the host's state", total+" (+3 ms)")
+	excused := compare.Reports(onHost(6, 0.2), onHost(7, 0.36), nil)
+	expect(t, excused, compare.Pass, "slower, by no more than the host's state", total+" (+1 ms)")
 	if still := compare.Reports(onHost(6, 0.2), onHost(6, 0.2), nil); !excused.HostInTheWay || still.HostInTheWay || metricOf(t, still, total).Verdict != compare.Same {
 		t.Errorf("with a floor that moved: %+v\nwith a steady one: %+v", excused, still)
 	}

@@ -54,6 +54,7 @@ func (c *comparison) doubts(result *Result) []string {
 		return s.Verdict != NewlySkipped && s.New != nil && s.New.Status == report.Skipped && strings.HasPrefix(s.Reason, report.NotRun)
 	}))
 	doubts = appendListing(doubts, fmt.Sprintf("with too little data (%d rounds a side are needed)", MinRounds), c.tooThin(result))
+	doubts = append(doubts, unsettled(result)...)
 
 	if obstacle := c.timingObstacle(result); obstacle != "" {
 		doubts = append(doubts, "timings were "+obstacle)
@@ -62,6 +63,22 @@ func (c *comparison) doubts(result *Result) []string {
 		doubts = append(doubts, "the two sides have nothing in common to compare")
 	}
 	return doubts
+}
+
+// unsettled spells out the first few metrics that may be much worse, and names the rest.
+func unsettled(result *Result) []string {
+	const spelt = 3
+	var doubts, rest []string
+	for _, m := range result.Metrics {
+		switch {
+		case !m.Unsettled:
+		case len(doubts) < spelt:
+			doubts = append(doubts, m.Name+" may be worse: "+m.Note)
+		default:
+			rest = append(rest, m.Name)
+		}
+	}
+	return appendListing(doubts, "more may be worse", rest)
 }
 
 // tooThin names the metrics whose want of rounds voids a pass. A good cause
@@ -142,7 +159,7 @@ func (c *comparison) notes(result *Result) []string {
 func drowned(result *Result) []string {
 	var names []string
 	for _, m := range result.Metrics {
-		if m.Gated && m.Relative && m.Verdict != Worse && m.Allowance > m.Base {
+		if m.Gated && m.Relative && m.Verdict != Worse && m.Allowance > math.Abs(m.Base) {
 			names = append(names, m.Name)
 		}
 	}
@@ -170,17 +187,12 @@ func appendListing(lines []string, what string, names []string) []string {
 	return append(lines, report.Listing(what, names))
 }
 
-// changeNote gives the size of a change that was found, such as "+41 ms".
-func changeNote(m *Metric) string {
-	delta := m.delta(m.byTail)
-	note := amount(delta, m.Kind.ShownUnit(m.Unit))
+// signed gives the size of a change in a metric, such as "+41 ms".
+func signed(delta float64, m *Metric) string {
 	if delta > 0 {
-		note = "+" + note
+		return "+" + amount(delta, m.Kind.ShownUnit(m.Unit))
 	}
-	if m.byTail {
-		note += " in the slowest quarter of samples"
-	}
-	return note
+	return amount(delta, m.Kind.ShownUnit(m.Unit))
 }
 
 // amount writes a value with its unit, to three figures or else whole.

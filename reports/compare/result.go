@@ -26,8 +26,8 @@ type Result struct {
 	New  Side `json:"new"`
 	// Paired is set when the rounds were interleaved and are compared in pairs.
 	Paired bool `json:"paired"`
-	// HostInTheWay is set when the allowance for the host excused a slowdown, or
-	// could hide a doubling. A pass then says little of timings.
+	// HostInTheWay is set when the allowance for the host excused a slowdown short of
+	// LargeChange, or could hide a doubling. A pass then says little of timings.
 	HostInTheWay bool `json:"host_in_the_way,omitempty"`
 
 	// Metrics and Scenarios hold changed and unchanged alike, sorted by name.
@@ -64,7 +64,8 @@ type Estimate struct {
 	// Base and New are in the metric's unit.
 	Base float64 `json:"base"`
 	New  float64 `json:"new"`
-	// Change is new/base − 1, and lies between Low and High.
+	// Change is new/base − 1, and lies between Low and High. One round a side
+	// gives no interval, and all three are then equal.
 	Change float64 `json:"change"`
 	Low    float64 `json:"low"`
 	High   float64 `json:"high"`
@@ -81,6 +82,11 @@ type Metric struct {
 	Kind     report.Kind      `json:"kind"`
 	Better   report.Direction `json:"better"`
 	Verdict  MetricVerdict    `json:"verdict"`
+	// BaseUnit is set if the base has a unit other than Unit.
+	BaseUnit *string `json:"base_unit,omitempty"`
+	// Unsettled is set for an unsure metric that voids a pass: it looks much
+	// worse, or its unit, kind or direction changed.
+	Unsettled bool `json:"unsettled,omitempty"`
 	// Estimate is the change in the typical value.
 	Estimate
 	// Tail is the change in the slowest quarter of a timing, if it has enough.
@@ -110,7 +116,7 @@ type Metric struct {
 	// RoundsNeeded: "+41 ms, 39 ms of it in policy".
 	Note string `json:"note,omitempty"`
 
-	// byTail is set when the tail decided the verdict.
+	// byTail is set when the tail or the strays decided the verdict.
 	byTail bool
 }
 

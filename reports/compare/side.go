@@ -32,6 +32,22 @@ func (s side) describe() Side {
 	return Side{Build: s.Build, Rig: s.Rig, Rounds: len(s.Rounds), FloorMS: s.Floor().Trip, Report: s.Report}
 }
 
+// roundsOf returns the rounds in which m ran.
+func (s side) roundsOf(m *report.Metric) rounds {
+	var runs [][][]float64
+	var last int
+	for i, round := range m.Rounds {
+		if len(round) == 0 {
+			continue
+		}
+		if run := s.Rounds[i].Run; len(runs) == 0 || run != last {
+			runs, last = append(runs, nil), run
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], round)
+	}
+	return newRounds(runs...)
+}
+
 // floorDuring is the floor of the rounds in which m ran. In a merged report the
 // others may have been on another host.
 func (s side) floorDuring(m *report.Metric) stats.Floor {

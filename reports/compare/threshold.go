@@ -73,6 +73,11 @@ func (t Threshold) MarshalText() ([]byte, error) {
 // matching pattern wins over a threshold for all.
 type Thresholds []Threshold
 
+// names reports whether a pattern sets the threshold of the metric with the given name.
+func (ts Thresholds) names(name string) bool {
+	return slices.ContainsFunc(ts, func(t Threshold) bool { return t.Pattern.Matches(name) })
+}
+
 // For returns the threshold of the metric with the given name.
 func (ts Thresholds) For(name string) float64 {
 	for _, t := range slices.Backward(ts) {

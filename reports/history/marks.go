@@ -112,12 +112,12 @@ func (t trend) matters(from, to int) bool {
 	a, b := t.points[from], t.points[to]
 	slack := 2 * math.Hypot(a.StdErr, b.StdErr)
 	if t.Kind == report.Timing && t.Unit == report.Milliseconds {
-		mood := stats.Mood{From: a.build.floor, To: b.build.floor, Hosted: b.build.emulated}
+		hosts := stats.Hosts{From: a.build.floor, To: b.build.floor, Hosted: b.build.emulated}
 		if len(t.points) >= longSeries {
 			// How runs differ at a steady floor is already in the noise.
-			mood.From.Spread, mood.To.Spread = 1, 1
+			hosts.From.Spread, hosts.To.Spread = 1, 1
 		}
-		slack += mood.Allowance(min(before, after))
+		slack += hosts.Allowance(min(before, after))
 	}
 	return size > slack
 }

@@ -29,8 +29,8 @@ func (k Kind) Reduce(round []float64) float64 {
 }
 
 // CountsEvents reports whether a metric in this unit counts messages or calls,
-// of which one more matters, and not bytes.
-func (k Kind) CountsEvents(unit string) bool { return k == Count && unit != Bytes }
+// of which one more matters, and not an amount of data or work.
+func (k Kind) CountsEvents(unit string) bool { return k == Count && unit != Bytes && unit != Blocks }
 
 // ShownUnit is the unit to print. A count of events needs none, since its name says what it counts.
 func (k Kind) ShownUnit(unit string) string {
@@ -56,6 +56,8 @@ func (d Direction) Worsens(from, to float64) bool { return (to > from) != (d == 
 const (
 	Milliseconds = "ms"
 	Bytes        = "bytes"
+	// Blocks are basic blocks of code that were run.
+	Blocks = "blocks"
 )
 
 // Total is the last element of the name of a scenario's end-to-end timing.

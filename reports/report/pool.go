@@ -53,6 +53,13 @@ func (p *pool) add(run *Report) {
 		}
 	}
 	p.alignRounds()
+	if offset > 0 {
+		// A part may be a pool itself, whose runs stay apart.
+		first := p.Rounds[offset-1].Run + 1
+		for i := range p.Rounds[offset:] {
+			p.Rounds[offset+i].Run += first
+		}
+	}
 	p.Complete = p.Complete && run.Complete
 	p.Interrupted = p.Interrupted || run.WasInterrupted()
 	p.Seconds += run.Seconds

@@ -148,6 +148,8 @@ type Round struct {
 	Seconds float64   `json:"seconds,omitempty"`
 	// Pair is shared by the rounds of two builds that were run back to back.
 	Pair string `json:"pair,omitempty"`
+	// Run tells apart the runs that a report was pooled from. They count from 0.
+	Run int `json:"run,omitempty"`
 	// FloorMS is the rig's noise floor: round trips that involve no firmware,
 	// taken between the round's trials.
 	FloorMS []float64 `json:"floor_ms,omitempty"`

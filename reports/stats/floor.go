@@ -43,8 +43,8 @@ const (
 	relayedTrips = 10
 )
 
-// Mood is the state of the host in two runs.
-type Mood struct {
+// Hosts is the state of the host in two runs.
+type Hosts struct {
 	From, To Floor
 	// Hosted is set when the nodes are known to run on the host.
 	Hosted bool
@@ -57,17 +57,17 @@ type Mood struct {
 //
 // A floor that fell counts like one that rose: a busy core speeds up some
 // paths, by keeping caches warm, while it slows others.
-func (m Mood) Allowance(level float64) float64 {
-	if m.From.Trip == 0 || m.To.Trip == 0 {
+func (h Hosts) Allowance(level float64) float64 {
+	if h.From.Trip == 0 || h.To.Trip == 0 {
 		return 0
 	}
-	fast, slow := min(m.From.Trip, m.To.Trip), max(m.From.Trip, m.To.Trip)
+	fast, slow := min(h.From.Trip, h.To.Trip), max(h.From.Trip, h.To.Trip)
 	hostPart := min(max(level, fast), hostedTrips*fast)
-	if !m.Hosted && level > hostedTrips*fast {
+	if !h.Hosted && level > hostedTrips*fast {
 		hostPart = relayedTrips * fast
 	}
-	spread := max(m.From.Spread, m.To.Spread)
-	if !m.From.contended() && !m.To.contended() {
+	spread := max(h.From.Spread, h.To.Spread)
+	if !h.From.contended() && !h.To.contended() {
 		spread = math.Sqrt(spread) // from the median to one quartile
 	}
 	return hostPart * (slow/fast*spread - 1)
@@ -75,6 +75,12 @@ func (m Mood) Allowance(level float64) float64 {
 
 // TailAllowance is the Allowance for the slow samples of a timing, which are
 // those during which the host stalled.
-func (m Mood) TailAllowance(level float64) float64 {
-	return m.Allowance(level) + max(m.From.Stall, m.To.Stall)
+func (h Hosts) TailAllowance(level float64) float64 {
+	return h.Allowance(level) + max(h.From.Stall, h.To.Stall)
+}
+
+// StrayAllowance is the TailAllowance for single samples. A trial meets stalls
+// that the far shorter round trips of the floor seldom do.
+func (h Hosts) StrayAllowance(level float64) float64 {
+	return h.TailAllowance(level) + hostedTrips*max(h.From.Trip, h.To.Trip)
 }

@@ -2,6 +2,7 @@ package stats
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 )
 
@@ -13,49 +14,8 @@ func Typical(round []float64) float64 {
 	return Mean(sorted[trim : len(sorted)-trim])
 }
 
-const (
-	// tailShare is the share of the samples that make up the tail.
-	tailShare = 0.25
-	// spikeQuantile is where samples are capped. The rare spikes above it
-	// would drown a change in the rest of the tail.
-	spikeQuantile = 0.9
-	// largestTail keeps the estimate finite for samples that are orders of magnitude apart.
-	largestTail = 1e100
-)
-
-// Tails reduces each round of two sets of positive samples to one value. The
-// geometric mean of a set's values is that of its slowest quarter, whatever the
-// size of its rounds, and they vary as much as the rounds disagree about it.
-func Tails(a, b [][]float64) (tailsA, tailsB []float64) {
-	sortedA, sortedB := Sort(a...), Sort(b...)
-	limit := max(sortedA.Quantile(spikeQuantile), sortedB.Quantile(spikeQuantile))
-	return shortfalls(a, sortedA.Quantile(1-tailShare), limit), shortfalls(b, sortedB.Quantile(1-tailShare), limit)
-}
-
-// SharedTails is Tails with the bounds of the tail taken from both sets together.
-// The values understate a large change. But since one rule makes them all, a test
-// on them keeps its error rate however few or lumpy the samples are.
-func SharedTails(a, b [][]float64) (tailsA, tailsB []float64) {
-	all := Sort(slices.Concat(a, b)...)
-	start, limit := all.Quantile(1-tailShare), all.Quantile(spikeQuantile)
-	return shortfalls(a, start, limit), shortfalls(b, start, limit)
-}
-
-// shortfalls is each round's estimate of the expected shortfall past start, on
-// a log scale (Rockafellar and Uryasev's form).
-func shortfalls(rounds [][]float64, start, limit float64) []float64 {
-	values := make([]float64, len(rounds))
-	for i, round := range rounds {
-		var excess float64
-		for _, v := range round {
-			if v > start {
-				excess += math.Log(min(v, limit) / start)
-			}
-		}
-		values[i] = min(start*math.Exp(excess/float64(len(round))/tailShare), largestTail)
-	}
-	return values
-}
+// Tail reduces a round to the mean of its highest quarter. The round must not be empty.
+func Tail(round []float64) float64 { return Mean(Sort(round)[len(round)*3/4:]) }
 
 // Each applies reduce to every round.
 func Each(rounds [][]float64, reduce func([]float64) float64) []float64 {
@@ -64,6 +24,34 @@ func Each(rounds [][]float64, reduce func([]float64) float64) []float64 {
 		values[i] = reduce(round)
 	}
 	return values
+}
+
+// SamplingVariance is how much a round's value varies on a scale through the
+// luck of its samples alone. It draws rounds from the samples of all but a stray
+// round, always in the same way. It is zero for rounds of one sample.
+func SamplingVariance(scale Scale, rounds [][]float64, reduce func([]float64) float64) float64 {
+	const draws, largest = 100, 32
+	var usual [][]float64
+	for i, clipped := range clipStrays(scale, Each(rounds, reduce)) {
+		if clipped == scale.To(reduce(rounds[i])) {
+			usual = append(usual, rounds[i])
+		}
+	}
+	all := Sort(usual...)
+	size := len(all) / len(usual)
+	if size < 2 {
+		return 0
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	round, values := make([]float64, min(size, largest)), make([]float64, draws)
+	for i := range values {
+		for j := range round {
+			round[j] = all[random.IntN(len(all))]
+		}
+		values[i] = scale.To(reduce(round))
+	}
+	// The variance of a larger round falls with its size.
+	return squares(values) / draws * float64(len(round)) / float64(size)
 }
 
 // Positive reports whether all values have a logarithm.
@@ -84,25 +72,58 @@ func RobustSpread(values []float64) (median, deviation float64) {
 	return median, normalConsistency * Median(distances)
 }
 
-// rein pulls in the odd value that lies far from the rest, so that one round on
-// which the host stalled can neither make a change nor hide one. It touches at
-// most one at each end: more may be a second mode, whose noise must count.
-func rein(values []float64) (reined []float64, untouched int) {
-	const (
-		reach  = 4  // robust standard deviations
-		fewest = 10 // among fewer, one value may stand for a mode
-	)
-	median, deviation := RobustSpread(values)
-	if len(values) < fewest || deviation == 0 {
-		return values, len(values)
+// Level returns the centre of one value a round, and its standard error, both
+// in the values' unit. There must be at least one value.
+func Level(values []float64) (level, stdErr float64) {
+	scale, n := ScaleFor(values), float64(len(values))
+	level = centre(scale, values)
+	return level, scale.move(level, math.Sqrt(squares(clipStrays(scale, values))/n/max(n-1, 1))) - level
+}
+
+// fewestClipped is how many values it takes to call one a stray. Among fewer it may stand for a mode.
+const fewestClipped = 10
+
+// centre is the mean on a scale, in the values' unit, with the highest and the
+// lowest value pulled in to their neighbours. A constant is not rounded.
+func centre(scale Scale, values []float64) float64 {
+	sorted, last := Sort(values), len(values)-1
+	if len(values) >= fewestClipped {
+		sorted[0], sorted[last] = sorted[1], sorted[last-1]
 	}
+	if sorted[0] == sorted[last] {
+		return sorted[0]
+	}
+	return scale.From(Mean(scale.All(sorted)))
+}
+
+// clipStrays puts values on a scale, and pulls in the odd one that is several
+// times the rest, so that one round on which the host stalled cannot hide a change.
+// A nearer value, or a second one, may be a mode, whose noise must count.
+func clipStrays(scale Scale, values []float64) []float64 {
+	const (
+		several = 2.5
+		reach   = 4 // robust standard deviations
+	)
+	values = scale.All(values)
+	if len(values) < fewestClipped || scale == Linear {
+		return values
+	}
+	median, deviation := RobustSpread(values)
 	sorted := Sort(values)
 	low, high := min(median-reach*deviation, sorted[1]), max(median+reach*deviation, sorted[len(sorted)-2])
-	reined = make([]float64, len(values))
 	for i, v := range values {
-		if reined[i] = min(max(v, low), high); reined[i] == v {
-			untouched++
+		if math.Abs(v-median) > math.Log(several) {
+			values[i] = min(max(v, low), high)
 		}
 	}
-	return reined, untouched
+	return values
+}
+
+// squares is the sum of squared distances from the mean.
+func squares(values []float64) (sum float64) {
+	mean := Mean(values)
+	for _, v := range values {
+		sum += (v - mean) * (v - mean)
+	}
+	return sum
 }

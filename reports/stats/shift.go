@@ -3,155 +3,109 @@ package stats
 import (
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// Scale is where values are averaged and subtracted. Timings vary by factors,
-// so the log scale suits them, but it has no room for zero.
-type Scale bool
-
-// The two scales.
-const (
-	Linear Scale = false
-	Log    Scale = true
-)
-
-// ScaleFor returns the log scale if it can hold all the values.
-func ScaleFor(groups ...[]float64) Scale { return Scale(Positive(groups...)) }
-
-// To puts a value on the scale.
-func (s Scale) To(v float64) float64 {
-	if s == Log {
-		return math.Log(v)
-	}
-	return v
-}
-
-// From takes a value off the scale. The result is finite.
-func (s Scale) From(v float64) float64 {
-	const widest = 300
-	if s == Log {
-		return math.Exp(min(max(v, -widest), widest))
-	}
-	return v
-}
-
-// All returns the values on the scale.
-func (s Scale) All(values []float64) []float64 {
-	scaled := make([]float64, len(values))
-	for i, v := range values {
-		scaled[i] = s.To(v)
-	}
-	return scaled
-}
-
-// Level returns the centre of one value a round, and its standard error, both
-// in the values' unit. There must be at least one value.
-func Level(values []float64) (level, stdErr float64) {
-	scale := ScaleFor(values)
-	mean, variance := meanAndItsVariance(scale.All(values))
-	level = centre(scale, values, mean)
-	return level, scale.From(mean+math.Sqrt(variance)) - scale.From(mean)
-}
-
-// centre takes mean off the scale, without rounding a constant.
-func centre(scale Scale, values []float64, mean float64) float64 {
-	if slices.Min(values) == slices.Max(values) {
-		return values[0]
-	}
-	return scale.From(mean)
-}
-
-func meanAndItsVariance(values []float64) (mean, variance float64) {
-	if slices.Min(values) == slices.Max(values) {
-		return values[0], 0
-	}
-	reined, untouched := rein(values)
-	mean, variance = stat.MeanVariance(reined, nil)
-	// Yuen's correction, which changes nothing if all values are untouched.
-	return mean, variance * float64(len(values)-1) / float64(untouched*(untouched-1))
-}
-
-// Shift is the estimated move from one level to another.
+// Shift is the estimated move from one level to another, from one value a round.
+//
+// It is monotone: raising any value of the second side lowers neither To nor
+// either bound on its own side of From, and likewise for lowering one. For that,
+// the first side alone chooses the scale.
 type Shift struct {
 	// From and To are in the values' unit.
 	From, To float64
 
-	scale   Scale
-	stdErr  float64 // on scale
-	freedom float64 // degrees of freedom of stdErr
-	rounds  int     // on the smaller side
+	scale  Scale
+	rounds contrast
+	// runs is empty unless a side has several. The sharper of its tests counts.
+	runs []contrast
+	// fewest is the number of rounds on the smaller side.
+	fewest int
 }
 
-// Unpaired estimates a shift by Welch's method, from one value a round.
-// Neither side may be empty.
-func Unpaired(from, to []float64) Shift {
-	scale := ScaleFor(from, to)
-	meanFrom, varFrom := meanAndItsVariance(scale.All(from))
-	meanTo, varTo := meanAndItsVariance(scale.All(to))
+// Noise is what is known of a side's noise, apart from the spread of its values.
+type Noise struct {
+	// Round is the least variance of a round's value, on the scale. Rounds that
+	// agree more closely than their samples allow do so by luck.
+	Round float64
+	// Run is how much whole runs may differ, as a standard deviation in the values' unit.
+	Run float64
+}
+
+// Unpaired estimates a shift between sides that each hold a list of values for
+// every run. No list may be empty.
+//
+// Whole runs differ by more than their rounds show, so the means of the runs must
+// bear a shift out too. Two or three runs say little of how runs differ: they
+// are then taken to do so by noise.Run, and twice what they show.
+func Unpaired(scale Scale, fromRuns, toRuns [][]float64, noise Noise) Shift {
+	from, to := slices.Concat(fromRuns...), slices.Concat(toRuns...)
 	s := Shift{
-		From: centre(scale, from, meanFrom), To: centre(scale, to, meanTo),
-		scale: scale, stdErr: math.Sqrt(varFrom + varTo), freedom: 1, rounds: min(len(from), len(to)),
+		From: centre(scale, from), To: centre(scale, to),
+		scale: scale, rounds: twoSample(clipStrays(scale, from), scale.All(to)), fewest: min(len(from), len(to)),
 	}
-	if s.stdErr > 0 && s.rounds > 1 {
-		share := varFrom / (varFrom + varTo)
-		s.freedom = 1 / (share*share/float64(len(from)-1) + (1-share)*(1-share)/float64(len(to)-1))
+	perRound := 1/float64(len(from)) + 1/float64(len(to))
+	s.rounds.floor = noise.Round * perRound
+	if len(fromRuns) > 1 || len(toRuns) > 1 {
+		mean := func(run []float64) float64 { return Mean(scale.All(run)) }
+		seen := twoSample(Each(fromRuns, mean), Each(toRuns, mean))
+		seen.floor = max(noise.Round, s.rounds.known/float64(max(len(from)-1, 1))) * perRound
+		drift := scale.To(s.From+noise.Run) - scale.To(s.From)
+		const twice = 2 * 2 // as a variance
+		assumed := contrast{
+			moves: seen.moves, known: seen.known + drift*drift*seen.freedom/twice, weight: twice * seen.weight, freedom: math.Inf(1),
+		}
+		s.runs = []contrast{seen, assumed}
 	}
 	return s
 }
 
 // Paired estimates a shift from rounds that were run in pairs, so that whatever
 // the two of a pair had in common cancels. from[i] is the partner of to[i].
-func Paired(from, to []float64) Shift {
-	scale := ScaleFor(from, to)
+func Paired(scale Scale, from, to []float64) Shift {
 	differences := scale.All(to)
 	for i, v := range from {
 		differences[i] -= scale.To(v)
 	}
-	difference, variance := meanAndItsVariance(differences)
-	mean, _ := meanAndItsVariance(scale.All(from))
-	s := Shift{
-		From:  centre(scale, from, mean),
-		scale: scale, stdErr: math.Sqrt(variance), freedom: float64(max(len(from)-1, 1)), rounds: len(from),
+	count := float64(len(differences))
+	s := Shift{From: centre(scale, from), scale: scale, fewest: len(from)}
+	s.To = scale.move(s.From, centre(Linear, differences))
+	s.rounds = contrast{moves: differences, freedom: max(count-1, 1)}
+	s.rounds.weight = 1 / (count * s.rounds.freedom)
+	if len(from) > 1 {
+		// Without a floor, any pairs that all lean one way would be evidence. Partners are
+		// half as far apart in time as one side's rounds, so differ at least half as much.
+		jitter := Jitter(scale.All(from))
+		s.rounds.floor = jitter * jitter / 2 / count
 	}
-	s.To = s.moved(s.From, difference)
 	return s
-}
-
-// moved returns level after a move of the given size on the shift's scale.
-func (s Shift) moved(level, by float64) float64 {
-	if s.scale == Log {
-		return level * Log.From(by)
-	}
-	return level + by
 }
 
 // Bounds returns the range in which To lies, taking From as given. The truth is
-// below it, and is above it, each with probability alpha.
+// below it, and is above it, each with a probability of about alpha.
 func (s Shift) Bounds(alpha float64) (low, high float64) {
-	margin := Critical(alpha, s.freedom) * s.stdErr
-	return s.moved(s.To, -margin), s.moved(s.To, margin)
+	return min(s.To, s.scale.move(s.From, s.bound(+1, alpha))), max(s.To, s.scale.move(s.From, -s.bound(-1, alpha)))
 }
 
-// Evident reports whether the bounds at alpha leave out no change.
-func (s Shift) Evident(alpha float64) bool {
-	low, high := s.Bounds(alpha)
-	return low > s.From || high < s.From
+func (s Shift) bound(direction, alpha float64) float64 {
+	byRounds := s.rounds.bound(direction, alpha)
+	if len(s.runs) == 0 {
+		return byRounds
+	}
+	// Among a handful of values, capping finds evidence in noise about this much more often.
+	const fewValues = 3
+	return min(byRounds, max(s.runs[0].bound(direction, alpha/fewValues), s.runs[1].bound(direction, alpha)))
 }
 
-// AsStudent returns an unpaired shift with Student's degrees of freedom, not
-// Welch's. It is the keener test of whether the sides differ at all, since
-// sides that do not differ vary alike.
-func (s Shift) AsStudent() Shift {
-	s.freedom = max(s.freedom, float64(2*s.rounds-2))
+// ByRounds returns the shift as it would be if each side were one run.
+func (s Shift) ByRounds() Shift {
+	s.runs = nil
 	return s
 }
 
-// Critical returns the value that Student's t exceeds with probability alpha.
-func Critical(alpha, freedom float64) float64 {
-	return -distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(alpha)
+// RunsDiffer reports whether the runs of a side differ by clearly more than their rounds explain.
+func (s Shift) RunsDiffer() bool {
+	const clearly = 1.6
+	return len(s.runs) > 0 && s.runs[0].stdErr() > clearly*s.rounds.stdErr()
 }
 
 // power is the normal quantile for finding a real change four times in five.
@@ -160,19 +114,27 @@ const power = 0.8416
 // Detectable returns the smallest rise, in the values' unit, that these rounds
 // would show at level alpha four times in five.
 func (s Shift) Detectable(alpha float64) float64 {
-	return s.moved(s.From, (Critical(alpha, s.freedom)+power)*s.stdErr) - s.From
+	reach := func(c contrast) float64 { return (Critical(alpha, c.freedom) + power) * c.stdErr() }
+	rise := reach(s.rounds)
+	if len(s.runs) > 0 {
+		rise = max(rise, min(reach(s.runs[0]), reach(s.runs[1])))
+	}
+	return s.scale.move(s.From, rise) - s.From
 }
 
 // RoundsFor returns how many rounds a side would make a positive rise detectable.
 func (s Shift) RoundsFor(rise, alpha float64) int {
 	const most = 1e6
-	z := -distuv.UnitNormal.Quantile(alpha)
+	z, stdErr := Critical(alpha, math.Inf(1)), s.rounds.stdErr()
+	if len(s.runs) > 0 {
+		stdErr = max(stdErr, s.runs[0].stdErr())
+	}
 	size := s.scale.To(s.From+rise) - s.scale.To(s.From)
 	if size <= 0 {
 		return most
 	}
-	shortfall := (z + power) * s.stdErr / size
+	shortfall := (z + power) * stdErr / size
 	// The last term is Guenther's correction for having to estimate the variance.
-	rounds := float64(s.rounds)*shortfall*shortfall + z*z/2
+	rounds := float64(s.fewest)*shortfall*shortfall + z*z/2
 	return int(math.Ceil(min(rounds, most)))
 }

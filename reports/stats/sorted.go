@@ -31,6 +31,18 @@ func (s Sorted) Quantile(p float64) float64 {
 	return s[i] + fraction*(s[i+1]-s[i])
 }
 
+// Stepped reports whether one gap between neighbours makes up half of the
+// sample's range, as when its values fall in two or three far-apart clusters.
+func (s Sorted) Stepped() bool {
+	scaled := ScaleFor(s).All(s)
+	for i := 1; i < len(s); i++ {
+		if gap := scaled[i] - scaled[i-1]; gap > 0 && 2*gap >= scaled[len(s)-1]-scaled[0] {
+			return true
+		}
+	}
+	return false
+}
+
 // Median returns the middle of values, which must not be empty.
 func Median(values []float64) float64 { return Sort(values).Quantile(0.5) }
 

@@ -109,9 +109,12 @@ func (s sides) samples(name string) []side {
 	absent := &report.Metric{}
 	base, next := *cmp.Or(s.base[name], absent), *cmp.Or(s.next[name], absent)
 	before, after := meanTrial(s.base.StagesOf(name)), meanTrial(s.next.StagesOf(name))
-	scale := sampleAxis(base, next)
 	var drawn []side
 	draw := func(label string, m report.Metric, stages []stageBar) {
+		scale := sampleAxis(m)
+		if base.Unit == next.Unit {
+			scale = sampleAxis(base, next)
+		}
 		if len(m.Measured()) > 0 {
 			drawn = append(drawn, side{label, newDistribution(m, scale), stages})
 		}

@@ -101,7 +101,11 @@ func MetricGroups(c *compare.Result) (changed, unsure, same MetricGroup) {
 	for _, verdict := range metricOrder() {
 		group := cmp.Or(groups[verdict], &changed)
 		for _, m := range c.Metrics {
-			if m.Gated && m.Verdict == verdict {
+			switch {
+			case !m.Gated || m.Verdict != verdict:
+			case m.Unsettled:
+				changed.Metrics = append(changed.Metrics, m)
+			default:
 				group.Metrics = append(group.Metrics, m)
 			}
 		}
@@ -150,12 +154,14 @@ type Change struct {
 func NewChange(m compare.Metric) Change {
 	tones := map[compare.MetricVerdict]Tone{compare.Worse: Bad, compare.Better: Good, compare.MetricMissing: Doubt}
 	change := Change{Verdict: Cell{string(m.Verdict), tones[m.Verdict]}, Base: words.Absent, New: words.Absent, Size: words.Absent}
-	unit := m.Kind.ShownUnit(m.Unit)
+	if m.Unsettled {
+		change.Verdict.Tone = Doubt
+	}
 	if m.BaseRounds > 0 {
-		change.Base = words.Quantity(m.Base, unit)
+		change.Base = words.Quantity(m.Base, m.Kind.ShownUnit(*cmp.Or(m.BaseUnit, &m.Unit)))
 	}
 	if m.NewRounds > 0 {
-		change.New = words.Quantity(m.New, unit)
+		change.New = words.Quantity(m.New, m.Kind.ShownUnit(m.Unit))
 	}
 	if m.Relative {
 		change.Size, change.Interval = words.Change(m.Change), words.Change(m.Low)+" to "+words.Change(m.High)
@@ -163,6 +169,8 @@ func NewChange(m compare.Metric) Change {
 	switch {
 	case m.Exact:
 		change.Interval = "exact"
+	case min(m.BaseRounds, m.NewRounds) < 2:
+		change.Interval = ""
 	case m.Verdict == compare.Unsure && m.High > compare.Hopeless:
 		change.Interval = "very wide"
 	}

@@ -13,6 +13,7 @@ import (
 	"meshbench/reports/render/rendertest"
 	"meshbench/reports/render/text"
 	"meshbench/reports/report"
+	"meshbench/reports/reporttest"
 )
 
 func TestRun(t *testing.T) {
@@ -90,6 +91,16 @@ func TestAComparisonSaysWhatItsPassIsWorth(t *testing.T) {
 	result.HostInTheWay = true
 	rendertest.Contains(t, rendertest.Render(t, text.Comparison, result),
 		"The new side is not your firmware", "NO REGRESSION FOUND, BUT THE HOST MAY HIDE ONE Timings:", "Counts and gauges: 2 same")
+}
+
+func TestEachSideHasItsOwnUnitAndOneSampleNoInterval(t *testing.T) {
+	build := func(free float64, unit string, ms float64) *report.Report {
+		gauge := reporttest.Heap("loop/read/free", reporttest.Steady(5, 1, free))
+		gauge.Unit = unit
+		return reporttest.Run("build", gauge, reporttest.Timing("loop/read/total", reporttest.Steady(1, 1, ms)))
+	}
+	out := rendertest.Render(t, text.Comparison, compare.Reports(build(900, report.Bytes, 10), build(48, "KiB", 11), nil))
+	rendertest.Contains(t, out, "900 B 48 KiB", "10.0 ms 11.0 ms +10.0% too few rounds")
 }
 
 func TestScenariosThatARigFaultKeptFromRunningHaveNoRows(t *testing.T) {
