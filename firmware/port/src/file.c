@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "port.h"
 
@@ -89,12 +90,23 @@ FILE *sealed_fopen(const char *path, const char *mode) {
     return stream;
 }
 
-FILE *sealed_fopen64(const char *path, const char *mode) { return sealed_fopen(path, mode); }
-
 /* The result is another stream, which serves a caller that goes on with it, as Lua's loader does. */
-FILE *sealed_freopen64(const char *path, const char *mode, FILE *stream) {
+FILE *sealed_freopen(const char *path, const char *mode, FILE *stream) {
     (void)fclose(stream);
     return sealed_fopen(path, mode);
+}
+
+/* A stream's number serves only for fsync, which has nothing to do: what a stream has flushed is in the flash. */
+int sealed_fileno(FILE *stream) {
+    if (stream == stdin) {
+        return STDIN_FILENO;
+    }
+    return stream == stdout ? STDOUT_FILENO : STDERR_FILENO + 1;
+}
+
+int sealed_fsync(int number) {
+    errno = number < 0 ? EBADF : errno;
+    return number < 0 ? -1 : 0;
 }
 
 static ssize_t read_typed(void *cookie, char *into, size_t room) {

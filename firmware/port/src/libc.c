@@ -24,12 +24,12 @@ int sealed_pclose(FILE *stream) {
     return fail(ENOSYS);
 }
 
-FILE *sealed_tmpfile64(void) {
+FILE *sealed_tmpfile(void) {
     errno = ENOENT;
     return NULL;
 }
 
-int sealed_mkstemp64(const char *pattern) {
+int sealed_mkstemp(const char *pattern) {
     (void)pattern;
     return fail(ENOENT);
 }
@@ -55,6 +55,13 @@ const char *sealed_setlocale(int category, const char *name) {
     (void)category;
     return name == NULL || name[0] == '\0' || strcmp(name, "C") == 0 || strcmp(name, "POSIX") == 0 ? "C" : NULL;
 }
+
+/* The process starts with nothing of the host's environment, and the real library reads TZ from it. */
+char *sealed_getenv(const char *name) { return getenv(name); }
+
+int sealed_setenv(const char *name, const char *value, int overwrite) { return setenv(name, value, overwrite); }
+
+int sealed_unsetenv(const char *name) { return unsetenv(name); }
 
 #if !__GLIBC_PREREQ(2, 38)
 
