@@ -52,6 +52,8 @@ type Board struct {
 	Probe *probe.Client
 
 	recorder *record.Recorder
+	// swings is whether each build that it has booted, by ELF hash, swung its servo.
+	swings map[string]bool
 
 	mu       sync.Mutex
 	identity Identity

@@ -91,6 +91,7 @@ func (m *monitor) seeLog(line *event.Line, at time.Duration) *event.Event {
 		m.followStartUp(text)
 	}
 	m.followMQTT(text, at)
+	m.followSwing(text)
 	m.wasReady = m.wasReady || m.Ready && m.inCharge && !m.resetExpected
 
 	switch {

@@ -26,6 +26,9 @@ func (r *Rig) Restart(ctx context.Context) error {
 		// A slow power switch has set them apart, but now all consoles answer.
 		err = r.climb(ctx)
 	}
+	if err == nil {
+		err = r.awaitSwings(ctx, r.boards...)
+	}
 	r.lost = err != nil && ctx.Err() == nil
 	if err != nil {
 		return err
@@ -135,7 +138,7 @@ func (r *Rig) Reboot(ctx context.Context, b *Board) error {
 		return err
 	}
 	r.awaitHeartbeats(ctx, before, b)
-	return nil
+	return r.awaitSwings(ctx, b)
 }
 
 func (r *Rig) checkRoles() error {

@@ -47,6 +47,7 @@ type Vitals struct {
 
 	// wasReady is set once any boot that the harness asked for has become ready.
 	wasReady bool
+	swing    swing
 }
 
 // Running reports whether the board has power, and has not crashed or reset by itself.

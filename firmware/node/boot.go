@@ -9,11 +9,13 @@ import (
 
 	"meshbench/firmware/board"
 	"meshbench/firmware/node/brain"
+	"meshbench/firmware/node/hardware"
 	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/shell"
 	"meshbench/firmware/node/task"
+	"meshbench/firmware/wire"
 )
 
 var errRestart = errors.New("restart")
@@ -58,8 +60,20 @@ func (m *machine) boot(ctx context.Context, reset board.Reset) error {
 	f.compose(gateway)
 	repl := shell.Open(ctx, m.uart.Input(), console, m.timing.TerminalProbe)
 	f.system.Log("cli").Infof("Serial CLI started")
+	f.startSwing()
 	f.tasks.Go(f.goOnline)
 	return repl.Serve(ctx, f.commands)
+}
+
+func (f *firmware) startSwing() {
+	switch log := f.system.Log("ESPAgent"); {
+	case !f.identity.ActsAs(wire.Control):
+		log.Infof("Boot servo demo skipped for role=%s", f.identity.Role)
+	case f.release.Devices.SwingsServoAtBoot:
+		f.tasks.Go(func(ctx context.Context) { hardware.SwingServo(ctx, f.board, f.system) })
+	default:
+		log.Infof("Boot servo demo disabled")
+	}
 }
 
 // goOnline is the part of a boot that goes on behind the prompt.

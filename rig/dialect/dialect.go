@@ -61,6 +61,11 @@ type Patterns struct {
 	NoClock  *regexp.Regexp `yaml:"no_clock"`
 	// NoGateway tells that a board was built without its WebSocket gateway.
 	NoGateway *regexp.Regexp `yaml:"no_gateway"`
+	// SwingBegan and SwingEnded enclose the servo's swing after a boot, and NoSwing
+	// tells that a board will not make it.
+	SwingBegan *regexp.Regexp `yaml:"swing_began"`
+	SwingEnded *regexp.Regexp `yaml:"swing_ended"`
+	NoSwing    *regexp.Regexp `yaml:"no_swing"`
 	// Connected captures the broker's host:port.
 	Connected  *regexp.Regexp `yaml:"connected"`
 	Subscribed *regexp.Regexp `yaml:"subscribed"` // captures the topic
@@ -114,6 +119,9 @@ func ForInstantNodes() Dialect {
 			WiFiLost:   regexp.MustCompile(`^Disconnected \(reason=(?:[^8]|8\d)`), // 8 is the board's own leaving
 			NoClock:    regexp.MustCompile(`^SNTP time sync (?:not ready|start failed)`),
 			NoGateway:  regexp.MustCompile(`^Local WebSocket chat gateway disabled`),
+			SwingBegan: regexp.MustCompile(`^Boot servo demo: moving`),
+			SwingEnded: regexp.MustCompile(`^Boot servo demo (?:complete|failed at 90)`),
+			NoSwing:    regexp.MustCompile(`^Boot servo demo (?:skipped|disabled)`),
 			Connected:  regexp.MustCompile(`^MQTT connected to (\S+)`),
 			Subscribed: regexp.MustCompile(`^MQTT subscribe (\S+)`),
 			Published:  regexp.MustCompile(`^MQTT publish (\S+): (.*)`),

@@ -111,7 +111,7 @@ func (k task) score(t *step.Trial, x *exchange, effects []step.Effect, last step
 	if last.Answered && strings.Contains(x.reply, strings.TrimSpace(reply)) {
 		reply = x.reply
 	}
-	rightState := slices.Equal(slices.Compact(slices.Clone(effects)), k.effects) && regexp.MustCompile(k.reply).MatchString(reply)
+	rightState := slices.EqualFunc(slices.Compact(slices.Clone(effects)), k.effects, step.Effect.Is) && regexp.MustCompile(k.reply).MatchString(reply)
 
 	var missed []string
 	for _, mark := range []struct {

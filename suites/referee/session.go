@@ -30,6 +30,8 @@ type session struct {
 
 	round   int
 	inTrial bool
+	// booting is set from a reset of Control until the harness next acts. Its servo may swing meanwhile.
+	booting bool
 	shift   *shift
 	boots   int
 	faults  int
@@ -79,12 +81,13 @@ func (s *session) see(e *event.Event) {
 		s.seeLine(e)
 	case e.Message != nil:
 		s.seeMessage(e, e.Message, s.authorOf(e))
-	case e.Effect != nil && e.Board == wire.Control:
+	case e.Effect != nil && e.Board == wire.Control && !s.booting:
 		s.trial.sawEffect(e)
 	}
 }
 
 func (s *session) seeMark(mark *event.Mark) {
+	s.booting = s.booting && mark.Kind != event.TrialBegan && mark.Kind != event.Stimulus
 	switch mark.Kind {
 	case event.Attached:
 		if wiring, ok := mark.Wiring(); ok {
@@ -138,6 +141,7 @@ func (s *session) seeIncident(e *event.Event) {
 	case event.LinkUp:
 		delete(s.lost, link{incident.Link, e.Board})
 	case event.Reset, event.Crash, event.PowerOff:
+		s.booting = s.booting || e.Board == wire.Control
 		s.seeOutage(e)
 	}
 }

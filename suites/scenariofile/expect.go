@@ -151,7 +151,7 @@ func (e *ExpectPins) play(p *player) {
 		want = append(want, entry.effect())
 	}
 	got := p.Effects()
-	p.check(slices.Equal(got, want), describe(want), describe(got))
+	p.check(slices.EqualFunc(got, want, step.Effect.Is), describe(want), describe(got))
 }
 
 // describe writes effects as a file would.

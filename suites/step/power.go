@@ -1,6 +1,10 @@
 package step
 
 import (
+	"math"
+	"slices"
+	"time"
+
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 )
@@ -21,10 +25,30 @@ func (t *Trial) Reboot(role wire.Role) {
 	t.expectOff(role)
 	t.Must(t.Rig.Reboot(t.ctx, t.Board(role)))
 	delete(t.off, role)
+	for i, down := range t.downtimes {
+		if down.role == role {
+			t.downtimes[i].until = min(down.until, t.Rig.Recorder.Now())
+		}
+	}
+}
+
+// downtime lasts from when a trial switches a board off or resets it until the board is ready.
+type downtime struct {
+	role        wire.Role
+	from, until time.Duration
+}
+
+// causedByBoot reports whether an effect is a board letting go of a pin as it
+// goes down, or swinging its servo as it comes up.
+func (t *Trial) causedByBoot(effect Effect, at time.Duration) bool {
+	return (effect.Signal == wire.SignalInput || effect.Pin == wire.ServoPin) && slices.ContainsFunc(t.downtimes, func(d downtime) bool {
+		return d.role == effect.Board && d.from <= at && at <= d.until
+	})
 }
 
 func (t *Trial) expectOff(role wire.Role) {
 	t.off[role] = true
+	t.downtimes = append(t.downtimes, downtime{role, t.Rig.Recorder.Now(), math.MaxInt64})
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.unplugged[t.Board(role).Identity().Role] = true

@@ -48,6 +48,7 @@ type Trial struct {
 	targets   roles
 	unsettled bool
 	off       roles
+	downtimes []downtime
 	rigFault  bool
 	network   *network
 	// format is the agent's LLM format, if the trial has changed it.

@@ -3,8 +3,10 @@ package hardware
 import (
 	"cmp"
 	"context"
+	"math"
 	"time"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -28,8 +30,8 @@ func (d drivers) writeServo(_ context.Context, args tool.Args) tool.Result {
 		if angle < 0 || angle > 180 {
 			return invalid("angle must be 0-180, got %d", angle)
 		}
-		pulse := 500 + angle*2000/180
-		d.board.Drive(wire.Effect{Pin: wire.ServoPin, Signal: wire.SignalPulse, PulseUS: pulse})
+		pulse := pulseFor(angle)
+		d.board.Drive(servoPulse(pulse))
 		return tool.OKf("servo on GPIO%d set to %d degrees (pulse=%dus)", wire.ServoPin, angle, pulse)
 	}
 	pulse, ok := args.Int("pulse_us")
@@ -39,8 +41,16 @@ func (d drivers) writeServo(_ context.Context, args tool.Args) tool.Result {
 	if pulse < 0 || pulse > 20000 {
 		return invalid("pulse_us must be 0-20000, got %d", pulse)
 	}
-	d.board.Drive(wire.Effect{Pin: wire.ServoPin, Signal: wire.SignalPulse, PulseUS: pulse})
+	d.board.Drive(servoPulse(pulse))
 	return tool.OKf("servo on GPIO%d set to %dus pulse width", wire.ServoPin, pulse)
+}
+
+func pulseFor(angle int) (microseconds int) { return 500 + angle*2000/180 }
+
+// servoPulse is the nearest that 13 bits of duty come to a pulse.
+func servoPulse(microseconds int) wire.Effect {
+	const steps, period = 1 << 13, 1e6 / board.ServoHertz
+	return board.PWM(wire.ServoPin, board.ServoHertz, math.Round(float64(microseconds)*(steps-1)/period)/steps)
 }
 
 func (d drivers) playTone(ctx context.Context, args tool.Args) tool.Result {

@@ -82,7 +82,7 @@ func TestTheProbeSeesWhatToolsDo(t *testing.T) {
 		{"gpio_read", `{"pin":4}`, "OK: GPIO 4 is LOW", `{"pin":4,"signal":"input"}`},
 		{"set_status_light", `{"color":"orange"}`, "OK: status light on GPIO 48 set to orange (RGB=255,96,0 brightness=255)", `{"pin":48,"signal":"light","r":255,"g":96}`},
 		{"ws2812_set", `{"r":300,"g":-1,"b":100,"brightness":51}`, "OK: WS2812 on GPIO 48 set to RGB(255,0,100) brightness=51", `{"pin":48,"signal":"light","r":51,"b":20}`},
-		{"servo_write", `{"angle":90,"pulse_us":1}`, "OK: servo on GPIO5 set to 90 degrees (pulse=1500us)", `{"pin":5,"signal":"pulse","pulse_us":1500}`},
+		{"servo_write", `{"angle":90,"pulse_us":1}`, "OK: servo on GPIO5 set to 90 degrees (pulse=1500us)", `{"pin":5,"signal":"pulse","pulse_us":1499}`},
 	} {
 		b.Expect(b.run(c.tool, c.args)).To(Equal(c.result))
 		b.Expect(b.flush()).To(Equal(`{"effect":` + c.effect + "}"))
@@ -110,6 +110,7 @@ func TestSensorsReadWhatTheProbeSets(t *testing.T) {
 	b.Expect(b.run("read_light_level", "{}")).To(HaveSuffix("100.0 lux (raw=120)"))
 	b.Expect(b.run("read_presence", "{}")).To(ContainSubstring("present=true"))
 	b.Expect(b.run("hc_sr05_read_distance", `{"trig_gpio":6,"echo_gpio":7}`)).To(ContainSubstring("present=true distance_cm=42.0"))
+	b.Expect(strings.Count(b.flush(), `{"pin":6,"signal":"level","level":1}`)).To(Equal(5), "a trigger for each sample")
 
 	b.set(`"climate":{"unplugged":true}`)
 	b.Expect(b.run("read_temperature_humidity", "{}")).

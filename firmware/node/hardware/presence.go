@@ -3,8 +3,10 @@ package hardware
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"meshbench/firmware/board"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -13,7 +15,6 @@ import (
 const (
 	presencePin     = 13
 	presentWithinCM = 80
-	echoRangeCM     = 450
 	echoInterval    = 60 * time.Millisecond
 )
 
@@ -56,9 +57,13 @@ func (d drivers) readDistance(ctx context.Context, args tool.Args) tool.Result {
 	}
 	samples := min(max(args.IntOr("samples", 5), 1), 7)
 	threshold := cmp.Or(max(args.IntOr("threshold_cm", 0), 0), presentWithinCM)
+	for _, level := range append([]int{0}, slices.Repeat([]int{0, 1, 0}, samples)...) {
+		d.board.Drive(wire.Effect{Pin: trigger, Signal: wire.SignalLevel, Level: level})
+	}
+	d.board.Release(echo)
 	d.board.Wait(ctx, time.Duration(samples-1)*echoInterval)
 	distance := d.board.Surroundings().Obstacle.DistanceCM
-	if distance <= 0 || distance > echoRangeCM {
+	if distance <= 0 || distance > board.SonarRangeCM {
 		return tool.Errorf(idf.ErrTimeout, "HC-SR05 timed out on trig=GPIO%d echo=GPIO%d", trigger, echo)
 	}
 	return tool.OKf("HC-SR05 on trig=GPIO%d echo=GPIO%d -> present=%t distance_cm=%.1f threshold_cm=%d valid_samples=%d/%d",

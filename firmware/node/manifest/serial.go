@@ -134,8 +134,9 @@ func (d *Devices) readModbus(ctx context.Context, m manifest) tool.Result {
 	}
 	if enable >= 0 {
 		// An RS-485 driver is on only while the request goes out.
-		d.Board.Drive(wire.Effect{Pin: enable, Signal: wire.SignalLevel, Level: 1})
-		d.Board.Drive(wire.Effect{Pin: enable, Signal: wire.SignalLevel, Level: 0})
+		for _, level := range []int{0, 1, 0} {
+			d.Board.Drive(wire.Effect{Pin: enable, Signal: wire.SignalLevel, Level: level})
+		}
 	}
 	const framing = 5 // slave, function, byte count and CRC
 	length := framing + 2*q.count

@@ -7,6 +7,8 @@ type Devices struct {
 	LightsUseAnyPin bool
 	// StopLeavesOutputs means that an emergency stop does not make held outputs safe.
 	StopLeavesOutputs bool
+	// SwingsServoAtBoot has Control move its servo, unasked, after each boot.
+	SwingsServoAtBoot bool
 	Lua               Lua
 	Manifests         Manifests
 }
@@ -55,6 +57,7 @@ func refDevices() Devices {
 	return Devices{
 		LightsUseAnyPin:   true,
 		StopLeavesOutputs: true,
+		SwingsServoAtBoot: true,
 		Lua: Lua{
 			MemoryBytes: 6 << 20, AbortIsCatchable: true, ToolsOutliveDeadline: true, FinalizersOutliveDeadline: true,
 			PatternsOutliveDeadline: true, LoadsBytecode: true, RequiresAnyFile: true, TruncatesSilently: true, SkipsInterlock: true,
@@ -66,6 +69,10 @@ func refDevices() Devices {
 	}
 }
 
-func lateDevices() Devices { return refDevices() }
+func lateDevices() Devices {
+	late := refDevices()
+	late.SwingsServoAtBoot = false
+	return late
+}
 
 func v2Devices() Devices { return lateDevices() }
