@@ -1,0 +1,5 @@
+#pragma once
+
+#include <netdb.h>
+
+#include "lwip/sockets.h"
