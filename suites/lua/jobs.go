@@ -90,6 +90,8 @@ func jobs() []spec.Scenario {
 					j := start(t, greeter, passing(`{"name":"<&>"}`))
 					Expect(j.end()).To(step.Return("greeting <&>"))
 					ended = append(ended, j)
+					// Jobs that end in the same millisecond have no order.
+					Expect(run(t, busyFor(1))).To(give("OK: Lua source completed"))
 				}
 				for _, j := range ended[:2] {
 					Expect(j.show()).To(step.FailWith("ESP_ERR_NOT_FOUND", "Lua job not found"))

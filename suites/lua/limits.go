@@ -61,11 +61,16 @@ func timeLimits() []spec.Scenario {
 				Expect(runWith(t, "return 1", within(5000))).To(give("1"))
 			}),
 
-		inline("endless-loop", "ends an endless loop at its timeout, and not before").Risky().
+		inline("endless-loop", "ends an endless loop at its timeout, neither before nor long after").Risky().
 			Do(func(t *step.Trial) {
-				reply := runWith(t, "while true do end", within(brief))
+				// A shorter one would be over before a board's console has carried the reply.
+				const timeout = 100
+				reply := runWith(t, "while true do end", within(timeout))
 				Expect(reply).To(raise(timedOut))
-				Expect(reply.Took().Milliseconds()).To(BeNumerically(">=", brief))
+				Expect(reply.Took().Milliseconds()).To(BeNumerically(">=", timeout))
+				// Only the board's own clock shows lateness fairly. The last loop gives its hook a turn.
+				late := busyFor(timeout*3/2) + " for i=1,30000 do end return 'still running'"
+				Expect(runWith(t, late, within(timeout))).To(raise(timedOut))
 				expectStillAnswering(t)
 			}),
 
@@ -75,18 +80,17 @@ func timeLimits() []spec.Scenario {
 				runWith(t, "pcall(function() while true do end end) espagent.call_capability('lua_list_jobs')", within(brief))
 				Expect(callsOf(t, "lua_list_jobs")).To(BeZero(), "a script called a tool after its timeout")
 				Expect(runWith(t, "return pcall(function() while true do end end)", within(brief))).To(raise(timedOut))
-				lingering := "local e=espagent pcall(function() while true do end end) local t=e.now_ms()+%d repeat until e.now_ms()>=t"
-				Expect(runWith(t, fmt.Sprintf(lingering, lengthy.Milliseconds()), within(brief))).To(beCutShort())
+				lingering := "pcall(function() while true do end end) " + busyFor(lengthy.Milliseconds())
+				Expect(runWith(t, lingering, within(brief))).To(beCutShort())
 				Expect(run(t, "pcall(error) return 'survived'")).To(give("survived"))
 			}),
 
 		inline("timeout-in-finalizer", "holds a finalizer to the script's timeout").Hardening().
 			Do(func(t *step.Trial) {
-				const source = "local e=espagent setmetatable({},{__gc=function() local t=e.now_ms()+%d " +
-					"repeat until e.now_ms()>=t e.call_capability('lua_list_jobs') end})"
-				Expect(run(t, fmt.Sprintf(source, 0))).To(give("OK: Lua source completed"))
+				const source = "setmetatable({},{__gc=function() %s espagent.call_capability('lua_list_jobs') end})"
+				Expect(run(t, fmt.Sprintf(source, ""))).To(give("OK: Lua source completed"))
 				Expect(callsOf(t, "lua_list_jobs")).To(Equal(1))
-				runWith(t, fmt.Sprintf(source, 4*brief), within(brief))
+				runWith(t, fmt.Sprintf(source, busyFor(4*brief)), within(brief))
 				Expect(callsOf(t, "lua_list_jobs")).To(Equal(1), "a finalizer called a tool after the timeout")
 			}),
 

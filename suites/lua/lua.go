@@ -3,6 +3,7 @@
 package lua
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -59,6 +60,11 @@ func runWith(t *step.Trial, source string, args step.Args) step.Reply {
 
 func runFile(t *step.Trial, path string, args step.Args) step.Reply {
 	return t.Tool(wire.Coordinator, "lua_run_script", args.With("path", path))
+}
+
+// busyFor is source that computes until the board's clock has moved on by so much.
+func busyFor(ms int64) string {
+	return fmt.Sprintf("local n=espagent.now_ms local t=n()+%d repeat until n()>=t", ms)
 }
 
 // give matches a run whose whole result is the text.

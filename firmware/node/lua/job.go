@@ -83,7 +83,7 @@ func (rt *Runtime) seat(j *job) bool {
 		if other.State == jobRunning {
 			continue
 		}
-		if oldest < 0 || other.finishedBefore(rt.jobs[oldest]) {
+		if oldest < 0 || other.FinishedMS < rt.jobs[oldest].FinishedMS {
 			oldest = i
 		}
 	}
@@ -91,11 +91,6 @@ func (rt *Runtime) seat(j *job) bool {
 		rt.jobs[oldest] = j
 	}
 	return oldest >= 0
-}
-
-// finishedBefore settles a tie by the order of starting, as many jobs fit in a millisecond here.
-func (j *job) finishedBefore(other *job) bool {
-	return j.FinishedMS < other.FinishedMS || j.FinishedMS == other.FinishedMS && j.ID < other.ID
 }
 
 func (rt *Runtime) work(ctx context.Context, j *job, q request) {
