@@ -14,6 +14,10 @@ import (
 	"meshbench/suites/step"
 )
 
+// ofAgent picks a list's events that are the agent's. The message bus adds its own
+// from other tasks, so those fall anywhere among them.
+const ofAgent = `#(event!%"message.*")#|`
+
 // toolTurn runs a turn with one tool call, and returns its chat's id.
 func toolTurn(t *step.Trial) string {
 	return t.Ask("What is the date?", llm.Use("get_current_time", ""), llm.Say("Today.")).Chat.ID
@@ -26,9 +30,12 @@ func traces() []spec.Scenario {
 			Do(func(t *step.Trial) {
 				id := toolTurn(t)
 				Expect(t.Console(wire.Coordinator, "trace_show", id)).To(step.Have(step.Fields{
-					"#.event": `["tool_use","tool_result","final_reply"]`, "0.raw.tool": "get_current_time", "2.raw_text": "Today.",
+					ofAgent + "#.event":    `["tool_use","tool_result","final_reply"]`,
+					ofAgent + "0.raw.tool": "get_current_time",
+					ofAgent + "2.raw_text": "Today.",
 				}))
-				Expect(t.Console(wire.Coordinator, "trace_show", id, "1")).To(step.Have(step.Fields{"#.event": `["final_reply"]`}))
+				Expect(t.Console(wire.Coordinator, "trace_show", id, "1")).To(Or(
+					step.Have(step.Fields{"#.event": `["final_reply"]`}), step.Have(step.Fields{"#.event": `["message.outbound"]`})))
 			}),
 
 		traced("trace-of-error", "traces a turn that failed, and keeps the trace when the chat is cleared").
@@ -37,7 +44,7 @@ func traces() []spec.Scenario {
 				Expect(t.Console(wire.Coordinator, "trace_show", chat.ID)).To(step.FailWith(notFound, "[]"))
 				chat.Ask("Hello?", llm.Fail(http.StatusServiceUnavailable))
 				console(t, "session_clear", chat.ID)
-				Expect(t.Console(wire.Coordinator, "trace_show", chat.ID)).To(step.Have(step.Fields{"#.event": `["final_error"]`}))
+				Expect(t.Console(wire.Coordinator, "trace_show", chat.ID)).To(step.Have(step.Fields{ofAgent + "#.event": `["final_error"]`}))
 			}),
 
 		traced("trace-index", "indexes the trace files, for as many as its reply holds").Needing(rig.NeedClock).
@@ -53,10 +60,11 @@ func traces() []spec.Scenario {
 
 		traced("task-tree", "groups a turn's own events under one task").Needing(rig.NeedClock).
 			Do(func(t *step.Trial) {
+				const events = "tasks.0.events." + ofAgent
 				id := toolTurn(t)
 				Expect(t.Console(wire.Coordinator, "task_tree", id)).To(step.Have(step.Fields{
-					"chat_id": id, "tasks.#.task_key": `["local"]`, "tasks.0.events.#": "3",
-					"tasks.0.events.0.summary": "tool_use get_current_time", "tasks.0.events.1.event": "tool_result",
+					"chat_id": id, "tasks.#.task_key": `["local"]`,
+					events + "#.event": `["tool_use","tool_result","final_reply"]`, events + "0.summary": "tool_use get_current_time",
 				}))
 				Expect(t.Console(wire.Coordinator, "task_tree", t.NewID())).To(step.Have(step.Fields{"tasks.#": "0"}))
 			}),

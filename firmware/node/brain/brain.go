@@ -122,9 +122,16 @@ func (b *Brain) Start() {
 	}
 }
 
+// traceBus adds the event that the firmware's message bus traces for each message.
+func (b *Brain) traceBus(event string, message bus.Message) {
+	const summarySize = 255
+	b.sessions.Trace(message.Chat.ID, event, idf.Cut(message.Text, summarySize), "")
+}
+
 func (b *Brain) deliver(ctx context.Context, reply bus.Message) {
 	const shownSize = 128
 	log := b.config.System.Log("ESPAgent")
+	b.traceBus("message.outbound", reply)
 	log.Infof("Dispatching response to %s", reply.Chat)
 	switch reply.Chat.Channel {
 	case bus.WebSocket:

@@ -35,6 +35,7 @@ type turn struct {
 
 func (b *Brain) takeTurn(ctx context.Context, prompt bus.Message) {
 	chat := prompt.Chat
+	b.traceBus("message.inbound", prompt)
 	b.log.Infof("Processing message from %s", chat)
 	b.log.Infof("=== CONV ==================================================")
 	b.log.Infof("=== CONV === [%s/%s] >> USER: %s", chat.Channel, chat.ID, prompt.Text)
