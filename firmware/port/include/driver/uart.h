@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "esp_check.h"
 #include "esp_err.h"
 #include "freertos/FreeRTOS.h"
 #include "soc/soc_caps.h"
