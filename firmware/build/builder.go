@@ -65,7 +65,7 @@ func (b Builder) plan() (plan, error) {
 		p.settings.MeshKey = cmp.Or(p.settings.MeshKey, earlier.MeshKey, rand.Text())
 	}
 	for _, role := range wire.MeshRoles() {
-		if p.headers[role], err = override(string(header), p.settings.macros(role)); err != nil {
+		if p.headers[role], err = override(string(header), append(identity(role), p.settings.macros()...)); err != nil {
 			return p, err
 		}
 	}

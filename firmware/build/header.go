@@ -21,17 +21,23 @@ type macro struct {
 	optional bool
 }
 
-func (s Settings) macros(role wire.Role) []macro {
+// identity is all that differs between the roles' builds.
+func identity(role wire.Role) []macro {
+	return []macro{
+		{name: "ESPAGENT_SECRET_NODE_ID", value: literal(role.NodeID())},
+		{name: "ESPAGENT_SECRET_NODE_ROLE", value: literal(string(role))},
+		{name: "ESPAGENT_SECRET_NODE_CAPABILITIES", value: literal(role.Capabilities())},
+		{name: "ESPAGENT_SECRET_NODE_RESPONSIBILITIES", value: literal("the " + role.Short() + " of a test bench"), optional: true},
+	}
+}
+
+func (s Settings) macros() []macro {
 	host, port, _ := net.SplitHostPort(s.Broker) // Settings.check has seen to it.
 	var feishuID, feishuSecret string
 	if s.FeishuURL != "" {
 		feishuID, feishuSecret = FeishuAppID, FeishuAppSecret
 	}
 	return []macro{
-		{name: "ESPAGENT_SECRET_NODE_ID", value: literal(role.NodeID())},
-		{name: "ESPAGENT_SECRET_NODE_ROLE", value: literal(string(role))},
-		{name: "ESPAGENT_SECRET_NODE_CAPABILITIES", value: literal(role.Capabilities())},
-		{name: "ESPAGENT_SECRET_NODE_RESPONSIBILITIES", value: literal("the " + role.Short() + " of a test bench"), optional: true},
 		{name: "ESPAGENT_SECRET_SENSOR_MQTT_BROKER", value: literal(host)},
 		{name: "ESPAGENT_SECRET_SENSOR_MQTT_PORT", value: strings.TrimLeft(port, "0")},
 		{name: "ESPAGENT_SECRET_MESH_TOPIC_PREFIX", value: literal(string(s.Prefix))},
@@ -69,7 +75,7 @@ func (s Settings) macros(role wire.Role) []macro {
 func override(header string, macros []macro) (string, error) {
 	var text strings.Builder
 	var unknown []string
-	text.WriteString(header + "\n\n/* Lab build */\n")
+	text.WriteString(header + "\n\n/* For the bench */\n")
 	for _, m := range macros {
 		switch {
 		case defines(header, m.name):
@@ -79,7 +85,7 @@ func override(header string, macros []macro) (string, error) {
 		}
 	}
 	if len(unknown) > 0 {
-		return "", fmt.Errorf("%s does not define %s, which a lab build has to set", configHeader, strings.Join(unknown, ", "))
+		return "", fmt.Errorf("%s does not define %s, which a build for the bench has to set", configHeader, strings.Join(unknown, ", "))
 	}
 	return text.String(), nil
 }

@@ -2,6 +2,12 @@
 #pragma once
 #include "espagent_secrets.h"
 
+#ifndef ESPAGENT_SECRET_WIFI_SSID
+#define ESPAGENT_SECRET_WIFI_SSID ""
+#endif
+#ifndef ESPAGENT_SECRET_WIFI_PASS
+#define ESPAGENT_SECRET_WIFI_PASS ""
+#endif
 #define ESPAGENT_SECRET_NODE_ID ""
 #define ESPAGENT_SECRET_NODE_ROLE ""
 #define ESPAGENT_SECRET_NODE_CAPABILITIES ""

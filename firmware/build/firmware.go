@@ -1,0 +1,86 @@
+package build
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const idDigits = 12
+
+// firmware is a project that is ready to compile.
+type firmware struct {
+	name, id string
+	units    []unit
+	lua      lua
+	notes    []string
+}
+
+var projectName = regexp.MustCompile(`(?mi)^\s*project\s*\(\s*"?([\w.+-]+)`)
+
+func (w *workspace) readFirmware(ctx context.Context) (*firmware, error) {
+	components, err := w.components(ctx)
+	if err != nil {
+		return nil, err
+	}
+	f := &firmware{name: "firmware"}
+	if match := projectName.FindSubmatch(w.project[cmakeLists]); match != nil {
+		f.name = string(match[1])
+	}
+	if f.lua, err = w.findLua(ctx); err != nil {
+		return nil, err
+	}
+	if f.units, err = w.preprocessAll(ctx, components, f.lua); err != nil {
+		return nil, err
+	}
+	read := map[string]bool{}
+	for _, u := range f.units {
+		read[u.name] = true
+		for _, name := range u.includes {
+			read[name] = true
+		}
+	}
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(read)), isLuaHeader) {
+		f.lua = lua{}
+	}
+	f.notes = f.lua.notes(w.project)
+
+	content := []string{
+		w.source.files.where(func(name string) bool { return read[name] || strings.HasPrefix(name, spiffsDir+"/") }).digest(),
+		string(w.support["include/project_sdkconfig.h"]),
+	}
+	for _, c := range components {
+		content = slices.Concat(content, c.sources, c.public, c.private)
+	}
+	f.id = digest(content...)[:idDigits]
+	return f, nil
+}
+
+func (w *workspace) preprocessAll(ctx context.Context, components []component, lua lua) ([]unit, error) {
+	var public, names []string
+	for _, c := range components {
+		public = append(public, c.public...)
+	}
+	flags := map[string][]string{}
+	for _, c := range components {
+		for _, name := range c.sources {
+			if flags[name] == nil {
+				names = append(names, name)
+			}
+			flags[name] = slices.Concat(c.private, public, w.compiler.firmwareFlags(), lua.flags)
+		}
+	}
+	isSource := func(name string) bool { return flags[name] != nil }
+	headers := digest(w.project.where(func(name string) bool { return !isSource(name) }).digest(), w.portHeaders(), lua.id)
+	return each(names, func(name string) (unit, error) {
+		u, err := w.preprocess(ctx, name, flags[name], digest(headers, string(w.project[name])))
+		if slices.ContainsFunc(u.includes, func(other string) bool { return other != name && isSource(other) }) {
+			return w.preprocess(ctx, name, flags[name], digest(headers, w.project.digest()))
+		}
+		return u, err
+	})
+}
+
+func (w *workspace) portHeaders() string { return w.support.under("include").digest() }

@@ -1,0 +1,183 @@
+package build
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"meshbench/firmware/subprocess"
+)
+
+const (
+	cmakeLists    = "CMakeLists.txt"
+	mainDir       = "main"
+	componentsDir = "components"
+	// extrasDir holds a team's own C for what the port lacks.
+	extrasDir = "meshbench"
+	// managedLuaDir is where ESP-IDF's component manager puts Lua.
+	managedLuaDir = "managed_components/georgik__lua"
+	secretsStem   = "espagent_secrets"
+)
+
+// inputs are the files and folders of a project that a build reads, besides its Lua.
+func inputs() []string {
+	return append(sdkconfigFiles(), cmakeLists, mainDir, componentsDir, extrasDir, spiffsDir, "cmake")
+}
+
+// source is a project as it was at one moment, or at one revision.
+type source struct {
+	// dir is as the user typed it.
+	dir             string
+	files           tree
+	commit, subject string
+	dirty           bool
+	notes           []string
+}
+
+// IsSource reports whether a name is a folder, or DIR@REV with DIR a folder.
+func IsSource(name string) bool {
+	_, _, ok := splitSource(name)
+	return ok
+}
+
+// splitSource finds the longest folder that name starts with, as both parts may hold an @.
+func splitSource(name string) (dir, revision string, ok bool) {
+	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '@') {
+		if info, err := os.Stat(name[:end]); err == nil && info.IsDir() {
+			return name[:end], name[end:], true
+		}
+	}
+	return "", "", false
+}
+
+func readSource(ctx context.Context, name, scratch string) (*source, error) {
+	dir, revision, ok := splitSource(name)
+	if !ok {
+		return nil, fmt.Errorf("%s is not a folder, nor DIR@REV", name)
+	}
+	s := &source{dir: dir, files: tree{}}
+	var err error
+	if revision, ok = strings.CutPrefix(revision, "@"); ok {
+		err = s.readRevision(ctx, revision, scratch)
+	} else {
+		err = s.readWorkTree(ctx)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case !s.files.has(cmakeLists), !s.files.has(mainDir + "/" + cmakeLists):
+		return nil, fmt.Errorf("%s is not an ESP-IDF project, which has %s and %s/%[2]s", name, cmakeLists, mainDir)
+	case !s.files.has(configHeader):
+		return nil, fmt.Errorf("%s is not an ESPAgent project, which has %s", name, configHeader)
+	case len(s.files.under(managedLuaDir)) == 0:
+		// Git seldom has it, and a revision should be built with the same Lua as the work tree.
+		return s, s.files.add(dir, managedLuaDir)
+	}
+	return s, nil
+}
+
+func (s *source) read(dir string, names []string) error {
+	for _, name := range names {
+		if err := s.files.add(dir, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *source) readWorkTree(ctx context.Context) error {
+	if err := s.read(s.dir, inputs()); err != nil {
+		return err
+	}
+	// A folder that git knows nothing of has no commit, even inside a repository.
+	if _, err := s.git(ctx, nil, "ls-files", "--error-unmatch", cmakeLists); err != nil || s.describe(ctx, "HEAD") != nil {
+		return nil //nolint:nilerr // git is optional
+	}
+	changes, err := s.git(ctx, nil, slices.Concat([]string{"status", "--porcelain", "--untracked-files=all", "--"}, inputs(), []string{exceptSecrets})...)
+	s.dirty = changes != ""
+	if s.files.has(generatedSDKConfig) {
+		if _, err := s.git(ctx, nil, "check-ignore", generatedSDKConfig); err == nil {
+			delete(s.files, generatedSDKConfig)
+			s.notes = append(s.notes, "Git ignores sdkconfig, so the CONFIG_ values are those of sdkconfig.defaults, as in a fresh checkout.")
+		}
+	}
+	return err
+}
+
+const exceptSecrets = ":(exclude)*" + secretsStem + "*"
+
+// readRevision checks the files out through an index of its own, which leaves the repository as it is.
+func (s *source) readRevision(ctx context.Context, revision, scratch string) error {
+	if _, err := s.git(ctx, nil, "rev-parse", "--git-dir"); err != nil {
+		return fmt.Errorf("%s@%s needs a git repository: %w", s.dir, revision, err)
+	}
+	if s.describe(ctx, revision) != nil {
+		return fmt.Errorf("%s has no revision %q", s.dir, revision)
+	}
+	prefix, err := s.git(ctx, nil, "rev-parse", "--show-prefix")
+	if err != nil {
+		return err
+	}
+	index, checkout := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}, filepath.Join(scratch, "checkout")
+	if _, err := s.git(ctx, index, "read-tree", "--no-sparse-checkout", s.commit); err != nil {
+		return err
+	}
+	wanted := append(inputs(), managedLuaDir)
+	names, err := s.git(ctx, index, slices.Concat([]string{"ls-files", "-z", "--"}, wanted, []string{exceptSecrets})...)
+	if err != nil {
+		return err
+	}
+	files := strings.FieldsFunc(names, func(r rune) bool { return r == 0 })
+	if _, err := s.git(ctx, index, append([]string{"checkout-index", "--prefix=" + checkout + "/", "--"}, files...)...); err != nil {
+		return err
+	}
+	return s.read(filepath.Join(checkout, prefix), wanted)
+}
+
+func (s *source) describe(ctx context.Context, revision string) error {
+	commit, err := s.git(ctx, nil, "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
+	if err != nil {
+		return err
+	}
+	s.commit = commit
+	s.subject, err = s.git(ctx, nil, "log", "-1", "--no-show-signature", "--format=%s", commit, "--")
+	return err
+}
+
+func (s *source) git(ctx context.Context, env []string, arguments ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks", "-c", "core.splitIndex=false", "-C", s.dir}, arguments...)...)
+	// In a git hook, these name the repository that the hook belongs to.
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, name)
+	}), env...)
+	return output(ctx, cmd)
+}
+
+// output runs a tool. The error is what the tool printed, if it printed anything.
+func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := subprocess.Run(ctx, cmd); err != nil {
+		return "", errors.New(cmp.Or(strings.TrimSpace(stderr.String()), cmd.Args[0]+": "+err.Error()))
+	}
+	return strings.TrimSuffix(stdout.String(), "\n"), nil
+}
+
+func (s *source) label(project string) string {
+	switch {
+	case s.commit == "":
+		return project
+	case s.dirty:
+		return fmt.Sprintf("%s@%.7s-dirty", project, s.commit)
+	default:
+		return fmt.Sprintf("%s@%.7s", project, s.commit)
+	}
+}
