@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"meshbench/firmware/chip"
 	"meshbench/firmware/wire"
 	"meshbench/rig/console"
 	"meshbench/rig/probe"
@@ -29,6 +30,8 @@ type Attachment struct {
 	Power Power
 	// ProbeAddress and Gateway are "host:port", or empty.
 	ProbeAddress, Gateway string
+	// Usage, if set, reads what the firmware has used. Only a source build can tell.
+	Usage func() chip.Usage
 }
 
 // Identity is what a board says of itself.

@@ -21,11 +21,12 @@ import (
 func Config(t testing.TB, request lab.Request, suites ...spec.Suite) runner.Config {
 	t.Helper()
 	request.BuiltInNode, request.Progress = []string{Binary(t), lab.NodeArgument}, io.Discard
-	chosen, err := lab.Choose(request)
+	chosen, err := lab.Choose(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)
 	}
-	size := plan.Size{Rounds: 1, Samples: 1, Paced: chosen.Describe().Paced}
+	described := chosen.Describe()
+	size := plan.Size{Rounds: 1, Samples: 1, Paced: described.Paced, Simulated: described.Simulator != nil}
 	planned, err := plan.New(suites, plan.Filter{Suites: []string{plan.AllSuites}}, size, 1)
 	if err != nil {
 		t.Fatal(err)

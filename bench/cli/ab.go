@@ -25,7 +25,7 @@ type abCommand struct {
 }
 
 func (c *abCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
-	configs, err := c.configs(streams, catalogue)
+	configs, err := c.configs(ctx, streams, catalogue)
 	if err != nil {
 		return badInput(err)
 	}
@@ -60,7 +60,7 @@ func (c *abCommand) Run(ctx context.Context, streams Streams, catalogue Catalogu
 }
 
 // configs checks both builds. They share a seed, so a pair of rounds does the same work.
-func (c *abCommand) configs(streams Streams, catalogue Catalogue) (configs [2]runner.Config, err error) {
+func (c *abCommand) configs(ctx context.Context, streams Streams, catalogue Catalogue) (configs [2]runner.Config, err error) {
 	if c.Firmware != "" || c.A == "" || c.B == "" {
 		return configs, errors.New("ab takes its two builds as arguments, without --firmware")
 	}
@@ -70,7 +70,7 @@ func (c *abCommand) configs(streams Streams, catalogue Catalogue) (configs [2]ru
 	}
 	for i, side := range []struct{ folder, build string }{{"a", c.A}, {"b", c.B}} {
 		flags.Firmware = side.build
-		if configs[i], err = flags.config(streams, catalogue); err != nil {
+		if configs[i], err = flags.config(ctx, streams, catalogue); err != nil {
 			return configs, err
 		}
 		configs[i].Store, configs[i].Side = c.Store, side.folder

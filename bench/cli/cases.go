@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -136,7 +137,7 @@ func (f *caseFlags) takeCases(streams Streams) (*cases.Run, error) {
 }
 
 // labForCases is the rig, with the ports and skills that the case flags name.
-func (f runFlags) labForCases(streams Streams) (lab.Lab, rigfile.File, error) {
+func (f runFlags) labForCases(ctx context.Context, streams Streams) (lab.Lab, rigfile.File, error) {
 	request, err := f.request(streams)
 	if err == nil {
 		request.Skills, err = f.selection().SkillFiles()
@@ -150,7 +151,7 @@ func (f runFlags) labForCases(streams Streams) (lab.Lab, rigfile.File, error) {
 	default:
 		request.Kind, request.File = lab.HIL, rigfile.OfPorts(f.Ports)
 	}
-	chosen, err := lab.Choose(request)
+	chosen, err := lab.Choose(ctx, request)
 	return chosen, request.File, err
 }
 

@@ -33,6 +33,7 @@ type commands struct {
 
 	Version    versionCommand    `cmd:"" help:"Print the version and commit."`
 	Completion completionCommand `cmd:"" help:"Print the lines that turn on completion in a shell."`
+	Worker     workerCommand     `cmd:"" hidden:""`
 	Sweep      sweepCommand      `cmd:"" hidden:""`
 }
 

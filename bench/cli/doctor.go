@@ -15,7 +15,7 @@ type doctorCommand struct {
 }
 
 func (c doctorCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
-	chosen, file, err := rigFlags{Rig: string(lab.HIL), Config: c.Config, lockFlag: c.lockFlag}.lab(streams)
+	chosen, file, err := rigFlags{Rig: string(lab.HIL), Config: c.Config, lockFlag: c.lockFlag}.lab(ctx, streams)
 	if err != nil {
 		return badInput(err)
 	}

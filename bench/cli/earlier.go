@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"meshbench/bench/journal"
+	"meshbench/firmware/build"
 	"meshbench/reports/report"
 )
 
@@ -49,6 +50,12 @@ func (f runFlags) anchored() runFlags {
 
 // anchor leaves alone a name that is no file, such as a release or an image.
 func anchor(name string) string {
+	if _, err := os.Stat(name); err != nil && build.IsSource(name) {
+		// Cleaning DIR@REV as a path would spoil "." and a revision with slashes.
+		if here, err := os.Getwd(); err == nil && !filepath.IsAbs(name) {
+			return here + string(filepath.Separator) + name
+		}
+	}
 	if _, err := os.Stat(name); err != nil || isRelease(name) {
 		return name
 	}

@@ -49,7 +49,7 @@ func (c *runCommand) recallResumed() error {
 func (f runFlags) atOddsWith(stored runFlags) string {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[runFlags]()) {
 		now, then := reflect.ValueOf(f).FieldByIndex(field.Index), reflect.ValueOf(stored).FieldByIndex(field.Index)
-		if !field.Anonymous && !now.IsZero() && !reflect.DeepEqual(now.Interface(), then.Interface()) {
+		if !field.Anonymous && field.IsExported() && !now.IsZero() && !reflect.DeepEqual(now.Interface(), then.Interface()) {
 			return flagName(field)
 		}
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 
 	"meshbench/bench/lab"
 	"meshbench/bench/rigfile"
+	"meshbench/firmware/build"
 	"meshbench/firmware/wire"
 )
 
@@ -17,11 +19,14 @@ import (
 type rigFlags struct {
 	Rig      string   `help:"local (emulated nodes, the default), docker (the same in containers) or hil (boards)." placeholder:"KIND" predictor:"rig"`
 	Config   string   `help:"Rig file: boards for --rig hil, and hooks and notifications for any rig." placeholder:"RIG.yaml" type:"path"`
-	Firmware string   `help:"ideal (the default), ref, late or v2; a node executable; a container image; or for hil a folder of ESP-IDF builds to flash." placeholder:"BUILD" predictor:"release"`
-	Timing   string   `help:"Timing of emulated nodes: instant (the default) or esp32s3." placeholder:"MODEL" predictor:"timing"`
+	Firmware string   `help:"The firmware's source, as DIR or DIR@REV; a built-in release: ideal (the default), ref, late or v2; a node executable; a container image; or for hil a folder of ESP-IDF builds to flash." placeholder:"BUILD" predictor:"release"`
+	Timing   string   `help:"esp32s3 keeps a board's pace on the wall clock. By default source runs in simulated time, and emulated nodes are instant." placeholder:"MODEL" predictor:"timing"`
 	Roles    []string `help:"Emulated nodes to start: any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE" predictor:"role"`
 	Files    string   `help:"Scripts, manifests and skills for emulated nodes, laid out as under /spiffs." placeholder:"DIR" type:"path"`
 	lockFlag
+
+	// compiled is set in a worker, which must run the very build that its run began with.
+	compiled *build.Compiled
 }
 
 type lockFlag struct {
@@ -29,18 +34,18 @@ type lockFlag struct {
 }
 
 // lab checks the flags and the rig file, and starts nothing.
-func (f rigFlags) lab(streams Streams) (lab.Lab, rigfile.File, error) {
+func (f rigFlags) lab(ctx context.Context, streams Streams) (lab.Lab, rigfile.File, error) {
 	request, err := f.request(streams)
 	if err != nil {
 		return nil, rigfile.File{}, err
 	}
-	chosen, err := lab.Choose(request)
+	chosen, err := lab.Choose(ctx, request)
 	return chosen, request.File, err
 }
 
 func (f rigFlags) request(streams Streams) (request lab.Request, err error) {
 	request = lab.Request{Kind: lab.Kind(f.Rig), Firmware: f.Firmware, Timing: wire.Timing(f.Timing), Files: f.Files, Progress: streams.Err}
-	request.WaitForLock = max(0, f.WaitForLock)
+	request.WaitForLock, request.Compiled = max(0, f.WaitForLock), f.compiled
 	if request.Roles, err = parseRoles(f.Roles); err != nil {
 		return request, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 
 	"meshbench/bench/known"
@@ -63,7 +64,7 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 	if err := errors.Join(c.recallResumed(), c.narrowToFailed()); err != nil {
 		return badInput(err)
 	}
-	config, err := c.config(streams, catalogue)
+	config, err := c.config(ctx, streams, catalogue)
 	if err != nil {
 		return badInput(err)
 	}
@@ -111,7 +112,7 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 }
 
 // config checks all that the flags name, and starts nothing.
-func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Config, err error) {
+func (f runFlags) config(ctx context.Context, streams Streams, catalogue Catalogue) (config runner.Config, err error) {
 	config = runner.Config{FailFast: f.FailFast, Harness: version(), Progress: streams.Err}
 	if f.Seed == nil {
 		f.Seed = new(int64(rand.Int32()))
@@ -130,14 +131,14 @@ func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Co
 	if err != nil {
 		return config, err
 	}
-	if config.Lab, config.File, err = f.labForCases(streams); err != nil {
+	if config.Lab, config.File, err = f.labForCases(ctx, streams); err != nil {
 		return config, err
 	}
 	if config.Lab, err = f.withModel(&chosen, config.Lab); err != nil {
 		return config, err
 	}
 	described := config.Lab.Describe()
-	size := plan.Size{Rounds: int(f.Rounds), Samples: int(f.Samples), Paced: described.Paced}
+	size := plan.Size{Rounds: int(f.Rounds), Samples: int(f.Samples), Paced: described.Paced, Simulated: described.Simulator != nil}
 	if caseRun != nil {
 		chosen.add(caseRun.Suite())
 		config.Outputs = f.summarize(caseRun, streams.Err)
@@ -148,6 +149,11 @@ func (f runFlags) config(streams Streams, catalogue Catalogue) (config runner.Co
 	if config.Plan, err = chosen.plan(size, *f.Seed); err != nil {
 		return config, err
 	}
+	self, err := os.Executable()
+	if err != nil {
+		return config, err
+	}
+	config.Worker = []string{self, workerArgument}
 	config.Invocation, err = json.Marshal(f.anchored())
 	return config, err
 }

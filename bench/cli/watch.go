@@ -23,7 +23,7 @@ func (c *watchCommand) Run(ctx context.Context, streams Streams) error {
 		}
 	}
 	// A mistake in a flag is one that no later save can mend.
-	first, err := c.configure(streams)
+	first, err := c.configure(ctx, streams)
 	if err != nil {
 		return badInput(err)
 	}
@@ -36,7 +36,7 @@ func (c *watchCommand) Run(ctx context.Context, streams Streams) error {
 	w := watch.Watch{
 		Paths:   watch.Paths{Scenarios: c.Scenarios, Files: c.Files, Rig: []string{c.Config, c.Known}},
 		Samples: int(c.Samples), Dir: dir, Out: streams.Out,
-		Configure: func() (runner.Config, error) { return c.configure(streams) },
+		Configure: func() (runner.Config, error) { return c.configure(ctx, streams) },
 	}
 	if !first.Lab.Describe().Build.BuiltIn {
 		w.Rig = append(w.Rig, c.Firmware)
@@ -45,10 +45,10 @@ func (c *watchCommand) Run(ctx context.Context, streams Streams) error {
 }
 
 // configure leaves the rig file out of the runs, so that a save runs no hook and notifies nobody.
-func (c *watchCommand) configure(streams Streams) (config runner.Config, err error) {
+func (c *watchCommand) configure(ctx context.Context, streams Streams) (config runner.Config, err error) {
 	config.Harness = version()
 	if config.Known, err = known.Read(c.Known); err == nil {
-		config.Lab, _, err = c.lab(streams)
+		config.Lab, _, err = c.lab(ctx, streams)
 	}
 	return config, err
 }

@@ -110,3 +110,6 @@ func (r Runner) Run(ctx context.Context, moment Moment, facts Facts) error {
 	}
 	return nil
 }
+
+// PerScenario reports whether any hook runs between scenarios.
+func (c Config) PerScenario() bool { return c.BeforeScenario+c.AfterScenario+c.OnFailure != "" }

@@ -80,8 +80,9 @@ type Series struct {
 
 // Ended closes the open round. Its series belong to no scenario.
 type Ended struct {
-	Seconds float64  `json:"seconds"`
-	Series  []Series `json:"series,omitempty"`
+	Seconds          float64  `json:"seconds"`
+	SimulatedSeconds float64  `json:"simulated_seconds,omitempty"`
+	Series           []Series `json:"series,omitempty"`
 }
 
 // Closed ends a stretch of the run.

@@ -122,6 +122,7 @@ func (l *ledger) report() *report.Report {
 		r.Rounds[n].Started, r.Rounds[n].Pair = round.began.At, round.began.Pair
 		if round.ended != nil {
 			r.Rounds[n].Seconds = round.ended.Seconds
+			r.SimulatedSeconds += round.ended.SimulatedSeconds
 			metrics.add("", n, round.ended.Series)
 		}
 	}

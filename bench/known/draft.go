@@ -17,7 +17,8 @@ func Draft(r *report.Report) List {
 	varying := regexp.MustCompile(`-?\w*\d\w*(?:\\\.\d+\w*)?|\b[a-f]{10}\b`)
 	var list List
 	for _, s := range r.Scenarios {
-		if s.Status != report.Failed && s.Status != report.Known {
+		// A defect is listed once, and not with each scenario that met it.
+		if s.Status != report.Failed && s.Status != report.Known || strings.HasPrefix(s.Reason, report.MetDefect) {
 			continue
 		}
 		reason := "Failed on build " + r.Build.Name() + "; say here why that is accepted."

@@ -16,6 +16,7 @@ import (
 	"meshbench/reports/report"
 	"meshbench/rig/docker"
 	"meshbench/rig/hil"
+	"meshbench/rig/network"
 )
 
 const (
@@ -64,7 +65,7 @@ func newDocker(request Request) (*dockerLab, error) {
 
 // Services implements Lab.
 func (l *dockerLab) Services(site *Site) []kernel.Service {
-	l.prepare(site)
+	l.prepare(site, network.TCP{})
 	services := []kernel.Service{
 		site.brokerOn(anyLoopbackPort), site.llmOn(anyLoopbackPort), site.feishuOn(anyLoopbackPort), l.sweeper(),
 		critical(imageService, nil, l.buildImage, nil),

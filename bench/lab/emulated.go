@@ -111,14 +111,14 @@ func contentID(path string) (string, error) {
 }
 
 // prepare fills in what is known of the rig before anything starts.
-func (e *emulation) prepare(site *Site) {
+func (e *emulation) prepare(site *Site, on network.Network) {
 	site.Setup = rig.Setup{
-		Network:     network.TCP{},
+		Network:     on,
 		Attachments: make([]rig.Attachment, len(e.request.Roles)),
 		Dialect:     dialect.ForInstantNodes(), Adjust: e.request.File.Adjust,
 		MeshKey: e.env.MeshKey, PreviousKey: e.env.MeshPreviousKey, Fixtures: true, AnyPin: true,
 		Observe: func(ctx context.Context, _ []*rig.Board) (*mqtt.Observer, error) {
-			options := mqtt.Options{URL: "mqtt://" + site.Broker.Address(), Prefix: e.env.Prefix, MayPublish: true}
+			options := mqtt.Options{Network: on, URL: "mqtt://" + site.Broker.Address(), Prefix: e.env.Prefix, MayPublish: true}
 			if err := site.announce(options.URL, options.Prefix); err != nil {
 				return nil, err
 			}

@@ -12,6 +12,7 @@ import (
 	"meshbench/bench/journal"
 	"meshbench/bench/kernel"
 	"meshbench/bench/rigfile"
+	"meshbench/firmware/build"
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 )
@@ -39,6 +40,8 @@ type Request struct {
 	Skills []string
 	// Files is a folder whose files are added likewise, laid out as under /spiffs.
 	Files string
+	// Compiled, if set, is Firmware's source as it was compiled earlier in the run.
+	Compiled *build.Compiled
 	// BuiltInNode is the command that runs the built-in releases.
 	BuiltInNode []string
 	// WaitForLock is how long to wait for boards that another process holds.
@@ -62,6 +65,8 @@ type Description struct {
 	Rig   report.Rig
 	// Paced is set if the nodes keep a board's time.
 	Paced bool
+	// Simulator is set if the rig keeps simulated time. It then takes the place of the lab's services.
+	Simulator *Simulator
 	// Notes are caveats for the report.
 	Notes []string
 	// Gauges are facts of the build, such as its size, recorded in each round.
@@ -72,7 +77,10 @@ type Description struct {
 var ErrFirmware = errors.New("the firmware does not run")
 
 // Choose checks a request. An error is the user's to mend, or docker.ErrNoEngine.
-func Choose(request Request) (Lab, error) {
+func Choose(ctx context.Context, request Request) (Lab, error) {
+	if request.Kind != HIL && request.isSource() {
+		return newSource(ctx, request)
+	}
 	switch request.Kind {
 	case Local, "":
 		return newLocal(request)

@@ -5,6 +5,7 @@ import (
 
 	"meshbench/bench/kernel"
 	"meshbench/rig/local"
+	"meshbench/rig/network"
 )
 
 // anyLoopbackPort is where the servers of a local rig listen.
@@ -31,7 +32,7 @@ func newLocal(request Request) (*localLab, error) {
 
 // Services implements Lab.
 func (l *localLab) Services(site *Site) []kernel.Service {
-	l.prepare(site)
+	l.prepare(site, network.TCP{})
 	services := []kernel.Service{site.brokerOn(anyLoopbackPort), site.llmOn(l.llmAddress), site.feishuOn(l.feishuAddress)}
 	var nodes []string
 	for i := range l.request.Roles {

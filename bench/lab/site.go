@@ -35,11 +35,11 @@ const (
 // The sizes at which a readable log stops taking trials that pass; the recording
 // has no limit. A board needs most of an hour for the first, and instant nodes
 // fill the second within a round.
-const pacedLogBytes, instantLogBytes = 32 << 20, 4 << 20
+const pacedLogBytes, InstantLogBytes = 32 << 20, 4 << 20
 
 // Site is where a lab is set up. Its services fill it in as they start.
 type Site struct {
-	// Dir takes the recording and the logs.
+	// Dir takes the recording and the logs. A simulated site has none.
 	Dir string
 	// Sinks are given every event too.
 	Sinks []record.Sink
@@ -76,7 +76,7 @@ func (s *Site) startRecorder(l Lab) error {
 
 // FileSinks write the recording and the logs in a folder.
 func FileSinks(dir string, l Lab) ([]record.Sink, error) {
-	logBytes := instantLogBytes
+	logBytes := InstantLogBytes
 	if l.Describe().Paced {
 		logBytes = pacedLogBytes
 	}
@@ -110,6 +110,9 @@ func ReadAnnouncement(dir string) (mesh Announcement, err error) {
 }
 
 func (s *Site) announce(brokerURL string, prefix wire.Prefix) error {
+	if s.Dir == "" {
+		return nil
+	}
 	live, err := json.Marshal(Announcement{brokerURL, prefix})
 	if err != nil {
 		return err

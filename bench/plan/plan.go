@@ -39,12 +39,17 @@ type Plan struct {
 	Paced bool
 	// Shortened is set if the default selection was cut down for that pace.
 	Shortened bool
+	// Simulated is set if the jobs run as tasks, each in a world of its own.
+	Simulated bool
+
+	// byDefault is set if the user chose no scenarios.
+	byDefault bool
 }
 
 // Size is how much evidence to gather. Zero takes the default.
 type Size struct {
-	Rounds, Samples int
-	Paced           bool
+	Rounds, Samples  int
+	Paced, Simulated bool
 }
 
 // New selects scenarios, and sizes the run.
@@ -52,8 +57,10 @@ func New(catalogue []spec.Suite, filter Filter, size Size, seed int64) (Plan, er
 	if size.Rounds < 0 || size.Rounds > MaxRounds || size.Samples < 0 || size.Samples > MaxSamples {
 		return Plan{}, fmt.Errorf("a run has 1 to %d rounds of 1 to %d samples", MaxRounds, MaxSamples)
 	}
+	filter.simulated = size.Simulated
 	scenarios, selection, err := filter.Select(catalogue)
-	shortened := size.Paced && len(filter.Suites)+len(filter.Only) == 0 && filter.Label == ""
+	byDefault := len(filter.Suites)+len(filter.Only) == 0 && filter.Label == ""
+	shortened := size.Paced && byDefault
 	if shortened {
 		scenarios, selection.Excluded = shorten(scenarios, selection.Excluded)
 	}
@@ -64,7 +71,10 @@ func New(catalogue []spec.Suite, filter Filter, size Size, seed int64) (Plan, er
 	if size.Paced {
 		selection.Samples = cmp.Or(size.Samples, pacedSamples)
 	}
-	return Plan{Scenarios: scenarios, Selection: selection, Seed: seed, Paced: size.Paced, Shortened: shortened}, err
+	return Plan{
+		Scenarios: scenarios, Selection: selection, Seed: seed,
+		Paced: size.Paced, Shortened: shortened, Simulated: size.Simulated, byDefault: byDefault,
+	}, err
 }
 
 func gainsFromRounds(s spec.Scenario) bool {
@@ -99,8 +109,8 @@ func (p Plan) Jobs(round int) []spec.Job {
 			inSequence = append(inSequence, job)
 			continue
 		case s.Is(spec.LabelSampled):
-		case s.Is(spec.LabelSlow) || p.Paced && !s.Is(spec.LabelTimed):
-			if p.rand(-1, s.ID).IntN(p.Selection.Rounds) != round {
+		case s.Is(spec.LabelSlow) || (p.Paced || p.Simulated && p.byDefault) && !s.Is(spec.LabelTimed):
+			if p.onlyRound(s) != round {
 				continue
 			}
 		case s.Is(spec.LabelTimed):
@@ -112,6 +122,15 @@ func (p Plan) Jobs(round int) []spec.Job {
 	jobs = append(jobs, inSequence...)
 	slices.SortStableFunc(jobs, func(a, b spec.Job) int { return place(a.Scenario) - place(b.Scenario) })
 	return jobs
+}
+
+// onlyRound is the round of a scenario that runs once. In a simulation that must
+// not depend on the number of rounds, since the round decides what happens.
+func (p Plan) onlyRound(s spec.Scenario) int {
+	if p.Simulated {
+		return 0
+	}
+	return p.rand(-1, s.ID).IntN(p.Selection.Rounds)
 }
 
 func place(s spec.Scenario) int {

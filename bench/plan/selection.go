@@ -30,6 +30,8 @@ type Filter struct {
 	Only []string
 	// Shard is "I/N", counted from 1.
 	Shard string
+
+	simulated bool
 }
 
 // Select returns the scenarios that the filter lets through, in the catalogue's order.
@@ -120,7 +122,7 @@ func (f Filter) wants(suite spec.Suite) bool {
 	case len(f.Only) > 0:
 		return slices.ContainsFunc(suite.Scenarios, func(s spec.Scenario) bool { return slices.Contains(f.Only, s.ID) })
 	}
-	return !suite.OnRequest
+	return !suite.OnRequest || f.simulated && suite.InSimulation
 }
 
 func parseShard(text string) (shard, shards int, err error) {

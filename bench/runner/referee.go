@@ -12,6 +12,7 @@ import (
 	"meshbench/bench/known"
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
+	"meshbench/rig"
 	"meshbench/rig/event"
 	"meshbench/suites/referee"
 	"meshbench/suites/step"
@@ -26,8 +27,8 @@ func (r *Run) seatReferee(ctx context.Context) {
 	_ = r.referee.Resume(context.WithoutCancel(ctx), os.DirFS(r.dir))
 }
 
-func (r *Run) markRound(index int) {
-	r.site.Setup.Recorder.Note(event.Event{Origin: event.Harness, Mark: &event.Mark{Kind: event.RoundBegan, ID: strconv.Itoa(index)}})
+func markRound(on *rig.Rig, index int) {
+	on.Recorder.Note(event.Event{Origin: event.Harness, Mark: &event.Mark{Kind: event.RoundBegan, ID: strconv.Itoa(index)}})
 }
 
 // hearReferee journals the findings, once the recorder is closed.

@@ -7,6 +7,7 @@ import (
 	"meshbench/bench/journal"
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
+	"meshbench/rig"
 	"meshbench/rig/timeline"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
@@ -14,39 +15,48 @@ import (
 
 const reasonBytes = 4 << 10
 
-func (r *Run) resultOf(job spec.Job, outcome spec.Result) *journal.Result {
-	id := job.Scenario.ID
-	result := &journal.Result{
-		Scenario: id, Status: report.Status(outcome.Ending), Reason: words.Clip(r.mask(outcome.Reason), reasonBytes),
+// resultOf is what a job leaves in the journal, before known issues are applied.
+func resultOf(on *rig.Rig, job spec.Job, outcome spec.Result) (result *journal.Result, notes []string) {
+	result = &journal.Result{
+		Scenario: job.Scenario.ID, Status: report.Status(outcome.Ending), Reason: words.Clip(on.Recorder.Mask(outcome.Reason), reasonBytes),
 		TimedOut: outcome.TimedOut && outcome.Ending == spec.Failed, Passes: len(outcome.Passed),
 	}
 	if outcome.Ending == spec.Skipped {
 		result.Passes = 0
-		return result
+		return result, nil
 	}
 	if outcome.Last != nil {
-		result.Failure = r.evidence(*outcome.Last, failureExcerpt)
+		result.Failure = evidenceOf(on, *outcome.Last, failureExcerpt)
 		result.Failure.Message = result.Reason
-		r.note(outcome.Last.Sample.Notes...)
-	}
-	if outcome.Ending == spec.Failed {
-		result.Status, result.Reason = r.config.Known.Judge(id, result.Reason)
+		notes = outcome.Last.Sample.Notes
 	}
 
-	result.Series = seriesOf(job.Scenario, outcome, r.site.Rig)
+	result.Series = seriesOf(job.Scenario, outcome, on)
 	for _, trial := range outcome.Passed {
-		r.note(trial.Sample.Notes...)
+		notes = append(notes, trial.Sample.Notes...)
 		if trial.Sample.FloorMS > 0 {
 			result.FloorMS = append(result.FloorMS, trial.Sample.FloorMS)
 		}
 		if len(result.Series) > 0 && trial.Events != nil {
-			result.Slowest = r.evidence(trial, slowestExcerpt)
+			result.Slowest = evidenceOf(on, trial, slowestExcerpt)
 		}
 	}
-	return result
+	return result, notes
 }
 
-func (r *Run) evidence(trial step.Record, limit excerpt) *report.Evidence {
+// salvage keeps what a job had measured when its round stopped, which for a soak
+// is hours. Its outcome is not kept: whatever stopped the round may have caused it.
+func salvage(on *rig.Rig, job spec.Job, outcome spec.Result) (result *journal.Result, notes []string) {
+	if outcome.Last == nil {
+		return nil, nil
+	}
+	if gauges := seriesOf(job.Scenario, spec.Result{Ending: spec.Failed, Last: outcome.Last}, on); len(gauges) > 0 {
+		result = &journal.Result{Scenario: job.Scenario.ID, Series: gauges}
+	}
+	return result, outcome.Last.Sample.Notes
+}
+
+func evidenceOf(on *rig.Rig, trial step.Record, limit excerpt) *report.Evidence {
 	since := func(at time.Duration) float64 { return step.Milliseconds(at - trial.Start) }
 	evidence := &report.Evidence{Trial: trial.ID}
 	for _, span := range slices.Concat(trial.Spans, timeline.Faults(trial.Events)) {
@@ -55,7 +65,7 @@ func (r *Run) evidence(trial step.Record, limit excerpt) *report.Evidence {
 		})
 	}
 	for _, e := range limit.of(trial.Events, trial.Spans) {
-		text := words.Clip(r.site.Setup.Recorder.MaskEvent(e).String(), limit.lineBytes)
+		text := words.Clip(on.Recorder.MaskEvent(e).String(), limit.lineBytes)
 		evidence.Lines = append(evidence.Lines, report.Line{AtMS: since(e.At), Source: e.Source(), Text: text})
 	}
 	return evidence

@@ -57,11 +57,15 @@ func (r *Run) blame(err error) error {
 	if err := r.probeStorage(); err != nil {
 		return err
 	}
+	r.failBoot(err.Error())
+	return nil
+}
+
+func (r *Run) failBoot(reason string) {
 	r.gaveUp = lab.ErrFirmware.Error()
 	r.journal.Add(journal.Entry{Finding: &report.Scenario{
-		ID: BootScenario, Suite: "boot", Title: "boots until it is ready", Status: report.Failed, Trials: 1, Reason: r.mask(err.Error()),
+		ID: BootScenario, Suite: "boot", Title: "boots until it is ready", Status: report.Failed, Trials: 1, Reason: r.mask(reason),
 	}})
-	return nil
 }
 
 // Down stops the rig, so that another run can have the boards. The next round

@@ -28,11 +28,11 @@ func (r *Run) Round(ctx context.Context, pair string) (more bool) {
 	}
 	facts := hooks.Facts{Round: r.journal.RoundsEnded() + 1}
 	r.hook(ctx, hooks.BeforeRound, facts)
-	err := r.up(ctx)
-	if err == nil && r.rig != nil {
-		err = r.playRound(ctx, facts.Round-1, pair)
+	play := r.playRound
+	if r.config.Plan.Simulated {
+		play = r.simulateRound
 	}
-	r.fault(ctx, err)
+	r.fault(ctx, play(ctx, facts.Round-1, pair))
 	r.hook(ctx, hooks.AfterRound, facts)
 	return goesOn()
 }
@@ -48,6 +48,9 @@ type round struct {
 }
 
 func (r *Run) playRound(ctx context.Context, index int, pair string) error {
+	if err := r.up(ctx); err != nil || r.rig == nil {
+		return err
+	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	services := r.rig.Context()
@@ -58,8 +61,8 @@ func (r *Run) playRound(ctx context.Context, index int, pair string) error {
 		return err
 	}
 	r.journal.Add(journal.Entry{Began: &journal.Began{Round: index, At: began.UTC(), Pair: pair}})
-	r.markRound(index)
-	gauges := r.bootGauges()
+	markRound(r.site.Rig, index)
+	gauges := bootGauges(r.config.Lab.Describe(), r.site.Rig)
 
 	rd := &round{Run: r, ctx: ctx, stop: stop, index: index}
 	spec.Round{Rig: r.site.Rig, IDs: r.ids, Jobs: r.config.Plan.Jobs(index), Before: rd.before, After: rd.after}.Run(ctx)
@@ -74,7 +77,11 @@ func (r *Run) playRound(ctx context.Context, index int, pair string) error {
 	if err := r.site.Setup.Recorder.Flush(); err != nil {
 		return cannotStore(err)
 	}
-	r.journal.Add(journal.Entry{Ended: &journal.Ended{Seconds: time.Since(began).Seconds(), Series: gauges}})
+	return r.endRound(index, journal.Ended{Seconds: time.Since(began).Seconds(), Series: gauges})
+}
+
+func (r *Run) endRound(index int, ended journal.Ended) error {
+	r.journal.Add(journal.Entry{Ended: &ended})
 	r.Events.Publish(Event{RoundEnded: index + 1})
 	if err := r.storageErr(); err != nil {
 		return err
@@ -82,12 +89,20 @@ func (r *Run) playRound(ctx context.Context, index int, pair string) error {
 	return r.save()
 }
 
-func (rd *round) before(job spec.Job) bool {
-	if rd.gaveUp != "" || settled(job.Scenario, rd.journal.Results(job.Scenario.ID), rd.index) {
-		rd.Events.Publish(Event{PassedOver: job.Scenario.ID})
+// wants reports whether a scenario is to run in this round, and if so runs its hook.
+func (rd *round) wants(s spec.Scenario) bool {
+	if rd.gaveUp != "" || settled(s, rd.journal.Results(s.ID), rd.index) {
+		rd.Events.Publish(Event{PassedOver: s.ID})
 		return false
 	}
-	rd.hook(rd.ctx, hooks.BeforeScenario, hooks.Facts{Round: rd.index + 1, Scenario: job.Scenario.ID})
+	rd.hook(rd.ctx, hooks.BeforeScenario, hooks.Facts{Round: rd.index + 1, Scenario: s.ID})
+	return true
+}
+
+func (rd *round) before(job spec.Job) bool {
+	if !rd.wants(job.Scenario) {
+		return false
+	}
 	if rd.site.Rig.Spoiled() != "" {
 		if err := rd.restart(rd.ctx); err != nil {
 			rd.stop(err)
@@ -119,13 +134,32 @@ func (rd *round) after(job spec.Job, outcome spec.Result) {
 			rd.stop(err)
 		}
 	}
+	take := resultOf
 	if rd.ctx.Err() != nil {
-		rd.salvage(job, outcome)
+		take = salvage
+	}
+	result, notes := take(rd.site.Rig, job, outcome)
+	rd.note(notes...)
+	if result != nil {
+		result.Seconds = time.Since(rd.jobBegan).Seconds()
+		rd.excuse(result)
+		rd.keep(result)
+	}
+}
+
+// excuse makes a failure known, if it is listed.
+func (r *Run) excuse(result *journal.Result) {
+	if result.Status == report.Failed {
+		result.Status, result.Reason = r.config.Known.Judge(result.Scenario, result.Reason)
+	}
+}
+
+// keep journals a result, and tells whoever follows the run.
+func (rd *round) keep(result *journal.Result) {
+	rd.journal.Add(journal.Entry{Result: result})
+	if result.Status == "" {
 		return
 	}
-	result := rd.resultOf(job, outcome)
-	result.Seconds = time.Since(rd.jobBegan).Seconds()
-	rd.journal.Add(journal.Entry{Result: result})
 	rd.Events.Publish(Event{Result: result})
 
 	facts := hooks.Facts{Round: rd.index + 1, Scenario: result.Scenario, Status: string(result.Status), Reason: result.Reason}
@@ -139,18 +173,6 @@ func (rd *round) after(job spec.Job, outcome spec.Result) {
 	rd.considerGivingUp(result)
 }
 
-// salvage keeps what a job had measured when the round stopped, which for a soak
-// is hours. Its outcome is not kept: whatever stopped the round may have caused it.
-func (rd *round) salvage(job spec.Job, outcome spec.Result) {
-	if outcome.Last == nil {
-		return
-	}
-	rd.note(outcome.Last.Sample.Notes...)
-	if gauges := seriesOf(job.Scenario, spec.Result{Ending: spec.Failed, Last: outcome.Last}, rd.site.Rig); len(gauges) > 0 {
-		rd.journal.Add(journal.Entry{Result: &journal.Result{Scenario: job.Scenario.ID, Seconds: time.Since(rd.jobBegan).Seconds(), Series: gauges}})
-	}
-}
-
 func (r *Run) considerGivingUp(result *journal.Result) {
 	switch {
 	case result.Status == report.Passed:
@@ -158,7 +180,7 @@ func (r *Run) considerGivingUp(result *journal.Result) {
 	case result.Status != report.Failed:
 	case r.config.FailFast:
 		r.gaveUp = "the run stopped at its first failure"
-	case result.TimedOut:
+	case result.TimedOut && !r.config.Plan.Simulated: // where waiting is free
 		if r.timeouts++; r.timeouts == deadTimeouts {
 			r.gaveUp = fmt.Sprintf("the firmware let %d scenarios in a row time out", deadTimeouts)
 		}

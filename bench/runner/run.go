@@ -38,6 +38,8 @@ type Config struct {
 	Known known.List
 	File  rigfile.File
 
+	// Worker, if set, is the command that calls Work, so that a simulation can use every core.
+	Worker []string
 	// Kept, if set, lends its rig, which must be Lab's, in place of one started for the run.
 	Kept *Kept
 
@@ -81,6 +83,8 @@ type Run struct {
 	secrets record.Secrets
 
 	services *kernel.Kernel
+	// simulation is nil until a simulated run's first round.
+	simulation *simulation
 	// site and rig are nil while the rig is down.
 	site *lab.Site
 	rig  *kernel.Kernel
@@ -136,6 +140,7 @@ func (r *Run) Report() *report.Report { return r.journal.Report() }
 // whether the run was interrupted.
 func (r *Run) Close(ctx context.Context) (*report.Report, error) {
 	r.Down()
+	r.simulation.stop()
 	r.hearReferee()
 	complete := !r.faulted && r.finished()
 	for _, id := range r.config.Known.Passing(r.Report()) {

@@ -2,11 +2,14 @@ package runner
 
 import (
 	"context"
+	"maps"
+	"net/url"
 	"path"
 	"slices"
 	"time"
 
 	"meshbench/bench/journal"
+	"meshbench/bench/lab"
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/timeline"
@@ -20,13 +23,14 @@ type seriesSet struct {
 	list     []journal.Series
 }
 
-func (s *seriesSet) add(name, unit string, kind report.Kind, better report.Direction, samples ...float64) {
+func (s *seriesSet) add(name, unit string, kind report.Kind, better report.Direction, samples ...float64) *journal.Series {
 	name = path.Join(s.scenario, name)
 	i := slices.IndexFunc(s.list, func(series journal.Series) bool { return series.Name == name })
 	if i < 0 {
 		i, s.list = len(s.list), append(s.list, journal.Series{Name: name, Unit: unit, Kind: kind, Better: better})
 	}
 	s.list[i].Samples = append(s.list[i].Samples, samples...)
+	return &s.list[i]
 }
 
 func (s *seriesSet) timing(name string, d time.Duration) {
@@ -60,10 +64,24 @@ func seriesOf(scenario spec.Scenario, outcome spec.Result, r *rig.Rig) []journal
 		}
 		set.values(sample.Values)
 	}
+	set.costs(outcome)
 	if outcome.Ending == spec.Failed {
 		set.values(slices.DeleteFunc(outcome.Last.Sample.Values, func(v step.Value) bool { return v.Unit == report.Milliseconds }))
 	}
 	return set.list
+}
+
+// costs are what each role's firmware used for a trial, on average, its own background work included.
+func (s *seriesSet) costs(outcome spec.Result) {
+	for _, role := range slices.Sorted(maps.Keys(outcome.After)) {
+		before, after := outcome.Before[role], outcome.After[role]
+		perTrial := func(name, unit string, used int64) {
+			s.add(path.Join(role.Short(), name), unit, report.Count, report.Lower, float64(used)/float64(len(outcome.Passed)))
+		}
+		perTrial("cpu-work", "blocks", after.Blocks-before.Blocks)
+		perTrial("console-bytes", report.Bytes, after.ConsoleBytes-before.ConsoleBytes)
+		perTrial("heap-kept", report.Bytes, max(0, after.HeapHeld-before.HeapHeld))
+	}
 }
 
 func (s *seriesSet) values(values []step.Value) {
@@ -106,11 +124,10 @@ func timeIn(stage timeline.Stage, spans []timeline.Span) (total time.Duration) {
 
 // bootGauges are the build's own gauges, and on nodes that keep a board's time
 // how long each took from its first boot line to its subscriptions.
-func (r *Run) bootGauges() []journal.Series {
-	described := r.config.Lab.Describe()
+func bootGauges(described lab.Description, on *rig.Rig) []journal.Series {
 	set := seriesSet{scenario: "boot", list: slices.Clone(described.Gauges)}
-	for _, board := range r.site.Rig.Boards() {
-		if v := board.Vitals(); described.Paced && v.SubscribedAt > 0 {
+	for _, board := range on.Boards() {
+		if v := board.Vitals(); (described.Paced || described.Simulator != nil) && v.SubscribedAt > 0 {
 			set.timing(path.Join(board.Identity().Role.Short(), report.Total), v.SubscribedAt-v.BootedAt)
 		}
 	}
@@ -128,6 +145,20 @@ func heapGauges(ctx context.Context, r *rig.Rig) []journal.Series {
 		figures, _ := r.Heap(ctx, board) // no reply, no figures
 		for _, figure := range figures {
 			set.add(path.Join(board.Identity().Role.Short(), figure.Name), report.Bytes, report.Gauge, report.Higher, figure.Bytes)
+		}
+	}
+	return set.list
+}
+
+// peakGauges are the most heap that each role has used, and the most stack that
+// each of its tasks has, which is measured in the host's frames.
+func peakGauges(r *rig.Rig) []journal.Series {
+	var set seriesSet
+	for _, board := range r.Boards() {
+		role, usage := board.Label.Short(), board.Usage()
+		set.add(path.Join("peak-heap", role), report.Bytes, report.Gauge, report.Lower, float64(usage.HeapPeak))
+		for _, task := range slices.Sorted(maps.Keys(usage.Stacks)) {
+			set.add(path.Join("host-stack", role, url.PathEscape(task)), report.Bytes, report.Gauge, report.Lower, float64(usage.Stacks[task]))
 		}
 	}
 	return set.list

@@ -8,6 +8,9 @@ import (
 
 // storageErr is the first failure to keep what the run found, such as a full disk.
 func (r *Run) storageErr() error {
+	if r.site == nil {
+		return cannotStore(r.journal.Err())
+	}
 	return cannotStore(cmp.Or(r.journal.Err(), r.site.Setup.Recorder.Err()))
 }
 

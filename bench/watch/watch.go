@@ -171,7 +171,8 @@ func (w *Watch) run(ctx context.Context, scenarios []scenariofile.Scenario, bega
 	w.runs++
 	config := w.config
 	config.Kept, config.Dir, config.Progress = &w.kept, filepath.Join(w.Dir, strconv.Itoa(w.runs)), io.Discard
-	size := plan.Size{Rounds: 1, Samples: w.Samples, Paced: config.Lab.Describe().Paced}
+	described := config.Lab.Describe()
+	size := plan.Size{Rounds: 1, Samples: w.Samples, Paced: described.Paced, Simulated: described.Simulator != nil}
 	if config.Plan, err = plan.New([]spec.Suite{scenariofile.Suite(scenarios)}, plan.Filter{}, size, int64(rand.Int32())); err != nil {
 		return err
 	}

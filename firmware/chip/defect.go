@@ -22,6 +22,8 @@ type Defect struct {
 	Kind   string
 	Detail string
 	Task   string
+	// Fatal is set if the console shows it as a crash.
+	Fatal bool
 	// Stack has the firmware's own calls, innermost first.
 	Stack []backtrace.Frame
 }
@@ -82,6 +84,7 @@ func (b *boot) noteDefect(c call) answer {
 		b.log(c.at, 'E', "task_wdt", "Tasks currently running:")
 		b.log(c.at, 'E', "task_wdt", "CPU 0: "+defect.Task)
 		b.printBacktrace(c.at, defect)
+		defect.Fatal = true
 	}
 	b.config.Defect(defect)
 	return answer{}
@@ -98,6 +101,7 @@ func (b *boot) crash(at time.Time, defect Defect) {
 	b.print(at, []byte("\n"+defect.Detail+"\n"))
 	b.printBacktrace(at, defect)
 	b.print(at, []byte("\nELF file SHA256: "+b.config.Program.Hash+"\n\nRebooting...\n"))
+	defect.Fatal = true
 	b.config.Defect(defect)
 	b.restart(at, panicReset)
 }

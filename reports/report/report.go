@@ -29,6 +29,8 @@ type Report struct {
 	RunID       string    `json:"run_id,omitempty"`
 	Started     time.Time `json:"started,omitzero"`
 	Seconds     float64   `json:"seconds,omitempty"`
+	// SimulatedSeconds is the time that passed in all the run's simulated worlds together.
+	SimulatedSeconds float64 `json:"simulated_seconds,omitempty"`
 	// Harness is the version of meshbench that made the run.
 	Harness string `json:"harness,omitempty"`
 
@@ -57,6 +59,18 @@ type Build struct {
 	Label string `json:"label,omitempty"`
 	// BuiltIn is set when the nodes were meshbench's own, not the user's firmware.
 	BuiltIn bool `json:"built_in,omitempty"`
+	// Source is set when meshbench compiled the firmware.
+	Source Source `json:"source,omitzero"`
+}
+
+// Source tells where a build came from, and what it was compiled with.
+type Source struct {
+	// Commit is empty outside a git repository. Dirty is set if the files differed from it.
+	Commit   string `json:"commit,omitempty"`
+	Subject  string `json:"subject,omitempty"`
+	Dirty    bool   `json:"dirty"`
+	Compiler string `json:"compiler"`
+	Lua      string `json:"lua,omitempty"`
 }
 
 // Name is the build's label, or else its id.
@@ -75,6 +89,12 @@ type Rig struct {
 	// Nodes describes each node in a line.
 	Nodes []string `json:"nodes,omitempty"`
 }
+
+// SimulatedTiming is the Timing of a rig whose clock is simulated.
+const SimulatedTiming = "simulated"
+
+// Simulated reports whether the rig's timings owe nothing to the host.
+func (r Rig) Simulated() bool { return r.Timing == SimulatedTiming }
 
 // LiveModel reports whether a real model answered, which may do otherwise each time.
 func (r Rig) LiveModel() bool { return strings.HasPrefix(r.LLM, "live") }

@@ -95,3 +95,10 @@ type Line struct {
 	Source string `json:"source"`
 	Text   string `json:"text"`
 }
+
+// DefectSuite holds one entry for each defect that a source build showed: a
+// sanitizer's finding, a crash, a failed assertion or a task that never yields.
+const DefectSuite = "defect"
+
+// MetDefect opens the reason of a scenario that failed only by meeting such a defect.
+const MetDefect = "It met a defect: "

@@ -92,6 +92,7 @@ type IncidentKind string
 const (
 	Reset    IncidentKind = "reset"     // the board booted, or is about to
 	Crash    IncidentKind = "crash"     // a panic, abort, watchdog or brownout
+	Defect   IncidentKind = "defect"    // a source build did what it must never do, with its stack
 	Decoded  IncidentKind = "decoded"   // a crash's backtrace, as functions and source lines
 	PowerOff IncidentKind = "power-off" // the node stopped running
 	LinkLost IncidentKind = "link-lost" // events may be missing until LinkUp

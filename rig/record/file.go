@@ -12,6 +12,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -19,7 +21,7 @@ import (
 )
 
 // A recording is the files recording/NNN.zst in a run's folder, one for each
-// time that the run was started or resumed, each with its own clock. A file is
+// time that the run was started or resumed, or for each simulated world, each with its own clock. A file is
 // a zstd stream of gob values: the header, then events. Gob keeps payloads that
 // are not UTF-8 intact, and tolerates fields that are added later.
 const (
@@ -41,12 +43,25 @@ type File struct {
 }
 
 // Create adds a file to the recording in a run's folder.
-func Create(runDir string) (*File, error) {
+func Create(runDir string) (*File, error) { return CreateNumbered(runDir, NextNumber(runDir)) }
+
+// NextNumber is the first number after those of a recording's files.
+func NextNumber(runDir string) (last int) {
+	if names := Files(os.DirFS(runDir)); len(names) > 0 {
+		last, _ = strconv.Atoi(strings.TrimSuffix(path.Base(names[len(names)-1]), ".zst")) // a stray name counts as 0
+	}
+	return last + 1
+}
+
+// Name is that of a recording's file in the run's folder.
+func Name(number int) string { return path.Join(folder, fmt.Sprintf("%03d.zst", number)) }
+
+// CreateNumbered adds a file whose number was given out in advance.
+func CreateNumbered(runDir string, number int) (*File, error) {
 	if err := os.MkdirAll(filepath.Join(runDir, folder), 0o777); err != nil {
 		return nil, err
 	}
-	name := filepath.Join(runDir, folder, fmt.Sprintf("%03d.zst", len(Files(os.DirFS(runDir)))+1))
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(filepath.Join(runDir, Name(number)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,8 @@ type World struct {
 	Clock *board.Clock
 	seed  uint64
 
+	door
+
 	mu        sync.Mutex
 	listeners map[string]*listener
 	// dials counts the calls that each actor has made to each address.
@@ -49,6 +51,8 @@ func Run(ctx context.Context, seed uint64, play func(context.Context, *World)) (
 		err    error
 	}
 	var actions atomic.Int64
+	w := &World{seed: seed, door: newDoor(), listeners: map[string]*listener{}, dials: map[route]uint64{}}
+	defer close(w.abandoned)
 	ended := make(chan ending, 1)
 	go func() {
 		var end ending
@@ -59,29 +63,31 @@ func Run(ctx context.Context, seed uint64, play func(context.Context, *World)) (
 			ended <- end
 		}()
 		// This is the only way into a bubble, and it needs no running test.
-		synctest.Test(new(testing.T), func(*testing.T) { end.passed = run(ctx, seed, &actions, play) })
+		synctest.Test(new(testing.T), func(*testing.T) { end.passed = w.run(ctx, &actions, play) })
 	}()
 
 	checks := time.NewTicker(checkEvery)
 	defer checks.Stop()
-	for last, unchanged := int64(-1), 0; unchanged < stuckChecks; unchanged++ {
+	for last, unchanged := int64(-1), 0; unchanged < stuckChecks; {
 		select {
 		case end := <-ended:
 			return end.passed, end.err
+		case work := <-w.out:
+			go work()
 		case <-checks.C:
-		}
-		if now := actions.Load(); now != last {
-			last, unchanged = now, -1
+			unchanged++
+			if now := actions.Load(); now != last {
+				last, unchanged = now, 0
+			}
 		}
 	}
 	return 0, fmt.Errorf("%w: its clock has stood still for %s", ErrStuck, stuckChecks*checkEvery)
 }
 
-func run(outside context.Context, seed uint64, actions *atomic.Int64, play func(context.Context, *World)) time.Duration {
+func (w *World) run(outside context.Context, actions *atomic.Int64, play func(context.Context, *World)) time.Duration {
 	time.Sleep(time.Until(Epoch))
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	defer interrupt(nil)
-	w := &World{seed: seed, listeners: map[string]*listener{}, dials: map[route]uint64{}}
 	w.Clock = board.NewClock(func() {
 		actions.Add(1)
 		// Waiting for a context from outside would hold the clock, so it is polled.

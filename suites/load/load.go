@@ -14,7 +14,7 @@ import (
 // Suite declares the load scenarios.
 func Suite() spec.Suite {
 	ramp := func(id, title string, command step.Command) spec.Scenario {
-		return spec.It(id, title).Via(command.Target()).Needing(rig.NeedBroker).Slow().Risky().Lasting(halfTheLadder).
+		return spec.It(id, title).Via(command.Target()).Needing(rig.NeedBroker).Slow().Enduring().Risky().Lasting(halfTheLadder).
 			Do(func(t *step.Trial) { climb(t, command) })
 	}
 	suite := spec.NewSuite("load", []spec.Scenario{

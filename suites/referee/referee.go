@@ -88,6 +88,19 @@ func (r *Referee) Findings() []Finding {
 	return findings[:]
 }
 
+// Merge adds the findings of another referee, as if this one had seen its files.
+func (r *Referee) Merge(findings []Finding) {
+	for rule, other := range findings {
+		f := &r.findings[rule]
+		r.offered[rule] = r.offered[rule] || other.Lack == ""
+		f.Held, f.Broken = f.Held+other.Held, f.Broken+other.Broken
+		f.cannotTell(other.Gap)
+		for _, violation := range other.Violations {
+			f.add(violation)
+		}
+	}
+}
+
 // Finding is what a recording says about one rule.
 type Finding struct {
 	// Name follows "referee/" in a report, and Title completes the sentence "It …".
@@ -126,15 +139,19 @@ func (f *Finding) broke(claim string, place Place, events []*event.Event) {
 	f.Broken++
 	// A claim can quote the firmware, and must read the same from a report.
 	claim = strings.Join(strings.Fields(strings.ToValidUTF8(claim, "?")), " ")
-	listed := func(v Violation) bool { return v.Claim == claim }
+	f.add(Violation{Claim: claim, Count: 1, Place: place, Events: events})
+}
+
+func (f *Finding) add(violation Violation) {
+	listed := func(v Violation) bool { return v.Claim == violation.Claim }
 	if len(f.Violations) >= maxClaims && !slices.ContainsFunc(f.Violations, listed) {
-		claim = "there are further kinds of violation" // which must not pass for known ones
+		violation.Claim = "there are further kinds of violation" // which must not pass for known ones
 	}
 	if i := slices.IndexFunc(f.Violations, listed); i >= 0 {
-		f.Violations[i].Count++
+		f.Violations[i].Count += violation.Count
 		return
 	}
-	f.Violations = append(f.Violations, Violation{Claim: claim, Count: 1, Place: place, Events: events})
+	f.Violations = append(f.Violations, violation)
 }
 
 func (f *Finding) cannotTell(gap string) {

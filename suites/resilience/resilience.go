@@ -18,7 +18,7 @@ import (
 // Suite declares the resilience scenarios.
 func Suite() spec.Suite {
 	suite := spec.NewSuite("resilience", outages(), messages(), surroundings(), schedules())
-	suite.OnRequest = true
+	suite.OnRequest, suite.InSimulation = true, true
 	return suite
 }
 

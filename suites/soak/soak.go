@@ -33,7 +33,7 @@ type Length struct {
 // Suite declares the soak. It tells progress how far it is, once a minute.
 func Suite(length Length, progress io.Writer) spec.Suite {
 	return spec.NewSuite(Name, []spec.Scenario{
-		spec.It("mixed", "keeps its heap and its pace through a long mixed workload").Via(wire.Sensor, wire.Control).Slow().
+		spec.It("mixed", "keeps its heap and its pace through a long mixed workload").Via(wire.Sensor, wire.Control).Slow().Enduring().
 			Do(func(t *step.Trial) { (&soak{t: t, stride: 1}).run(length, progress) }),
 	})
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 	"github.com/onsi/gomega"
 
+	"meshbench/firmware/chip"
+	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
 	"meshbench/suites/step"
@@ -49,6 +51,9 @@ type Result struct {
 	Passed []step.Record
 	// Last is the trial that did not pass.
 	Last *step.Record
+	// Before and After are what the firmware had used around the trials that count,
+	// if they were timed, all passed, and the rig can tell.
+	Before, After map[wire.Role]chip.Usage
 }
 
 // Round is a list of jobs to run in order on one rig.
@@ -59,6 +64,8 @@ type Round struct {
 	// Before readies the rig for a job. If it returns false, the job is passed over.
 	Before func(Job) bool
 	After  func(Job, Result)
+	// Outside, on a simulated rig, takes Ginkgo out of simulated time, and its specs back in.
+	Outside func(work func(inside func(func())))
 }
 
 // ginkgoInUse guards Ginkgo's and Gomega's state, which is global.
@@ -68,6 +75,21 @@ var ginkgoInUse sync.Mutex
 func (r Round) Run(ctx context.Context) {
 	if len(r.Jobs) == 0 {
 		return
+	}
+	if r.Outside == nil {
+		r.run(ctx, func(do func()) { do() })
+	} else {
+		r.Outside(func(inside func(func())) { r.run(ctx, inside) })
+	}
+}
+
+// run uses the rig and ctx only in what it hands to inside.
+func (r Round) run(ctx context.Context, inside func(func())) {
+	onRig := func(do func()) {
+		inside(func() {
+			defer ginkgo.GinkgoRecover()
+			do()
+		})
 	}
 	ginkgoInUse.Lock()
 	defer ginkgoInUse.Unlock()
@@ -81,20 +103,24 @@ func (r Round) Run(ctx context.Context) {
 		for _, job := range r.Jobs {
 			// Taking a SpecContext makes Ginkgo wait for the spec on Ctrl-C.
 			ginkgo.It(job.Scenario.ID, func(ginkgo.SpecContext) {
-				if ctx.Err() == nil && r.Before(job) {
+				onRig(func() {
+					if ctx.Err() != nil || !r.Before(job) {
+						return
+					}
 					current = &execution{job: job}
+					ginkgo.DeferCleanup(func(ginkgo.SpecContext) { onRig(current.abandon) })
 					if sequence := job.Scenario.Sequence; sequence != nil && !slices.Contains(begun, sequence) {
 						begun = append(begun, sequence)
 						sequence.Begin(ctx, r.Rig)
 					}
 					current.series = step.NewSeries(ctx, r.Rig, job.Scenario.ID, job.Rand, r.IDs)
 					current.run(r.Rig)
-				}
+				})
 			})
 		}
 		ginkgo.ReportAfterEach(func(report ginkgo.SpecReport) {
 			if current != nil {
-				r.After(current.job, current.conclude(report))
+				inside(func() { r.After(current.job, current.conclude(report)) })
 			}
 			current = nil
 		})
@@ -105,7 +131,7 @@ func (r Round) Run(ctx context.Context) {
 	reporter.Succinct = true
 	ginkgo.RunSpecs(unheard{}, "meshbench", config, reporter)
 	for _, sequence := range begun {
-		sequence.End(ctx, r.Rig)
+		inside(func() { sequence.End(ctx, r.Rig) })
 	}
 }
 
@@ -128,10 +154,12 @@ func (x *execution) run(r *rig.Rig) {
 	if lack := x.job.Scenario.Lack(r); lack != "" {
 		ginkgo.Skip("needs " + lack)
 	}
-	ginkgo.DeferCleanup(func(ginkgo.SpecContext) { x.abandon() })
-
 	x.series.Timed = x.job.Scenario.Is(LabelTimed)
+	var before map[wire.Role]chip.Usage
 	for i := range x.job.WarmUps + x.job.Trials {
+		if x.series.Timed && i == x.job.WarmUps {
+			before = x.series.Usage()
+		}
 		x.open = x.series.Begin()
 		x.open.WatchPins(x.job.Scenario.Pins)
 		x.job.Scenario.Body(x.open)
@@ -142,6 +170,7 @@ func (x *execution) run(r *rig.Rig) {
 		x.close()
 	}
 	if x.series.Timed {
+		x.result.Before, x.result.After = before, x.series.Usage()
 		x.open = x.series.Begin()
 		x.open.Settle()
 		x.close()

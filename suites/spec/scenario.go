@@ -38,7 +38,9 @@ type Suite struct {
 	Name string
 	// OnRequest keeps the suite out of a run that names no suites.
 	OnRequest bool
-	Scenarios []Scenario
+	// InSimulation lets it in again where waiting costs nothing.
+	InSimulation bool
+	Scenarios    []Scenario
 }
 
 // NewSuite gathers scenarios, and puts the suite's name before their ids.
@@ -64,6 +66,8 @@ type Scenario struct {
 	Body    func(*step.Trial)
 	// Lasts, if set, estimates a trial that is far longer than a few commands.
 	Lasts func(dialect.Dialect) time.Duration
+	// Endurance is set if it works the firmware for so long that it is not run again under the sanitizers.
+	Endurance bool
 	// Sequence, if set, ties the scenario to the others that have the same.
 	Sequence *Sequence
 }
@@ -125,6 +129,12 @@ func (s Scenario) Risky() Scenario { return s.Labelled(LabelRisky).Needing(rig.N
 // Lasting tells the run's estimate how long a trial takes.
 func (s Scenario) Lasting(estimate func(dialect.Dialect) time.Duration) Scenario {
 	s.Lasts = estimate
+	return s
+}
+
+// Enduring marks a scenario that keeps the firmware at work for minutes or hours.
+func (s Scenario) Enduring() Scenario {
+	s.Endurance = true
 	return s
 }
 

@@ -12,9 +12,12 @@ type IDs struct{ last atomic.Uint64 }
 
 // NewIDs starts at a random point. The seed is not used, because a repeat of a
 // run must not meet the chats that the first one left on a board.
-func NewIDs() *IDs {
+func NewIDs() *IDs { return IDsFrom(rand.Uint64()) }
+
+// IDsFrom starts at a given point, for boards whose flash is new.
+func IDsFrom(start uint64) *IDs {
 	ids := new(IDs)
-	ids.last.Store(rand.Uint64())
+	ids.last.Store(start)
 	return ids
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"meshbench/firmware/chip"
+	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
 	"meshbench/rig/record"
@@ -47,6 +49,12 @@ func flushPins(ctx context.Context, r *rig.Rig) {
 			_ = board.Probe.Flush(ctx)
 		}
 	}
+}
+
+// Usage reads what the firmware has used so far, or returns nil if the rig cannot tell.
+func (s *Series) Usage() map[wire.Role]chip.Usage {
+	usage, _ := s.rig.Usage(s.ctx) // an interruption also ends the next trial
+	return usage
 }
 
 // TimedOut reports whether a trial sat out its patience.

@@ -6,7 +6,9 @@ package outline
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"meshbench/reports/report"
 )
@@ -110,7 +112,24 @@ func describeBuild(b report.Build) string {
 	return b.Label + " (" + b.ID + ")"
 }
 
+func describeSource(s report.Source) string {
+	if s == (report.Source{}) {
+		return ""
+	}
+	origin := "no git commit"
+	if s.Commit != "" {
+		origin = fmt.Sprintf("commit %.12s", s.Commit)
+	}
+	if s.Dirty {
+		origin += " with uncommitted changes"
+	}
+	return strings.TrimSuffix(origin+", compiled with "+s.Compiler+" and "+s.Lua, " and ")
+}
+
 func describeRig(rig report.Rig) string {
+	if rig.Simulated() {
+		return rig.Setup().String() + "; timings are a model's, never calibrated on a board"
+	}
 	if rig.Emulated {
 		return rig.Setup().String() + "; timings measure an emulator, not a board"
 	}

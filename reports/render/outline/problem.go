@@ -45,7 +45,8 @@ func Failures(r *report.Report) Section {
 	section := Section{Title: "Failures"}
 	for _, status := range []report.Status{report.Failed, report.Error} {
 		for _, s := range r.Scenarios {
-			if s.Status == status && s.Reason != report.LostToFault {
+			// A defect stands once for all the scenarios that met it.
+			if s.Status == status && s.Reason != report.LostToFault && !strings.HasPrefix(s.Reason, report.MetDefect) {
 				section.Problems = append(section.Problems, NewProblem(s))
 			}
 		}

@@ -31,6 +31,7 @@ func RunHeader(r *report.Report) Header {
 		Reasons: verdict.Reasons,
 		Facts: knownFacts(
 			Fact{"Build", describeBuild(r.Build)},
+			Fact{"Source", describeSource(r.Build.Source)},
 			Fact{"Rig", describeRig(r.Rig)},
 			Fact{"Run", describeRun(r)},
 		),
@@ -48,6 +49,9 @@ func describeRun(r *report.Report) string {
 	}
 	if r.Seconds > 0 {
 		parts = append(parts, words.Millis(1000*r.Seconds))
+	}
+	if r.SimulatedSeconds > 0 {
+		parts = append(parts, words.Millis(1000*r.SimulatedSeconds)+" simulated")
 	}
 	if !r.Started.IsZero() {
 		parts = append(parts, words.Time(r.Started))

@@ -1,0 +1,72 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"testing/fstest"
+
+	"meshbench/firmware/build"
+	"meshbench/firmware/wire"
+	"meshbench/reports/report"
+)
+
+func (r Request) isSource() bool {
+	return r.Compiled != nil || !slices.Contains(Releases(), r.Firmware) && build.IsSource(r.Firmware)
+}
+
+// newSource compiles the user's own C, and chooses the rig that runs it.
+func newSource(ctx context.Context, request Request) (Lab, error) {
+	switch {
+	case request.Timing == wire.Instant:
+		return nil, fmt.Errorf("--timing %s is for the built-in releases: the firmware's source keeps a board's pace, in simulated time unless --timing is %s", wire.Instant, wire.ESP32S3)
+	case request.Timing != "" || request.Kind != "" && request.Kind != Local:
+		return nil, errors.New("the firmware's source runs only in simulated time, on the local rig")
+	}
+	e, err := newEmulation(request, Local)
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := e.compile(ctx, build.Host{Sanitize: true})
+	if err != nil {
+		return nil, err
+	}
+	return newSimulator(e, compiled)
+}
+
+// compile builds the request's source for its roles, and makes it the emulation's firmware.
+func (e *emulation) compile(ctx context.Context, host build.Host) (compiled *build.Compiled, err error) {
+	host.Source, host.Roles = e.request.Firmware, e.request.Roles
+	if compiled = e.request.Compiled; compiled == nil {
+		if compiled, err = host.Build(ctx); err != nil {
+			return nil, err
+		}
+	}
+	e.env.MeshKey, e.env.MeshPreviousKey = wire.HostMeshKey, wire.HostPreviousMeshKey
+	d := &e.description
+	d.Notes, d.Build = compiled.Notes, report.Build{ID: compiled.ID, Label: compiled.Label, Source: report.Source{
+		Commit: compiled.Commit, Subject: compiled.Subject, Dirty: compiled.Dirty, Compiler: compiled.Compiler, Lua: compiled.Lua,
+	}}
+	for i, role := range e.request.Roles {
+		d.Rig.Nodes[i] = role.Short() + " compiled for the host"
+	}
+	e.flash, err = over(compiled.SPIFFS, e.flash)
+	return compiled, err
+}
+
+// over lays files over those that a project flashes.
+func over(flashed map[string][]byte, files fs.FS) (fs.FS, error) {
+	all := fstest.MapFS{}
+	for name, data := range flashed {
+		all[name] = &fstest.MapFile{Data: data}
+	}
+	return all, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			all[name] = new(fstest.MapFile)
+			all[name].Data, err = fs.ReadFile(files, name)
+		}
+		return err
+	})
+}

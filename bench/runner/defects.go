@@ -1,0 +1,89 @@
+package runner
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"meshbench/bench/journal"
+	"meshbench/firmware/chip"
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
+)
+
+// defectList has one finding for each kind of defect in each function, however
+// many scenarios meet it. The lines at which it shows are its failures.
+type defectList map[string]report.Scenario
+
+// defectsIn picks up what a resumed run has already found.
+func defectsIn(r *report.Report) defectList {
+	list := defectList{}
+	for _, s := range r.Scenarios {
+		if s.Suite == report.DefectSuite {
+			list[s.ID] = s
+		}
+	}
+	return list
+}
+
+// metDefect is a defect that a task met, and its standing.
+type metDefect struct {
+	chip.Defect
+	status report.Status
+	reason string
+}
+
+// meet journals the defects that are new to the run.
+func (rd *simulatedRound) meet(scenario string, defects []chip.Defect) (met []metDefect) {
+	for _, defect := range defects {
+		function, message := defect.Place().Function, words.Clip(defect.String(), reasonBytes)
+		id := path.Join(report.DefectSuite, defect.Kind, function)
+		status, reason := rd.config.Known.Judge(id, message)
+		met = append(met, metDefect{defect, status, reason})
+
+		finding, found := rd.simulation.defects[id]
+		if slices.ContainsFunc(finding.Failures, func(e report.Evidence) bool { return strings.HasPrefix(e.Message, defect.Headline()+"\n") }) {
+			continue
+		}
+		if !found {
+			finding = report.Scenario{ID: id, Suite: report.DefectSuite, Title: "has no " + defect.Kind + " in " + function}
+		}
+		evidence := report.Evidence{Round: rd.index, Message: message, Lines: []report.Line{{Source: "harness", Text: "first met in " + scenario}}}
+		if finding.Status == report.Failed || finding.Status == status {
+			finding.Failures = append(slices.Clone(finding.Failures), evidence)
+		} else {
+			finding.Status, finding.Reason, finding.Failures = status, reason, append([]report.Evidence{evidence}, finding.Failures...)
+		}
+		rd.simulation.defects[id] = finding
+		rd.journal.Add(journal.Entry{Finding: &finding})
+	}
+	return met
+}
+
+// keepWith journals a result in the light of the defects that its task met. One
+// that is not known fails the scenario. One that is known excuses a crash, and nothing else.
+func (rd *simulatedRound) keepWith(met []metDefect, result *journal.Result) {
+	unknown := slices.IndexFunc(met, func(d metDefect) bool { return d.status == report.Failed })
+	fatal := slices.IndexFunc(met, func(d metDefect) bool { return d.Fatal })
+	rd.excuse(result)
+	failed := result.Status == report.Failed
+	switch {
+	case result.Status == "" || result.Status == report.Skipped:
+	case unknown >= 0:
+		reason := report.MetDefect + met[unknown].reason
+		if failed && fatal < 0 {
+			reason = result.Reason + "\n" + reason
+		}
+		if result.Status == report.Passed {
+			result.Passes--
+		}
+		result.Status, result.Reason = report.Failed, reason
+		if result.Failure == nil {
+			result.Failure = new(report.Evidence)
+		}
+		result.Failure.Message = reason
+	case fatal >= 0 && failed:
+		result.Status, result.Reason = report.Known, met[fatal].reason
+	}
+	rd.keep(result)
+}

@@ -1,0 +1,135 @@
+package runner
+
+import (
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"meshbench/firmware/build"
+)
+
+// A worker is a process that plays tasks, since Ginkgo runs one spec at a time in
+// each. It inherits a pipe for its orders and one for its answers.
+const ordersFD, answersFD = 3, 4
+
+// workerGCPercent trades a little memory for time: a world's garbage is all that there is.
+const workerGCPercent = 400
+
+// Commission is what a worker needs to configure itself as the run was.
+type Commission struct {
+	Invocation json.RawMessage
+	Compiled   *build.Compiled
+}
+
+// Work is the life of a worker. It ends, and interrupts its task, when its orders do.
+func Work(configure func(Commission) (Config, error)) error {
+	// A world does one thing at a time, and a second thread only adds hand-overs.
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(workerGCPercent)
+	syscall.CloseOnExec(ordersFD)
+	syscall.CloseOnExec(answersFD)
+	orders, answers := gob.NewDecoder(os.NewFile(ordersFD, "orders")), gob.NewEncoder(os.NewFile(answersFD, "answers"))
+	var commission Commission
+	if err := orders.Decode(&commission); err != nil {
+		return err
+	}
+	config, err := configure(commission)
+	if err != nil {
+		return err
+	}
+
+	ctx, interrupt := context.WithCancel(context.Background())
+	defer interrupt()
+	assignments := make(chan assignment)
+	go func() {
+		defer close(assignments)
+		defer interrupt()
+		for {
+			var a assignment
+			if orders.Decode(&a) != nil {
+				return
+			}
+			assignments <- a
+		}
+	}()
+	for a := range assignments {
+		if err := answers.Encode(config.play(ctx, a)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// player carries out one task at a time.
+type player interface {
+	play(context.Context, assignment) played
+	stop()
+}
+
+// inProcess is the player of runs whose scenarios leave something behind in this process.
+type inProcess struct{ Config }
+
+func (p inProcess) play(ctx context.Context, a assignment) played {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	return p.Config.play(ctx, a)
+}
+
+func (inProcess) stop() {}
+
+// worker is the run's end of a worker process.
+type worker struct {
+	process  *exec.Cmd
+	to, from *os.File
+	orders   *gob.Encoder
+	answers  *gob.Decoder
+}
+
+func startWorker(command []string, commission Commission, progress io.Writer) (*worker, error) {
+	hears, to, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer hears.Close()
+	from, says, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, to.Close())
+	}
+	defer says.Close()
+	w := &worker{process: exec.Command(command[0], command[1:]...), to: to, from: from, orders: gob.NewEncoder(to), answers: gob.NewDecoder(from)}
+	w.process.Stdout, w.process.Stderr, w.process.ExtraFiles = progress, progress, []*os.File{hears, says}
+	// Ctrl-C is for the run, which passes it on. A session of its own may still write to the terminal.
+	w.process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := w.process.Start(); err != nil {
+		return nil, errors.Join(err, to.Close(), from.Close())
+	}
+	if err := w.orders.Encode(commission); err != nil {
+		w.stop()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *worker) play(ctx context.Context, a assignment) (p played) {
+	defer context.AfterFunc(ctx, func() { _ = w.to.Close() })()
+	err := w.orders.Encode(a)
+	if err == nil {
+		err = w.answers.Decode(&p)
+	}
+	if err != nil && ctx.Err() == nil {
+		return played{Fault: fmt.Sprintf("%s: the process that simulated it ended: %v", a.Scenarios[0], err)}
+	}
+	return p
+}
+
+func (w *worker) stop() {
+	_, _ = w.to.Close(), w.from.Close()
+	_ = w.process.Wait() // what it had to say, play has said
+}
