@@ -151,6 +151,7 @@ func (f runFlags) labForCases(ctx context.Context, streams Streams) (lab.Lab, ri
 	default:
 		request.Kind, request.File = lab.HIL, rigfile.OfPorts(f.Ports)
 	}
+	request.WallClock = f.LLM == live
 	chosen, err := lab.Choose(ctx, request)
 	return chosen, request.File, err
 }

@@ -24,8 +24,8 @@ type rigCommands struct {
 
 type rigUp struct {
 	ConfigOut string   `required:"" type:"path" placeholder:"RIG.yaml" help:"Where to write their rig file once they are ready. It is removed when they stop."`
-	Firmware  string   `help:"ideal (the default), ref, late or v2; or a node executable." placeholder:"BUILD" predictor:"release"`
-	Timing    string   `help:"instant (the default) or esp32s3." placeholder:"MODEL" predictor:"timing"`
+	Firmware  string   `help:"The firmware's source, as DIR or DIR@REV; ideal (the default), ref, late or v2; or a node executable." placeholder:"BUILD" predictor:"release"`
+	Timing    string   `help:"instant (the default) or esp32s3. Source always keeps esp32s3." placeholder:"MODEL" predictor:"timing"`
 	Roles     []string `help:"Any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE" predictor:"role"`
 }
 
@@ -34,7 +34,7 @@ func (c rigUp) Run(ctx context.Context, streams Streams) error {
 	if err != nil {
 		return badInput(err)
 	}
-	standing, err := lab.NewStanding(request, request.BuiltInNode[0], "rig", "switch")
+	standing, err := lab.NewStanding(ctx, request, request.BuiltInNode[0], "rig", "switch")
 	if err != nil {
 		return badInput(err)
 	}

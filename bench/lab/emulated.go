@@ -35,12 +35,19 @@ type emulation struct {
 	// env is what all nodes have in common.
 	env   wire.NodeEnv
 	flash fs.FS
+	// programs are set if the nodes run the user's source on the wall clock.
+	programs map[wire.Role]string
 	// executableID and filesID identify the content of the node's executable and of Request.Files.
 	executableID, filesID string
 	description           Description
 }
 
 func newEmulation(request Request, kind Kind) (emulation, error) {
+	if request.isSource() {
+		if request.Timing = cmp.Or(request.Timing, wire.ESP32S3); request.Timing == wire.Instant {
+			return emulation{}, fmt.Errorf("--timing %s is for the built-in releases: the firmware's source always keeps a board's pace", wire.Instant)
+		}
+	}
 	request.Firmware, request.Timing = cmp.Or(request.Firmware, Releases()[0]), cmp.Or(request.Timing, wire.Instant)
 	if request.Timing != wire.Instant && request.Timing != wire.ESP32S3 {
 		return emulation{}, fmt.Errorf("there is no timing %q: use %s or %s", request.Timing, wire.Instant, wire.ESP32S3)

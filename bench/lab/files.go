@@ -82,7 +82,7 @@ var ErrNoReload = errors.New("the rig cannot reload files")
 // up. The nodes must then be restarted, as they cache what they have read.
 func Reload(chosen Lab) error {
 	l, ok := chosen.(*localLab)
-	if !ok {
+	if !ok || l.programs != nil {
 		return ErrNoReload
 	}
 	if err := l.readFlash(); err != nil {

@@ -33,6 +33,8 @@ type Request struct {
 	// Firmware is a built-in release, or whatever else the kind of rig can run.
 	Firmware string
 	Timing   wire.Timing
+	// WallClock keeps source out of simulated time, for a run that talks to the outside.
+	WallClock bool
 	// Roles are the emulated nodes to start; none means the full mesh.
 	Roles []wire.Role
 	File  rigfile.File
@@ -78,12 +80,12 @@ var ErrFirmware = errors.New("the firmware does not run")
 
 // Choose checks a request. An error is the user's to mend, or docker.ErrNoEngine.
 func Choose(ctx context.Context, request Request) (Lab, error) {
-	if request.Kind != HIL && request.isSource() {
-		return newSource(ctx, request)
-	}
 	switch request.Kind {
 	case Local, "":
-		return newLocal(request)
+		if request.isSource() && request.Timing == "" && !request.WallClock {
+			return newSource(ctx, request)
+		}
+		return newLocal(ctx, request)
 	case Docker:
 		return newDocker(request)
 	case HIL:

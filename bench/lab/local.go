@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"meshbench/bench/kernel"
+	"meshbench/firmware/build"
 	"meshbench/rig/local"
 	"meshbench/rig/network"
 )
@@ -20,13 +21,17 @@ type localLab struct {
 	nodes []*local.Node
 }
 
-func newLocal(request Request) (*localLab, error) {
+func newLocal(ctx context.Context, request Request) (*localLab, error) {
 	e, err := newEmulation(request, Local)
 	if err != nil {
 		return nil, err
 	}
 	l := &localLab{emulation: e, llmAddress: anyLoopbackPort, feishuAddress: anyLoopbackPort, nodes: make([]*local.Node, len(e.request.Roles))}
-	l.command, err = l.resolveNode()
+	if request.isSource() {
+		l.command, err = l.resolveSource(ctx, build.Host{})
+	} else {
+		l.command, err = l.resolveNode()
+	}
 	return l, err
 }
 
@@ -49,7 +54,7 @@ func (l *localLab) node(site *Site, i int) kernel.Service {
 		func(context.Context) (err error) {
 			env := l.env
 			env.Role, env.Broker, env.LLMURL = role, site.Broker.Address(), site.Setup.LLM.URL()
-			env.FeishuURL = site.Setup.Feishu.URL()
+			env.FeishuURL, env.Program = site.Setup.Feishu.URL(), l.programs[role]
 			options := local.Options{Command: l.command, Env: env, Dir: site.scratch(role.Short()), Flash: l.flash}
 			if node, err = local.Wire(options, site.Setup.Recorder); err == nil {
 				l.nodes[i], site.Setup.Attachments[i] = node, node.Attachment()

@@ -42,13 +42,14 @@ func newSimulator(e emulation, compiled *build.Compiled) (s *Simulator, err erro
 		byRole := map[wire.Role]*chip.Program{}
 		for role, executable := range executables {
 			// Not the label: a build must do the same in any folder, and at any commit.
-			byRole[role] = &chip.Program{Executable: executable, Version: "host", Hash: compiled.ID}
+			byRole[role] = &chip.Program{Executable: executable, Version: wire.HostVersion, Hash: compiled.ID}
 		}
 		return byRole
 	}
 	s = &Simulator{emulation: e, Compiled: compiled, plain: programs(compiled.Plain), sanitized: programs(compiled.Sanitized)}
 	// The host changes nothing, so runs from any machine compare.
 	s.description.Rig.Timing, s.description.Rig.Bench, s.description.Simulator = report.SimulatedTiming, "", s
+	s.description.Paced = false
 	s.image, err = chip.NewFlash(e.flash)
 	return s, err
 }

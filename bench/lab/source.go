@@ -2,8 +2,6 @@ package lab
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"testing/fstest"
@@ -17,14 +15,8 @@ func (r Request) isSource() bool {
 	return r.Compiled != nil || !slices.Contains(Releases(), r.Firmware) && build.IsSource(r.Firmware)
 }
 
-// newSource compiles the user's own C, and chooses the rig that runs it.
+// newSource compiles the user's own C, to run in simulated time.
 func newSource(ctx context.Context, request Request) (Lab, error) {
-	switch {
-	case request.Timing == wire.Instant:
-		return nil, fmt.Errorf("--timing %s is for the built-in releases: the firmware's source keeps a board's pace, in simulated time unless --timing is %s", wire.Instant, wire.ESP32S3)
-	case request.Timing != "" || request.Kind != "" && request.Kind != Local:
-		return nil, errors.New("the firmware's source runs only in simulated time, on the local rig")
-	}
 	e, err := newEmulation(request, Local)
 	if err != nil {
 		return nil, err
@@ -34,6 +26,17 @@ func newSource(ctx context.Context, request Request) (Lab, error) {
 		return nil, err
 	}
 	return newSimulator(e, compiled)
+}
+
+// resolveSource compiles the user's own C, to run on the wall clock, and returns
+// the command of the node that hosts it.
+func (e *emulation) resolveSource(ctx context.Context, host build.Host) (command []string, err error) {
+	compiled, err := e.compile(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	e.programs, e.env.ProgramID = compiled.Plain, compiled.ID
+	return e.request.BuiltInNode, nil
 }
 
 // compile builds the request's source for its roles, and makes it the emulation's firmware.

@@ -27,8 +27,8 @@ type Standing struct {
 }
 
 // NewStanding checks a request. An error is the user's to mend.
-func NewStanding(request Request, switchCommand ...string) (*Standing, error) {
-	l, err := newLocal(request)
+func NewStanding(ctx context.Context, request Request, switchCommand ...string) (*Standing, error) {
+	l, err := newLocal(ctx, request)
 	return &Standing{lab: l, switchCommand: switchCommand}, err
 }
 
