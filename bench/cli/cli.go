@@ -35,6 +35,7 @@ type commands struct {
 	Completion completionCommand `cmd:"" help:"Print the lines that turn on completion in a shell."`
 	Worker     workerCommand     `cmd:"" hidden:""`
 	Sweep      sweepCommand      `cmd:"" hidden:""`
+	Relay      relayCommand      `cmd:"" hidden:""`
 }
 
 type runCommands struct {

@@ -2,7 +2,6 @@ package lab
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -20,12 +19,12 @@ import (
 )
 
 const (
-	imageService   = "image"
-	networkService = "network"
+	imageService = "image"
+	groupService = "containers"
 )
 
 // SweepArgument is the hidden command that waits for its standard input to
-// close, and then removes the containers of dead runs.
+// close, and then removes the containers of the run that it names, and of dead runs.
 const SweepArgument = "sweep"
 
 // dockerLab runs each node in a container.
@@ -35,9 +34,11 @@ type dockerLab struct {
 	// Either the user gave an image, or it is built from command.
 	image   string
 	command []string
+	// relayImage holds meshbench itself.
+	relayImage string
 
-	network *docker.Network
-	// inside is the nodes' environment, with the servers' addresses on the network.
+	group *docker.Group
+	// inside is the nodes' environment, with the servers' addresses as they dial them.
 	inside wire.NodeEnv
 }
 
@@ -48,6 +49,9 @@ func newDocker(request Request) (*dockerLab, error) {
 	}
 	l, ctx, name := &dockerLab{emulation: e}, context.Background(), e.request.Firmware
 	if l.engine, err = docker.Connect(ctx); err != nil {
+		return nil, err
+	}
+	if err := docker.CheckStatic(request.BuiltInNode[0]); err != nil {
 		return nil, err
 	}
 	if _, err := os.Stat(name); err == nil || slices.Contains(Releases(), name) {
@@ -66,20 +70,20 @@ func newDocker(request Request) (*dockerLab, error) {
 // Services implements Lab.
 func (l *dockerLab) Services(site *Site) []kernel.Service {
 	l.prepare(site, network.TCP{})
+	l.group = l.engine.NewGroup()
 	services := []kernel.Service{
 		site.brokerOn(anyLoopbackPort), site.llmOn(anyLoopbackPort), site.feishuOn(anyLoopbackPort), l.sweeper(),
-		critical(imageService, nil, l.buildImage, nil),
-		critical(networkService, []string{brokerService, llmService, feishuService},
-			func(ctx context.Context) error { return l.startNetwork(ctx, site) },
-			func(ctx context.Context) error { return l.network.Close(ctx) }),
+		critical(imageService, nil, l.buildImages, nil),
+		critical(groupService, []string{brokerService, llmService, feishuService},
+			func(ctx context.Context) error { return l.startGroup(ctx, site) }, l.group.Close),
 	}
 	var nodes []string
 	for i, role := range l.request.Roles {
 		nodes = append(nodes, role.Short()+" container")
-		services = append(services, critical(nodes[i], []string{imageService, networkService}, func(ctx context.Context) error {
-			options := docker.Options{Image: l.image, Env: l.inside, Flash: l.flash}
+		services = append(services, critical(nodes[i], []string{imageService, groupService}, func(ctx context.Context) error {
+			options := docker.Options{Image: l.image, RelayImage: l.relayImage, Env: l.inside, Flash: l.flash}
 			options.Env.Role = role
-			node, err := l.network.Start(ctx, options, site.Setup.Recorder)
+			node, err := l.group.Start(ctx, options, site.Setup.Recorder)
 			if err == nil {
 				site.Setup.Attachments[i] = node.Attachment(hil.ConsoleRestart())
 			}
@@ -89,33 +93,29 @@ func (l *dockerLab) Services(site *Site) []kernel.Service {
 	return append(services, site.rigAfter(nodes...))
 }
 
-func (l *dockerLab) buildImage(ctx context.Context) (err error) {
-	if l.command == nil {
-		return nil
+func (l *dockerLab) buildImages(ctx context.Context) (err error) {
+	// The built-in releases are meshbench itself, so they share the relays' image.
+	own := l.executableID
+	if !l.description.Build.BuiltIn {
+		if own, err = contentID(l.request.BuiltInNode[0]); err != nil {
+			return err
+		}
 	}
-	// The built-in releases are one executable, so they share an image.
+	if l.relayImage, err = l.engine.Image(ctx, l.request.BuiltInNode, own); err != nil || l.command == nil {
+		return err
+	}
 	l.image, err = l.engine.Image(ctx, l.command, l.executableID)
 	return err
 }
 
-func (l *dockerLab) startNetwork(ctx context.Context, site *Site) (err error) {
+func (l *dockerLab) startGroup(ctx context.Context, site *Site) error {
 	if err := l.engine.Sweep(ctx); err != nil {
 		return fmt.Errorf("removing what dead runs left: %w", err)
 	}
-	if l.network, err = l.engine.NewNetwork(ctx); err != nil {
-		return err
-	}
-	offer := func(scheme, loopback string) string {
-		address, failure := l.network.Offer(strings.TrimPrefix(loopback, scheme))
-		err = errors.Join(err, failure)
-		return scheme + address
-	}
+	offerHTTP := func(url string) string { return "http://" + l.group.Offer(strings.TrimPrefix(url, "http://")) }
 	l.inside = l.env
-	l.inside.Broker, l.inside.LLMURL = offer("", site.Broker.Address()), offer("http://", site.Setup.LLM.URL())
-	l.inside.FeishuURL = offer("http://", site.Setup.Feishu.URL())
-	if err != nil {
-		return errors.Join(err, l.network.Close(ctx))
-	}
+	l.inside.Broker = l.group.Offer(site.Broker.Address())
+	l.inside.LLMURL, l.inside.FeishuURL = offerHTTP(site.Setup.LLM.URL()), offerHTTP(site.Setup.Feishu.URL())
 	return nil
 }
 
@@ -126,7 +126,7 @@ func (l *dockerLab) sweeper() kernel.Service {
 	return kernel.Service{
 		Name: "container sweeper",
 		Start: func(context.Context) (err error) {
-			cmd = exec.Command(l.request.BuiltInNode[0], SweepArgument)
+			cmd = exec.Command(l.request.BuiltInNode[0], SweepArgument, l.group.Name())
 			cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 			if lifeline, err = cmd.StdinPipe(); err != nil {
 				return err

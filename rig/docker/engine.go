@@ -1,4 +1,4 @@
-// Package docker runs emulated nodes in containers, on a network of their own.
+// Package docker runs emulated nodes in containers, from which only the run's servers can be reached.
 package docker
 
 import (

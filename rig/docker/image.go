@@ -19,6 +19,9 @@ import (
 // repository names the images that are built from node executables.
 const repository = "meshbench-node"
 
+// executable is where such an image has its one file.
+const executable = "/node"
+
 // ImageID returns the id of an image that the engine has. Nothing is pulled.
 func (e *Engine) ImageID(ctx context.Context, name string) (string, error) {
 	image, err := e.api.ImageInspect(ctx, name)
@@ -26,14 +29,14 @@ func (e *Engine) ImageID(ctx context.Context, name string) (string, error) {
 }
 
 // CheckStatic says why an executable cannot run in an image that holds nothing else.
-func CheckStatic(executable string) error {
-	file, err := elf.Open(executable)
+func CheckStatic(program string) error {
+	file, err := elf.Open(program)
 	if err != nil {
-		return fmt.Errorf("%s is not a Linux executable, which the docker rig needs", executable)
+		return fmt.Errorf("%s is not a Linux executable, which the docker rig needs", program)
 	}
 	defer file.Close()
 	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
-		return fmt.Errorf("%s needs shared libraries: build it with CGO_ENABLED=0, or give an image", executable)
+		return fmt.Errorf("%s needs shared libraries: build it with CGO_ENABLED=0 for the docker rig", program)
 	}
 	return nil
 }
@@ -45,16 +48,16 @@ func (e *Engine) Image(ctx context.Context, command []string, tag string) (strin
 	if _, err := e.ImageID(ctx, name); err == nil {
 		return name, nil
 	}
-	executable, err := os.ReadFile(command[0])
+	program, err := os.ReadFile(command[0])
 	if err != nil {
 		return "", err
 	}
-	entrypoint, err := json.Marshal(append([]string{"/node"}, command[1:]...))
+	entrypoint, err := json.Marshal(append([]string{executable}, command[1:]...))
 	if err != nil {
 		return "", err
 	}
 	archive, err := tarOf(fstest.MapFS{
-		"node":       {Data: executable, Mode: 0o755},
+		"node":       {Data: program, Mode: 0o755},
 		"Dockerfile": {Data: fmt.Appendf(nil, "FROM scratch\nCOPY node /node\nENTRYPOINT %s\n", entrypoint), Mode: 0o644},
 	})
 	if err != nil {

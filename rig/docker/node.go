@@ -1,26 +1,21 @@
 package docker
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"net"
-	"net/netip"
-	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
-	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
-	"github.com/testcontainers/testcontainers-go"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
@@ -35,30 +30,31 @@ const (
 	nanoCPUs    = 1e9
 	pidsLimit   = 256
 
-	consolePort = "7000"
-	probePort   = "7001"
-	gatewayPort = "7002"
+	consolePort = 7000
+	probePort   = 7001
+	gatewayPort = 7002
 )
 
 const dialEvery = 10 * time.Millisecond
 
 // Options describe one node.
 type Options struct {
-	Image string
+	// Image is the node's, and RelayImage one that Engine.Image made of meshbench itself.
+	Image, RelayImage string
 	// Env configures it. The node's folder and addresses are filled in.
 	Env wire.NodeEnv
 	// Flash is what its /spiffs starts with.
 	Flash fs.FS
 }
 
-// Node is a container with its wires. It goes with its network.
+// Node is a container with its wires. It goes with its group.
 type Node struct {
-	network   *Network
-	container testcontainers.Container
-	role      wire.Role
-	recorder  *record.Recorder
+	group    *Group
+	id       string
+	role     wire.Role
+	recorder *record.Recorder
 	// published maps each port to its address on the host's loopback.
-	published map[string]netip.AddrPort
+	published map[uint16]string
 
 	mu sync.Mutex
 	// life is nil while the container is off. Its cause is how it ended by itself.
@@ -66,66 +62,39 @@ type Node struct {
 	cutLife context.CancelCauseFunc
 }
 
-// Start makes a node's container, and switches it on.
-func (n *Network) Start(ctx context.Context, options Options, recorder *record.Recorder) (*Node, error) {
-	node := &Node{network: n, role: options.Env.Role, recorder: recorder, published: map[string]netip.AddrPort{}}
+// Start makes a node's container and its relay, and switches them on.
+func (g *Group) Start(ctx context.Context, options Options, recorder *record.Recorder) (*Node, error) {
+	node := &Node{group: g, role: options.Env.Role, recorder: recorder, published: map[uint16]string{}}
 	flash, err := flashArchive(options.Flash)
 	if err != nil {
 		return nil, err
 	}
-	if node.container, err = n.engine.provider.CreateContainer(ctx, node.request(options)); err != nil {
+	relay, link, err := g.startRelay(ctx, options.RelayImage, node.role.Short())
+	if err != nil {
+		return nil, err
+	}
+	for _, port := range []uint16{consolePort, probePort, gatewayPort} {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		node.published[port] = listener.Addr().String()
+		g.workers.Go(func() { link.forward(listener, port) })
+	}
+
+	env := options.Env
+	env.FlashDir, env.Console, env.Probe, env.Gateway = "/"+flashFolder, hostPort("", consolePort), hostPort("", probePort), hostPort("", gatewayPort)
+	node.id, err = g.create(ctx, node.role.Short(), container.Config{Image: options.Image, User: user, Env: env.Environ()},
+		container.HostConfig{NetworkMode: container.NetworkMode("container:" + relay)})
+	if err != nil {
 		return nil, err
 	}
 	upload := client.CopyToContainerOptions{DestinationPath: "/", Content: flash}
-	if _, err := n.engine.api.CopyToContainer(ctx, node.id(), upload); err != nil {
+	if _, err := g.engine.api.CopyToContainer(ctx, node.id, upload); err != nil {
 		return nil, err
 	}
 	return node, node.On(ctx)
 }
-
-func (n *Node) request(options Options) testcontainers.ContainerRequest {
-	env := options.Env
-	env.FlashDir, env.Console, env.Probe, env.Gateway = "/"+flashFolder, ":"+consolePort, ":"+probePort, ":"+gatewayPort
-	request := testcontainers.ContainerRequest{
-		Image: options.Image, Name: n.network.name + "-" + n.role.Short(), Networks: []string{n.network.name},
-		Labels:         map[string]string{runLabel: n.network.name},
-		ConfigModifier: func(config *container.Config) { config.User, config.Env = user, env.Environ() },
-	}
-	bindings := network.PortMap{}
-	for _, port := range []string{consolePort, probePort, gatewayPort} {
-		address := freeAddress()
-		n.published[port], request.ExposedPorts = address, append(request.ExposedPorts, port+"/tcp")
-		bindings[network.MustParsePort(port+"/tcp")] = []network.PortBinding{{HostIP: address.Addr(), HostPort: strconv.Itoa(int(address.Port()))}}
-	}
-	request.HostConfigModifier = func(host *container.HostConfig) {
-		host.PortBindings, host.NetworkMode = bindings, container.NetworkMode(n.network.name)
-		host.Memory, host.NanoCPUs, host.PidsLimit = memoryLimit, nanoCPUs, new(int64(pidsLimit))
-		host.CapDrop, host.SecurityOpt = []string{"ALL"}, []string{"no-new-privileges"}
-	}
-	return request
-}
-
-// freeAddress picks a port below those that the system hands out, so that it is
-// still free when a container comes back. One that Docker picks would change.
-func freeAddress() netip.AddrPort {
-	const first, count = 10000, 22000
-	for {
-		address := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), uint16(first+nextPort.Add(1)%count))
-		if listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(address)); !errors.Is(err, syscall.EADDRINUSE) {
-			_ = listener.Close() // any other error shows when Docker binds it
-			return address
-		}
-	}
-}
-
-// nextPort starts at random, so that runs side by side look in different places.
-var nextPort = func() *atomic.Uint32 {
-	var next atomic.Uint32
-	next.Store(rand.Uint32())
-	return &next
-}()
-
-func (n *Node) id() string { return n.container.GetContainerID() }
 
 // Attachment is how a rig reaches the node. A soft reset is far quicker than a
 // container's start, so it is tried first.
@@ -139,7 +108,7 @@ func (n *Node) Attachment(soft rig.Reset) rig.Attachment {
 	}
 	return rig.Attachment{
 		Name: n.role.Short() + " container", Label: n.role, Dial: n.dial, Power: n, Resets: []rig.Reset{soft, rig.PowerCycle(n)},
-		ProbeAddress: n.published[probePort].String(), Gateway: n.published[gatewayPort].String(),
+		ProbeAddress: n.published[probePort], Gateway: n.published[gatewayPort],
 	}
 }
 
@@ -150,12 +119,12 @@ func (n *Node) On(ctx context.Context) error {
 	if n.life != nil {
 		return nil
 	}
-	if _, err := n.network.engine.api.ContainerStart(ctx, n.id(), client.ContainerStartOptions{}); err != nil {
+	if _, err := n.group.engine.api.ContainerStart(ctx, n.id, client.ContainerStartOptions{}); err != nil {
 		return err
 	}
-	life, cut := context.WithCancelCause(n.network.ctx)
+	life, cut := context.WithCancelCause(n.group.ctx)
 	n.life, n.cutLife = life, cut
-	n.network.workers.Go(func() { n.mourn(life, cut) })
+	n.group.workers.Go(func() { n.mourn(life, cut) })
 	return nil
 }
 
@@ -168,8 +137,8 @@ func (n *Node) Off(ctx context.Context) error {
 	}
 	n.cutLife(nil)
 	n.life = nil
-	api := n.network.engine.api
-	if _, err := api.ContainerKill(ctx, n.id(), client.ContainerKillOptions{}); err != nil && !errdefs.IsConflict(err) {
+	api := n.group.engine.api
+	if _, err := api.ContainerKill(ctx, n.id, client.ContainerKillOptions{}); err != nil && !errdefs.IsConflict(err) {
 		return err
 	}
 	_, err := n.exit(ctx)
@@ -183,7 +152,7 @@ func (n *Node) currentLife() context.Context {
 }
 
 func (n *Node) exit(ctx context.Context) (status int64, err error) {
-	wait := n.network.engine.api.ContainerWait(ctx, n.id(), client.ContainerWaitOptions{Condition: container.WaitConditionNotRunning})
+	wait := n.group.engine.api.ContainerWait(ctx, n.id, client.ContainerWaitOptions{Condition: container.WaitConditionNotRunning})
 	select {
 	case result := <-wait.Result:
 		return result.StatusCode, nil
@@ -198,18 +167,18 @@ func (n *Node) mourn(life context.Context, cut context.CancelCauseFunc) {
 	if err != nil || life.Err() != nil {
 		return
 	}
-	var output []byte
-	if logs, err := n.container.Logs(life); err == nil {
-		output, _ = io.ReadAll(logs) // what could be read is shown
+	var output bytes.Buffer
+	if logs, err := n.group.engine.api.ContainerLogs(life, n.id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true}); err == nil {
+		_, _ = stdcopy.StdCopy(&output, &output, logs) // what could be read is shown
 		_ = logs.Close()
 	}
-	death := rig.Death(n.role, fmt.Sprintf("exit status %d", status), output)
+	death := rig.Death(n.role, fmt.Sprintf("exit status %d", status), output.Bytes())
 	n.recorder.Note(death)
 	cut(errors.New(death.Incident.Detail))
 }
 
-// dial returns once the node has spoken, since Docker accepts a connection to a
-// published port before anything listens behind it.
+// dial returns once the node has spoken, since a connection to a published port
+// is accepted before anything listens behind it.
 func (n *Node) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	life := n.currentLife()
 	if life == nil {
@@ -218,7 +187,7 @@ func (n *Node) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("its console said nothing for a minute"))
 	defer cancel()
 	for {
-		if console, err := firstWords(ctx, n.published[consolePort].String()); err == nil {
+		if console, err := firstWords(ctx, n.published[consolePort]); err == nil {
 			return console, nil
 		}
 		if err := errors.Join(rig.Sleep(ctx, dialEvery), context.Cause(life)); err != nil {
@@ -237,8 +206,5 @@ func firstWords(ctx context.Context, address string) (io.ReadWriteCloser, error)
 	if _, err := io.ReadFull(conn, first); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
-	return struct {
-		io.Reader
-		io.WriteCloser
-	}{io.MultiReader(strings.NewReader(string(first)), conn), conn}, nil
+	return duplex{io.MultiReader(strings.NewReader(string(first)), conn), conn}, nil
 }

@@ -1,10 +1,12 @@
 package main_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -13,6 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
+	"meshbench/bench/lab"
 	"meshbench/firmware/testenv"
 )
 
@@ -32,23 +35,20 @@ func docker(t *testing.T, args ...string) []string {
 	return strings.Fields(string(output))
 }
 
-// startInContainers starts a long run, and returns it with the name of its network.
-func startInContainers(t *testing.T) (run *benchtest.Process, out, network string) {
+// startInContainers starts a long run, and returns it with the name of its containers' group.
+func startInContainers(t *testing.T) (run *benchtest.Process, out, group string) {
 	t.Helper()
-	networks := func() []string {
-		return docker(t, "network", "ls", "--filter", "label=meshbench.run", "--format", "{{.Name}}")
-	}
-	before, out := networks(), t.TempDir()
+	out = t.TempDir()
 	run = benchtest.Start(t, "run", "--rig", "docker", "--only", sensorRead, "--rounds", "10000", "--samples", "2", "--out", out)
 	awaitResult(t, out)
-	made := slices.DeleteFunc(networks(), func(name string) bool { return slices.Contains(before, name) })
-	NewWithT(t).Expect(made).To(HaveLen(1))
-	return run, out, made[0]
+	sweeper, err := os.ReadFile("/proc/" + strconv.Itoa(childOf(t, run.Process.Pid)) + "/cmdline")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return run, out, strings.Split(string(sweeper), "\x00")[2]
 }
 
-func containersOn(t *testing.T, network string) []string {
+func containersOf(t *testing.T, group string) []string {
 	t.Helper()
-	return docker(t, "ps", "--all", "--quiet", "--filter", "label=meshbench.run="+network)
+	return docker(t, "ps", "--all", "--quiet", "--filter", "label=meshbench.run="+group)
 }
 
 // childOf returns the one process that a docker run starts: its sweeper.
@@ -65,31 +65,56 @@ func childOf(t *testing.T, parent int) int {
 	return 0
 }
 
+// nodesAndRelays is how many containers a run has.
+const nodesAndRelays = 8
+
 func TestContainersOfDeadRunsGoAndThoseOfLiveOnesStay(t *testing.T) {
 	needDocker(t)
 	g := NewWithT(t)
-	live, liveOut, liveNetwork := startInContainers(t)
-	const format = "{{.Config.User}} {{.HostConfig.Memory}} {{.HostConfig.NanoCpus}} {{range .NetworkSettings.Ports}}{{range .}}{{.HostIp}} {{end}}{{end}}"
-	g.Expect(docker(t, "inspect", "--format", format, containersOn(t, liveNetwork)[0])).
-		To(HaveExactElements("65532:65532", "536870912", "1000000000", "127.0.0.1", "127.0.0.1", "127.0.0.1"))
+	live, liveOut, liveGroup := startInContainers(t)
+	g.Expect(docker(t, "inspect", "--format", "{{.Config.User}} {{.HostConfig.Memory}} {{.HostConfig.NanoCpus}}", liveGroup+"-control")).
+		To(HaveExactElements("65532:65532", "536870912", "1000000000"))
 
 	// A power cut takes the sweeper too, and leaves the work to the next run.
-	cut, _, cutNetwork := startInContainers(t)
+	cut, _, cutGroup := startInContainers(t)
 	g.Expect(syscall.Kill(childOf(t, cut.Process.Pid), syscall.SIGKILL)).To(Succeed())
 	g.Expect(cut.Process.Kill()).To(Succeed())
 	cut.Exit()
-	g.Expect(containersOn(t, cutNetwork)).To(HaveLen(4))
+	g.Eventually(docker, patience, 20*poll).
+		WithArguments(t, "ps", "--quiet", "--filter", "label=meshbench.relay", "--filter", "label=meshbench.run="+cutGroup).Should(BeEmpty())
 
-	killed, _, killedNetwork := startInContainers(t)
-	g.Expect(containersOn(t, cutNetwork)).To(BeEmpty())
+	killed, _, killedGroup := startInContainers(t)
+	g.Expect(containersOf(t, cutGroup)).To(BeEmpty())
 	g.Expect(killed.Process.Kill()).To(Succeed())
-	g.Eventually(containersOn, patience, 20*poll).WithArguments(t, killedNetwork).Should(BeEmpty())
+	g.Eventually(containersOf, patience, 20*poll).WithArguments(t, killedGroup).Should(BeEmpty())
 
-	g.Expect(containersOn(t, liveNetwork)).To(HaveLen(4))
+	t.Run("seen from another network namespace", func(t *testing.T) {
+		sweep := exec.CommandContext(t.Context(), testenv.Program(t, "unshare"), "--net", "--map-root-user", benchtest.Binary(t), lab.SweepArgument)
+		if output, err := sweep.CombinedOutput(); strings.HasPrefix(string(output), "unshare:") {
+			t.Skipf("this user may make no namespace: %s", output)
+		} else if err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	})
+	g.Expect(containersOf(t, liveGroup)).To(HaveLen(nodesAndRelays))
 	g.Expect(live.Process.Signal(os.Interrupt)).To(Succeed())
 	g.Expect(live.Exit()).To(HaveField("Status", 3))
 	g.Expect(readReport(t, liveOut)).To(And(HaveField("Faults", BeEmpty()), HaveField("Tally()", HaveField("Errors", 0))))
-	g.Expect(containersOn(t, liveNetwork)).To(BeEmpty())
+	g.Expect(containersOf(t, liveGroup)).To(BeEmpty())
+}
+
+func TestANodeHasNoInterfaceButLoopbackAndNoRoute(t *testing.T) {
+	needDocker(t)
+	g := NewWithT(t)
+	run, _, group := startInContainers(t)
+	process := docker(t, "inspect", "--format", "{{.State.Pid}}", group+"-control")[0]
+	devices, err := os.ReadFile("/proc/" + process + "/net/dev")
+	g.Expect(err).NotTo(HaveOccurred())
+	// The kernel gives each namespace these tunnels, switched off, if it has their modules.
+	g.Expect(regexp.MustCompile(`\w+:`).FindAllString(string(devices), -1)).To(HaveEach(MatchRegexp(`^(lo|tunl0|sit0|\w*(gre|vti|tnl|erspan)\w*):$`)))
+	g.Expect(os.ReadFile("/proc/" + process + "/net/route")).To(MatchRegexp(`^Iface.*\n$`))
+	g.Expect(run.Process.Signal(os.Interrupt)).To(Succeed())
+	run.Exit()
 }
 
 func imageOf(t *testing.T, entrypoint string) string {
@@ -107,6 +132,10 @@ func imageOf(t *testing.T, entrypoint string) string {
 func TestAUsersImageOutlivesABrokerRestartAndAPowerCut(t *testing.T) {
 	needDocker(t)
 	out, image := t.TempDir(), imageOf(t, `["/meshbench", "node"]`)
+	// Testcontainers would put this before the image's name, and pull from it.
+	registry := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("an image was pulled") }))
+	defer registry.Close()
+	t.Setenv("TESTCONTAINERS_HUB_IMAGE_NAME_PREFIX", registry.Listener.Addr().String())
 	benchtest.Expect(t, 0, "run", "--rig", "docker", "--firmware", image, "--rounds", "1", "--samples", "1", "--out", out,
 		"--only", "resilience/broker-restarts", "--only", "resilience/control-dies", "--only", "closed-loop/reading-reaches-llm")
 	r := readReport(t, out)
