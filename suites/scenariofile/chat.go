@@ -53,6 +53,7 @@ type ToolRun struct {
 func (c *Chat) declare(d *draft) {
 	d.actions++
 	d.need(rig.NeedLLM)
+	d.mayBeginTask(wire.Coordinator)
 	if len(c.Script) > 1 || len(c.Then) > 0 {
 		d.need(rig.NeedToolRounds)
 	}

@@ -43,7 +43,10 @@ func (c *Console) declare(d *draft) {
 	d.line("command", c.line())
 	name := wire.SplitArgs(c.line())[0]
 	d.expect(ownSteps[name] == "", "command", "use the step %s, which follows what %s sets going", ownSteps[name], name)
-	d.opaque = d.opaque || !slices.Contains(looking, name)
+	if !slices.Contains(looking, name) {
+		d.opaque = true
+		d.mayBeginTask(c.Board.or(wire.Coordinator))
+	}
 	if slices.Contains(prompting, name) {
 		d.need(rig.NeedLLM)
 	}
@@ -91,6 +94,9 @@ func (t *Tool) declare(d *draft) {
 	}
 	d.line("args", step.ToolLine(t.Name, step.Args(t.Args)))
 	d.reach(t.Name, t.Args)
+	if _, known := familiar[t.Name]; !known && t.Name != step.MeshTool || slices.Contains(prompting, t.Name) {
+		d.mayBeginTask(t.Board.or(wire.Coordinator))
+	}
 	if target := t.target(); target != "" {
 		d.via(target)
 	}

@@ -30,6 +30,8 @@ type draft struct {
 	metrics []string
 	// opaque is set if a step could drive or change what its text does not show.
 	opaque bool
+	// tasksOn are the boards on which a step could begin a task.
+	tasksOn []wire.Role
 	// faulty is set if any step injects a fault, and armed until it is healed.
 	faulty, armed bool
 	asserts, slow bool
@@ -60,6 +62,13 @@ func (d *draft) need(needs ...rig.Need) {
 		if !slices.Contains(d.Needs, need) {
 			d.Needs = append(d.Needs, need)
 		}
+	}
+}
+
+// mayBeginTask has the board's tasks followed, and removed.
+func (d *draft) mayBeginTask(board wire.Role) {
+	if !slices.Contains(d.tasksOn, board) {
+		d.tasksOn = append(d.tasksOn, board)
 	}
 }
 

@@ -150,7 +150,11 @@ func (e *ExpectPins) play(p *player) {
 	for _, entry := range *e {
 		want = append(want, entry.effect())
 	}
-	got := p.Effects()
+	effects := p.Effects
+	if len(want) == 0 {
+		effects = p.background.quietEffects
+	}
+	got := effects()
 	p.check(slices.EqualFunc(got, want, step.Effect.Is), describe(want), describe(got))
 }
 

@@ -15,7 +15,8 @@ import (
 // player is one trial of a scenario file.
 type player struct {
 	*step.Trial
-	opaque bool
+	opaque     bool
+	background *background
 	// at is where the file has the step in hand.
 	at userfile.Position
 	// id and command are the values of the variables.
@@ -31,10 +32,12 @@ type player struct {
 }
 
 func (d *draft) play(t *step.Trial) {
+	// First, so that its cleanup comes once the faults are healed.
+	tasks := watchBackground(t, d.tasksOn)
 	if d.faulty {
 		t.Intercept()
 	}
-	p := &player{Trial: t, opaque: d.opaque, id: t.NewID(), since: *t.FromNow()}
+	p := &player{Trial: t, opaque: d.opaque, background: tasks, id: t.NewID(), since: *t.FromNow()}
 	t.Own(p.id)
 	for _, s := range d.steps {
 		p.at = s.Position
