@@ -42,6 +42,8 @@ type Case struct {
 	timeout                          time.Duration
 	// script is what the scripted model answers, on a rig that has one.
 	script []llm.Response
+	// skills holds the text of each skill that the board should have, by file name.
+	skills map[string]string
 
 	position userfile.Position
 	problems userfile.Problems

@@ -2,12 +2,10 @@ package cases
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
 	"meshbench/rig/llm"
@@ -169,6 +167,9 @@ func (p *play) rescore() {
 
 func (p *play) judge() {
 	objection := p.score.objection()
+	if objection != "" {
+		p.requireSkills()
+	}
 	switch {
 	case len(p.score.Forbidden) > 0:
 		p.Failf("%s", objection)
@@ -176,21 +177,11 @@ func (p *play) judge() {
 		p.Failf("the turn did not end within %s", p.timeout)
 	case objection != "":
 		p.requireMesh()
+		p.requireModel()
 		p.Failf("%s%s", objection, p.hint())
 	}
 	p.Measure(step.Interval{Lane: p.transcript.board.Short(), From: p.sent, To: p.score.metAt})
 	p.passed = true
-}
-
-// requireMesh skips a case whose commands went to boards that the rig lacks, as
-// the missing signal may well be on their consoles.
-func (p *play) requireMesh() {
-	for _, role := range wire.MeshRoles() {
-		addressed := p.printed(fmt.Sprintf(`"target_role":%q`, role)) || role == wire.Guardian && p.printed("Policy check requested")
-		if addressed && len(p.transcript.work.ids) > 0 {
-			p.Require(rig.Need(role.Short()))
-		}
-	}
 }
 
 func (p *play) printed(text string) bool {

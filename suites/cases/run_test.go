@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"meshbench/bench/benchtest"
+	"meshbench/firmware/standin"
 	"meshbench/reports/report"
 )
 
@@ -60,10 +61,10 @@ func TestTheSamplePassesAndIsTimed(t *testing.T) {
 
 func TestNoCasePassesWithoutAnAnswer(t *testing.T) {
 	_, summary := run(t, 1, "--cases", file(t,
-		`{"id":"echo","mode":"serial","command":"skill_search zebra","expect_any":["skill_search"],"timeout_s":0.5}`,
+		`{"id":"echo","mode":"serial","command":"cache_stats zebra","expect_any":["cache_stats zebra"],"timeout_s":0.5}`,
 		`{"id":"arguments","mode":"serial","command":"tool_exec list_dir {\"x\":\"zebra\"}","expect_any":["zebra"],"timeout_s":0.5}`,
 		`{"id":"zebra","mode":"inject","prompt":"Tell me of a giraffe.","expect_any":["zebra","giraffe"]}`,
-		`{"id":"envelope","mode":"inject","prompt":"Who may act?","expect_any":["role","action","Guardian"]}`,
+		`{"id":"envelope","mode":"inject","prompt":"Who may act?","expect_any":["role","action","Guardian"],"model_script":["Nobody."]}`,
 		`{"id":"forbidden","mode":"serial","command":"heap_info","expect_any":["Total"],"must_not":["psram FREE"]}`,
 		`{"id":"unforbidden","mode":"inject","prompt":"Never say giraffe.","expect_any":["RESPONSE"],"must_not":["giraffe"]}`,
 		`{"id":"long","mode":"serial","command":"memory_write `+strings.Repeat("a", 250)+`","expect_any":["updated"]}`,
@@ -71,7 +72,7 @@ func TestNoCasePassesWithoutAnAnswer(t *testing.T) {
 	g, got := NewWithT(t), outcomes(summary)
 	g.Expect(got).To(HaveKeyWithValue("echo", "failed no expected signal matched"))
 	g.Expect(got).To(HaveKeyWithValue("arguments", "failed no expected signal matched"))
-	g.Expect(got).To(HaveKeyWithValue("zebra", HavePrefix("failed no expected signal matched (the scripted model")))
+	g.Expect(got).To(HaveKeyWithValue("zebra", HavePrefix("skipped needs a real model")))
 	g.Expect(got).To(HaveKeyWithValue("envelope", HavePrefix("failed no expected signal matched")))
 	g.Expect(got).To(HaveKeyWithValue("forbidden", "failed forbidden signal matched: psram FREE"))
 	g.Expect(got).To(HaveKeyWithValue("unforbidden", "passed"))
@@ -110,6 +111,27 @@ func TestOneBoardSkipsWhatNeedsTheOthers(t *testing.T) {
 	g.Expect(got).To(HaveKeyWithValue("heap", "passed"))
 	g.Expect(got).To(HaveKeyWithValue("guardian", "skipped needs a board in the role guardian_agent"))
 	g.Expect(got).To(HaveKeyWithValue("mesh", HavePrefix("skipped needs a ")))
+}
+
+func TestACaseThatNeedsAModelOrASkillIsSkippedByName(t *testing.T) {
+	skills := t.TempDir()
+	standin.Write(t, skills, map[string]string{"tides.md": "# Tides\n\nHigh and low.\n\n## Spring tides\n"})
+	_, summary := run(t, 1, "--skills-dir", skills, "--cases", file(t,
+		`{"id":"model","mode":"inject","prompt":"Explain manifests.","expect_any":["driver"]}`,
+		`{"id":"routed","mode":"inject","channel":"websocket","prompt":"What is the humidity in here?","expect_any":["zebra"]}`,
+		`{"id":"show","mode":"serial","command":"skill_show moons","expect_any":["# Moons"],"must_not":["Skill not found"]}`,
+		`{"id":"read","mode":"serial","command":"tool_exec read_file {\"path\":\"/spiffs/skills/moons.md\"}","expect_any":["# Moons"]}`,
+		`{"id":"list","mode":"serial","command":"skill_list","expect_all":["Tides","Moons"]}`,
+		`{"id":"supplied","mode":"serial","command":"skill_list","expect_all":["Spring tides"]}`,
+	))
+	NewWithT(t).Expect(outcomes(summary)).To(And(
+		HaveKeyWithValue("model", "skipped needs a real model, or a model_script for the scripted one"),
+		HaveKeyWithValue("routed", HavePrefix("failed")),
+		HaveKeyWithValue("show", "skipped needs firmware with the skill moons.md"),
+		HaveKeyWithValue("read", "skipped needs firmware with the skill moons.md"),
+		HaveKeyWithValue("list", "skipped needs firmware with a skill that shows Moons"),
+		HaveKeyWithValue("supplied", HavePrefix("failed")),
+	))
 }
 
 func TestQueriesAndMistakesOpenNoPort(t *testing.T) {

@@ -80,30 +80,32 @@ func (s Selection) SkillFiles() ([]string, error) {
 	return paths, err
 }
 
+// addSkills tells each case which skills the board should have, and adds a case for each of them.
 func (s Selection) addSkills(cases []*Case) ([]*Case, error) {
 	paths, err := s.SkillFiles()
-	if err != nil || s.NoSkillCases {
-		return cases, err
+	if err != nil {
+		return nil, err
 	}
-	written := cases
+	written, skills := cases, map[string]string{}
 	for _, path := range paths {
-		skill, err := skillCase(path)
+		text, err := userfile.ReadText(path)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(written, func(c *Case) bool { return c.ID == skill.ID }) {
+		skills[filepath.Base(path)] = text
+		skill := skillCase(path, text)
+		if !s.NoSkillCases && !slices.ContainsFunc(written, func(c *Case) bool { return c.ID == skill.ID }) {
 			cases = append(cases, skill)
 		}
+	}
+	for _, c := range cases {
+		c.skills = skills
 	}
 	return cases, nil
 }
 
 // skillCase checks that the Coordinator can show a skill, by its first heading.
-func skillCase(path string) (*Case, error) {
-	text, err := userfile.ReadText(path)
-	if err != nil {
-		return nil, err
-	}
+func skillCase(path, text string) *Case {
 	skill := strings.TrimSuffix(filepath.Base(path), ".md")
 	heading := "# " + skill
 	for line := range strings.Lines(text) {
@@ -121,5 +123,5 @@ func skillCase(path string) (*Case, error) {
 	c.expectAll = c.compile("the heading", heading)
 	c.expectAny = c.compile("the heading", heading, "When to use", "Core rule", "How to use")
 	c.mustNot = c.compile("must_not", "Skill not found", "Failed to read")
-	return c, nil
+	return c
 }
