@@ -17,12 +17,13 @@ import (
 )
 
 const (
-	fanOn    = "{action: gpio_write, args: {pin: 5, level: 1}}"
-	makeRule = "tool: {name: automation_create_rule, args: {name: fan, interval_s: 5, confirmed: true, above: " + fanOn + ", below: " + fanOn + "}}"
-	makeCron = "tool: {name: cron_add, args: {name: c, schedule_type: every, interval_s: 3600, message: Hello.}}"
-	makeJob  = "tool: {name: lua_run_script_async, args: {path: /spiffs/scripts/bench_wait.lua, timeout_ms: 5000, confirmed: true}}"
-	passes   = "console: {command: heap_info, expect: {text: free}}"
-	fails    = "console: {command: heap_info, expect: {text: plenty}}"
+	fanOn     = "{action: gpio_write, args: {pin: 5, level: 1}}"
+	makeRule  = "tool: {name: automation_create_rule, args: {name: fan, interval_s: 5, confirmed: true, above: " + fanOn + ", below: " + fanOn + "}}"
+	makeCron  = "tool: {name: cron_add, args: {name: c, schedule_type: every, interval_s: 3600, message: Hello.}}"
+	makeJob   = "tool: {name: lua_run_script_async, args: {path: /spiffs/scripts/bench_wait.lua, timeout_ms: 5000, confirmed: true}}"
+	roundTrip = "mesh: {action: control_state, direct: true, expect: {outcome: succeeded}}"
+	passes    = "console: {command: heap_info, expect: {text: free}}"
+	fails     = "console: {command: heap_info, expect: {text: plenty}}"
 )
 
 func makeWorkflow(delayMS, action string) string {
@@ -49,7 +50,7 @@ func TestATrialRemovesItsOwnTasksHoweverItEnds(t *testing.T) {
 	}{
 		"passes":          {[]string{passes}, report.Passed},
 		"fails":           {[]string{fails}, report.Failed},
-		"loses its board": {[]string{"fault: {kind: power-cut, board: coordinator}", "console: {board: sensor, command: heap_info, expect: {text: free}}"}, report.Passed},
+		"loses its board": {[]string{"fault: {kind: power-cut, board: coordinator}", "publish: {topic: security/decision, payload: {}}", roundTrip, roundTrip}, report.Passed},
 	} {
 		t.Run(ending, func(t *testing.T) {
 			var before, after string
