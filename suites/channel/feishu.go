@@ -126,9 +126,12 @@ func feishu() []spec.Scenario {
 				th, answer := open(t, ""), strings.Repeat("温", 1400)
 				th.Ask("说很多。", llm.Say(answer))
 				notices := len(afterNotice(t))
-				joined := strings.Join(hear(t, th.ID, notices+2).Texts[notices:], "")
-				Expect(strings.ReplaceAll(joined, "温", "")).To(BeEmpty(), "A character was damaged")
-				Expect(joined).To(HaveLen(len(answer)))
+				pieces := hear(t, th.ID, notices+2).Texts[notices:]
+				// Each piece is shown by itself, so halves that would fit together are damage too.
+				for _, piece := range pieces {
+					Expect(strings.Trim(piece, "温")).To(BeEmpty(), "A character was damaged")
+				}
+				Expect(strings.Join(pieces, "")).To(HaveLen(len(answer)))
 			}),
 
 		onFeishu("announced", "tells the mesh of each message that comes in").Needing(rig.NeedCoordinator, rig.NeedBroker).Hardening().

@@ -84,10 +84,25 @@ func (b *Bot) sendPiece(ctx context.Context, receiver, piece string) error {
 	if strings.HasPrefix(receiver, "ou_") {
 		kind = "open_id"
 	}
-	content := tool.Args("{}").WithText("text", piece)
-	message := tool.Args("{}").WithText("receive_id", receiver).WithText("msg_type", "text").WithText("content", string(content))
-	_, err = b.call(ctx, wire.FeishuMessagePath+"?receive_id_type="+kind, token, message)
+	message := fmt.Sprintf(`{"receive_id":%s,"msg_type":"text","content":%s}`, quote(receiver), quote(`{"text":`+quote(piece)+`}`))
+	_, err = b.call(ctx, wire.FeishuMessagePath+"?receive_id_type="+kind, token, tool.Args(message))
 	return err
+}
+
+// quote makes a JSON string as cJSON does, which passes on half a character where Go would replace it.
+func quote(text string) string {
+	quoted := []byte{'"'}
+	for _, b := range []byte(text) {
+		switch {
+		case b == '"' || b == '\\':
+			quoted = append(quoted, '\\', b)
+		case b < ' ':
+			quoted = fmt.Appendf(quoted, `\u%04x`, b)
+		default:
+			quoted = append(quoted, b)
+		}
+	}
+	return string(append(quoted, '"'))
 }
 
 func (b *Bot) accessToken(ctx context.Context) (string, error) {
