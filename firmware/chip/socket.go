@@ -231,15 +231,17 @@ func (s *socket) send(c call) answer {
 			// Only the peer's answer to this tells that it no longer listens.
 			s.stack.at(later(c.at, time.Now()).Add(roundTrip), s.reset)
 		}
-		s.write(c, len(data), func() error { _, err := s.conn.Write(data); return err })
-		return values(int64(len(data))), true
+		// Each bufferful has to be acknowledged before the next goes out.
+		takes := time.Duration((len(data)-1)/sendBuffer) * roundTrip
+		s.write(c.at.Add(takes), len(data), func() error { _, err := s.conn.Write(data); return err })
+		return answer{value: [4]int64{int64(len(data))}, takes: takes}, true
 	})
 }
 
-// write has a goroutine do something to the connection, at the call's time and after all earlier writes.
-func (s *socket) write(c call, size int, do func() error) {
+// write has a goroutine do something to the connection, at a time and after all earlier writes.
+func (s *socket) write(at time.Time, size int, do func() error) {
 	s.unsent += size
-	s.stack.at(c.at, func() {
+	s.stack.at(at, func() {
 		if s.writes = append(s.writes, write{size, do}); len(s.writes) == 1 {
 			go s.carryOut(s.writes[0])
 		}
@@ -265,7 +267,7 @@ func (s *socket) shutDown(c call) answer {
 	if s.server != nil && s.server.listener != nil {
 		_ = s.server.listener.Close() // at once, so that the port can be opened again
 	}
-	s.write(c, 0, func() error { s.end(); return nil })
+	s.write(c.at, 0, func() error { s.end(); return nil })
 	s.stack.changed()
 	return answer{}
 }

@@ -68,7 +68,7 @@ func (s *socket) acceptWebSocket(c call) answer {
 }
 
 func (s *socket) shakeHands(c call, shake func() (*websocket.Conn, error)) answer {
-	s.write(c, 0, func() error {
+	s.write(c.at, 0, func() error {
 		conn, err := shake()
 		if err == nil {
 			s.post(func() { s.websocket = conn })
@@ -125,12 +125,12 @@ func (s *socket) sendMessage(c call) answer {
 	}
 	switch opcode := c.int(1); opcode {
 	case int(websocket.MessageText), int(websocket.MessageBinary):
-		s.write(c, len(payload), func() error { return conn.Write(s.life, websocket.MessageType(opcode), payload) })
+		s.write(c.at, len(payload), func() error { return conn.Write(s.life, websocket.MessageType(opcode), payload) })
 	case pingOpcode:
 		// The pong arrives as a message, so nothing waits for it here.
 		s.stack.at(c.at, func() { go conn.Ping(s.life) }) //nolint:errcheck // the reader reports a broken link
 	case closeOpcode:
-		s.write(c, 0, func() error { return conn.Close(websocket.StatusNormalClosure, "") })
+		s.write(c.at, 0, func() error { return conn.Close(websocket.StatusNormalClosure, "") })
 	default:
 		return failure(syscall.EOPNOTSUPP)
 	}

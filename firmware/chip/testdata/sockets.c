@@ -90,6 +90,15 @@ static void check_select(void) {
     FAILS_WITH(wait_for(fd, false), EBADF);
 }
 
+static void check_long_send(void) {
+    static char much[11 * 5760];
+    int fd = dial("echo.test");
+    int64_t began = milliseconds();
+    CHECK_EQUAL(send(fd, much, sizeof much, 0), sizeof much);
+    CHECK_RANGE(milliseconds() - began, 30, 31);
+    close(fd);
+}
+
 static void check_stalled_peer(void) {
     static char much[8000];
     int fd = dial("deaf.test");
@@ -140,6 +149,7 @@ void app_main(void) {
     check_limit();
     check_receiving();
     check_select();
+    check_long_send();
     check_stalled_peer();
     check_flood();
     send_and_close();
