@@ -128,5 +128,5 @@ void app_main(void) {
     uart();
     adc();
     CHECK(heap_caps_get_free_size(MALLOC_CAP_INTERNAL) == heap);
-    puts("DONE");
+    DONE();
 }

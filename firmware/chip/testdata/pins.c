@@ -77,5 +77,5 @@ void app_main(void) {
     levels();
     echo();
     pwm();
-    puts("DONE");
+    DONE();
 }

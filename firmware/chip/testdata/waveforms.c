@@ -124,5 +124,5 @@ void app_main(void) {
     receive();
     sound();
     CHECK(heap_caps_get_free_size(MALLOC_CAP_INTERNAL) == heap);
-    puts("DONE");
+    DONE();
 }
