@@ -44,7 +44,11 @@ func reads() []spec.Scenario {
 	return []spec.Scenario{
 		wired("i2c", "runs an I2C device's operations and scales what it answers", dataPin, clockPin).Timed().
 			Do(func(t *step.Trial) {
-				Expect(read(t, "bench_i2c").Text).To(ContainSubstring("not found at I2C addr=0x48"))
+				absent := read(t, "bench_i2c")
+				if absent.Status == invalidState {
+					t.RestartAfter("asking for an I2C port that is taken cuts off the sensor on it")
+				}
+				Expect(absent.Text).To(ContainSubstring("not found at I2C addr=0x48"))
 				raw := 10000 + t.Rand.IntN(9000)
 				plugIn(t, wire.Peripheral{
 					Bus: wire.BusI2C, Pin: dataPin, Address: 0x48, Request: wire.Hex{0x01, 0x10}, Reply: wire.Hex{byte(raw >> 8), byte(raw)},

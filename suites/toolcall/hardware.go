@@ -91,6 +91,10 @@ func hardware() []spec.Scenario {
 		spec.It("light-allowlist", "holds the light's tools to the allowlist too").Needing(rig.NeedControl).Driving(unlistedPin).Hardening().
 			Do(func(t *step.Trial) {
 				red := step.Args(`{"r":9,"g":0,"b":0}`)
+				t.Cleanup(func() {
+					t.Tool(wire.Control, "ws2812_set", red)
+					t.Effects() // or the next trial to use the light would see it let go of the other pin
+				})
 				Expect(t.Tool(wire.Control, "ws2812_set", red.WithInt("pin", unlistedPin))).To(step.FailWith(invalidArg, "39"))
 				Expect(t.Tool(wire.Control, "ws2812_set", red.WithInt("pin", wire.StatusLightPin))).To(step.Return(`GPIO 48`))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(9, 0, 0)))

@@ -89,6 +89,14 @@ func TestTheProbeSeesWhatToolsDo(t *testing.T) {
 	}
 }
 
+func TestALightOnAnotherPinLetsGoOfTheLast(t *testing.T) {
+	b := newBench(t, profile.Ideal())
+	b.run("set_status_light", `{"color":"off"}`)
+	b.flush()
+	b.run("set_status_light", `{"color":"off","pin":4}`)
+	b.Expect(b.flush()).To(Equal(`{"effect":{"pin":48,"signal":"input"}}{"effect":{"pin":4,"signal":"light"}}`))
+}
+
 func TestARefusalMovesNothing(t *testing.T) {
 	b := newBench(t, profile.Ideal())
 	const offList = `{"pin":39,"state":1,"r":1,"g":1,"b":1}`

@@ -65,6 +65,9 @@ func (d drivers) shine(args tool.Args, colour rgb, done func(pin, brightness int
 	case pin != wire.StatusLightPin && !wire.PinAllowed(pin) && !d.release.LightsUseAnyPin:
 		return refusePin(pin, notAllowed)
 	}
+	if last := d.lit.Swap(&pin); last != nil && *last != pin {
+		d.board.Release(*last)
+	}
 	dim := func(channel int) int { return (channel*brightness + fullScale/2) / fullScale }
 	d.board.Drive(wire.Effect{Pin: pin, Signal: wire.SignalLight, R: dim(colour.r), G: dim(colour.g), B: dim(colour.b)})
 	d.system.Log("tool_gpio").Infof("ws2812 pin=%d rgb=(%d,%d,%d) brightness=%d -> %s",

@@ -3,6 +3,7 @@ package hardware
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"meshbench/firmware/board"
 	"meshbench/firmware/node/idf"
@@ -15,12 +16,14 @@ type drivers struct {
 	board   *board.Board
 	system  *idf.System
 	release profile.Devices
+	// lit is the pin that the one channel for lights is on, if any.
+	lit *atomic.Pointer[int]
 }
 
 // Tools returns the tools that act on this board's own pins and sensors.
 // Forwarding a call to another node is the caller's business.
 func Tools(board *board.Board, system *idf.System, release profile.Devices) []tool.Tool {
-	d := drivers{board: board, system: system, release: release}
+	d := drivers{board: board, system: system, release: release, lit: new(atomic.Pointer[int])}
 	return slices.Concat(d.gpioTools(), d.lightTools(), d.actuatorTools(), d.sensorTools(), d.presenceTools())
 }
 
