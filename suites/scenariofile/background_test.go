@@ -21,7 +21,7 @@ const (
 	makeRule  = "tool: {name: automation_create_rule, args: {name: fan, interval_s: 5, confirmed: true, above: " + fanOn + ", below: " + fanOn + "}}"
 	makeCron  = "tool: {name: cron_add, args: {name: c, schedule_type: every, interval_s: 3600, message: Hello.}}"
 	makeJob   = "tool: {name: lua_run_script_async, args: {path: /spiffs/scripts/bench_wait.lua, timeout_ms: 5000, confirmed: true}}"
-	roundTrip = "mesh: {action: control_state, direct: true, expect: {outcome: succeeded}}"
+	roundTrip = "mesh: {action: control_state, direct: true, expect: {outcome: refused, text: missing Guardian allow}}"
 	passes    = "console: {command: heap_info, expect: {text: free}}"
 	fails     = "console: {command: heap_info, expect: {text: plenty}}"
 )
