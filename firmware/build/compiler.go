@@ -69,13 +69,14 @@ func dialect() []string {
 	}
 }
 
-// firmwareFlags are for the user's code. -Og is ESP-IDF's default too.
+// firmwareFlags are for the user's code. -Og is ESP-IDF's default too. With nothing
+// inlined, a defect is blamed on the same function in every kind of build.
 func (c compiler) firmwareFlags() []string {
 	coverage := "-fsanitize-coverage=trace-pc"
 	if c.clang {
 		coverage += ",bb,no-prune" // as gcc counts
 	}
-	return append(dialect(), coverage, "-std=gnu2x", "-Og", "-g1", "-fno-optimize-sibling-calls",
+	return append(dialect(), coverage, "-std=gnu2x", "-Og", "-g1", "-fno-inline", "-fno-optimize-sibling-calls",
 		"-Werror=implicit-function-declaration", "-DESP_PLATFORM",
 		"-Wno-builtin-macro-redefined", `-D__DATE__="Jan  1 2026"`, `-D__TIME__="00:00:00"`, `-D__TIMESTAMP__="Thu Jan  1 00:00:00 2026"`)
 }
@@ -95,7 +96,7 @@ func plain(static bool) variant {
 func sanitized() variant {
 	const sanitizers = "-fsanitize=address,undefined"
 	return variant{
-		firmware: []string{sanitizers, "-fsanitize-recover=address,undefined", "-fno-inline"},
+		firmware: []string{sanitizers, "-fsanitize-recover=address,undefined"},
 		port:     []string{"-DPORT_SANITIZED=1"},
 		link:     []string{sanitizers},
 	}

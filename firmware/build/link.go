@@ -95,7 +95,8 @@ func (w *workspace) link(ctx context.Context, objects []string, lua lua, port co
 		if err := w.seal(ctx, merged, port.object); err != nil {
 			return err
 		}
-		if err := w.run(ctx, w.compiler.cmd(ctx, []string{"-o", out, merged, port.object}, flags)); err != nil {
+		// The port is first, so that its constructor seals the process before any of the firmware's runs.
+		if err := w.run(ctx, w.compiler.cmd(ctx, []string{"-o", out, port.object, merged}, flags)); err != nil {
 			return fmt.Errorf("linking with %s: %w", w.compiler.name, err)
 		}
 		return nil

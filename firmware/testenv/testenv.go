@@ -26,3 +26,11 @@ func Program(tb testing.TB, name string) string {
 	}
 	return path
 }
+
+// Lua needs the system's Lua library, for firmware that has none of its own.
+func Lua(tb testing.TB) {
+	tb.Helper()
+	if err := exec.Command("pkg-config", "--exists", "lua5.4").Run(); err != nil {
+		Lacks(tb, "liblua5.4-dev and pkg-config", err)
+	}
+}

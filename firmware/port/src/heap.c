@@ -52,6 +52,9 @@ static void release(struct header *header) { free(header); }
 static void guard(struct header *header) { __asan_poison_memory_region(header, sizeof *header); }
 static bool foreign(const struct header *header) { return !__asan_address_is_poisoned(header); }
 
+void __asan_load1_noabort(const void *address);
+void heap_touch(const void *handle) { __asan_load1_noabort(handle); }
+
 #else
 
 /* Static, so that addresses are the same in every run. Each power of two has a list of its free blocks. */
@@ -87,6 +90,7 @@ static void release(struct header *header) {
 
 static void guard(struct header *header) { (void)header; }
 static bool foreign(const struct header *header) { return (uintptr_t)header - (uintptr_t)arena >= arena_used; }
+void heap_touch(const void *handle) { (void)handle; }
 
 #endif
 
@@ -192,7 +196,8 @@ char *sealed_strdup(const char *text) { return sealed_strndup(text, strlen(text)
 
 int sealed_vasprintf(char **text, const char *format, va_list arguments) {
     char *on_host = NULL;
-    int length = vasprintf(&on_host, format, arguments);
+    CHIP_FORMAT(format);
+    int length = vasprintf(&on_host, chip_format, arguments);
     *text = length >= 0 ? sealed_strdup(on_host) : NULL;
     free(on_host);
     return *text != NULL ? length : -1;
@@ -214,7 +219,7 @@ void heap_caps_get_info(multi_heap_info_t *info, uint32_t caps) {
             info->total_free_bytes += left;
             info->total_allocated_bytes += region->used;
             info->minimum_free_bytes += region->size - region->peak;
-            info->largest_free_block = left > info->largest_free_block ? left : info->largest_free_block;
+            info->largest_free_block = left > info->largest_free_block + WORD ? left - WORD : info->largest_free_block;
         }
     }
 }

@@ -17,7 +17,7 @@ static struct {
     esp_log_level_t level;
 } levels[MAX_TAGS];
 static size_t tags;
-static vprintf_like_t print = vprintf;
+static vprintf_like_t print = sealed_vprintf;
 
 static int64_t writable_at(void) { return sent_until - FIFO_BYTES * BYTE_TIME; }
 

@@ -4,6 +4,7 @@
 #include <sys/time.h>
 #include <unwind.h>
 
+#include "machine.h"
 #include "scheduler.h"
 
 #ifdef PORT_SANITIZED
@@ -11,8 +12,8 @@
 #endif
 
 enum { MAX_FRAMES = 48, MESSAGE = 512 };
-/* The seconds of the host's CPU that code may take without counting a block. */
-enum { STUCK_SECONDS = 4 };
+/* Code may take STUCK_MS of the host's CPU without counting a block, which would be minutes on the chip. */
+enum { STUCK_MS = 2000, CHECK_EVERY_MS = 50, SPIN_BLOCKS = 25000 };
 
 struct trace {
     uint64_t frames[MAX_FRAMES];
@@ -64,31 +65,61 @@ void _esp_error_check_failed(esp_err_t err, const char *file, int line, const ch
     port_panic("failed-error-check", message);
 }
 
+static const char *cause_of(int number) {
+    switch (number) {
+    case SIGFPE:
+        return "IntegerDivideByZero";
+    case SIGILL:
+        return "IllegalInstruction";
+    default:
+        return "LoadProhibited";
+    }
+}
+
 static void on_fault(int number, siginfo_t *info, void *context) {
-    (void)context;
     char message[MESSAGE];
     if (running != NULL && (uintptr_t)running->stack - (uintptr_t)info->si_addr < HOST_STACK) {
         (void)snprintf(message, sizeof message, "***ERROR*** A stack overflow in task %s has been detected.",
                        running->name);
         port_panic("stack-overflow", message);
     }
-    const char *cause = number == SIGFPE ? "IntegerDivideByZero" : "LoadProhibited";
+    const char *cause = cause_of(number);
+    if (number == SIGSEGV && machine_pc(context) == (uintptr_t)info->si_addr) {
+        cause = "InstrFetchProhibited";
+        machine_undo_call(context); /* the unwinder cannot start from where there is no code */
+    }
     (void)snprintf(message, sizeof message, "Guru Meditation Error: Core  0 panic'ed (%s). Exception was unhandled.",
-                   number == SIGILL ? "IllegalInstruction" : cause);
+                   cause);
     port_panic("crash", message);
 }
 
-/* A library that counts no blocks can loop for ever, while the simulated clock stands still. */
-static void on_cpu_second(int number) {
-    (void)number;
+MACHINE_CALLED static void spin_for_ever(void) {
+    for (;;) {
+        port_work(SPIN_BLOCKS);
+    }
+}
+
+/* Code that counts no blocks can loop for ever, while the simulated clock stands still. That is a library, or a
+ * loop with nothing in it, which gcc does not count, and which is replaced here by one that takes its time. */
+static void on_cpu_time(int number, siginfo_t *info, void *context) {
+    (void)number, (void)info;
     static int64_t last;
     static int unchanged;
+    if (running != NULL && machine_jumps_to_itself(context)) {
+        machine_call(context, spin_for_ever);
+        return;
+    }
     unchanged = port_now() == last ? unchanged + 1 : 0;
     last = port_now();
-    if (unchanged == STUCK_SECONDS) {
+    if (unchanged == STUCK_MS / CHECK_EVERY_MS) {
         report("stuck", "", "");
         chip_end();
     }
+}
+
+static void handle(int number, void (*handler)(int, siginfo_t *, void *)) {
+    sigaction(number, &(struct sigaction){.sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART},
+              NULL);
 }
 
 void panic_start(void) {
@@ -96,10 +127,11 @@ void panic_start(void) {
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
     for (size_t i = 0; i < PORT_COUNT(faults); i++) {
-        sigaction(faults[i], &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK}, NULL);
+        handle(faults[i], on_fault);
     }
-    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = on_cpu_second, .sa_flags = SA_RESTART | SA_ONSTACK}, NULL);
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_interval = {.tv_sec = 1}, .it_value = {.tv_sec = 1}}, NULL);
+    handle(SIGVTALRM, on_cpu_time);
+    const struct timeval period = {.tv_usec = CHECK_EVERY_MS * 1000L};
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_interval = period, .it_value = period}, NULL);
 }
 
 #ifdef PORT_SANITIZED

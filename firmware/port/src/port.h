@@ -3,24 +3,18 @@
  * A function named sealed_X replaces the C library's X in the firmware, and only there: the build renames the
  * firmware's imports. The port itself calls the real library.
  *
+ * The build defines PORT_SANITIZED when the firmware, and never the port, is compiled with the sanitizers.
+ *
  * All tasks run in one thread. The port's code is never preempted, except inside a function marked "may switch". */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "esp_err.h"
 #include "freertos/FreeRTOS.h"
-
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define PORT_SANITIZED 1
-#endif
-#endif
-#if defined(__SANITIZE_ADDRESS__) && !defined(PORT_SANITIZED)
-#define PORT_SANITIZED 1
-#endif
 
 /* Times are nanoseconds since the chip's reset. */
 #define PORT_MICROSECOND INT64_C(1000)
@@ -105,10 +99,22 @@ void *sealed_realloc(void *memory, size_t size);
 void sealed_free(void *memory);
 char *sealed_strdup(const char *text);
 
+/* heap_touch lets AddressSanitizer, which does not see the port's own reads, report a handle that was freed. */
+void heap_touch(const void *handle);
+
 struct heap_use {
     int64_t now, peak;
 };
 struct heap_use heap_use(void);
+
+/* ---- The chip's long, which has 32 bits (long.c) ---- */
+
+/* CHIP_FORMAT(format) declares chip_format, a format for printf that reads each long as the chip would. */
+#define CHIP_FORMAT(format)                                                                                            \
+    char chip_format[strlen(format) + 1];                                                                              \
+    narrow_longs(chip_format, format)
+void narrow_longs(char *narrowed, const char *format);
+int sealed_vprintf(const char *format, va_list arguments);
 
 /* ---- Defects (panic.c) ---- */
 

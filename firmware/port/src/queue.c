@@ -36,10 +36,12 @@ static char *item_at(QueueHandle_t queue, UBaseType_t index) {
 /* await_count waits for the queue's count to be any other than this. */
 static bool await_count(QueueHandle_t queue, UBaseType_t other_than, TickType_t ticks) {
     port_sync();
+    heap_touch(queue);
     for (int64_t deadline = port_deadline(ticks); queue->count == other_than;) {
         if (!port_wait(queue, deadline)) {
             return false;
         }
+        heap_touch(queue);
     }
     return true;
 }

@@ -154,7 +154,8 @@ static void check_watchdogs(void) {
     if (critical_depth > 0 && running->debt > CONFIG_ESP_INT_WDT_TIMEOUT_MS * PORT_MILLISECOND) {
         port_panic("interrupt-watchdog", "Guru Meditation Error: Core  0 panic'ed (Interrupt wdt timeout on CPU0).");
     }
-    if (running->busy > CONFIG_ESP_TASK_WDT_TIMEOUT_S * PORT_SECOND) {
+    /* The watchdog is fed by the idle task, which takes turns with others of its priority. */
+    if (running->priority > tskIDLE_PRIORITY && running->busy > CONFIG_ESP_TASK_WDT_TIMEOUT_S * PORT_SECOND) {
         running->busy = 0;
         port_defect("task-watchdog", running->name);
     }
@@ -181,7 +182,9 @@ void port_work(int64_t count) {
 }
 
 void port_spin(int64_t duration) {
-    running->debt += duration;
+    if (running != NULL) {
+        running->debt += duration;
+    }
     port_sync();
 }
 
@@ -217,6 +220,7 @@ bool port_wait(const void *object, int64_t deadline) {
     running->wake_at = deadline;
     running->busy = 0;
     schedule();
+    running->waits_for = NULL;
     return true;
 }
 

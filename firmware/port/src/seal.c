@@ -5,6 +5,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -47,6 +48,7 @@ void seal_start(void) {
         REFUSE,
     };
     struct sock_fprog program = {.len = PORT_COUNT(rules), .filter = rules};
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* a core dump is a file too */
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
         CHIP_POST("unsealed", .arg = {errno});
         chip_end();

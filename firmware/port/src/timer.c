@@ -9,7 +9,7 @@ struct service {
     const char *name;
     UBaseType_t priority;
     uint32_t stack_bytes;
-    TaskHandle_t task;
+    bool started;
     struct esp_timer *timers;
 };
 
@@ -19,6 +19,8 @@ struct esp_timer {
     void *argument;
     /* period is zero for a timer that fires once. */
     int64_t due, period;
+    /* As on the chip, a deleted timer lasts until its task next runs. */
+    bool deleted;
     struct esp_timer *next;
 };
 
@@ -30,13 +32,26 @@ struct tmrTimerControl {
     bool reloads;
 };
 
-static struct service precise = {"esp_timer", 22, CONFIG_ESP_TIMER_TASK_STACK_SIZE, NULL, NULL};
-static struct service software = {"Tmr Svc", 1, CONFIG_FREERTOS_TIMER_TASK_STACK_DEPTH, NULL, NULL};
+static struct service precise = {"esp_timer", 22, CONFIG_ESP_TIMER_TASK_STACK_SIZE, false, NULL};
+static struct service software = {"Tmr Svc", 1, CONFIG_FREERTOS_TIMER_TASK_STACK_DEPTH, false, NULL};
+
+static void free_deleted(struct service *service) {
+    for (struct esp_timer **link = &service->timers; *link != NULL;) {
+        struct esp_timer *timer = *link;
+        if (timer->deleted) {
+            *link = timer->next;
+            heap_caps_free(timer);
+        } else {
+            link = &timer->next;
+        }
+    }
+}
 
 static void serve(void *argument) {
     struct service *service = argument;
     for (;;) {
         port_sync();
+        free_deleted(service);
         struct esp_timer *first = NULL;
         for (struct esp_timer *timer = service->timers; timer != NULL; timer = timer->next) {
             first = first == NULL || timer->due < first->due ? timer : first;
@@ -49,26 +64,30 @@ static void serve(void *argument) {
 }
 
 static void enrol(struct esp_timer *timer, struct service *service, esp_timer_cb_t callback, void *argument) {
-    *timer = (struct esp_timer){service, callback, argument, PORT_NEVER, 0, service->timers};
+    *timer = (struct esp_timer){service, callback, argument, PORT_NEVER, 0, false, service->timers};
     service->timers = timer;
-    if (service->task == NULL) {
-        xTaskCreate(serve, service->name, service->stack_bytes, service, service->priority, &service->task);
+    if (!service->started) {
+        service->started = true;
+        xTaskCreate(serve, service->name, service->stack_bytes, service, service->priority, NULL);
     }
-}
-
-static void discard(struct esp_timer *timer) {
-    struct esp_timer **link = &timer->service->timers;
-    while (*link != timer) {
-        link = &(*link)->next;
-    }
-    *link = timer->next;
-    heap_caps_free(timer);
 }
 
 static void arm(struct esp_timer *timer, int64_t due, int64_t period) {
+    heap_touch(timer);
     timer->due = due;
     timer->period = period;
     port_signal(timer->service);
+}
+
+static void discard(struct esp_timer *timer) {
+    timer->deleted = true;
+    arm(timer, PORT_NEVER, 0);
+}
+
+/* duration stops at a century, beyond which nanoseconds would overflow. */
+static int64_t duration(uint64_t us) {
+    const uint64_t century_us = UINT64_C(1000000) * 3600 * 24 * 36525;
+    return (int64_t)(us < century_us ? us : century_us) * PORT_MICROSECOND;
 }
 
 int64_t esp_timer_get_time(void) {
@@ -110,13 +129,11 @@ static esp_err_t start(esp_timer_handle_t timer, int64_t delay, int64_t period) 
     return err;
 }
 
-esp_err_t esp_timer_start_once(esp_timer_handle_t timer, uint64_t us) {
-    return start(timer, (int64_t)us * PORT_MICROSECOND, 0);
-}
+esp_err_t esp_timer_start_once(esp_timer_handle_t timer, uint64_t us) { return start(timer, duration(us), 0); }
 
 esp_err_t esp_timer_start_periodic(esp_timer_handle_t timer, uint64_t us) {
     const uint64_t shortest_us = 50;
-    int64_t period = (int64_t)(us > shortest_us ? us : shortest_us) * PORT_MICROSECOND;
+    int64_t period = duration(us > shortest_us ? us : shortest_us);
     return start(timer, period, period);
 }
 
@@ -177,7 +194,8 @@ BaseType_t xTimerStop(TimerHandle_t timer, TickType_t wait) {
 }
 
 BaseType_t xTimerDelete(TimerHandle_t timer, TickType_t wait) {
-    xTimerStop(timer, wait);
+    (void)wait;
+    configASSERT(timer);
     discard(&timer->timer);
     return pdPASS;
 }
