@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"meshbench/bench/kernel"
+	"meshbench/firmware/build"
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 	"meshbench/rig/docker"
@@ -42,17 +43,21 @@ type dockerLab struct {
 	inside wire.NodeEnv
 }
 
-func newDocker(request Request) (*dockerLab, error) {
+func newDocker(ctx context.Context, request Request) (*dockerLab, error) {
 	e, err := newEmulation(request, Docker)
 	if err != nil {
 		return nil, err
 	}
-	l, ctx, name := &dockerLab{emulation: e}, context.Background(), e.request.Firmware
+	l, name := &dockerLab{emulation: e}, e.request.Firmware
 	if l.engine, err = docker.Connect(ctx); err != nil {
 		return nil, err
 	}
 	if err := docker.CheckStatic(request.BuiltInNode[0]); err != nil {
 		return nil, err
+	}
+	if request.isSource() {
+		l.command, err = l.resolveSource(ctx, build.Host{Static: true})
+		return l, err
 	}
 	if _, err := os.Stat(name); err == nil || slices.Contains(Releases(), name) {
 		if l.command, err = l.resolveNode(); err != nil {
@@ -61,7 +66,7 @@ func newDocker(request Request) (*dockerLab, error) {
 		return l, docker.CheckStatic(l.command[0])
 	}
 	if l.image, err = l.engine.ImageID(ctx, name); err != nil {
-		return nil, fmt.Errorf("--firmware %s is no built-in release, no file, and no image that the Docker engine has", name)
+		return nil, fmt.Errorf("--firmware %s is no built-in release, no file or folder, and no image that the Docker engine has", name)
 	}
 	l.description.Build = report.Build{ID: strings.TrimPrefix(l.image, "sha256:")[:12], Label: name}
 	return l, nil
@@ -82,7 +87,7 @@ func (l *dockerLab) Services(site *Site) []kernel.Service {
 		nodes = append(nodes, role.Short()+" container")
 		services = append(services, critical(nodes[i], []string{imageService, groupService}, func(ctx context.Context) error {
 			options := docker.Options{Image: l.image, RelayImage: l.relayImage, Env: l.inside, Flash: l.flash}
-			options.Env.Role = role
+			options.Env.Role, options.Env.Program = role, l.programs[role]
 			node, err := l.group.Start(ctx, options, site.Setup.Recorder)
 			if err == nil {
 				site.Setup.Attachments[i] = node.Attachment(hil.ConsoleRestart())
@@ -94,12 +99,16 @@ func (l *dockerLab) Services(site *Site) []kernel.Service {
 }
 
 func (l *dockerLab) buildImages(ctx context.Context) (err error) {
-	// The built-in releases are meshbench itself, so they share the relays' image.
-	own := l.executableID
-	if !l.description.Build.BuiltIn {
-		if own, err = contentID(l.request.BuiltInNode[0]); err != nil {
-			return err
-		}
+	// The built-in releases, and the node that hosts a compiled program, are
+	// meshbench itself, so they share the relays' image.
+	if slices.Equal(l.command, l.request.BuiltInNode) {
+		l.image, err = l.engine.Image(ctx, l.command, l.executableID)
+		l.relayImage = l.image
+		return err
+	}
+	own, err := contentID(l.request.BuiltInNode[0])
+	if err != nil {
+		return err
 	}
 	if l.relayImage, err = l.engine.Image(ctx, l.request.BuiltInNode, own); err != nil || l.command == nil {
 		return err

@@ -87,7 +87,7 @@ func Choose(ctx context.Context, request Request) (Lab, error) {
 		}
 		return newLocal(ctx, request)
 	case Docker:
-		return newDocker(request)
+		return newDocker(ctx, request)
 	case HIL:
 		return newHIL(request)
 	}

@@ -36,7 +36,8 @@ func (e *emulation) resolveSource(ctx context.Context, host build.Host) (command
 		return nil, err
 	}
 	e.programs, e.env.ProgramID = compiled.Plain, compiled.ID
-	return e.request.BuiltInNode, nil
+	e.executableID, err = contentID(e.request.BuiltInNode[0])
+	return e.request.BuiltInNode, err
 }
 
 // compile builds the request's source for its roles, and makes it the emulation's firmware.

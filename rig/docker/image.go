@@ -78,22 +78,29 @@ func tarOf(files fs.FS) (*bytes.Reader, error) {
 	return bytes.NewReader(archive.Bytes()), err
 }
 
-// flashArchive is a node's flash folder, for the container's root, with files in its spiffs.
-func flashArchive(files fs.FS) (*bytes.Reader, error) {
+// nodeArchive is for a container's root: the flash folder with files in its spiffs, and any program.
+func nodeArchive(files fs.FS, program string) (*bytes.Reader, error) {
 	// Anyone may write, since the node's user is not the one who unpacks them.
 	folder := &fstest.MapFile{Mode: fs.ModeDir | 0o777}
-	flash := fstest.MapFS{flashFolder: folder}
+	root := fstest.MapFS{flashFolder: folder}
+	if program != "" {
+		data, err := os.ReadFile(program)
+		if err != nil {
+			return nil, err
+		}
+		root[programFile] = &fstest.MapFile{Data: data, Mode: 0o755}
+	}
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		file := folder
 		if err == nil && !entry.IsDir() {
 			file = &fstest.MapFile{Mode: 0o666}
 			file.Data, err = fs.ReadFile(files, name)
 		}
-		flash[path.Join(flashFolder, "spiffs", name)] = file
+		root[path.Join(flashFolder, "spiffs", name)] = file
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return tarOf(flash)
+	return tarOf(root)
 }

@@ -25,6 +25,7 @@ import (
 // What a node's container is given, as docs/containers.md promises to images.
 const (
 	flashFolder = "flash"
+	programFile = "program"
 	user        = "65532:65532"
 	memoryLimit = 512 << 20
 	nanoCPUs    = 1e9
@@ -41,7 +42,8 @@ const dialEvery = 10 * time.Millisecond
 type Options struct {
 	// Image is the node's, and RelayImage one that Engine.Image made of meshbench itself.
 	Image, RelayImage string
-	// Env configures it. The node's folder and addresses are filled in.
+	// Env configures it. The node's folder and addresses are filled in, and a
+	// Program, which must be static, is copied into its container.
 	Env wire.NodeEnv
 	// Flash is what its /spiffs starts with.
 	Flash fs.FS
@@ -65,7 +67,7 @@ type Node struct {
 // Start makes a node's container and its relay, and switches them on.
 func (g *Group) Start(ctx context.Context, options Options, recorder *record.Recorder) (*Node, error) {
 	node := &Node{group: g, role: options.Env.Role, recorder: recorder, published: map[uint16]string{}}
-	flash, err := flashArchive(options.Flash)
+	files, err := nodeArchive(options.Flash, options.Env.Program)
 	if err != nil {
 		return nil, err
 	}
@@ -84,12 +86,15 @@ func (g *Group) Start(ctx context.Context, options Options, recorder *record.Rec
 
 	env := options.Env
 	env.FlashDir, env.Console, env.Probe, env.Gateway = "/"+flashFolder, hostPort("", consolePort), hostPort("", probePort), hostPort("", gatewayPort)
+	if env.Program != "" {
+		env.Program = "/" + programFile
+	}
 	node.id, err = g.create(ctx, node.role.Short(), container.Config{Image: options.Image, User: user, Env: env.Environ()},
 		container.HostConfig{NetworkMode: container.NetworkMode("container:" + relay)})
 	if err != nil {
 		return nil, err
 	}
-	upload := client.CopyToContainerOptions{DestinationPath: "/", Content: flash}
+	upload := client.CopyToContainerOptions{DestinationPath: "/", Content: files}
 	if _, err := g.engine.api.CopyToContainer(ctx, node.id, upload); err != nil {
 		return nil, err
 	}

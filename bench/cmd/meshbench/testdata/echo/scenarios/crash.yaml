@@ -1,0 +1,3 @@
+title: crashes
+steps:
+  - console: {board: sensor, command: crash, expect: {text: never}}
