@@ -37,7 +37,8 @@ const (
 
 func (p *pads) transferI2C(c call) answer {
 	const clockTimeout, bitsPerByte = 2 * time.Millisecond, 9
-	port, hertz, length := c.int(0), c.int(4), c.int(5)
+	const longest = 1 << 20 // more than the chip has memory for
+	port, hertz, length := c.int(0), c.int(4), int(min(uint64(c.arg[5]), longest))
 	device := board.Wiring{SDA: c.int(1), SCL: c.int(2), Address: c.int(3)}
 	if p.pin[device.SDA].source != (source{"i2c.sda", port}) || p.pin[device.SCL].source != (source{"i2c.scl", port}) {
 		return answer{status: i2cStuck, takes: clockTimeout}

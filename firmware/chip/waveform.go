@@ -12,7 +12,7 @@ import (
 type waveforms struct {
 	*pads
 	// frames has each RMT channel's symbols that are yet to be sent.
-	frames [4][]byte
+	frames [8][]byte
 	// sounding is whether each I2S port's last samples were a tone.
 	sounding [2]bool
 }

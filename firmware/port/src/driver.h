@@ -24,8 +24,8 @@ static inline int64_t driver_deadline(int timeout_ms) {
 /* driver_await sleeps until a time, or returns false at the deadline if that is sooner. May switch. */
 static inline bool driver_await(int64_t time, int64_t deadline) {
     bool in_time = time <= deadline || time <= port_now();
-    port_hold(in_time ? time : deadline);
-    port_sync();
+    while (port_wait(NULL, in_time ? time : deadline)) {
+    }
     return in_time;
 }
 

@@ -31,6 +31,7 @@ void pad_connect(const char *tag, int pin, const char *peripheral, int unit, boo
         ESP_LOGW(tag, "GPIO %d is not usable, maybe conflict with others", pin);
     }
     reserved |= BIT64(pin);
+    known.until = 0;
     CHIP_POST("gpio.connect", .arg = {pin, unit, inverted}, .text = {peripheral});
 }
 

@@ -72,7 +72,9 @@ esp_err_t i2s_channel_init_std_mode(i2s_chan_handle_t channel, const i2s_std_con
     DRIVER_CHECK_ARG(pins->bclk == I2S_GPIO_UNUSED || GPIO_IS_VALID_GPIO(pins->bclk), "bclk invalid");
     DRIVER_CHECK_ARG(pins->ws == I2S_GPIO_UNUSED || GPIO_IS_VALID_GPIO(pins->ws), "ws invalid");
     channel->config = *config;
-    DRIVER_CHECK_ARG(config->clk_cfg.sample_rate_hz > 0 && frame_size(channel) > 0, "invalid sample rate or slot");
+    DRIVER_CHECK_ARG(config->clk_cfg.sample_rate_hz > 0, "invalid sample rate");
+    DRIVER_CHECK_ARG(config->slot_cfg.data_bit_width >= I2S_DATA_BIT_WIDTH_16BIT && frame_size(channel) > 0,
+                     "invalid slot");
     channel->buffer = driver_alloc(channel->buffer_frames * frame_size(channel), 0);
     DRIVER_CHECK(channel->buffer, ESP_ERR_NO_MEM, "allocate DMA buffer failed");
     port_sync();
