@@ -24,9 +24,9 @@ func (p *pads) serveBuses() {
 	p.handle("uart.read", func(c call) answer { return ports[c.int(0)].read(c) })
 }
 
-// clocked is how long so many bits take.
-func clocked(bits, hertz int) time.Duration {
-	return time.Duration(bits) * time.Second / time.Duration(hertz)
+// clocked is how long so many cycles take.
+func clocked(cycles, hertz int) time.Duration {
+	return time.Duration(cycles) * time.Second / time.Duration(hertz)
 }
 
 // How an I2C transfer fails.

@@ -50,11 +50,11 @@ func spansOf(symbols []byte, resolution int) (spans []board.Span) {
 	const level = 1 << 15
 	for half := range slices.Chunk(symbols, 2) {
 		bits := binary.LittleEndian.Uint16(half)
-		ticks := time.Duration(bits &^ level)
+		ticks := int(bits &^ level)
 		if ticks == 0 {
 			break
 		}
-		spans = append(spans, board.Span{High: bits&level != 0, Lasts: ticks * time.Second / time.Duration(resolution)})
+		spans = append(spans, board.Span{High: bits&level != 0, Lasts: clocked(ticks, resolution)})
 	}
 	return spans
 }
