@@ -67,7 +67,7 @@ func (s *Setup) open(ctx context.Context, at Attachment) (*Board, error) {
 	recorder := s.Recorder
 	b := &Board{Attachment: at, recorder: recorder, monitor: monitor{patterns: s.Dialect.Patterns, decode: s.Decode}}
 	var err error
-	b.Console, err = console.Open(ctx, console.Options{Dial: at.Dial, Name: at.Label, Watch: b.watch}, recorder)
+	b.Console, err = console.Open(ctx, console.Options{Dial: at.Dial, Name: at.Label, Watcher: watcher{b}}, recorder)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +82,7 @@ func (s *Setup) open(ctx context.Context, at Attachment) (*Board, error) {
 
 func (b *Board) close() {
 	b.Console.Close()
+	b.record((*monitor).concludeSequence)
 	if b.Probe != nil {
 		b.Probe.Close()
 	}
@@ -123,7 +124,7 @@ func (b *Board) deaf(err error) error {
 	if !errors.Is(err, console.ErrNoHandshake) || b.Vitals().HeardAt == 0 {
 		return err
 	}
-	return fmt.Errorf("%w; it prints but does not read, as the chip's own USB socket does: use the one marked UART or COM", err)
+	return fmt.Errorf("%w; it prints but does not read, as the chip's own USB socket does: use the one marked UART or COM, and %s", err, otherReader)
 }
 
 var settingRow = sync.OnceValue(func() *regexp.Regexp {

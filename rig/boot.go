@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"meshbench/rig/console"
 	"meshbench/rig/record"
@@ -40,13 +41,15 @@ func (r *Rig) boot(ctx context.Context, b *Board, reset Reset) (err error) {
 	noBoot := func(err error) error { return fmt.Errorf("%w after %s: %w", errNoBoot, reset.Name, err) }
 
 	if err = reset.Do(ctx, b); err == nil {
-		began, cancel := r.Patiently(ctx, 0)
-		defer cancel()
-		err = b.await(began, &cursor, func(v Vitals) bool { return v.Boots > before })
+		err = r.awaitBoot(ctx, b, &cursor, before)
 	}
 	switch {
+	case err != nil && b.Console.Shared() != nil:
+		return b.Console.Shared()
 	case err != nil && b.Console.Port() == nil:
 		return noBoot(fmt.Errorf("its port has gone, and did not return: %w", err))
+	case err != nil && b.Vitals().rejoined:
+		return noBoot(fmt.Errorf("its link dropped and came back, but nothing that it has printed since shows a new boot: %w", err))
 	case err != nil:
 		return noBoot(err)
 	}
@@ -58,10 +61,25 @@ func (r *Rig) boot(ctx context.Context, b *Board, reset Reset) (err error) {
 		switch err := r.greet(ctx, b, &cursor, before); {
 		case errors.Is(err, errInLoader):
 			return noBoot(err)
-		case !errors.Is(err, console.ErrReset):
+		case !errors.Is(err, console.ErrReset) && !errors.Is(err, console.ErrGarbled):
 			return err
 		}
 	}
+}
+
+// awaitBoot waits for the board's own evidence of a boot. If its port was away
+// for all the boot lines, that is the uptime in its next heartbeat.
+func (r *Rig) awaitBoot(ctx context.Context, b *Board, cursor *record.Cursor, before int) error {
+	within := func(patience time.Duration) error {
+		ctx, cancel := withPatience(ctx, patience)
+		defer cancel()
+		return b.await(ctx, cursor, func(v Vitals) bool { return v.Boots > before })
+	}
+	err := within(r.Dialect.Patience)
+	if errors.Is(err, ErrSilence) && b.Vitals().rejoined {
+		return within(r.Dialect.Heartbeat)
+	}
+	return err
 }
 
 // greet waits for a booting board to settle, and learns who it is.
@@ -95,8 +113,12 @@ func (r *Rig) greet(ctx context.Context, b *Board, cursor *record.Cursor, before
 // blame adds its crash to the failure of a board that had booted so often
 // before, and makes it a CrashError if the firmware and not the bench gave way.
 func (b *Board) blame(err error, boots int) error {
+	if err == nil {
+		return nil
+	}
+	b.record((*monitor).concludeSilence)
 	v := b.Vitals()
-	if err == nil || v.Boots == boots {
+	if v.Boots == boots {
 		return err
 	}
 	if v.Crash != "" {

@@ -3,6 +3,7 @@ package rig
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/event"
@@ -26,6 +27,23 @@ func Death(role wire.Role, status string, output []byte) event.Event {
 }
 
 // deathError ends a wait for a node that has ended.
-type deathError struct{ *event.Incident }
+type deathError string
 
-func (e deathError) Error() string { return e.Detail }
+func (e deathError) Error() string { return string(e) }
+
+// death adds the last words on its console to a node's end.
+func (b *Board) death(end *event.Incident) deathError {
+	b.mu.Lock()
+	last := b.monitor.lastLines
+	b.mu.Unlock()
+	var lines []string
+	for _, e := range last {
+		if e != nil {
+			lines = append(lines, b.recorder.MaskEvent(e).String())
+		}
+	}
+	if words := strings.TrimSpace(strings.Join(append(lines, b.Console.Unfinished()), "\n")); words != "" {
+		return deathError(fmt.Sprintf("%s; its console ended with %q", end.Detail, words[max(0, len(words)-lastOutput):]))
+	}
+	return deathError(end.Detail)
+}

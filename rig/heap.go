@@ -2,10 +2,13 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+
+	"meshbench/rig/console"
 )
 
 // TotalFree is the figure of heap_info that every release prints.
@@ -24,6 +27,12 @@ func (r *Rig) Heap(ctx context.Context, b *Board) ([]HeapFigure, error) {
 	ctx, cancel := r.Patiently(ctx, 0)
 	defer cancel()
 	reply, err := b.Console.Run(ctx, "heap_info")
+	for reply.Mixed && (err == nil || errors.Is(err, console.ErrGarbled)) {
+		reply, err = b.Console.Run(ctx, "heap_info") // a figure may have been cut
+	}
+	if err != nil {
+		return nil, err
+	}
 	var figures []HeapFigure
 	for _, line := range reply.Lines {
 		if match := heapRow().FindStringSubmatch(line); match != nil {
@@ -31,5 +40,5 @@ func (r *Rig) Heap(ctx context.Context, b *Board) ([]HeapFigure, error) {
 			figures = append(figures, HeapFigure{Name: strings.ToLower(strings.ReplaceAll(match[1], " ", "-")), Bytes: bytes})
 		}
 	}
-	return figures, err
+	return figures, nil
 }

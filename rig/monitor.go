@@ -11,14 +11,8 @@ import (
 	"meshbench/rig/event"
 )
 
-// ESP-IDF prints these whatever the application is.
-var crashSigns = []string{
-	"Guru Meditation Error", "abort() was called at PC", "assert failed:", "ESP_ERROR_CHECK failed",
-	"***ERROR*** A stack overflow", "Stack canary watchpoint triggered", "CORRUPT HEAP:",
-	"Task watchdog got triggered", brownout,
-}
-
-// monitor follows a board's state through its console.
+// monitor follows a board's state through its console. A board prints files and
+// what users say, so no one line proves a crash or a boot: see signs.
 type monitor struct {
 	Vitals
 	patterns dialect.Patterns
@@ -26,64 +20,130 @@ type monitor struct {
 
 	// inCharge is set from the harness's first reset on. Earlier output may be a
 	// buffer's old content, or a boot that opening the port caused.
-	inCharge      bool
+	inCharge bool
+	// resetExpected is set from resetAt, when the harness asked for a boot, to that boot.
 	resetExpected bool
-	// joinedLate is set if the port was away for part of the present boot, and
-	// presumed if its return is all that showed that there was one.
-	joinedLate, presumed bool
-	subscribing          bool
-	// lastLog may hold a crash's first line, as a panic waits for no log line to
-	// end. It may also only quote one, so what follows must bear it out.
+	resetAt       time.Duration
+	// joinedLate is set if the port was away for part of the present boot.
+	joinedLate bool
+	// appStarted is set once the present boot has named its build.
+	appStarted  bool
+	subscribing bool
+	// uptime is the stamp of the latest log line outside a reply, which came at loggedAt.
+	uptime, loggedAt time.Duration
+
+	signs signs
+	// lastLog may hold a crash's first line, as a panic waits for no log line to end.
 	lastLog string
+	// lastLines are the latest that were not blank, oldest first.
+	lastLines [3]*event.Event
+	// revealed are the incidents that are yet to be recorded.
+	revealed []*event.Event
 }
 
-// watch updates the vitals, and returns the incident that an event reveals.
-func (b *Board) watch(e *event.Event) *event.Event {
+// watcher is a Board as its console sees it.
+type watcher struct{ *Board }
+
+// See implements console.Watcher.
+func (w watcher) See(e *event.Event, inReply bool) []*event.Event {
+	return w.reveal(e.At, func(m *monitor) { m.see(e, inReply) })
+}
+
+// Probed implements console.Watcher.
+func (w watcher) Probed(at time.Duration) []*event.Event {
+	return w.reveal(at, func(m *monitor) {
+		if m.settled() || m.resetExpected && m.rejoined {
+			m.beginBoot(at)
+		}
+	})
+}
+
+// reveal updates the monitor, and returns the incidents that this has shown.
+func (b *Board) reveal(at time.Duration, update func(*monitor)) (revealed []*event.Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	revealed := b.monitor.see(e)
-	if revealed == nil || !b.monitor.inCharge {
+	m := &b.monitor
+	update(m)
+	if revealed, m.revealed = m.revealed, nil; !m.inCharge {
 		return nil
 	}
-	revealed.At, revealed.Board = e.At, e.Board
+	for _, e := range revealed {
+		e.At = at
+	}
 	return revealed
 }
 
-func incident(origin event.Origin, kind event.IncidentKind, detail string) *event.Event {
-	return &event.Event{Origin: origin, Incident: &event.Incident{Kind: kind, Detail: detail}}
+// record is reveal for what the harness concludes between two lines.
+func (b *Board) record(update func(*monitor)) {
+	for _, e := range b.reveal(b.recorder.Now(), update) {
+		e.Board = b.Console.Role()
+		b.recorder.Add(e)
+	}
 }
 
-func (m *monitor) see(e *event.Event) *event.Event {
+func (m *monitor) tell(origin event.Origin, incident event.Incident) {
+	m.revealed = append(m.revealed, &event.Event{Origin: origin, Incident: &incident})
+}
+
+func (m *monitor) see(e *event.Event, inReply bool) {
 	if e.Line == nil {
-		return m.seeLink(e)
+		m.seeLink(e.Incident)
+		return
 	}
 	m.HeardAt = e.At
 	switch e.Line.Kind {
 	case event.Log:
-		return m.seeLog(e.Line, e.At)
+		m.seeLog(e.Line, e.At, inReply)
 	case event.Output:
-		return m.seeSystemText(e.Line.Text, e.At)
+		m.seeSystemText(e.Line.Text, e.At, inReply)
+	case event.Prompt:
+		m.signs.answered()
+	case event.Echo:
+		m.signs = signs{}
 	}
-	return nil
+	if e.Line.Text != "" {
+		m.lastLines = [...]*event.Event{m.lastLines[1], m.lastLines[2], e}
+	}
 }
 
 // seeLink allows for a USB port that its board's reset takes away, and that
 // returns only when some or all of the boot lines have gone by.
-func (m *monitor) seeLink(e *event.Event) (reset *event.Event) {
-	if e.Incident.Kind != event.LinkUp {
-		return nil
+func (m *monitor) seeLink(link *event.Incident) {
+	if link.Kind == event.LinkUp {
+		m.rejoined, m.joinedLate = m.resetExpected, !m.settled()
+		return
 	}
-	if m.resetExpected {
-		reset = m.beginBoot("", e.At)
-		m.presumed = true
+	if link.Expected = m.resetExpected; !link.Expected {
+		m.concludeSilence()
 	}
-	m.joinedLate = !m.settled()
-	return reset
 }
 
-func (m *monitor) seeLog(line *event.Line, at time.Duration) *event.Event {
-	text := line.Text
-	m.lastLog = text
+func (m *monitor) seeLog(line *event.Line, at time.Duration, inReply bool) {
+	text, uptime := line.Text, time.Duration(line.UptimeMS)*time.Millisecond
+	// Only a board that has finished booting has anything to quote.
+	quotable := inReply && m.settled() && !m.resetExpected
+	switch {
+	case quotable:
+	case m.showsBoot(text, uptime, at):
+		late := m.resetExpected && m.rejoined
+		m.beginBoot(at)
+		if m.joinedLate = late; late && uptime < at-m.resetAt {
+			m.BootedAt = at - uptime
+		}
+	default:
+		m.signs.outlived(uptime > m.uptime, at)
+	}
+	if line.Tag == watchdogTag && strings.HasPrefix(text, watchdog) && (!quotable || m.fitsClock(uptime, at)) {
+		m.signs = signs{cause: text}
+		m.crash()
+		m.signs.untraced = true
+	} else {
+		m.lastLog = text
+	}
+	if !quotable {
+		m.uptime, m.loggedAt = uptime, at
+	}
+
 	if line.Level == "W" || line.Level == "E" {
 		m.Warning = text
 	}
@@ -93,24 +153,37 @@ func (m *monitor) seeLog(line *event.Line, at time.Duration) *event.Event {
 	m.followMQTT(text, at)
 	m.followSwing(text)
 	m.wasReady = m.wasReady || m.Ready && m.inCharge && !m.resetExpected
-
-	switch {
-	case m.Ready && !m.resetExpected && m.patterns.WiFiLost.MatchString(text):
-		lost := incident(event.Harness, event.LinkLost, text)
-		lost.Incident.Link = event.WiFiLink
-		return lost
-	case line.Level == "E":
-		// Lines of other levels quote users and payloads, which may say anything.
-		return m.seeSystemText(text, at)
+	if m.Ready && !m.resetExpected && m.patterns.WiFiLost.MatchString(text) {
+		m.tell(event.Harness, event.Incident{Kind: event.LinkLost, Link: event.WiFiLink, Detail: text})
 	}
-	return nil
+}
+
+// showsBoot reports whether a log line belongs to a boot that has not been
+// counted, as when the ROM's lines are switched off, missed or in doubt.
+func (m *monitor) showsBoot(text string, uptime, at time.Duration) bool {
+	// Tasks take their stamps before they queue for the console.
+	const disorder = time.Second
+	rejoined := m.resetExpected && m.rejoined
+	switch {
+	case m.signs.rom != "" && uptime < m.uptime-disorder, rejoined && uptime > 0 && uptime <= at-m.resetAt:
+		return true
+	case m.patterns.AppVersion.MatchString(text):
+		return m.Boots == 0 || m.appStarted || m.settled() || rejoined
+	}
+	return (rejoined || m.Ready && m.inCharge && (m.resetExpected || m.signs.rom != "")) && m.patterns.Ready.MatchString(text)
+}
+
+// fitsClock reports whether a stamp is what the board's clock would read now.
+func (m *monitor) fitsClock(uptime, at time.Duration) bool {
+	const slack = 5 * time.Second
+	return uptime >= m.uptime && uptime <= m.uptime+at-m.loggedAt+slack
 }
 
 func (m *monitor) followStartUp(text string) {
 	m.Ready = m.patterns.Ready.MatchString(text)
 	m.NoClock = m.NoClock || m.patterns.NoClock.MatchString(text)
 	m.NoGateway = m.NoGateway || m.patterns.NoGateway.MatchString(text)
-	capture(m.patterns.AppVersion, text, &m.Version)
+	m.appStarted = capture(m.patterns.AppVersion, text, &m.Version) || m.appStarted
 	capture(m.patterns.ELFHash, text, &m.ELFHash)
 }
 
@@ -137,83 +210,33 @@ func (m *monitor) followMQTT(text string, at time.Duration) {
 	}
 }
 
-// seeSystemText reads what the ROM and the panic handler print.
-func (m *monitor) seeSystemText(text string, at time.Duration) *event.Event {
-	switch {
-	case crashIn(text) != "":
-		return m.crash(text)
-	case strings.Contains(text, "register dump") && crashIn(m.lastLog) != "":
-		return m.crash(crashIn(m.lastLog))
-	case strings.HasPrefix(text, "Backtrace:") && m.Crash != "":
-		return m.trace(text)
-	case strings.Contains(text, "rst:0x") && strings.Contains(text, "boot:0x"):
-		// The ROM's first line would not do: a reset in mid-line hides it inside a log.
-		return m.beginBoot(text, at)
-	case strings.Contains(text, "waiting for download"):
-		m.InLoader = true
+// beginBoot starts on a new boot, and tells how the last one ended.
+func (m *monitor) beginBoot(at time.Duration) {
+	rom, untold := m.signs.rom, m.signs.inLog
+	if m.signs.borneOut || !m.resetExpected && m.signs.cause != "" {
+		m.crash()
+		untold = ""
 	}
-	return nil
-}
-
-// crashIn returns a line from its first sign of a crash on, or "".
-func crashIn(text string) (crash string) {
-	for _, sign := range crashSigns {
-		if at := strings.Index(text, sign); at >= 0 && len(text)-at > len(crash) {
-			crash = text[at:]
-		}
-	}
-	return crash
-}
-
-func (m *monitor) crash(text string) *event.Event {
-	m.lastLog = ""
-	if m.resetExpected && strings.Contains(text, brownout) {
-		return nil // a board that is being switched off sees its supply sink
-	}
-	m.Trouble, m.Crash = text, text
-	return incident(event.Node, event.Crash, text)
-}
-
-// trace adds a backtrace to the crash, by name if the build's symbols are at hand.
-func (m *monitor) trace(backtrace string) *event.Event {
-	if m.decode != nil {
-		if calls := m.decode(m.ELFHash, backtrace); calls != "" {
-			m.Crash += " Backtrace: " + calls
-			return incident(event.Harness, event.Decoded, calls)
-		}
-	}
-	m.Crash += " " + backtrace
-	return nil
-}
-
-// beginBoot starts on the boot whose cause the ROM has printed.
-func (m *monitor) beginBoot(cause string, at time.Duration) *event.Event {
 	last := *m
-	// A port that came back in time for the ROM's lines shows a boot already counted.
-	if last.presumed && !last.Ready && cause != "" {
-		last.Boots, last.resetExpected = last.Boots-1, true
-	}
 	// The build's lines may be missed, and only flashing changes them.
-	*m = monitor{patterns: last.patterns, decode: last.decode, inCharge: last.inCharge, Vitals: Vitals{
-		Boots: last.Boots + 1, BootedAt: at, HeardAt: at, Version: last.Version, ELFHash: last.ELFHash, wasReady: last.wasReady,
-	}}
+	*m = monitor{
+		patterns: last.patterns, decode: last.decode, inCharge: last.inCharge, resetAt: last.resetAt, revealed: last.revealed, lastLines: last.lastLines,
+		Vitals: Vitals{Boots: last.Boots + 1, BootedAt: at, HeardAt: at, Version: last.Version, ELFHash: last.ELFHash, wasReady: last.wasReady},
+	}
 	if last.resetExpected {
-		return incident(event.Harness, event.Reset, cause)
+		m.tell(event.Harness, event.Incident{Kind: event.Reset, Detail: rom})
+		return
 	}
 
-	untold := crashIn(last.lastLog)
 	switch {
-	case strings.Contains(cause, "BROWNOUT_RST"):
+	case strings.Contains(rom, "BROWNOUT_RST"):
 		untold = brownout + " reset the chip"
-	case strings.Contains(cause, "(POWERON)") && untold == "" && last.Crash == "":
+	case strings.Contains(rom, "(POWERON)") && untold == "" && last.Crash == "":
 		untold = powerCut
-	}
-	if untold != "" {
-		cause = untold + "; " + cause
 	}
 	m.Crash = cmp.Or(untold, last.Crash)
 	m.Trouble = strings.TrimSpace("reset by itself. " + m.Crash)
-	return incident(event.Node, event.Reset, cause)
+	m.tell(event.Node, event.Incident{Kind: event.Reset, Detail: strings.Trim(untold+"; "+rom, "; ")})
 }
 
 // capture stores a pattern's first group, if the pattern matches.

@@ -12,6 +12,9 @@ import (
 	"meshbench/rig/event"
 )
 
+// otherReader is advice for a mute console, as a reader that wins every byte leaves no trace.
+const otherReader = "see that no other program is reading the port"
+
 // maxSkew is well inside the five seconds that Control lets its uptime lag.
 const maxSkew = 2 * time.Second
 
@@ -96,7 +99,7 @@ func (r *Rig) reach(ctx context.Context, a *attempt) error {
 	defer cancel()
 	err := a.Console.Sync(patient)
 	switch stuck := a.Vitals().stuck(before); {
-	case err == nil, ctx.Err() != nil:
+	case err == nil, ctx.Err() != nil, errors.Is(err, console.ErrShared):
 		return err
 	case a.rung+1 < len(a.Resets):
 		a.rung++
@@ -106,7 +109,7 @@ func (r *Rig) reach(ctx context.Context, a *attempt) error {
 	case errors.Is(err, console.ErrLinkLost):
 		return fmt.Errorf("its port has gone, and did not return within %s", r.Dialect.Patience)
 	}
-	return fmt.Errorf("its console is mute, and the bench has no other way to reset it: %w", err)
+	return fmt.Errorf("its console is mute, and the bench has no other way to reset it: %w; %s", err, otherReader)
 }
 
 // skew is the time between the first board's boot and the last one's.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/broker"
@@ -80,6 +81,7 @@ type Rig struct {
 
 	boards       []*Board
 	pacer        pacer
+	stalls       stallWatch
 	stopWatching func()
 	// lost is set while the boards are beyond restarting.
 	lost bool
@@ -92,11 +94,7 @@ type Rig struct {
 // Attach opens the consoles, restarts the boards, and learns their dialect.
 func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
 	r := &Rig{Setup: setup, Gateway: chat.NewGateway(setup.Network, setup.Recorder)}
-	r.stopWatching = r.Recorder.OnIncident(func(e *event.Event) {
-		if e.Incident.Kind == event.PowerOff || e.Incident.Kind == event.LinkLost {
-			r.Spoil(e.Source() + ": " + e.Incident.String())
-		}
-	})
+	r.watch(ctx)
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, r.Close(context.WithoutCancel(ctx)))
@@ -122,7 +120,25 @@ func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
 	}
 	r.Recorder.Note(event.Event{Origin: event.Harness, Mark: r.wiring().Mark()})
 	r.recallCrashes()
-	return r, r.survey(ctx)
+	surveyed := r.Recorder.Cursor()
+	if err := r.survey(ctx); err != nil {
+		return nil, err
+	}
+	return r, r.checkSubscription(ctx, surveyed)
+}
+
+// watch looks out for what calls for a restart, until the rig is closed.
+func (r *Rig) watch(ctx context.Context) {
+	stopAlarm := r.Recorder.OnIncident(func(e *event.Event) {
+		if kind := e.Incident.Kind; kind == event.PowerOff || kind == event.LinkLost || kind == event.Stalled {
+			r.Spoil(e.Source() + ": " + e.Incident.String())
+		}
+	})
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var watching sync.WaitGroup
+	r.stalls.recorder, r.stalls.lookedAt = r.Recorder, time.Now()
+	watching.Go(func() { r.stalls.run(ctx) })
+	r.stopWatching = func() { cancel(); watching.Wait(); stopAlarm() }
 }
 
 // recallCrashes records again the crashes from which boards recovered while they

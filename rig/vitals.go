@@ -48,6 +48,8 @@ type Vitals struct {
 	// wasReady is set once any boot that the harness asked for has become ready.
 	wasReady bool
 	swing    swing
+	// rejoined is set if the port has come back since the harness asked for a reset.
+	rejoined bool
 }
 
 // Running reports whether the board has power, and has not crashed or reset by itself.
@@ -60,16 +62,25 @@ func (v Vitals) settled() bool { return v.NoWiFi || v.Ready && (v.Subscribed || 
 func (b *Board) Vitals() Vitals {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.monitor.Vitals
+	v := b.monitor.Vitals
+	if s := &b.monitor.signs; s.panicked() {
+		v.Trouble, v.Crash = s.cause, strings.TrimSpace(s.cause+" "+s.backtrace)
+	}
+	return v
 }
 
 // ExpectReset marks the board's next boot as one that the harness asked for, and
 // returns the number of boots before it.
-func (b *Board) ExpectReset() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.monitor.resetExpected, b.monitor.inCharge = true, true
-	return b.monitor.Boots
+func (b *Board) ExpectReset() (boots int) {
+	now := b.recorder.Now()
+	b.record(func(m *monitor) {
+		if m.inCharge {
+			m.concludeSequence()
+		}
+		m.signs, m.rejoined = signs{}, false
+		m.resetExpected, m.resetAt, m.inCharge, boots = true, now, true, m.Boots
+	})
+	return boots
 }
 
 func (b *Board) lostPower() {

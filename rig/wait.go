@@ -70,7 +70,7 @@ func (b *Board) await(ctx context.Context, cursor *record.Cursor, reached func(V
 			return err
 		case e.Incident != nil && e.Incident.Kind == event.PowerOff && e.Origin == event.Node && e.Board == b.Label:
 			time.Sleep(lastWords)
-			return deathError{e.Incident}
+			return b.death(e.Incident)
 		}
 	}
 	return nil
@@ -101,25 +101,4 @@ func (r *Rig) awaitHeartbeats(ctx context.Context, since record.Cursor, boards .
 		cursor, topic := since, wire.NodeState(b.Identity().NodeID)
 		_, _ = cursor.Find(ctx, func(e *event.Event) bool { return e.Message != nil && e.Message.Topic == topic })
 	}
-}
-
-// Mute reports whether a silent board is still alive on MQTT, in which case the
-// fault is in its console link and not in its firmware.
-func (r *Rig) Mute(ctx context.Context, b *Board) bool {
-	heard := b.Vitals().HeardAt
-	if r.Mesh == nil || r.Recorder.Now()-heard < r.Dialect.Patience/2 {
-		return false
-	}
-	// A node logs what it publishes, so a live console shows the heartbeat too.
-	ctx, cancel := context.WithTimeout(ctx, r.Dialect.Heartbeat+time.Second)
-	defer cancel()
-	alive := false
-	for cursor := r.Recorder.Cursor(); b.Vitals().HeardAt == heard; {
-		e, err := cursor.Next(ctx)
-		if err != nil {
-			return alive
-		}
-		alive = alive || e.Message != nil && e.Origin == event.Node && e.Message.Payload.Text("node_id") == b.Identity().NodeID
-	}
-	return false
 }

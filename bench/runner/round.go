@@ -69,6 +69,9 @@ func (r *Run) playRound(ctx context.Context, index int, pair string) error {
 	if ctx.Err() == nil {
 		gauges = append(gauges, heapGauges(ctx, r.site.Rig)...)
 	}
+	if ctx.Err() == nil && index+1 == r.config.Plan.Selection.Rounds {
+		r.fault(ctx, r.site.Rig.LastLook(ctx))
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -15,8 +15,9 @@ const (
 	// A handshake is repeated, less and less often, until the board answers.
 	firstRetry = 100 * time.Millisecond
 	lastRetry  = time.Second
-	// maxReply bounds what one reply holds in memory; the recording has the rest.
-	maxReply = 1 << 20
+	// syncPrefix begins the word of a handshake, and syncLetters more end it.
+	syncPrefix  = "R-sync-"
+	syncLetters = 6
 )
 
 // ErrReset means that the board rebooted while a command was in flight.
@@ -25,11 +26,17 @@ var ErrReset = errors.New("the board reset")
 // ErrNoHandshake means that the board has not been seen to read its console.
 var ErrNoHandshake = errors.New("no answer to a handshake")
 
+// ErrGarbled means that the line did not carry a command or its reply intact.
+var ErrGarbled = errors.New("the console's text was garbled")
+
 // Reply is what a command printed, without the log lines that came meanwhile.
 type Reply struct {
 	Lines []string
 	// Sent is when the command was written, and Ended when the prompt came back.
 	Sent, Ended time.Duration
+	// Mixed is set if a log line was written in pieces meanwhile. A whole line of
+	// the reply may then be missing, or a piece of the log be among them.
+	Mixed bool
 }
 
 // Text joins the reply's lines.
@@ -43,13 +50,21 @@ func (c *Console) Run(ctx context.Context, command string) (Reply, error) {
 		return Reply{}, err
 	}
 	c.recorder.Conceal(secretsIn(command)...)
-	return c.withTurn(ctx, func() (Reply, error) { return c.roundTrip(ctx, command) })
+	return c.withTurn(ctx, func() (Reply, error) { return c.roundTrip(ctx, &exchange{command: command}) })
 }
 
 // Sync waits until the board is at its prompt with nothing left unread.
 func (c *Console) Sync(ctx context.Context) error {
 	_, err := c.withTurn(ctx, func() (Reply, error) { return Reply{}, nil })
 	return err
+}
+
+// Ping is Sync, but has the board answer even if it was last seen at its prompt.
+func (c *Console) Ping(ctx context.Context) error {
+	c.mu.Lock()
+	c.inStep = false
+	c.mu.Unlock()
+	return c.Sync(ctx)
 }
 
 func (c *Console) withTurn(ctx context.Context, do func() (Reply, error)) (Reply, error) {
@@ -75,17 +90,14 @@ func (c *Console) handshake(ctx context.Context) error {
 	if inStep {
 		return nil
 	}
-	// Every attempt uses a new word, so a late answer to one cannot pass for the next.
+	began := time.Now()
 	for patience := firstRetry; ; patience = min(2*patience, lastRetry) {
-		attempt, cancel := context.WithTimeout(ctx, patience)
-		_, err := c.roundTrip(attempt, "R-sync-"+c.recorder.Token(string(c.options.Name))[:6])
-		if errors.Is(err, ErrLinkLost) {
-			<-attempt.Done()
-		}
-		cancel()
+		err := c.sayWord(ctx, began, patience)
 		switch {
 		case err == nil:
 			return nil
+		case errors.Is(err, ErrShared):
+			return err
 		case ctx.Err() == nil:
 		case errors.Is(err, ErrLinkLost):
 			return err
@@ -95,14 +107,32 @@ func (c *Console) handshake(ctx context.Context) error {
 	}
 }
 
-func (c *Console) roundTrip(ctx context.Context, command string) (Reply, error) {
-	x := &exchange{command: command, done: make(chan struct{})}
+// sayWord is one attempt at a handshake. Each has a new word, so a late answer to
+// one cannot pass for the next. Such an answer shows that the line is slow, and
+// that its round trip is no longer than the handshake so far.
+func (c *Console) sayWord(ctx context.Context, began time.Time, patience time.Duration) error {
+	attempt, cancel := context.WithCancel(ctx)
+	defer cancel()
+	giveUp := time.AfterFunc(patience, cancel)
+	defer giveUp.Stop()
+	_, err := c.roundTrip(attempt, &exchange{
+		command:     syncPrefix + c.recorder.Token(string(c.options.Name))[:syncLetters],
+		earlierWord: func() { giveUp.Reset(patience + time.Since(began)) },
+	})
+	if errors.Is(err, ErrLinkLost) && !errors.Is(err, ErrShared) {
+		<-attempt.Done()
+	}
+	return err
+}
+
+func (c *Console) roundTrip(ctx context.Context, x *exchange) (Reply, error) {
 	c.mu.Lock()
 	port := c.port
 	if port == nil {
-		c.mu.Unlock()
-		return Reply{}, ErrLinkLost
+		defer c.mu.Unlock()
+		return Reply{}, c.lost
 	}
+	x.done, x.usualEchoes = make(chan struct{}), c.echoes
 	c.exchange, c.inStep = x, false
 	c.mu.Unlock()
 
@@ -111,10 +141,10 @@ func (c *Console) roundTrip(ctx context.Context, command string) (Reply, error) 
 	go func() {
 		c.mu.Lock()
 		x.reply.Sent = c.recorder.Note(event.Event{
-			Origin: event.Harness, Board: c.role, Line: &event.Line{Kind: event.Sent, Text: command},
+			Origin: event.Harness, Board: c.role, Line: &event.Line{Kind: event.Sent, Text: x.command},
 		})
 		c.mu.Unlock()
-		write(port, command+"\n")
+		write(port, x.command+"\n")
 	}()
 
 	select {
@@ -124,10 +154,11 @@ func (c *Console) roundTrip(ctx context.Context, command string) (Reply, error) 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.exchange = nil
+	c.reader.stopWaiting()
 	switch {
 	case x.ended:
 		return x.reply, x.err
-	case x.echoed:
+	case x.echoes > 0:
 		return x.reply, fmt.Errorf("no prompt followed the command: %w", context.Cause(ctx))
 	}
 	return x.reply, fmt.Errorf("the command was not echoed: %w", context.Cause(ctx))
@@ -143,48 +174,9 @@ func (c *Console) abandonExchange(cause error) {
 func (c *Console) finishExchange() {
 	if x := c.exchange; x != nil && x.ended {
 		c.exchange, c.inStep = nil, x.err == nil
+		if c.inStep && x.isHandshake() {
+			c.echoes = x.echoes
+		}
 		close(x.done)
-	}
-}
-
-// exchange follows one command from its echo to the next prompt.
-type exchange struct {
-	command       string
-	echoedBytes   int
-	echoed, ended bool
-	reply         Reply
-	replyBytes    int
-	err           error
-	done          chan struct{}
-}
-
-// take reads the next line, and relabels it if it is the echo.
-func (x *exchange) take(line *event.Line, head int, at time.Duration) {
-	switch {
-	case x.ended || line.Kind == event.Log:
-	case !x.echoed:
-		x.matchEcho(line, head)
-	case line.Kind == event.Prompt:
-		x.ended, x.reply.Ended = true, at
-	case x.replyBytes < maxReply:
-		x.reply.Lines = append(x.reply.Lines, maskSetting(line.Text))
-		x.replyBytes += len(line.Text) + 1
-	}
-}
-
-func (x *exchange) matchEcho(line *event.Line, head int) {
-	if line.Kind != event.Output {
-		return
-	}
-	rest := x.command[x.echoedBytes:]
-	if line.Text == rest || x.command != "" && strings.HasSuffix(line.Text, x.command) {
-		line.Kind, line.Text, x.echoed = event.Echo, x.command, true
-		return
-	}
-	// A log message of several lines has broken the echo. Its later lines look
-	// like foreground text, and the first of them is joined to the echo so far.
-	if head <= len(line.Text) && strings.HasPrefix(rest, line.Text[:head]) {
-		x.echoedBytes += head
-		line.Text = line.Text[head:]
 	}
 }

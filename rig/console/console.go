@@ -5,6 +5,7 @@ package console
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -24,6 +25,9 @@ const (
 // ErrLinkLost means that the port went away, which is never the firmware's fault.
 var ErrLinkLost = errors.New("the console link was lost")
 
+// ErrShared is why a link is lost for good when bytes go elsewhere.
+var ErrShared = errors.New("another program is reading the port, and takes part of its output; close that program")
+
 // Dialer opens a console's port. It is called again whenever the port vanishes.
 type Dialer func(context.Context) (io.ReadWriteCloser, error)
 
@@ -33,9 +37,18 @@ type Options struct {
 	// Name labels the console's events until Identify gives its role, and again
 	// after the link is lost, since another board may come back in its place.
 	Name wire.Role
-	// Watch sees each line and link incident before it is recorded, and may
-	// return an incident to record after it. It must not call the Console.
-	Watch func(*event.Event) *event.Event
+	// Watcher is optional.
+	Watcher Watcher
+}
+
+// Watcher follows a board through its console. Its methods return the incidents
+// that are to be recorded next, and must not call the Console.
+type Watcher interface {
+	// See is given each line and link incident before it is recorded. InReply is
+	// set for a line that may be part of a reply, and so may only quote the board.
+	See(e *event.Event, inReply bool) []*event.Event
+	// Probed tells that the board has tested for a terminal, as it does once in each boot.
+	Probed(at time.Duration) []*event.Event
 }
 
 // Console is an open console.
@@ -50,8 +63,12 @@ type Console struct {
 
 	mu       sync.Mutex
 	port     io.ReadWriteCloser // nil while the link is down
+	lost     error              // why it was last down
 	role     wire.Role
+	reader   *reader
 	exchange *exchange
+	// echoes is how often the last handshake came back: twice, if a bridge echoes too.
+	echoes int
 	// inStep is set while the board is known to be waiting at its prompt.
 	inStep bool
 }
@@ -63,6 +80,7 @@ func Open(ctx context.Context, options Options, recorder *record.Recorder) (*Con
 		return nil, err
 	}
 	c := &Console{options: options, recorder: recorder, port: port, role: options.Name, turn: make(chan struct{}, 1)}
+	c.reader = newReader(c, port)
 	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.workers.Go(func() { c.readUntilClosed(ctx, port) })
 	return c, nil
@@ -89,6 +107,23 @@ func (c *Console) Port() io.ReadWriteCloser {
 	return c.port
 }
 
+// Shared returns ErrShared if that is why the port has gone, and otherwise nil.
+func (c *Console) Shared() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if errors.Is(c.lost, ErrShared) {
+		return ErrShared
+	}
+	return nil
+}
+
+// Unfinished is what the board has printed since its last newline.
+func (c *Console) Unfinished() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.recorder.Mask(maskSetting(c.reader.parser.unfinished()))
+}
+
 // Close releases the port.
 func (c *Console) Close() {
 	c.stop()
@@ -101,9 +136,12 @@ func (c *Console) readUntilClosed(ctx context.Context, port io.ReadWriteCloser) 
 		if ctx.Err() != nil {
 			return
 		}
-		c.setLink(nil, event.Incident{Kind: event.LinkLost, Link: event.ConsoleLink, Detail: err.Error()})
+		c.setLink(nil, err)
+		if errors.Is(err, ErrShared) {
+			return
+		}
 		if port = c.redial(ctx); port != nil {
-			c.setLink(port, event.Incident{Kind: event.LinkUp, Link: event.ConsoleLink})
+			c.setLink(port, nil)
 		}
 	}
 }
@@ -114,57 +152,18 @@ func (c *Console) read(ctx context.Context, port io.ReadWriteCloser) error {
 	defer closePort()
 	defer context.AfterFunc(ctx, closePort)()
 
-	var at time.Duration
-	var batch []*event.Event
-	lines := parser{
-		emit:           func(line event.Line, head int) { batch = c.appendLine(batch, at, line, head) },
-		askedForCursor: func() { go write(port, cursorReport) },
-		mask:           c.recorder.Mask,
-	}
 	buffer := make([]byte, readBuffer)
 	for {
 		n, err := port.Read(buffer)
-		at = c.recorder.Now()
+		at := c.recorder.Now()
 
 		c.mu.Lock()
-		lines.feed(buffer[:n])
-		if err != nil && len(lines.line) > 0 {
-			lines.endLine()
-		}
-		// Recorded first, so that whoever ran the command finds its lines.
-		c.recorder.Add(batch...)
-		c.finishExchange()
+		c.reader.take(buffer[:n], at, err != nil)
 		c.mu.Unlock()
-
 		if err != nil {
 			return err
 		}
-		batch = batch[:0]
 	}
-}
-
-func (c *Console) appendLine(batch []*event.Event, at time.Duration, line event.Line, head int) []*event.Event {
-	if c.exchange != nil {
-		c.exchange.take(&line, head, at)
-	}
-	if line.Kind == event.Output {
-		line.Text = maskSetting(line.Text)
-	}
-	return c.appendWatched(batch, &event.Event{At: at, Origin: event.Node, Board: c.role, Line: &line})
-}
-
-func (c *Console) appendWatched(batch []*event.Event, e *event.Event) []*event.Event {
-	batch = append(batch, e)
-	if c.options.Watch == nil {
-		return batch
-	}
-	if incident := c.options.Watch(e); incident != nil {
-		if incident.Incident.Kind == event.Reset {
-			c.abandonExchange(ErrReset)
-		}
-		batch = append(batch, incident)
-	}
-	return batch
 }
 
 func (c *Console) redial(ctx context.Context) io.ReadWriteCloser {
@@ -180,16 +179,20 @@ func (c *Console) redial(ctx context.Context) io.ReadWriteCloser {
 	}
 }
 
-func (c *Console) setLink(port io.ReadWriteCloser, incident event.Incident) {
+// setLink takes a port into use, or tells why there is none.
+func (c *Console) setLink(port io.ReadWriteCloser, cause error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e := &event.Event{At: c.recorder.Now(), Origin: event.Harness, Board: c.role, Incident: &incident}
-	c.recorder.Add(c.appendWatched(nil, e)...)
-	if c.port = port; port != nil {
-		c.role = c.options.Name
+	incident := &event.Incident{Kind: event.LinkUp, Link: event.ConsoleLink}
+	if port == nil {
+		incident.Kind, incident.Detail, c.lost = event.LinkLost, cause.Error(), fmt.Errorf("%w: %w", ErrLinkLost, cause)
 	}
-	c.abandonExchange(ErrLinkLost)
-	c.finishExchange()
+	c.reader.add(&event.Event{At: c.recorder.Now(), Origin: event.Harness, Board: c.role, Incident: incident})
+	c.abandonExchange(c.lost)
+	c.reader.record()
+	if c.port = port; port != nil {
+		c.role, c.reader = c.options.Name, newReader(c, port)
+	}
 }
 
 // write ignores failure: a dead port also fails the read, which reports it.

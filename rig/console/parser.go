@@ -2,7 +2,6 @@ package console
 
 import (
 	"bytes"
-	"strconv"
 	"strings"
 
 	"meshbench/rig/event"
@@ -10,30 +9,45 @@ import (
 
 const (
 	prompt = "ESPAgent> "
+	// wirePrompt has the space that the REPL adds.
+	wirePrompt = prompt + " "
 	// maxLine bounds memory when no newline comes. Longer text is split.
 	maxLine = 64 << 10
 	// overlap is carried over such a split, so that it cannot fall inside a
 	// prompt, a log header or a secret.
 	overlap = 256
 	escape  = 0x1b
-	// driverTag is the Wi-Fi driver's, which alone has no space after it.
-	driverTag = "wifi:"
+	// sameMomentMS is how far apart the stamps of two lines that are written at once can be.
+	sameMomentMS = 1000
 	// maxEscape is longer than any sequence that the line editor sends.
 	maxEscape = 16
 )
 
-// parser separates the streams that share a console. A log line is written
-// whole, but may land anywhere in the foreground text (echo, replies and
-// prompt), which then continues after it. How the bytes are chunked makes no
-// difference.
+// listener is told what a parser finds.
+type listener interface {
+	// line receives each line. Head is the foreground text that a log line interrupted.
+	line(line event.Line, head string)
+	// mixed tells of a log line that was written in pieces, so that foreground text
+	// may have gone into it. Cut is set if a foreground line was under way.
+	mixed(cut bool)
+	// inReply reports whether a reply is being printed, which may quote the prompt.
+	inReply() bool
+	// askedForCursor is called when a board in smart mode waits for a report, and
+	// probed when a board tests for a terminal, as it does once in each boot.
+	askedForCursor()
+	probed()
+}
+
+// parser separates the streams that share a console. A log line may land
+// anywhere in the foreground text (echo, replies and prompt), which then
+// continues after it. Most are written whole, but the Wi-Fi driver and version 2
+// of ESP-IDF's log write the header, the message and the newline one by one. How
+// the bytes are chunked makes no difference.
 type parser struct {
-	// emit receives each line. For foreground text, head is the length of the
-	// part that came before a log line interrupted it.
-	emit func(line event.Line, head int)
-	// askedForCursor is called when a board in smart mode waits for a report.
-	askedForCursor func()
+	to listener
 	// mask removes secrets from text that is about to be split.
-	mask func(string) string
+	mask    func(string) string
+	headers headers
 
 	sequence    []byte // an unfinished escape sequence
 	afterEscape bool
@@ -41,6 +55,12 @@ type parser struct {
 	open        string // foreground text that a log line interrupted
 	afterPrompt bool   // the prompt's trailing spaces are still to be skipped
 	redrawing   bool   // the next prompt is the line editor's repaint
+
+	// A log line that was interrupted still owes its message, or only its newline.
+	owesMessage *event.Line
+	owesNewline bool
+	// inPieces is set once any task but the driver has been seen to log so.
+	inPieces bool
 }
 
 func (p *parser) feed(chunk []byte) {
@@ -93,8 +113,10 @@ func (p *parser) continueEscape(b byte) bool {
 		return true
 	}
 	switch string(p.sequence[2:]) {
+	case "5n":
+		p.to.probed()
 	case "6n":
-		p.askedForCursor()
+		p.to.askedForCursor()
 	case "0K":
 		p.takePrompts()
 		p.line, p.open, p.redrawing = p.line[:0], "", true
@@ -108,50 +130,98 @@ func (p *parser) endLine() {
 	text := string(bytes.TrimRight(p.line, "\r"))
 	p.line = p.line[:0]
 
-	at, log := findLog(text)
-	if at < 0 {
+	p.headers.learn(strings.TrimPrefix(text, prompt))
+	log, found := p.headers.find(text)
+	if !found {
 		p.emitForeground(text)
 		p.redrawing = false
 		return
 	}
-	// The Wi-Fi driver writes a line in pieces, so another task's can land inside it.
-	if strings.HasSuffix(text[:len(text)-len(log.Text)], driverTag) {
-		if inside, inner := findLog(log.Text); inside >= 0 {
-			log.Text = log.Text[:inside]
-			p.emit(log, 0)
-			log = inner
-		}
+	// A prompt is not a quoted one if its line goes on with a log.
+	if p.open = p.foreground(text[:log.at]); endsInPrompt(p.open) {
+		p.takeLastPrompt()
 	}
-	p.emit(log, 0)
-	if p.open = p.foreground(text[:at]); len(p.open) >= maxLine {
+	p.emitLog(log)
+	if len(p.open) >= maxLine {
 		p.emitForeground("")
 	}
 }
 
+// emitLog takes out of a log line what landed between its pieces, where that can be told.
+func (p *parser) emitLog(log header) {
+	message, prompted := strings.CutPrefix(log.Text, wirePrompt)
+	if !prompted {
+		message, prompted = strings.CutSuffix(log.Text, wirePrompt)
+	}
+	// A line that a message only quotes has an older stamp.
+	inner, nested := p.headers.find(message)
+	nested = nested && (log.driver || max(inner.UptimeMS-log.UptimeMS, log.UptimeMS-inner.UptimeMS) <= sameMomentMS)
+
+	if log.driver || prompted || nested || p.inPieces && p.open != "" {
+		p.to.mixed(p.open != "")
+	}
+	if log.Text = message; nested {
+		log.Text = message[:inner.at]
+	}
+	if nested && inner.at == 0 {
+		p.owesMessage, p.inPieces = new(log.Line), p.inPieces || !log.driver
+	} else {
+		p.to.line(log.Line, p.open)
+	}
+	if prompted {
+		p.open += wirePrompt
+		p.takeLastPrompt()
+	}
+	if nested {
+		p.owesNewline = inner.at > 0
+		p.to.line(inner.Line, p.open)
+	}
+}
+
 // takePrompts consumes the line up to the last prompt that is not inside a log.
+// In a reply a prompt may be a quoted one, and is left for takeLastPrompt.
 func (p *parser) takePrompts() {
 	if p.open == "" && !bytes.Contains(p.line, []byte(prompt)) {
 		return
 	}
-	for {
-		text := string(p.line)
-		if at, _ := findLog(text); at >= 0 {
-			text = text[:at]
-		}
-		at := strings.Index(p.open+text, prompt)
+	for !p.to.inReply() {
+		text := p.unfinished()
+		at := strings.Index(text, prompt)
 		if at < 0 {
 			return
 		}
-		before := strings.TrimSpace((p.open + text)[:at])
-		p.line = p.line[:copy(p.line, p.line[max(0, at+len(prompt)-len(p.open)):])]
-		if before != "" {
-			p.emit(event.Line{Kind: event.Output, Text: before}, 0)
-		}
-		if !p.redrawing {
-			p.emit(event.Line{Kind: event.Prompt, Text: prompt}, 0)
-		}
-		p.open, p.afterPrompt, p.redrawing = "", true, false
+		p.takePrompt(text, at)
 	}
+}
+
+// takeLastPrompt consumes the foreground text, which ends in a prompt.
+func (p *parser) takeLastPrompt() {
+	text := p.unfinished()
+	p.takePrompt(text, strings.LastIndex(text, prompt))
+}
+
+func (p *parser) takePrompt(unfinished string, at int) {
+	p.line = p.line[:copy(p.line, p.line[max(0, at+len(prompt)-len(p.open)):])]
+	if before := strings.TrimSpace(unfinished[:at]); before != "" {
+		p.to.line(event.Line{Kind: event.Output, Text: before}, "")
+	}
+	if !p.redrawing {
+		p.to.line(event.Line{Kind: event.Prompt, Text: prompt}, "")
+	}
+	p.open, p.afterPrompt, p.redrawing = "", true, false
+}
+
+// unfinished is the foreground line under way.
+func (p *parser) unfinished() string {
+	text := string(p.line)
+	if log, found := p.headers.find(text); found {
+		text = text[:log.at]
+	}
+	return p.open + text
+}
+
+func endsInPrompt(text string) bool {
+	return strings.HasSuffix(text, prompt) || strings.HasSuffix(text, wirePrompt)
 }
 
 // foreground joins text to the foreground line under way.
@@ -163,8 +233,15 @@ func (p *parser) foreground(text string) string {
 }
 
 func (p *parser) emitForeground(text string) {
-	p.emit(event.Line{Kind: event.Output, Text: strings.TrimRight(p.foreground(text), "\r")}, len(p.open))
-	p.open, p.afterPrompt = "", false
+	line := event.Line{Kind: event.Output, Text: strings.TrimRight(p.foreground(text), "\r")}
+	switch {
+	case p.owesMessage != nil:
+		p.owesMessage.Text = line.Text
+		p.to.line(*p.owesMessage, "")
+	case !p.owesNewline || line.Text != "":
+		p.to.line(line, p.open)
+	}
+	p.open, p.afterPrompt, p.owesMessage, p.owesNewline = "", false, nil, false
 }
 
 func (p *parser) splitLongLine() {
@@ -176,41 +253,4 @@ func (p *parser) splitLongLine() {
 	p.line = append(p.line[:0], text[:cut]...)
 	p.endLine()
 	p.line = append(p.line, text[cut:]...)
-}
-
-// findLog finds the first "<level> (<uptime>) <tag>: " in text. It is written
-// out because it runs on every line, and a regular expression is ten times slower.
-func findLog(text string) (int, event.Line) {
-	for from := 1; from < len(text); {
-		gap := strings.Index(text[from:], " (")
-		if gap < 0 {
-			break
-		}
-		start := from + gap - 1
-		if log, ok := parseLog(text[start:]); ok {
-			return start, log
-		}
-		from += gap + 2
-	}
-	return -1, event.Line{}
-}
-
-func parseLog(text string) (event.Line, bool) {
-	const maxHeader = 64
-	header := text[:min(len(text), maxHeader)]
-	if strings.IndexByte("EWIDV", header[0]) < 0 {
-		return event.Line{}, false
-	}
-	digits, rest, _ := strings.Cut(header[len("I ("):], ") ")
-	separator := ": "
-	if strings.HasPrefix(rest, driverTag) && !strings.HasPrefix(rest, driverTag+" ") {
-		separator = ":"
-	}
-	tag, _, found := strings.Cut(rest, separator)
-	if !found || tag == "" || strings.ContainsFunc(tag, func(r rune) bool { return r <= ' ' || r > '~' || r == '>' }) {
-		return event.Line{}, false
-	}
-	uptime, err := strconv.ParseUint(digits, 10, 63)
-	message := text[len("I () ")+len(digits)+len(tag)+len(separator):]
-	return event.Line{Kind: event.Log, Level: text[:1], UptimeMS: int64(uptime), Tag: tag, Text: message}, err == nil
 }

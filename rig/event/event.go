@@ -97,7 +97,8 @@ const (
 	PowerOff IncidentKind = "power-off" // the node stopped running
 	LinkLost IncidentKind = "link-lost" // events may be missing until LinkUp
 	LinkUp   IncidentKind = "link-up"
-	Fault    IncidentKind = "fault" // the harness injected a fault
+	Stalled  IncidentKind = "stalled" // the host did not run the harness for a while
+	Fault    IncidentKind = "fault"   // the harness injected a fault
 	Healed   IncidentKind = "healed"
 	Struck   IncidentKind = "struck" // a fault met a message
 )
@@ -118,6 +119,8 @@ type Incident struct {
 	Kind   IncidentKind `json:"kind"`
 	Link   Link         `json:"link,omitempty"`
 	Detail string       `json:"detail,omitempty"`
+	// Expected is set for a console that went away with a reset that the harness asked for.
+	Expected bool `json:"expected,omitempty"`
 }
 
 // MarkKind names a point in the harness's own work.

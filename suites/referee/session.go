@@ -127,8 +127,8 @@ func (s *session) seeIncident(e *event.Event) {
 	case event.Healed:
 		s.faults = max(0, s.faults-1)
 	case event.LinkLost:
-		if s.off[e.Board] {
-			break // its console went with its power, and nothing happens on it
+		if s.off[e.Board] || incident.Expected {
+			break // its console went with its power or its reset, and nothing happens on it
 		}
 		why := fmt.Sprintf("the link to the %s was lost", strings.TrimSpace(e.Board.Short()+" "+string(incident.Link)))
 		s.lost[link{incident.Link, e.Board}] = why
@@ -138,6 +138,9 @@ func (s *session) seeIncident(e *event.Event) {
 		if s.inTrial || incident.Link == event.BrokerLink {
 			s.noteGap(why)
 		}
+	case event.Stalled:
+		s.losses++
+		s.trial.own.gap = cmp.Or(s.trial.own.gap, "the host stalled")
 	case event.LinkUp:
 		delete(s.lost, link{incident.Link, e.Board})
 	case event.Reset, event.Crash, event.PowerOff:

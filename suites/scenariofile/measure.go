@@ -61,6 +61,7 @@ func (m *Measure) play(p *player) {
 }
 
 func (m *Measure) number(p *player) float64 {
+	p.RequireIntact()
 	want, got := fmt.Sprintf("a number matching /%s/", m.Number), strconv.Quote(p.text)
 	groups := p.compile(m.Number).FindStringSubmatch(p.text)
 	p.check(groups != nil, want, got)

@@ -199,7 +199,7 @@ func (x *execution) abandon() {
 	if x.open == nil {
 		return
 	}
-	x.result.Last = new(x.open.Record())
+	x.result.Last = new(x.open.Failure())
 	defer x.open.End("not passed")
 	defer x.open.Abandon()()
 	x.open.Undo()
@@ -221,6 +221,9 @@ func (x *execution) conclude(report ginkgo.SpecReport) Result {
 	}
 	if result.Last != nil && result.Last.Mishap != "" {
 		result.Reason = result.Last.Mishap
+	}
+	if result.Ending == Faulted && result.Last != nil && result.Last.Excuse != "" {
+		result.Reason = result.Last.Excuse + ". " + result.Reason
 	}
 	return result
 }

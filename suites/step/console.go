@@ -49,6 +49,9 @@ func (t *Trial) ConsoleWithin(extra time.Duration, role wire.Role, line string) 
 	defer cancel()
 	printed, err := board.Console.Run(ctx, line)
 	t.waited(err, fmt.Sprintf("the %s to answer %q", role.Short(), line), board)
+	if printed.Mixed {
+		t.doubt = "a log line that was written in pieces was mixed with the reply to " + name
+	}
 
 	reply := Reply{Interval: Interval{Lane: board.Identity().Role.Short(), From: printed.Sent, To: printed.Ended}}
 	lines := printed.Lines

@@ -9,6 +9,7 @@ import (
 	"github.com/onsi/ginkgo/v2"
 
 	"meshbench/firmware/wire"
+	"meshbench/rig"
 	"meshbench/rig/event"
 	"meshbench/rig/timeline"
 )
@@ -45,6 +46,9 @@ func (t *Trial) Lap() {
 // measurements. It can still fail the trial.
 func (t *Trial) Finish() {
 	if t.measured != nil {
+		if t.measured.Took() >= rig.LeastStall {
+			t.Must(t.Rig.Stalled(t.start))
+		}
 		t.sample.FloorMS = Milliseconds(t.flushMesh())
 	}
 	t.Undo()
@@ -80,13 +84,26 @@ type Record struct {
 	Events []*event.Event
 	Spans  []timeline.Span
 	// Mishap is an incident that overrides the trial's own account of its failure.
-	Mishap   string
+	Mishap string
+	// Excuse is a fault of the bench that may have caused the failure.
+	Excuse   string
 	RigFault bool
 	Sample   *Sample
 }
 
 // Took is the trial's latency, or its length if it measured none.
 func (r Record) Took() time.Duration { return r.Spans[len(r.Spans)-1].End - r.Spans[0].Start }
+
+// Failure is the Record of a trial that has failed. The firmware is blamed only
+// if the bench finds nothing wrong with itself.
+func (t *Trial) Failure() Record {
+	r := t.Record()
+	if r.Mishap == "" && !r.RigFault {
+		r.Excuse = t.excuse()
+		r.RigFault = r.Excuse != ""
+	}
+	return r
+}
 
 // Record describes the trial so far.
 func (t *Trial) Record() Record {

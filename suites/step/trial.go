@@ -50,7 +50,9 @@ type Trial struct {
 	off       roles
 	downtimes []downtime
 	rigFault  bool
-	network   *network
+	// doubt is why a failure would not be the firmware's for certain.
+	doubt   string
+	network *network
 	// format is the agent's LLM format, if the trial has changed it.
 	format llm.Format
 
@@ -144,11 +146,31 @@ func (t *Trial) waited(err error, what string, board *rig.Board) {
 		// A crash or a reset is the firmware's after all, which End sees.
 		t.Faultf("Expected %s, but %v", what, err)
 	}
+	t.Rig.ConcludeSilence()
+	if err := t.Rig.Stalled(t.start); err != nil {
+		t.Faultf("%v, while waiting for %s", err, what)
+	}
 	if board != nil && t.Rig.Mute(t.ctx, board) {
 		t.Faultf("the console of the %s is mute, though the board is alive on MQTT", board)
 	}
 	t.series.timedOut = true
 	t.Failf("Expected %s, but %v", what, err)
+}
+
+// RequireIntact ends the trial unless every reply so far is sure to be whole. A
+// step calls it before it stores a number that it has read in one.
+func (t *Trial) RequireIntact() {
+	if t.doubt != "" {
+		t.Faultf("%s", t.doubt)
+	}
+}
+
+// excuse returns why a trial that has failed may have done so through the bench, or "".
+func (t *Trial) excuse() string {
+	if err := t.Rig.Excuse(t.ctx, t.began, t.start); err != nil {
+		return err.Error()
+	}
+	return t.doubt
 }
 
 // alarm notes an incident, and ends the trial's waits if they are now in vain.
