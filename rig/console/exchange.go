@@ -45,11 +45,11 @@ func (x *exchange) replying() bool { return x != nil && x.echoes > 0 && !x.ended
 
 // take reads the next line, and relabels it if it is the echo. Head is the
 // foreground text that a log line interrupted.
-func (x *exchange) take(line *event.Line, head string, at time.Duration) {
+func (x *exchange) take(line *event.Line, head string, arrived time.Duration) {
 	switch {
 	case x.ended:
 	case line.Kind == event.Prompt:
-		x.takePrompt(at)
+		x.takePrompt(arrived)
 	case line.Kind == event.Output && x.takeEcho(line, len(head)):
 	case x.echoes == 0 && x.scattered < len(x.command):
 		if line.Kind == event.Log {
@@ -57,8 +57,8 @@ func (x *exchange) take(line *event.Line, head string, at time.Duration) {
 		}
 		x.scattered += inOrder(x.command[x.scattered:], line.Text)
 	case line.Kind == event.Output && x.replyBytes < maxReply:
-		if strings.HasPrefix(line.Text, wirePrompt) {
-			x.quoted = &Reply{Lines: x.reply.Lines, Sent: x.reply.Sent, Ended: at, Mixed: x.reply.Mixed}
+		if at := strings.Index(line.Text, wirePrompt); at == 0 || at > 0 && x.reply.Mixed {
+			x.quoted = &Reply{Lines: x.reply.Lines, Sent: x.reply.Sent, Ended: arrived, Mixed: x.reply.Mixed}
 		}
 		if strings.Contains(line.Text, prompt) {
 			x.promptAt = 0
