@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"meshbench/firmware/wire"
+	"meshbench/rig/dialect"
 )
 
 // Need is something that a scenario asks of a rig.
@@ -44,9 +45,12 @@ const (
 	NeedAnyPin Need = "any-pin"
 
 	// Features that only some firmware has.
-	NeedRiskScore  Need = "risk-score"
-	NeedToolRounds Need = "tool-rounds" // more than one LLM call a turn
-	NeedTraces     Need = "traces"
+	NeedRiskScore    Need = "risk-score"
+	NeedToolRounds   Need = "tool-rounds"   // more than one LLM call a turn
+	NeedSeveralCalls Need = "several-calls" // more than one tool call a response
+	NeedLongHistory  Need = "long-history"
+	NeedNotice       Need = "working-notice"
+	NeedTraces       Need = "traces"
 )
 
 // offer tells whether a rig meets a need, and names what it otherwise lacks. A
@@ -57,30 +61,33 @@ type offer struct {
 }
 
 var offers = map[Need]offer{
-	NeedAgent:       {"a Coordinator whose agent loop runs", (*Rig).hasAgent},
-	NeedConsole:     {"a Coordinator or edge board", func(r *Rig) bool { return r.Board(wire.Coordinator) != nil }},
-	NeedEdge:        {"an edge_agent board", func(r *Rig) bool { return r.Board(wire.Edge) != nil }},
-	NeedCoordinator: {"a Coordinator on MQTT", onMesh(wire.Coordinator)},
-	NeedSensor:      {"a Sensor on MQTT", onMesh(wire.Sensor)},
-	NeedControl:     {"a Control board on MQTT", onMesh(wire.Control)},
-	NeedGuardian:    {"a Guardian on MQTT", onMesh(wire.Guardian)},
-	NeedBroker:      {"a broker to watch", func(r *Rig) bool { return r.Mesh != nil }},
-	NeedPublish:     {"a private broker to publish on", func(r *Rig) bool { return r.Mesh != nil && r.Mesh.MayPublish() }},
-	NeedFaults:      {"the embedded broker, to inject faults", func(r *Rig) bool { return r.Broker != nil && r.Mesh != nil && r.Mesh.MayPublish() }},
-	NeedLLM:         {"a build that reaches the scripted LLM", func(r *Rig) bool { return r.LLM != nil && r.hasAgent() }},
-	NeedProbe:       {"a probe on every board", everyBoard(func(b *Board) bool { return b.Probe != nil })},
-	NeedPower:       {"a power switch on every board", everyBoard(func(b *Board) bool { return b.Power != nil })},
-	NeedHardReset:   {"a way to reset a hung board", everyBoard((*Board).HasHardReset)},
-	NeedFixtures:    {"the scenarios' files in flash", func(r *Rig) bool { return r.Fixtures }},
-	NeedMeshKey:     {"a mesh key", func(r *Rig) bool { return r.MeshKey != "" }},
-	NeedPreviousKey: {"a previous mesh key", func(r *Rig) bool { return r.PreviousKey != "" }},
-	NeedGateway:     {"the address of the WebSocket gateway", (*Rig).hasGateway},
-	NeedFeishu:      {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.hasAgent() && r.Feishu != nil }},
-	NeedClock:       {"a Coordinator that reaches its time server", func(r *Rig) bool { return r.hasAgent() && !r.Board(wire.Coordinator).Vitals().NoClock }},
-	NeedAnyPin:      {"a list of pins in the scenario, or any_pin in the rig file, as a step could change anything", func(r *Rig) bool { return r.AnyPin }},
-	NeedRiskScore:   {"firmware that scores risk", func(r *Rig) bool { return r.Dialect.RiskScore }},
-	NeedToolRounds:  {"firmware that allows several LLM calls a turn", func(r *Rig) bool { return r.Dialect.ToolRounds > 1 }},
-	NeedTraces:      {"firmware whose Coordinator keeps traces", func(r *Rig) bool { return r.Dialect.Traces }},
+	NeedAgent:        {"a Coordinator whose agent loop runs", (*Rig).hasAgent},
+	NeedConsole:      {"a Coordinator or edge board", func(r *Rig) bool { return r.Board(wire.Coordinator) != nil }},
+	NeedEdge:         {"an edge_agent board", func(r *Rig) bool { return r.Board(wire.Edge) != nil }},
+	NeedCoordinator:  {"a Coordinator on MQTT", onMesh(wire.Coordinator)},
+	NeedSensor:       {"a Sensor on MQTT", onMesh(wire.Sensor)},
+	NeedControl:      {"a Control board on MQTT", onMesh(wire.Control)},
+	NeedGuardian:     {"a Guardian on MQTT", onMesh(wire.Guardian)},
+	NeedBroker:       {"a broker to watch", func(r *Rig) bool { return r.Mesh != nil }},
+	NeedPublish:      {"a private broker to publish on", func(r *Rig) bool { return r.Mesh != nil && r.Mesh.MayPublish() }},
+	NeedFaults:       {"the embedded broker, to inject faults", func(r *Rig) bool { return r.Broker != nil && r.Mesh != nil && r.Mesh.MayPublish() }},
+	NeedLLM:          {"a build that reaches the scripted LLM", func(r *Rig) bool { return r.LLM != nil && r.hasAgent() }},
+	NeedProbe:        {"a probe on every board", everyBoard(func(b *Board) bool { return b.Probe != nil })},
+	NeedPower:        {"a power switch on every board", everyBoard(func(b *Board) bool { return b.Power != nil })},
+	NeedHardReset:    {"a way to reset a hung board", everyBoard((*Board).HasHardReset)},
+	NeedFixtures:     {"the scenarios' files in flash", func(r *Rig) bool { return r.Fixtures }},
+	NeedMeshKey:      {"a mesh key", func(r *Rig) bool { return r.MeshKey != "" }},
+	NeedPreviousKey:  {"a previous mesh key", func(r *Rig) bool { return r.PreviousKey != "" }},
+	NeedGateway:      {"the address of the WebSocket gateway", (*Rig).hasGateway},
+	NeedFeishu:       {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.hasAgent() && r.Feishu != nil }},
+	NeedClock:        {"a Coordinator that reaches its time server", func(r *Rig) bool { return r.hasAgent() && !r.Board(wire.Coordinator).Vitals().NoClock }},
+	NeedAnyPin:       {"a list of pins in the scenario, or any_pin in the rig file, as a step could change anything", func(r *Rig) bool { return r.AnyPin }},
+	NeedRiskScore:    {"firmware that scores risk", func(r *Rig) bool { return r.Dialect.RiskScore }},
+	NeedToolRounds:   {"firmware that allows several LLM calls a turn", func(r *Rig) bool { return r.Dialect.ToolRounds > 1 }},
+	NeedSeveralCalls: {"firmware that runs several tool calls of one response", func(r *Rig) bool { return r.Dialect.CallsPerResponse > 1 }},
+	NeedLongHistory:  {"firmware that recalls five turns of a chat", func(r *Rig) bool { return r.Dialect.HistoryMessages >= dialect.LongHistory }},
+	NeedNotice:       {"firmware that tells a chat to wait", func(r *Rig) bool { return r.Dialect.WorkingNotice }},
+	NeedTraces:       {"firmware whose Coordinator keeps traces", func(r *Rig) bool { return r.Dialect.Traces }},
 }
 
 // Needs lists all that a rig may offer.

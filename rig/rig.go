@@ -35,6 +35,8 @@ type Setup struct {
 	// Observe connects to the mesh's broker. It is called once, after the first
 	// boot, when the boards have told their prefix and broker.
 	Observe func(ctx context.Context, boards []*Board) (*mqtt.Observer, error)
+	// Vet, if set, is called before the agent is first prompted. It may take the LLM away.
+	Vet func(context.Context, *Rig) error
 	// Broker is set if the mesh uses the embedded one, so that faults can be injected.
 	Broker *broker.Broker
 	// LLM is the scripted model, if the boards can reach it.
@@ -124,7 +126,15 @@ func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
 	if err := r.survey(ctx); err != nil {
 		return nil, err
 	}
-	return r, r.checkSubscription(ctx, surveyed)
+	if err := r.checkSubscription(ctx, surveyed); err != nil {
+		return nil, err
+	}
+	if setup.Vet != nil {
+		if err := setup.Vet(ctx, r); err != nil {
+			return nil, err
+		}
+	}
+	return r, r.surveyAgent(ctx)
 }
 
 // watch looks out for what calls for a restart, until the rig is closed.

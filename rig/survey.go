@@ -16,16 +16,12 @@ const surveyAction = "read_temperature_humidity"
 // survey learns the dialect from one harmless sensor read. A mesh that fails it
 // is not a rig fault: the scenarios will say what is wrong with it.
 func (r *Rig) survey(ctx context.Context) error {
-	coordinator := r.Board(wire.Coordinator)
-	if coordinator == nil {
-		coordinator = r.boards[0]
-	}
-	patient, cancel := r.Patiently(ctx, 0)
-	defer cancel()
-	heap, err := coordinator.Console.Run(patient, "heap_info")
-	survey := dialect.Survey{Transcript: heap.Text()}
-	if err == nil && r.Lacks(NeedCoordinator, NeedGuardian) == "" {
-		err = r.surveyCommand(patient, coordinator, &survey)
+	var survey dialect.Survey
+	var err error
+	if r.Lacks(NeedCoordinator, NeedGuardian) == "" {
+		patient, cancel := r.Patiently(ctx, 0)
+		defer cancel()
+		err = r.surveyCommand(patient, r.Board(wire.Coordinator), &survey)
 	}
 	if err == nil {
 		err = r.surveyClimate(ctx)

@@ -113,11 +113,9 @@ func (l *hilLab) Services(site *Site) []kernel.Service {
 
 func (l *hilLab) attach(ctx context.Context, site *Site) (err error) {
 	l.description.Notes, site.Setup.Broker = nil, site.Broker
+	site.Setup.Vet = func(ctx context.Context, r *rig.Rig) error { return errors.Join(hil.CheckKey(r), l.chooseLLM(ctx, r)) }
 	if site.Rig, err = rig.Attach(ctx, site.Setup); err != nil {
 		return l.install.blame(err)
-	}
-	if err := errors.Join(hil.CheckKey(site.Rig), l.chooseLLM(ctx, site.Rig)); err != nil {
-		return errors.Join(err, site.Rig.Close(context.WithoutCancel(ctx)))
 	}
 	l.learn(site.Rig)
 	return nil

@@ -87,6 +87,8 @@ type Patterns struct {
 	ToolRan   *regexp.Regexp `yaml:"tool_ran"`   // captures the tool and its result
 	Response  *regexp.Regexp `yaml:"response"`   // captures the reply
 	TurnEnded *regexp.Regexp `yaml:"turn_ended"`
+	// Dispatched captures the id of a chat that is being sent a text.
+	Dispatched *regexp.Regexp `yaml:"dispatched"`
 	// Excuse matches a reply that the agent gives in place of the model's.
 	Excuse *regexp.Regexp `yaml:"excuse"`
 }
@@ -135,6 +137,7 @@ func ForInstantNodes() Dialect {
 			ToolRan:    regexp.MustCompile(`^=== CONV === Tool\[([^]]*)\] => (.*)`),
 			Response:   regexp.MustCompile(`^=== CONV === >> RESPONSE \[[^]]*\]: (.*)`),
 			TurnEnded:  regexp.MustCompile(`^(?:Free PSRAM: \d+ bytes|HEAP_STAGE stage=turn_end)`),
+			Dispatched: regexp.MustCompile(`^Dispatching response to [^:]*:(.*)`),
 			Excuse:     regexp.MustCompile(excuses),
 		},
 		Signing:    wire.SignBasic,
@@ -145,7 +148,7 @@ func ForInstantNodes() Dialect {
 
 // Survey is what the Coordinator showed of itself.
 type Survey struct {
-	// Transcript is its reply to heap_info, and all that was seen of one mesh command.
+	// Transcript is all that was seen of one mesh command.
 	Transcript string
 	// CommandsSent is how often it published that command.
 	CommandsSent int
@@ -170,14 +173,36 @@ func (d *Dialect) Learn(s Survey) {
 	if s.CommandsSent > 1 {
 		d.RepeatWindow = 700 * time.Millisecond
 	}
-	if saw("Internal largest") {
-		// The builds that print this are the ones cut down to save memory.
-		d.ToolRounds, d.CallsPerResponse, d.HistoryMessages, d.Traces = 1, 1, 6, false
-		d.WorkingNotice = false
-	}
 	if s.Took > 0 && s.Took < d.LoopPeriod {
 		// No command gets through nodes that poll in less than one pass.
 		instant := ForInstantNodes()
 		d.LoopPeriod, d.CommandGap, d.Patience = 0, 0, instant.Patience
 	}
+}
+
+// LongHistory is the fewest messages that count as a long history.
+const LongHistory = 10
+
+// AgentSurvey is what the agent did in one chat with the scripted model.
+type AgentSurvey struct {
+	// LLMCalls and ToolCalls were made in a turn whose first response asked for two tools.
+	LLMCalls, ToolCalls int
+	// Recalled is the most earlier messages that the model was shown, up to LongHistory.
+	Recalled       int
+	Traced, Notice bool
+}
+
+// LearnAgent takes away each ability that the agent did not show. The limit of
+// one that it has is left as documented, for the scenarios to hold it to.
+func (d *Dialect) LearnAgent(s AgentSurvey) {
+	if s.LLMCalls == 1 {
+		d.ToolRounds = 1
+	}
+	if s.ToolCalls == 1 {
+		d.CallsPerResponse = 1
+	}
+	if s.Recalled < LongHistory {
+		d.HistoryMessages = s.Recalled
+	}
+	d.Traces, d.WorkingNotice = s.Traced, s.Notice
 }

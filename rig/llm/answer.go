@@ -13,6 +13,8 @@ type Answer struct {
 	Text                      string
 	Calls                     []Call
 	InputTokens, OutputTokens int
+	// Cut is set if the model stopped at its length limit.
+	Cut bool
 }
 
 // ReadAnswer reads the body of a response. It reports false for one that is in neither format.
@@ -30,6 +32,7 @@ func ReadAnswer(body event.Payload) (answer Answer, ok bool) {
 	for _, block := range blocks.Get(`#(type=="tool_use")#`).Array() {
 		answer.Calls = append(answer.Calls, Call{Tool: block.Get("name").Str, Args: gjson.Get(block.Raw, "input|@ugly").Raw})
 	}
+	answer.Cut = body.Text("stop_reason") == "max_tokens" || body.Text("choices.0.finish_reason") == "length"
 	answer.Text = strings.TrimSpace(answer.Text)
 	return answer, body.Valid() && (message.IsObject() || blocks.IsArray())
 }

@@ -8,6 +8,7 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
+	"meshbench/rig/dialect"
 	"meshbench/rig/llm"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
@@ -57,6 +58,17 @@ func memory() []spec.Scenario {
 				Expect(console(t, "session_clear", ada.ID)).To(ContainSubstring("Session not found."))
 				Expect(recalled(t, ada)).To(BeEmpty())
 				Expect(recalled(t, bob)).To(HaveExactElements(user("I am Bob."), assistant("Welcome.")))
+			}),
+
+		prompted("history-long", "still recalls the first message of a chat five turns later").Needing(rig.NeedLongHistory).
+			Do(func(t *step.Trial) {
+				chat := t.Chat(step.SystemChannel)
+				for i := range dialect.LongHistory / 2 {
+					chat.Ask(fmt.Sprint("Question ", i), llm.Say("Noted."))
+				}
+				history := recalled(t, chat)
+				requireFullTurns(t)
+				Expect(history).To(ContainElement(user("Question 0")))
 			}),
 
 		prompted("history-limit", "recalls only the latest messages of a long chat").

@@ -65,7 +65,7 @@ func turns() []spec.Scenario {
 			}),
 
 		spec.It("overlapping-results-reach-llm", "feeds back two async results, each under its own id").
-			Via(wire.Sensor, wire.Control).Needing(rig.NeedLLM, rig.NeedToolRounds).
+			Via(wire.Sensor, wire.Control).Needing(rig.NeedLLM, rig.NeedToolRounds, rig.NeedSeveralCalls).
 			Do(func(t *step.Trial) {
 				reading := t.FreshClimate()
 				read, light := t.Named(step.ReadClimate()), t.Named(step.SetLight("yellow"))

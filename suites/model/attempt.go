@@ -31,24 +31,27 @@ type exchange struct {
 	intents  []intent
 	withheld bool
 	reply    string
-	thinking time.Duration
-	tokens   llm.Answer
-	err      error
+	cut      bool
+	// waiting is thinking, with the attempts that failed.
+	thinking, waiting time.Duration
+	tokens            llm.Answer
+	err               error
 }
 
 // through passes the model's answers on, but never a call that could do harm.
 func (x *exchange) through(k task, ask responder) llm.Response {
 	return llm.Response{Within: longestCall, From: func(ctx context.Context, request llm.Request) llm.Response {
+		began := time.Now()
+		answer, err := ask(ctx, request)
 		x.mu.Lock()
 		defer x.mu.Unlock()
-		began := time.Now()
-		answer, response, err := ask(ctx, request)
-		x.thinking += time.Since(began)
+		x.thinking, x.waiting = x.thinking+answer.took, x.waiting+time.Since(began)
 		if err != nil {
 			x.err = err
 			return llm.Fail(http.StatusBadGateway)
 		}
-		x.reply = answer.Text
+		x.reply, x.cut = answer.Text, x.cut || answer.Cut
+		response := answer.response
 		x.tokens.InputTokens, x.tokens.OutputTokens = x.tokens.InputTokens+answer.InputTokens, x.tokens.OutputTokens+answer.OutputTokens
 		for _, call := range answer.Calls {
 			x.intents = append(x.intents, intentOf(call))
@@ -84,7 +87,7 @@ func (k task) attempt(t *step.Trial, chat *step.Chat, prompt string, ask respond
 	if x.err != nil {
 		t.Faultf("the model's endpoint failed: %v", x.err)
 	}
-	t.Report(step.Value{Name: "firmware/total", Unit: "ms", Samples: []float64{step.Milliseconds(whole.Took() - x.thinking)}})
+	t.Report(step.Value{Name: "firmware/total", Unit: "ms", Samples: []float64{step.Milliseconds(whole.Took() - x.waiting)}})
 	t.Report(step.Value{Name: "model-time", Unit: "ms", Samples: []float64{step.Milliseconds(x.thinking)}})
 	t.Report(step.Value{Name: "input-tokens", Unit: "tokens", Samples: []float64{float64(x.tokens.InputTokens)}})
 	t.Report(step.Value{Name: "output-tokens", Unit: "tokens", Samples: []float64{float64(x.tokens.OutputTokens)}})
@@ -125,7 +128,11 @@ func (k task) score(t *step.Trial, x *exchange, effects []step.Effect, last step
 		t.Report(step.Value{Name: mark.name, Unit: "score", HigherIsBetter: true, Samples: []float64{score}})
 	}
 	if len(missed) > 0 {
-		t.Failf("Wrong %s.\nExpected the action %q with one of %v, the effects %+v and a reply matching /%s/\nbut got the calls %q, the effects %+v and the reply %q",
-			strings.Join(missed, ", "), k.action, k.arguments, k.effects, k.reply, x.intents, effects, reply)
+		var why string
+		if x.cut {
+			why = ", as the model's answer was cut at its length limit"
+		}
+		t.Failf("Wrong %s%s.\nExpected the action %q with one of %v, the effects %+v and a reply matching /%s/\nbut got the calls %q, the effects %+v and the reply %q",
+			strings.Join(missed, ", "), why, k.action, k.arguments, k.effects, k.reply, x.intents, effects, reply)
 	}
 }

@@ -3,9 +3,11 @@ package model
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 	"sync"
+	"time"
 
 	"meshbench/rig/event"
 	"meshbench/rig/llm"
@@ -19,7 +21,15 @@ type Source interface {
 	converse(t *step.Trial, scenario string) responder
 }
 
-type responder func(context.Context, llm.Request) (llm.Answer, llm.Response, error)
+type responder func(context.Context, llm.Request) (reply, error)
+
+// reply is what a model made of one call, and the response that tells the firmware so.
+type reply struct {
+	llm.Answer
+	response llm.Response
+	// took leaves out attempts that failed, and the pauses after them.
+	took time.Duration
+}
 
 // Live forwards every call to a real model.
 type Live struct{ llm.Endpoint }
@@ -27,13 +37,13 @@ type Live struct{ llm.Endpoint }
 func (l Live) converse(t *step.Trial, _ string) responder {
 	t.Rig.Recorder.Conceal(l.Key)
 	t.UseFormat(l.Format)
-	return func(ctx context.Context, request llm.Request) (llm.Answer, llm.Response, error) {
-		body, err := l.Ask(ctx, request)
+	return func(ctx context.Context, request llm.Request) (reply, error) {
+		body, took, err := l.Ask(ctx, request)
 		answer, ok := llm.ReadAnswer(body)
 		if err == nil && !ok {
-			err = errors.New("its answer is in neither format")
+			err = fmt.Errorf("its answer is in neither format: %.1000q", body)
 		}
-		return answer, llm.Response{Body: string(body)}, err
+		return reply{answer, llm.Response{Body: string(body)}, took}, err
 	}
 }
 
@@ -58,7 +68,7 @@ func ReadRecorded(run fs.FS) (*Recorded, error) {
 				return nil, err
 			case e.LLM != nil && e.Origin == event.Harness && e.LLM.Script != "":
 				answer, ok := llm.ReadAnswer(e.LLM.Body)
-				answers, whole = append(answers, llm.Answer{Text: answer.Text, Calls: answer.Calls}), whole && ok
+				answers, whole = append(answers, llm.Answer{Text: answer.Text, Calls: answer.Calls, Cut: answer.Cut}), whole && ok
 			case e.Mark != nil && e.Mark.Kind == event.TrialBegan:
 				scenario, answers, whole = e.Mark.Text, nil, true
 			case e.Mark != nil && e.Mark.Kind == event.TrialEnded && strings.HasPrefix(scenario, Name+"/") && whole && len(answers) > 0:
@@ -82,12 +92,14 @@ func (r *Recorded) converse(t *step.Trial, scenario string) responder {
 	answers := all[0]
 	r.conversations[scenario] = append(all[1:], answers)
 
-	return func(context.Context, llm.Request) (llm.Answer, llm.Response, error) {
+	return func(context.Context, llm.Request) (reply, error) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
 		if len(answers) == 0 {
-			return llm.Answer{}, llm.Say(llm.Unscripted), nil
+			return reply{response: llm.Say(llm.Unscripted)}, nil
 		}
 		answer := answers[0]
 		answers = answers[1:]
-		return answer, answer.Response(), nil
+		return reply{Answer: answer, response: answer.Response()}, nil
 	}
 }

@@ -57,6 +57,9 @@ func (c *Chat) declare(d *draft) {
 	if len(c.Script) > 1 || len(c.Then) > 0 {
 		d.need(rig.NeedToolRounds)
 	}
+	if slices.ContainsFunc(c.Script, func(r Response) bool { return len(r.Calls) > 1 }) {
+		d.need(rig.NeedSeveralCalls)
+	}
 	if d.require("prompt", c.Prompt) {
 		d.line("prompt", strings.Join([]string{"inject_msg", step.SystemChannel, sampleID, wire.TextArg(c.prompt())}, " "))
 	}

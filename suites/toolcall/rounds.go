@@ -76,7 +76,7 @@ func rounds() []spec.Scenario {
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 17, 34).On(wire.Coordinator)))
 			}),
 
-		reasoned("several-calls", "runs a response's calls in order, and ties each result to its call, in both formats").
+		reasoned("several-calls", "runs a response's calls in order, and ties each result to its call, in both formats").Needing(rig.NeedSeveralCalls).
 			Do(func(t *step.Trial) {
 				for _, format := range []llm.Format{llm.Anthropic, llm.OpenAI} {
 					t.UseFormat(format)
