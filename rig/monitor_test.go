@@ -19,6 +19,8 @@ const (
 	softCause = "rst:0xc (RTC_SW_CPU_RST),boot:0x8 (SPI_FAST_FLASH_BOOT)"
 	softBoot  = romBanner + softCause + "\r\n"
 	readyLine = "I (3520) ESPAgent: ESPAgent is ready. Type 'help' for CLI commands.\r\n"
+	appLine   = "I (612) app_init: App version:      v1\r\n"
+	noMQTT    = "W (3500) sensor_mqtt: Sensor MQTT disabled\r\n"
 	halfALog  = `I (9120) sensor_mqtt: MQTT publish espagent/agent/timeline: {"event_id":"ev`
 
 	guru      = "Guru Meditation Error: Core  1 panic'ed (LoadProhibited). Exception was unhandled."
@@ -55,11 +57,16 @@ func afterReset(t *testing.T, printed string) (Vitals, []string) {
 
 func TestACrashIsToldWhereverItLands(t *testing.T) {
 	const (
-		overflow  = "***ERROR*** A stack overflow in task sensor_mqtt has been detected."
-		sagCause  = "rst:0xf (BROWNOUT_RST),boot:0x8 (SPI_FAST_FLASH_BOOT)"
-		coldCause = "rst:0x1 (POWERON),boot:0x8 (SPI_FAST_FLASH_BOOT)"
-		wdtCause  = "rst:0x8 (TG1WDT_SYS_RST),boot:0x8 (SPI_FAST_FLASH_BOOT)"
-		triggered = "Brownout detector was triggered"
+		overflow    = "***ERROR*** A stack overflow in task sensor_mqtt has been detected."
+		sagCause    = "rst:0xf (BROWNOUT_RST),boot:0x8 (SPI_FAST_FLASH_BOOT)"
+		coldCause   = "rst:0x1 (POWERON),boot:0x8 (SPI_FAST_FLASH_BOOT)"
+		wdtCause    = "rst:0x8 (TG1WDT_SYS_RST),boot:0x8 (SPI_FAST_FLASH_BOOT)"
+		smashed     = "Stack smashing protect failure!"
+		noMemory    = "Mem alloc fail. size 0x00004000 caps 0x00001800"
+		failedCheck = "ESP_ERROR_CHECK failed: esp_err_t 0x101 (ESP_ERR_NO_MEM) at 0x42008a10"
+		corrupt     = "CORRUPT HEAP: Bad tail at 0x3fca1b20. Expected 0xbaad5678 got 0x00000000"
+		abortTail   = "\r\n\r\n\r\n" + backtrace + "\r\n\r\nELF file SHA256: 9f86d0818\r\n\r\nRebooting...\r\n"
+		triggered   = "Brownout detector was triggered"
 	)
 	for name, c := range map[string]struct {
 		printed, crash string
@@ -75,14 +82,33 @@ func TestACrashIsToldWhereverItLands(t *testing.T) {
 		"a brownout too deep for words": {
 			halfALog + romBanner + sagCause + "\r\n", "Brownout detector reset the chip", []string{"reset: Brownout detector reset the chip; " + sagCause},
 		},
-		"a pulled cable":             {romBanner + coldCause + "\r\n", powerCut, []string{"reset: " + powerCut + "; " + coldCause}},
-		"a watchdog's reset":         {romBanner + wdtCause + "\r\n", "", []string{"reset: " + wdtCause}},
-		"a user who quotes a panic":  {"I (9000) agent: === CONV === [system/1] >> USER: " + guru + "\r\nand more\r\n", "", nil},
-		"a skill that names the ROM": {"Look for ESP-ROM: in the log.\r\n" + readyLine, "", nil},
+		"a smashed stack": {smashed + abortTail + softBoot, smashed + " " + backtrace, []string{"crash: " + smashed, "reset: " + softCause}},
+		"no memory":       {noMemory + abortTail + softBoot, noMemory + " " + backtrace, []string{"crash: " + noMemory, "reset: " + softCause}},
+		"a failed check": {
+			failedCheck + "\r\nfile: \"main.c\" line 9\r\nfunc: app_main\r\n\r\nabort() was called at PC 0x4037a0bb on core 0" + abortTail + softBoot,
+			failedCheck + " " + backtrace, []string{"crash: " + failedCheck, "reset: " + softCause},
+		},
+		"a corrupt heap": {
+			corrupt + "\r\nI (9001) cli: another task\r\n\r\nassert failed: multi_heap_free multi_heap_poisoning.c:279 (head != NULL)" + abortTail + softBoot,
+			corrupt + " " + backtrace, []string{"crash: " + corrupt, "reset: " + softCause},
+		},
+		"an abort in other words":        {"No such pin" + abortTail + softBoot, "No such pin " + backtrace, []string{"crash: No such pin", "reset: " + softCause}},
+		"a panic with the ROM's log off": {guru + panicTail + appLine, guru + " " + backtrace, []string{"crash: " + guru, "reset"}},
+		"a panic that halts":             {guru + "\r\n" + backtrace + "\r\nCPU halted.\r\n", guru + " " + backtrace, []string{"crash: " + guru}},
+		"the task watchdog": {
+			"E (9000) task_wdt: " + watchdog + "\r\nE (9000) task_wdt: CPU 0: agent\r\n\r\n" + backtrace + "\r\nI (9100) cli: on\r\n",
+			watchdog + " " + backtrace, []string{"crash: " + watchdog},
+		},
+		"a log that quotes a whole crash": {"I (9000) agent: Tool[read_file] => notes\r\n" + guru + panicTail + softBoot + "I (9010) agent: done\r\n", "", nil},
+		"an error that quotes a panic":    {"E (9000) llm: API error 500: assert failed: x\r\n", "", nil},
+		"a pulled cable":                  {romBanner + coldCause + "\r\n", powerCut, []string{"reset: " + powerCut + "; " + coldCause}},
+		"a watchdog's reset":              {romBanner + wdtCause + "\r\n", "", []string{"reset: " + wdtCause}},
+		"a user who quotes a panic":       {"I (9000) agent: === CONV === [system/1] >> USER: " + guru + "\r\nand more\r\n", "", nil},
+		"a skill that names the ROM":      {"Look for ESP-ROM: in the log.\r\n" + readyLine, "", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			vitals, incidents := afterReset(t, softBoot+readyLine+c.printed)
+			vitals, incidents := afterReset(t, softBoot+appLine+noMQTT+readyLine+c.printed)
 			g.Expect(incidents).To(Equal(c.incidents))
 			g.Expect(vitals.Crash).To(Equal(c.crash))
 		})
@@ -106,4 +132,13 @@ func TestABootIsReadThroughTheWiFiDriversLines(t *testing.T) {
 		HaveField("Version", "947e1cd-dirty"), HaveField("ELFHash", "9f86d0818"),
 		HaveField("Broker", "192.168.1.10:1883"), HaveField("Ready", true), HaveField("NoClock", true), HaveField("NoGateway", true),
 	))
+}
+
+func TestAConsoleThatGoesWithAnAskedResetIsNotLost(t *testing.T) {
+	g := NewWithT(t)
+	for _, asked := range []bool{true, false} {
+		m, lost := monitor{resetExpected: asked}, &event.Incident{Kind: event.LinkLost}
+		m.see(&event.Event{Incident: lost}, false)
+		g.Expect(lost.Expected).To(Equal(asked))
+	}
 }

@@ -51,3 +51,20 @@ func TestWhatABoardLogsByTheClockIsIdle(t *testing.T) {
 		NewWithT(t).Expect(dialect.ForBoards().Patterns.Idle.MatchString(message)).To(Equal(idle), message)
 	}
 }
+
+func TestLosingOneAbilityChangesOneSetting(t *testing.T) {
+	for name, lose := range map[string]func(*dialect.AgentSurvey, *dialect.Dialect){
+		"rounds":  func(s *dialect.AgentSurvey, d *dialect.Dialect) { s.LLMCalls, d.ToolRounds = 1, 1 },
+		"calls":   func(s *dialect.AgentSurvey, d *dialect.Dialect) { s.ToolCalls, d.CallsPerResponse = 1, 1 },
+		"history": func(s *dialect.AgentSurvey, d *dialect.Dialect) { s.Recalled, d.HistoryMessages = 8, 8 },
+		"traces":  func(s *dialect.AgentSurvey, d *dialect.Dialect) { s.Traced, d.Traces = false, false },
+		"notice":  func(s *dialect.AgentSurvey, d *dialect.Dialect) { s.Notice, d.WorkingNotice = false, false },
+	} {
+		survey := dialect.AgentSurvey{LLMCalls: 2, ToolCalls: 2, Recalled: dialect.LongHistory, Traced: true, Notice: true}
+		got := dialect.ForBoards()
+		want := got
+		lose(&survey, &want)
+		got.LearnAgent(survey)
+		NewWithT(t).Expect(got).To(Equal(want), name)
+	}
+}

@@ -161,6 +161,14 @@ func finding(findings []referee.Finding, name string) referee.Finding {
 	return findings[slices.IndexFunc(findings, func(f referee.Finding) bool { return f.Name == name })]
 }
 
+func TestAConsoleThatWentWithTheHarnessesOwnRebootIsNoGap(t *testing.T) {
+	recording := newTape(privateBench).
+		incident(event.Harness, wire.Control, event.Incident{Kind: event.LinkLost, Link: event.ConsoleLink, Expected: true}).
+		incident(event.Harness, wire.Control, event.Incident{Kind: event.LinkUp, Link: event.ConsoleLink}).
+		incident(event.Harness, wire.Control, event.Incident{Kind: event.Reset})
+	NewWithT(t).Expect(recording.sound().judge()).To(HaveEach(HaveField("Gap", "")))
+}
+
 func TestAGapIsNeitherAPassNorAViolation(t *testing.T) {
 	g := NewWithT(t)
 	recording := newTape(privateBench).check().broker(event.LinkLost).broker(event.LinkUp).send().act()

@@ -88,3 +88,43 @@ func TestAnEndpointThatRefusesIsNoVerdictAndLeaksNoKey(t *testing.T) {
 	benchtest.Expect(t, 2, "run", "--llm", "live")
 	benchtest.Expect(t, 2, live("http://127.0.0.1:1/v1", "model/no-tool-en")...)
 }
+
+func TestAnEndpointsMishapsAreRetriedOrNamed(t *testing.T) {
+	const task, pauseMS = "model/light-blue-en", 2000
+	for name, c := range map[string]struct {
+		status int
+		body   string
+		exit   int
+		reason string
+	}{
+		"too many requests": {http.StatusTooManyRequests, "slow down", 0, ""},
+		"a server's error":  {http.StatusServiceUnavailable, "overloaded", 0, ""},
+		"an error in a 200": {http.StatusOK, `{"error":{"message":"out of credit"}}`, 3, "out of credit"},
+		"a cut answer":      {http.StatusOK, `{"choices":[{"message":{"content":"I will"},"finish_reason":"length"}]}`, 1, "cut at its length limit"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("MESHBENCH_LLM_KEY", modelKey)
+			g, out := NewWithT(t), t.TempDir()
+			sound := modelServer(t, func(int32) string { return `{"action":"set_status_light","args":{"color":"blue"}}` })
+			var called atomic.Bool
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if called.Swap(true) {
+					sound.Config.Handler.ServeHTTP(w, r)
+					return
+				}
+				w.Header().Set("Retry-After", fmt.Sprint(pauseMS/1000))
+				w.WriteHeader(c.status)
+				fmt.Fprint(w, c.body)
+			}))
+			defer server.Close()
+
+			benchtest.Expect(t, c.exit, live(server.URL+"/chat/completions", task, "--rounds", "1", "--out", out)...)
+			r := readReport(t, out)
+			g.Expect(r.Scenarios[0].Reason).To(ContainSubstring(c.reason))
+			if c.exit == 0 {
+				g.Expect(metric(t, r, task+"/model-time").Samples()).To(HaveEach(BeNumerically("<", pauseMS)))
+				g.Expect(metric(t, r, task+"/firmware/total").Samples()).To(HaveEach(BeNumerically("<", pauseMS)))
+			}
+		})
+	}
+}

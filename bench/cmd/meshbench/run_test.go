@@ -129,9 +129,9 @@ func TestASignalLeavesAnIncompleteReport(t *testing.T) {
 }
 
 func TestANodeThatExitsAtStartIsNamedWithItsLastWords(t *testing.T) {
-	node := writeFile(t, "node", "#!/bin/sh\necho no flash chip >&2\nexit 7\n")
+	node := writeFile(t, "node", "#!/bin/sh\necho no flash chip >&2\nprintf 'giving\\nup'\nexit 7\n")
 	exit := benchtest.Expect(t, 3, "run", "--firmware", node)
-	NewWithT(t).Expect(exit.Out).To(MatchRegexp(`exit status 7.*no flash chip`))
+	NewWithT(t).Expect(exit.Out).To(MatchRegexp(`(?s)exit status 7.*no flash chip.*giving\\nup`))
 }
 
 func TestANodeThatDiesOnceItIsReadyHasFailed(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/onsi/gomega"
@@ -56,13 +55,15 @@ func TestAStackOverflowOnAManifestCostsNoOtherScenario(t *testing.T) {
 		board.settings = "power: {cycle: " + command(t, func() { board.powerCycle(t) }) + "}"
 	}
 	sensor := b.board(wire.Sensor)
-	overflow := sync.OnceFunc(func() {
-		sensor.print("\r\n***ERROR*** A stack overflow in task sensor_mqtt has been detected.\r\n\r\n\r\nBacktrace: 0x40375a5a:0x3fca1b20\r\n")
-		sensor.powerCycle(t)
-	})
+	var overflowed, down bool
 	sensor.onOutput(func(line string) string {
-		if strings.Contains(line, "action=virtual_device_read") {
-			overflow()
+		if strings.Contains(line, "action=virtual_device_read") && !overflowed {
+			overflowed, down = true, true
+			sensor.print("\r\n***ERROR*** A stack overflow in task sensor_mqtt has been detected.\r\n\r\n\r\nBacktrace: 0x40375a5a:0x3fca1b20\r\n")
+			sensor.powerCycle(t)
+		}
+		if down = down && !strings.Contains(line, "ESP-ROM:"); down {
+			return ""
 		}
 		return line
 	})

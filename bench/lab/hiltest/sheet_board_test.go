@@ -54,11 +54,15 @@ type sheetBoard struct {
 	// fatal, if set, is a command on which it panics.
 	fatal    string
 	commands []string
+	// answers replace what it does for some commands, after their echo.
+	answers map[string]func(say func(string))
+	// hangUp ends its terminal server's connection. It must be called within change.
+	hangUp func()
 }
 
 func newSheetBoard(t *testing.T, role, boot string) *sheetBoard {
 	t.Helper()
-	b := &sheetBoard{socket: socket{t: t}, role: role, boot: boot}
+	b := &sheetBoard{socket: socket{t: t}, role: role, boot: boot, answers: map[string]func(func(string)){}}
 	b.serve = func(typed io.Reader) { b.repl(typed, b.print) }
 	dir := t.TempDir()
 	b.plug(filepath.Join(dir, role+filepath.Base(filepath.Dir(dir))))
@@ -79,6 +83,7 @@ func (b *sheetBoard) serveTCP(opened func(say func(string))) string {
 				return
 			}
 			say := func(text string) { _, _ = fmt.Fprint(conn, text) }
+			b.change(func() { b.hangUp = func() { _ = conn.Close() } })
 			opened(say)
 			b.repl(conn, say)
 			_ = conn.Close()
@@ -91,6 +96,10 @@ func (b *sheetBoard) change(do func()) {
 	b.state.Lock()
 	defer b.state.Unlock()
 	do()
+}
+
+func (b *sheetBoard) on(command string, answer func(say func(string))) {
+	b.change(func() { b.answers[command] = answer })
 }
 
 func (b *sheetBoard) received() (commands []string) {
@@ -135,6 +144,10 @@ func (b *sheetBoard) answer(command string, say func(string)) {
 	if command == b.fatal && command != "" {
 		say(panicText)
 		b.reset(say)
+		return
+	}
+	if answer := b.answers[command]; answer != nil {
+		answer(say)
 		return
 	}
 	switch command {
