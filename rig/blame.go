@@ -59,6 +59,26 @@ func (r *Rig) ConcludeSilence() {
 	}
 }
 
+// SettlePanics asks each board whose last words are a panic whether it only quoted one.
+func (r *Rig) SettlePanics(ctx context.Context) {
+	for _, b := range r.boards {
+		b.mu.Lock()
+		panicked := b.monitor.signs.panicked()
+		b.mu.Unlock()
+		if panicked {
+			_ = r.ping(ctx, b, r.Recorder.Cursor()) // silence is recorded as the crash
+		}
+	}
+}
+
+// ping has a board answer. If it does not, any signs of a crash are proved.
+func (r *Rig) ping(ctx context.Context, b *Board, since record.Cursor) error {
+	ctx, cancel := r.Patiently(ctx, 0)
+	defer cancel()
+	defer b.record((*monitor).concludeSilence)
+	return b.whileAlive(ctx, since, b.Console.Ping)
+}
+
 // LastLook gives what the last scenario began the time to crash a board, and then
 // has each board answer. A crash is recorded as any other; an error is the bench's.
 func (r *Rig) LastLook(ctx context.Context) error {
@@ -70,10 +90,7 @@ func (r *Rig) LastLook(ctx context.Context) error {
 		return err // a board may be off or hung, of which a scenario has told
 	}
 	for _, b := range r.boards {
-		patient, cancel := r.Patiently(ctx, 0)
-		silence := b.whileAlive(patient, cursor, b.Console.Ping)
-		cancel()
-		b.record((*monitor).concludeSilence)
+		silence := r.ping(ctx, b, cursor)
 		if _, died := errors.AsType[deathError](silence); silence != nil && !died && b.Vitals().Running() {
 			err = errors.Join(err, fmt.Errorf("the %s stopped answering after the last scenario: %w", b, silence))
 		}

@@ -52,6 +52,7 @@ func (t *Trial) Finish() {
 		t.sample.FloorMS = Milliseconds(t.flushMesh())
 	}
 	t.Undo()
+	t.Rig.SettlePanics(t.ctx)
 	if mishap, _ := t.mishap(); mishap != "" {
 		ginkgo.Fail(mishap)
 	}
@@ -97,6 +98,7 @@ func (r Record) Took() time.Duration { return r.Spans[len(r.Spans)-1].End - r.Sp
 // Failure is the Record of a trial that has failed. The firmware is blamed only
 // if the bench finds nothing wrong with itself.
 func (t *Trial) Failure() Record {
+	t.Rig.SettlePanics(t.ctx)
 	r := t.Record()
 	if r.Mishap == "" && !r.RigFault {
 		r.Excuse = t.excuse()

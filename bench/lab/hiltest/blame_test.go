@@ -125,7 +125,7 @@ func TestOtherWaysToLogGiveTheSameResult(t *testing.T) {
 				board.onOutput(change)
 			}
 			got := b.runs(0, sensorRead, statusLight, missingAllow, "--rounds=2")
-			b.Expect(got.scenario(missingAllow).Passes).To(equal(2))
+			b.Expect(got.scenario(statusLight).Passes).To(equal(2))
 			b.Expect(got.Build.Label).To(equal("emulated-ideal"))
 		})
 	}
