@@ -12,7 +12,7 @@ const (
 	// LargeChange is how much worse a gated metric may look, unsettled, in a pass.
 	LargeChange = 0.25
 	// needlessDoubts is the chance that some metric which moves in steps looks worse by luck.
-	needlessDoubts = 0.02
+	needlessDoubts = 0.008
 	// Hopeless is the relative change past which a doubt's size tells a reader nothing.
 	Hopeless = 10
 )
@@ -54,7 +54,7 @@ func (c *comparison) doubt(e evidence, typical stats.Shift, couldHaveMoreRounds 
 // looksMuchWorse reports whether the typical value moved by a large change.
 //
 // Where samples come in a few far-apart steps, or lie about zero, luck alone moves
-// it that far. It then takes some evidence too, or a mean that has doubled.
+// it that far. It then takes some evidence too, or a doubling of the mean as well as of the value.
 func (e evidence) looksMuchWorse(s stats.Shift) bool {
 	if !e.m.Better.Worsens(s.From, s.To) || !past(e.large(), s.From, s.To) {
 		return false
@@ -70,11 +70,13 @@ func (e evidence) looksMuchWorse(s stats.Shift) bool {
 	if low, high := s.ByRounds().Bounds(e.doubtAlpha); low > s.From || high < s.From {
 		return true
 	}
-	before, after := stats.Mean(e.base.all), stats.Mean(e.next.all)
-	if e.m.Better == report.Higher {
-		before, after = after, before
+	twiceAsBad := func(from, to float64) bool {
+		if e.m.Better == report.Higher {
+			return from > 2*to
+		}
+		return to > 2*from
 	}
-	return !aboutZero && after > 2*before
+	return !aboutZero && twiceAsBad(s.From, s.To) && twiceAsBad(stats.Mean(e.base.all), stats.Mean(e.next.all))
 }
 
 // explainDoubt says what could have been seen, and what would settle the matter.

@@ -92,9 +92,9 @@ func (e evidence) level(reduce func([]float64) float64) stats.Shift {
 
 // shift is the move from a side's reduced rounds to some values. Whole runs may differ by drift.
 func (e evidence) shift(scale stats.Scale, from rounds, reduce func([]float64) float64, to [][]float64, drift float64) stats.Shift {
-	if e.paired {
-		return stats.Paired(scale, from.byRun(reduce)[0], to[0])
-	}
 	noise := stats.Noise{Round: stats.SamplingVariance(scale, slices.Concat(from.runs...), reduce), Run: drift}
+	if e.paired {
+		return stats.Paired(scale, from.byRun(reduce)[0], to[0], noise)
+	}
 	return stats.Unpaired(scale, from.byRun(reduce), to, noise)
 }

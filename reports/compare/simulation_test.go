@@ -94,6 +94,7 @@ type simulation struct {
 	// runs, if set, are pooled into the base and the new side. Each metric of each is off by a log-normal factor.
 	runs   [2]int
 	offset float64
+	paired bool
 }
 
 func (s simulation) side(n reporttest.Noise, runs int, change change) *report.Report {
@@ -114,6 +115,11 @@ func (s simulation) side(n reporttest.Noise, runs int, change change) *report.Re
 			metrics[i] = m
 		}
 		parts[p] = run("build", metrics...)
+		for i := range parts[p].Rounds {
+			if s.paired {
+				parts[p].Rounds[i].Pair = fmt.Sprint(i)
+			}
+		}
 	}
 	return report.Pool(parts)
 }
@@ -166,6 +172,7 @@ func TestSimulatedUnchangedBuildPasses(t *testing.T) {
 		{name: "one poll or two", world: polls(20, 1, 2), metrics: 16},
 		{name: "one poll or two, 3 samples", world: polls(3, 1, 2), metrics: 16},
 		{name: "seldom a second poll", world: polls(20, 1, 100), metrics: 16},
+		{name: "seldom a poll", world: polls(20, 0, 30), metrics: 16},
 		{name: "14 polls or 15", world: polls(20, 14, 3), metrics: 16},
 		{name: "polls by the boot", metrics: 16, world: timings(20, func(n reporttest.Noise) func() float64 {
 			polls := 3 + oneIn(n, 2)
@@ -187,6 +194,7 @@ func TestSimulatedWideNoiseRaisesNoAlarm(t *testing.T) {
 	t.Parallel()
 	for _, s := range []simulation{
 		{name: "retries", world: independent(3, func(n reporttest.Noise) float64 { return 20 + 200*oneIn(n, 6) + n.Float64() })},
+		{name: "in pairs", paired: true, world: independent(1, func(n reporttest.Noise) float64 { return 100 * logNormal(n, 0.2) })},
 		{name: "power save", world: independent(3, func(n reporttest.Noise) float64 { return 30 + 570*n.Float64() })},
 		{name: "heavy tail", world: independent(3, func(n reporttest.Noise) float64 { return 100 / math.Sqrt(1-n.Float64()) })},
 		{name: "boots of two kinds", world: timings(3, func(n reporttest.Noise) func() float64 {
@@ -213,6 +221,7 @@ func TestSimulatedRegressionIsFound(t *testing.T) {
 	leak := func(_ reporttest.Noise, _ int, v float64) float64 { return v - 786e3 }
 	for _, s := range []simulation{
 		{name: "10% slower", world: spiky(20), metrics: 20, change: times(1.1)},
+		{name: "10% slower in pairs", world: spiky(20), metrics: 20, change: times(1.1), paired: true},
 		{name: "10% slower in five runs a side", world: spiky(20), metrics: 2, change: times(1.1), runs: [2]int{5, 5}},
 		{name: "one in five twice as slow", world: spiky(20), metrics: 20, change: stalls(5, 2)},
 		{name: "four boots ten times slower", world: spiky(20), metrics: 20, change: onBoots(4, 10)},

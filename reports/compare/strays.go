@@ -34,9 +34,9 @@ type strayTest struct {
 
 // The gravest come first, since the first that fires is the one reported.
 var strayTests = [...]strayTest{
-	{7, wholeRounds, 1, 0.1}, {7, anyRounds, 0, 0}, {7, samples, 2, 0.4},
-	{3, wholeRounds, 1, 0.02}, {3, anyRounds, 0, 0}, {3, samples, 3, 0.005},
-	{1.6, wholeRounds, 2, 0.005}, {1.6, anyRounds, 0, 0}, {1.6, samples, 4, 0.002},
+	{7, wholeRounds, 1, 0.1}, {7, anyRounds, 0, 0}, {7, samples, 2, 0.02},
+	{3, wholeRounds, 1, 0.02}, {3, anyRounds, 0, 0}, {3, samples, 3, 0.0005},
+	{1.6, wholeRounds, 2, 0.005}, {1.6, anyRounds, 0, 0}, {1.6, samples, 4, 0.0002},
 }
 
 const (
@@ -47,6 +47,8 @@ const (
 	// Its own base must make a metric's strays this unlikely, if it has none and if
 	// it has some. The first lets four rounds in ten stand against none.
 	newStrayAlpha, oldStrayAlpha = 0.02, 0.001
+	// Up to fewSamples, stalls are seldom more than a doubt can catch, so a test of samples is bolder by this factor.
+	fewSamples, bolder = 60, 20
 	// fewestBytes is the least that bytes are measured against, so that a few are not many times none.
 	fewestBytes = 256
 )
@@ -169,6 +171,9 @@ func (c *comparison) findStrays(e evidence, base *report.Metric) (found strays) 
 		alpha := newStrayAlpha
 		if before.Hits > 0 {
 			alpha = oldStrayAlpha
+		}
+		if test.unit == samples && after.Tries <= fewSamples {
+			test.doubts *= bolder
 		}
 		switch {
 		case test.unit != samples && recurs && stats.UnknownRate().After(before).Chance(after) < alpha &&

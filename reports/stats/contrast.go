@@ -14,6 +14,16 @@ type contrast struct {
 	// The mean's variance is weight × (known + the squares of moves), and at least floor.
 	known, weight, floor float64
 	freedom              float64
+	// caution, if set, divides alpha.
+	caution float64
+}
+
+// fewValues is the caution of a test on a handful of values, among which capping
+// finds evidence in noise several times as often.
+const fewValues = 4
+
+func (c contrast) critical(alpha float64) float64 {
+	return Critical(alpha/max(c.caution, 1), c.freedom)
 }
 
 // twoSample is Student's test.
@@ -44,7 +54,7 @@ func (c contrast) bound(direction, alpha float64) float64 {
 	for i, move := range c.moves {
 		moves[i] = direction * move
 	}
-	critical := Critical(alpha, c.freedom)
+	critical := c.critical(alpha)
 	c.moves = make([]float64, len(moves))
 	cappedAt := func(height float64) float64 {
 		for i, move := range moves {

@@ -7,17 +7,17 @@ import (
 
 // Shift is the estimated move from one level to another, from one value a round.
 //
-// It is monotone: raising any value of the second side lowers neither To nor
-// either bound on its own side of From, and likewise for lowering one. For that,
-// the first side alone chooses the scale.
+// It is monotone: raising a value of the second side lowers neither To nor the
+// lower bound, and lowering one raises neither To nor the upper bound. For that,
+// the first side alone must choose the scale and the Noise.
 type Shift struct {
 	// From and To are in the values' unit.
 	From, To float64
 
-	scale  Scale
-	rounds contrast
-	// runs is empty unless a side has several. The sharper of its tests counts.
-	runs []contrast
+	scale Scale
+	// Both the rounds and the runs must show a shift, each by the sharpest of its
+	// tests. There are no tests of runs unless a side has several.
+	rounds, runs []contrast
 	// fewest is the number of rounds on the smaller side.
 	fewest int
 }
@@ -39,16 +39,16 @@ type Noise struct {
 // are then taken to do so by noise.Run, and twice what they show.
 func Unpaired(scale Scale, fromRuns, toRuns [][]float64, noise Noise) Shift {
 	from, to := slices.Concat(fromRuns...), slices.Concat(toRuns...)
-	s := Shift{
-		From: centre(scale, from), To: centre(scale, to),
-		scale: scale, rounds: twoSample(clipStrays(scale, from), scale.All(to)), fewest: min(len(from), len(to)),
+	rounds, perRound := twoSample(clipStrays(scale, from), scale.All(to)), 1/float64(len(from))+1/float64(len(to))
+	rounds.floor = noise.Round * perRound
+	if len(to) < fewestClipped {
+		rounds.caution = fewValues
 	}
-	perRound := 1/float64(len(from)) + 1/float64(len(to))
-	s.rounds.floor = noise.Round * perRound
+	s := Shift{From: centre(scale, from), To: centre(scale, to), scale: scale, rounds: []contrast{rounds}, fewest: min(len(from), len(to))}
 	if len(fromRuns) > 1 || len(toRuns) > 1 {
 		mean := func(run []float64) float64 { return Mean(scale.All(run)) }
 		seen := twoSample(Each(fromRuns, mean), Each(toRuns, mean))
-		seen.floor = max(noise.Round, s.rounds.known/float64(max(len(from)-1, 1))) * perRound
+		seen.floor, seen.caution = max(noise.Round, rounds.known/float64(max(len(from)-1, 1)))*perRound, fewValues
 		drift := scale.To(s.From+noise.Run) - scale.To(s.From)
 		const twice = 2 * 2 // as a variance
 		assumed := contrast{
@@ -59,24 +59,28 @@ func Unpaired(scale Scale, fromRuns, toRuns [][]float64, noise Noise) Shift {
 	return s
 }
 
-// Paired estimates a shift from rounds that were run in pairs, so that whatever
-// the two of a pair had in common cancels. from[i] is the partner of to[i].
-func Paired(scale Scale, from, to []float64) Shift {
-	differences := scale.All(to)
+// Paired is Unpaired for rounds that were run in pairs, and is sharper where the
+// two of a pair had much in common. from[i] is the partner of to[i].
+func Paired(scale Scale, from, to []float64, noise Noise) Shift {
+	s := Unpaired(scale, [][]float64{from}, [][]float64{to}, noise)
+	n := float64(len(from))
+	// This is a second chance of a false alarm, and capping leaves it little variance to go by.
+	const fewestPairs, caution = 5, 4 * fewValues
+	if n < fewestPairs {
+		return s
+	}
+	pairs := contrast{moves: scale.All(to), weight: 1 / (n * (n - 1)), freedom: n - 1, caution: caution}
+	steps := make([]float64, 0, len(from))
 	for i, v := range from {
-		differences[i] -= scale.To(v)
+		pairs.moves[i] -= scale.To(v)
+		if i > 0 {
+			steps = append(steps, scale.To(v)-scale.To(from[i-1]))
+		}
 	}
-	count := float64(len(differences))
-	s := Shift{From: centre(scale, from), scale: scale, fewest: len(from)}
-	s.To = scale.move(s.From, centre(Linear, differences))
-	s.rounds = contrast{moves: differences, freedom: max(count-1, 1)}
-	s.rounds.weight = 1 / (count * s.rounds.freedom)
-	if len(from) > 1 {
-		// Without a floor, any pairs that all lean one way would be evidence. Partners are
-		// half as far apart in time as one side's rounds, so differ at least half as much.
-		jitter := Jitter(scale.All(from))
-		s.rounds.floor = jitter * jitter / 2 / count
-	}
+	// Without a floor, any pairs that all lean one way would be evidence. Partners are
+	// half as far apart in time as one side's rounds, so differ at least half as much.
+	pairs.floor = squares(steps) / (n - 2) / 4 / n
+	s.rounds = append(s.rounds, pairs)
 	return s
 }
 
@@ -87,13 +91,17 @@ func (s Shift) Bounds(alpha float64) (low, high float64) {
 }
 
 func (s Shift) bound(direction, alpha float64) float64 {
-	byRounds := s.rounds.bound(direction, alpha)
-	if len(s.runs) == 0 {
-		return byRounds
+	best := func(tests []contrast) float64 {
+		bound := math.Inf(-1)
+		for _, test := range tests {
+			bound = max(bound, test.bound(direction, alpha))
+		}
+		return bound
 	}
-	// Among a handful of values, capping finds evidence in noise about this much more often.
-	const fewValues = 3
-	return min(byRounds, max(s.runs[0].bound(direction, alpha/fewValues), s.runs[1].bound(direction, alpha)))
+	if len(s.runs) == 0 {
+		return best(s.rounds)
+	}
+	return min(best(s.rounds), best(s.runs))
 }
 
 // ByRounds returns the shift as it would be if each side were one run.
@@ -105,7 +113,7 @@ func (s Shift) ByRounds() Shift {
 // RunsDiffer reports whether the runs of a side differ by clearly more than their rounds explain.
 func (s Shift) RunsDiffer() bool {
 	const clearly = 1.6
-	return len(s.runs) > 0 && s.runs[0].stdErr() > clearly*s.rounds.stdErr()
+	return len(s.runs) > 0 && s.runs[0].stdErr() > clearly*s.rounds[0].stdErr()
 }
 
 // power is the normal quantile for finding a real change four times in five.
@@ -114,10 +122,16 @@ const power = 0.8416
 // Detectable returns the smallest rise, in the values' unit, that these rounds
 // would show at level alpha four times in five.
 func (s Shift) Detectable(alpha float64) float64 {
-	reach := func(c contrast) float64 { return (Critical(alpha, c.freedom) + power) * c.stdErr() }
-	rise := reach(s.rounds)
+	least := func(tests []contrast) float64 {
+		rise := math.Inf(1)
+		for _, test := range tests {
+			rise = min(rise, (test.critical(alpha)+power)*test.stdErr())
+		}
+		return rise
+	}
+	rise := least(s.rounds)
 	if len(s.runs) > 0 {
-		rise = max(rise, min(reach(s.runs[0]), reach(s.runs[1])))
+		rise = max(rise, least(s.runs))
 	}
 	return s.scale.move(s.From, rise) - s.From
 }
@@ -125,7 +139,7 @@ func (s Shift) Detectable(alpha float64) float64 {
 // RoundsFor returns how many rounds a side would make a positive rise detectable.
 func (s Shift) RoundsFor(rise, alpha float64) int {
 	const most = 1e6
-	z, stdErr := Critical(alpha, math.Inf(1)), s.rounds.stdErr()
+	z, stdErr := Critical(alpha, math.Inf(1)), s.rounds[len(s.rounds)-1].stdErr()
 	if len(s.runs) > 0 {
 		stdErr = max(stdErr, s.runs[0].stdErr())
 	}

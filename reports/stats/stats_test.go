@@ -24,6 +24,10 @@ func unpaired(scale stats.Scale, from, to []float64) stats.Shift {
 	return stats.Unpaired(scale, [][]float64{from}, [][]float64{to}, stats.Noise{})
 }
 
+func paired(scale stats.Scale, from, to []float64) stats.Shift {
+	return stats.Paired(scale, from, to, stats.Noise{})
+}
+
 func TestSummaries(t *testing.T) {
 	near(t, "95th percentile", stats.Sort([]float64{4, 1}, []float64{3, 2}).Quantile(0.95), 3.85)
 	near(t, "median", stats.Median([]float64{4, 1, 3, 2}), 2.5)
@@ -48,7 +52,7 @@ func TestIntervalsMatchTheTextbook(t *testing.T) {
 
 func TestIntervalsCoverTheTruth(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	for name, estimate := range map[string]estimator{"unpaired": unpaired, "paired": stats.Paired} {
+	for name, estimate := range map[string]estimator{"unpaired": unpaired, "paired": paired} {
 		const trials = 1000
 		covered := 0
 		for range trials {
@@ -108,7 +112,7 @@ func TestLowerBoundNeverFallsAsValuesRise(t *testing.T) {
 		from, to := rapid.SliceOfN(value, count, count).Draw(t, "from"), rapid.SliceOfN(value, count, count).Draw(t, "to")
 		raised := slices.Clone(to)
 		raised[rapid.IntRange(0, count-1).Draw(t, "which")] *= value.Draw(t, "factor")
-		for _, estimate := range []estimator{unpaired, stats.Paired} {
+		for _, estimate := range []estimator{unpaired, paired} {
 			for _, scale := range []stats.Scale{stats.Linear, stats.Log} {
 				before, _ := estimate(scale, from, to).Bounds(0.001)
 				if after, _ := estimate(scale, from, raised).Bounds(0.001); after < before-1e-6*max(1, math.Abs(before)) {
