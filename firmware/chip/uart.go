@@ -50,12 +50,3 @@ func (b *boot) print(at time.Time, text []byte) {
 func (b *boot) log(at time.Time, level byte, tag, message string) {
 	b.print(at, fmt.Appendf(nil, "%c (%d) %s: %s\n", level, at.Sub(b.began).Milliseconds(), tag, message))
 }
-
-// terminal lets goroutines other than the clock's print.
-type terminal struct{ *boot }
-
-func (t terminal) Write(text []byte) (int, error) {
-	text = bytes.Clone(text)
-	t.at(time.Now(), func() { t.print(time.Now(), text) })
-	return len(text), nil
-}

@@ -60,6 +60,7 @@ func TestPlainTerminal(t *testing.T) {
 		"say x\\ y \"z w\"\n": "say x\\ y \"z w\"\n[\"x y\" \"z w\"]\n",
 		"say x\r\n":           "say x\n[\"x\"]\nESPAgent>  \n",
 		"say xy\x7f\t\n":      "say xy\b \x7f\n[\"x\"]\n",
+		"\x7fsay x\n":         "say x\n[\"x\"]\n",
 		"say 中x\n":            "say 中x\n[\"x\"]\n",
 		"Say\n":               "Say\nUnrecognized command\n",
 		"say\n":               "say\nUsage: say <text>\nCommand returned non-zero error code: 0x1 (ERROR)\n",
