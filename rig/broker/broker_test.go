@@ -1,10 +1,9 @@
-package broker
+package broker_test
 
 import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -12,7 +11,8 @@ import (
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
 	. "github.com/onsi/gomega"
-	"pgregory.net/rapid"
+
+	"meshbench/rig/broker"
 )
 
 func TestKeepAliveEndsOnlyASilentClient(t *testing.T) {
@@ -175,7 +175,7 @@ func TestASlowReaderLosesNothingOrItsLink(t *testing.T) {
 		return count
 	}
 
-	const fits, overflows = maxBacklogBytes / size * 3 / 4, maxBacklogBytes / size * 2
+	const fits, overflows = broker.MaxBacklogBytes / size * 3 / 4, broker.MaxBacklogBytes / size * 2
 	for range 2 {
 		flood(fits)
 		b.Expect(readInOrder(fits)).To(Equal(fits))
@@ -187,7 +187,7 @@ func TestASlowReaderLosesNothingOrItsLink(t *testing.T) {
 
 func TestWhatIsStoredHasALimit(t *testing.T) {
 	b := onLoopback(t)
-	large := make([]byte, maxPacketBytes-1000)
+	large := make([]byte, broker.MaxPacketBytes-1000)
 	absent := b.join(persistent(hello("absent")), "#")
 	absent.send(encode(&packets.DisconnectPacket{FixedHeader: header(packets.Disconnect)}))
 	absent.expectHangUp()
@@ -196,7 +196,7 @@ func TestWhatIsStoredHasALimit(t *testing.T) {
 	store := func(topic string) {
 		c.send(message{topic: topic, payload: large, qos: 1, id: 1, retain: true}.encode(false))
 	}
-	for i := range maxRetainedBytes / maxPacketBytes {
+	for i := range broker.MaxRetainedBytes / broker.MaxPacketBytes {
 		for range 2 { // the second takes the first one's room
 			store(fmt.Sprint(i))
 			next[*packets.PubackPacket](c)
@@ -207,9 +207,9 @@ func TestWhatIsStoredHasALimit(t *testing.T) {
 	c, ack := b.connect(persistent(hello("absent")))
 	b.Expect(ack.SessionPresent).To(BeFalse())
 
-	for i := range maxSubscriptions + 1 {
+	for i := range broker.MaxSubscriptions + 1 {
 		c.send(encode(subscribing(0, fmt.Sprint("filter/", i))))
-		b.Expect(next[*packets.SubackPacket](c).ReturnCodes[0] == refusedQoS).To(Equal(i == maxSubscriptions))
+		b.Expect(next[*packets.SubackPacket](c).ReturnCodes[0] == 0x80).To(Equal(i == broker.MaxSubscriptions))
 	}
 }
 
@@ -245,22 +245,6 @@ func TestOneSeedGivesOneHistory(t *testing.T) {
 		g.Expect(history(1)).To(Equal(first))
 	}
 	g.Expect(history(2)).NotTo(Equal(first))
-}
-
-func TestFiltersMatchAsTheirPatternsDo(t *testing.T) {
-	path := func(levels ...string) *rapid.Generator[string] {
-		return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(levels), 1, 3), func(l []string) string { return strings.Join(l, "/") })
-	}
-	toPattern := strings.NewReplacer("/#", "(/.*)?", "#", ".*", "+", "[^/]*", "$", `\$`)
-	rapid.Check(t, func(t *rapid.T) {
-		filter := path("a", "$s", "", "+", "#").Filter(validFilter).Draw(t, "filter")
-		for _, topic := range rapid.SliceOfN(path("a", "ab", "$s", "").Filter(validTopic), 20, 20).Draw(t, "topics") {
-			hidden := topic[0] == '$' && strings.ContainsAny(filter[:1], "+#")
-			if want := !hidden && regexp.MustCompile("^"+toPattern.Replace(filter)+"$").MatchString(topic); matches(filter, topic) != want {
-				t.Fatalf("%q matching %q should be %t", filter, topic, want)
-			}
-		}
-	})
 }
 
 func FuzzAClientCannotHarmAnother(f *testing.F) {

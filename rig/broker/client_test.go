@@ -1,7 +1,8 @@
-package broker
+package broker_test
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"net"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	"go.uber.org/goleak"
 
+	"meshbench/rig/broker"
 	"meshbench/rig/network"
 	"meshbench/rig/sim"
 )
@@ -22,12 +24,13 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type bench struct {
 	*WithT
-	*Broker
+	*broker.Broker
+	network network.Network
 }
 
 func start(tb testing.TB, on network.Network) bench {
 	tb.Helper()
-	b := bench{NewWithT(tb), New(on, "127.0.0.1:0")}
+	b := bench{NewWithT(tb), broker.New(on, "127.0.0.1:0"), on}
 	b.Expect(b.Start()).To(Succeed())
 	return b
 }
@@ -60,6 +63,29 @@ func (b bench) dial() client {
 	conn, err := b.network.Dial(context.Background(), b.Address())
 	b.Expect(err).NotTo(HaveOccurred())
 	return client{b.WithT, conn, bufio.NewReader(conn)}
+}
+
+func header(kind byte) packets.FixedHeader { return packets.FixedHeader{MessageType: kind} }
+
+func encode(packet packets.ControlPacket) []byte {
+	var out bytes.Buffer
+	_ = packet.Write(&out) // an empty packet fails the test
+	return out.Bytes()
+}
+
+type message struct {
+	topic   string
+	payload []byte
+	qos     byte
+	retain  bool
+	id      uint16
+}
+
+func (m message) encode(again bool) []byte {
+	return encode(&packets.PublishPacket{
+		FixedHeader: packets.FixedHeader{MessageType: packets.Publish, Qos: m.qos, Retain: m.retain, Dup: again},
+		TopicName:   m.topic, MessageID: m.id, Payload: m.payload,
+	})
 }
 
 func hello(id string) *packets.ConnectPacket {

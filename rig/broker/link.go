@@ -66,7 +66,7 @@ func (l *link) sendLater(packet []byte, hold Hold) {
 
 func header(kind byte) packets.FixedHeader { return packets.FixedHeader{MessageType: kind} }
 
-// The flags that MQTT prescribes for the packets that have any.
+// flagged checks the flags that MQTT prescribes for SUBSCRIBE and UNSUBSCRIBE.
 func flagged(h packets.FixedHeader) bool { return h.Qos == 1 && !h.Dup && !h.Retain }
 
 // handle reports whether the link lives on.

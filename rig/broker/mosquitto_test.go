@@ -1,4 +1,4 @@
-package broker
+package broker_test
 
 import (
 	"bufio"

@@ -99,7 +99,10 @@ func (w *World) run(outside context.Context, actions *atomic.Int64, play func(co
 	ticking, stop := context.WithCancel(context.Background())
 	defer stop()
 	go w.Clock.Run(ticking)
-	play(ctx, w)
+	// In a goroutine of its own, so that a test may fail, and so exit it, in the middle.
+	var player sync.WaitGroup
+	player.Go(func() { play(ctx, w) })
+	player.Wait()
 	return time.Since(Epoch)
 }
 

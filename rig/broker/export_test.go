@@ -1,0 +1,8 @@
+package broker
+
+const (
+	MaxPacketBytes   = maxPacketBytes
+	MaxBacklogBytes  = maxBacklogBytes
+	MaxRetainedBytes = maxRetainedBytes
+	MaxSubscriptions = maxSubscriptions
+)
