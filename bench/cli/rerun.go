@@ -22,7 +22,7 @@ func (c *runCommand) narrowToFailed() error {
 		return err
 	}
 	for _, s := range earlier.Scenarios {
-		if (s.Status == report.Failed || s.Status == report.Error) && s.Suite != report.RefereeSuite && s.ID != runner.BootScenario {
+		if (s.Status == report.Failed || s.Status == report.Error) && s.Suite != report.RefereeSuite && s.Suite != report.DefectSuite && s.ID != runner.BootScenario {
 			c.Only = append(c.Only, s.ID)
 		}
 	}

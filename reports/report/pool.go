@@ -119,7 +119,7 @@ func (p *pool) joinSelections(runs []*Report) Selection {
 			joined.Label = ""
 		}
 		for _, scenario := range run.Scenarios {
-			if scenario.Suite != RefereeSuite {
+			if scenario.Suite != RefereeSuite && scenario.Suite != DefectSuite {
 				planned[scenario.ID] += cmp.Or(s.Rounds, len(run.Rounds))
 			}
 		}

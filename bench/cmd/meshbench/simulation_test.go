@@ -1,0 +1,167 @@
+package main_test
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/bench/benchtest"
+	"meshbench/reports/report"
+)
+
+// timedScenario is one more for the echo firmware, beside its own two.
+const timedScenario = `title: shows its settings
+steps:
+  - console: {board: sensor, command: config_show, expect: {text: Node Role}}
+  - measure: {name: total}
+`
+
+// inConfigShow returns the echo project with a statement at the start of its
+// config_show, from the second call on, and the statement's line.
+func inConfigShow(t *testing.T, statement string) (project string, line int) {
+	t.Helper()
+	g, project := NewWithT(t), echoProject(t)
+	path := filepath.Join(project, "main/main.c")
+	source, err := os.ReadFile(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	lines := strings.Split(string(source), "\n")
+	at := 1 + slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "static int config_show(") })
+	lines = slices.Insert(lines, at, "static int calls; if (calls++) { "+statement+" }")
+	g.Expect(os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600)).To(Succeed())
+	for _, name := range []string{"timed", "timed-too"} {
+		g.Expect(os.WriteFile(filepath.Join(project, "scenarios", name+".yaml"), []byte(timedScenario), 0o600)).To(Succeed())
+	}
+	return project, at + 1
+}
+
+func simulated(project string, more ...string) []string {
+	return append([]string{"run", "--firmware", project, "--roles", "sensor", "--scenarios", filepath.Join(project, "scenarios")}, more...)
+}
+
+func recordingOf(t *testing.T, dir string) (files []string) {
+	t.Helper()
+	g, recording := NewWithT(t), os.DirFS(filepath.Join(dir, "recording"))
+	names, err := fs.Glob(recording, "*")
+	g.Expect(names, err).NotTo(BeEmpty())
+	for _, name := range names {
+		data, err := fs.ReadFile(recording, name)
+		g.Expect(err).NotTo(HaveOccurred())
+		files = append(files, string(data))
+	}
+	return files
+}
+
+func TestASimulationRepeatsItselfToTheByte(t *testing.T) {
+	g := NewWithT(t)
+	project, _ := inConfigShow(t, "")
+	run := func(more ...string) string {
+		out := t.TempDir()
+		benchtest.Expect(t, 1, simulated(project, append(more, "--rounds", "2", "--samples", "3", "--out", out)...)...)
+		return out
+	}
+	first := run("--seed", "7")
+	whole := recordingOf(t, first)
+	g.Expect(slices.Equal(recordingOf(t, run("--seed", "7")), whole)).To(BeTrue(), "one seed")
+	g.Expect(slices.Equal(recordingOf(t, run("--seed", "8")), whole)).To(BeFalse(), "another seed")
+	for _, file := range recordingOf(t, run("--seed", "7", "--only", "scenarios/crash")) {
+		g.Expect(slices.Contains(whole, file)).To(BeTrue(), "a scenario that is run alone")
+	}
+
+	// With a hook between scenarios, the run plays them itself.
+	rigFile := filepath.Join(t.TempDir(), "rig.yaml")
+	g.Expect(os.WriteFile(rigFile, []byte("hooks:\n  after_scenario: echo done with $MESHBENCH_SCENARIO\n"), 0o600)).To(Succeed())
+	hooked := run("--seed", "7", "--config", rigFile)
+	g.Expect(slices.Equal(recordingOf(t, hooked), whole)).To(BeTrue(), "with no workers")
+	g.Expect(os.ReadFile(filepath.Join(hooked, "hooks.log"))).To(ContainSubstring("done with scenarios/note"))
+
+	r := readReport(t, first)
+	g.Expect(r).To(And(
+		HaveField("Rig.Timing", report.SimulatedTiming), HaveField("Build.Source.Compiler", Not(BeEmpty())),
+		HaveField("SimulatedSeconds", BeNumerically(">", 20)), HaveField("Started", BeTemporally("~", time.Now(), time.Hour)),
+		HaveField("Scenarios", scenarioWith("scenarios/note", report.Passed)),
+	))
+	g.Expect(metric(t, r, "scenarios/timed/total").Rounds).To(And(HaveLen(2), HaveEach(HaveLen(3))))
+	g.Expect(os.ReadFile(filepath.Join(first, "logs/sensor.log"))).To(ContainSubstring("ESPAgent is ready"))
+	benchtest.Expect(t, 1, "replay", first)
+}
+
+func TestASourceBuildShowsWhatACommandCosts(t *testing.T) {
+	costs := func(statement string) func(name string) float64 {
+		project, _ := inConfigShow(t, statement)
+		out := t.TempDir()
+		benchtest.Expect(t, 0, simulated(project, "--only", "scenarios/timed", "--rounds", "1", "--seed", "1", "--out", out)...)
+		return func(name string) float64 { return metric(t, readReport(t, out), name).Samples()[0] }
+	}
+	before := costs("")
+	after := costs(`volatile char room[3000] = {0}; for (volatile int i = 0; i < 50000; i++) {} puts("12345678"); ` +
+		`static void *volatile kept; kept = malloc(12);`)
+	more := func(name string) float64 { return after(name) - before(name) }
+	g := NewWithT(t)
+	g.Expect(more("scenarios/timed/sensor/cpu-work")).To(BeNumerically(">=", 50000))
+	g.Expect(more("scenarios/timed/total")).To(BeNumerically(">=", 2), "the work takes its time")
+	g.Expect(more("scenarios/timed/sensor/console-bytes")).To(BeNumerically("==", len("12345678\r\n")))
+	g.Expect(more("scenarios/timed/sensor/heap-kept")).To(BeNumerically("==", 16))
+	g.Expect(more("peak-heap/sensor")).To(BeNumerically(">=", 20*16))
+	g.Expect(more("host-stack/sensor/console_repl")).To(BeNumerically(">", 2000))
+}
+
+func TestADefectIsOneFindingThatCanBeListed(t *testing.T) {
+	for kind, statement := range map[string]string{
+		"heap-use-after-free":     `char *volatile gone = malloc(4); free(gone); printf("%c\n", gone[0] | '@');`,
+		"signed-integer-overflow": `volatile int most = 2147483647; printf("%d\n", most + calls);`,
+		"failed-assert":           `assert(calls == 0);`,
+	} {
+		t.Run(kind, func(t *testing.T) {
+			g, out := NewWithT(t), t.TempDir()
+			project, line := inConfigShow(t, statement)
+			args := simulated(project, "--only", "scenarios/timed,scenarios/timed-too,scenarios/note", "--rounds", "1", "--samples", "1")
+			exit := benchtest.Expect(t, 1, append(args, "--out", out)...)
+			place := fmt.Sprintf("%s in config_show at main/main.c:%d\n", kind, line)
+			met := And(HaveField("Status", report.Failed), HaveField("Reason", ContainSubstring(place)))
+			g.Expect(readReport(t, out).Scenarios).To(ContainElements(
+				And(HaveField("ID", "scenarios/timed"), met), And(HaveField("ID", "scenarios/timed-too"), met),
+				And(HaveField("ID", "defect/"+kind+"/config_show"), met),
+			))
+			g.Expect(strings.Count(exit.Out, place)).To(Equal(1), exit.Out)
+
+			draft, list := benchtest.Expect(t, 0, "known", "--from", out).Out, filepath.Join(t.TempDir(), "known.yaml")
+			g.Expect(draft).NotTo(ContainSubstring("scenarios/timed"))
+			g.Expect(os.WriteFile(list, []byte(draft), 0o600)).To(Succeed())
+			benchtest.Expect(t, 0, append(args, "--known", list)...)
+		})
+	}
+}
+
+func TestASimulationThatIsInterruptedResumes(t *testing.T) {
+	g, out, whole := NewWithT(t), t.TempDir(), t.TempDir()
+	project, _ := inConfigShow(t, "")
+	args := simulated(project, "--only", "scenarios/timed,scenarios/timed-too", "--rounds", "30", "--samples", "50", "--seed", "3")
+	run := benchtest.Start(t, append(args, "--out", out)...)
+	g.Eventually(filepath.Join(out, "recording/005.zst"), 10*patience, poll).Should(BeAnExistingFile())
+	g.Expect(run.Process.Signal(os.Interrupt)).To(Succeed())
+	g.Expect(run.Exit()).To(And(HaveField("Status", 3), HaveField("Err", ContainSubstring("--resume"))))
+
+	benchtest.Expect(t, 0, "run", "--resume", out)
+	benchtest.Expect(t, 0, append(args, "--out", whole)...)
+	g.Expect(readReport(t, out).Metrics).To(Equal(readReport(t, whole).Metrics))
+}
+
+func TestTheRealSourceFailsOnlyAsListed(t *testing.T) {
+	source := os.Getenv("ESPAGENT_SRC")
+	if source == "" {
+		t.Skip("needs ESPAGENT_SRC, the folder of ESPAgent's source")
+	}
+	out := t.TempDir()
+	benchtest.Expect(t, 0, "run", "--firmware", source, "--known", "ref", "--rounds", "2", "--samples", "3", "--out", out)
+	NewWithT(t).Expect(readReport(t, out).Scenarios).To(And(
+		scenarioWith(sensorRead, report.Passed), scenarioWith("resilience/broker-restarts", report.Passed),
+		scenarioWith("defect/heap-use-after-free/tool_mesh_send_command_execute", report.Known),
+	))
+}
