@@ -63,6 +63,7 @@ func (p *pool) add(run *Report) {
 	p.Complete = p.Complete && run.Complete
 	p.Interrupted = p.Interrupted || run.WasInterrupted()
 	p.Seconds += run.Seconds
+	p.SimulatedSeconds += run.SimulatedSeconds
 	p.Faults, p.Notes, p.Degraded = union(p.Faults, run.Faults), union(p.Notes, run.Notes), union(p.Degraded, run.Degraded)
 }
 
