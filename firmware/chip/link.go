@@ -40,6 +40,7 @@ type link struct {
 	origin time.Time
 
 	in     *bufio.Reader
+	writer io.Writer
 	out    []byte
 	buffer []byte
 }
@@ -65,7 +66,7 @@ func startLink(executable string, origin time.Time) (_ *link, err error) {
 	// A step is too short to be worth a trip through the poller. These cannot fail on a pipe.
 	_ = syscall.SetNonblock(int(l.from.Fd()), false)
 	_ = syscall.SetNonblock(int(complains.Fd()), true)
-	l.in = bufio.NewReaderSize(l.from, 16<<10)
+	l.in, l.writer = bufio.NewReaderSize(newQuickPipe(l.from), 16<<10), newQuickPipe(l.to)
 	return l, nil
 }
 
@@ -113,7 +114,7 @@ func (l *link) promise(ticket uint32) { l.put(laterFrame, ticket, l.origin, answ
 func (l *link) next() (c call, err error) {
 	if len(l.out) > 0 {
 		// A process that has ended may have left calls that say why.
-		_, _ = l.to.Write(l.out)
+		_, _ = l.writer.Write(l.out)
 		l.out = l.out[:0]
 	}
 	frame, err := l.read(callFrameBytes)
