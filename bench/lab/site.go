@@ -35,7 +35,10 @@ const (
 // The sizes at which a readable log stops taking trials that pass; the recording
 // has no limit. A board needs most of an hour for the first, and instant nodes
 // fill the second within a round.
-const pacedLogBytes, InstantLogBytes = 32 << 20, 4 << 20
+const (
+	pacedLogBytes   = 32 << 20
+	InstantLogBytes = 4 << 20
+)
 
 // Site is where a lab is set up. Its services fill it in as they start.
 type Site struct {
