@@ -207,10 +207,12 @@ func TestWhatIsStoredHasALimit(t *testing.T) {
 	c, ack := b.connect(persistent(hello("absent")))
 	b.Expect(ack.SessionPresent).To(BeFalse())
 
+	var codes []byte
 	for i := range broker.MaxSubscriptions + 1 {
 		c.send(encode(subscribing(0, fmt.Sprint("filter/", i))))
-		b.Expect(next[*packets.SubackPacket](c).ReturnCodes[0] == 0x80).To(Equal(i == broker.MaxSubscriptions))
+		codes = append(codes, next[*packets.SubackPacket](c).ReturnCodes...)
 	}
+	b.Expect(bytes.IndexByte(codes, 0x80)).To(Equal(broker.MaxSubscriptions))
 }
 
 func TestOneSeedGivesOneHistory(t *testing.T) {

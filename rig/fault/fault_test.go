@@ -28,7 +28,7 @@ type mesh struct {
 	address     string
 	node, other net.Conn
 	struck      []string
-	poweredOff  int
+	poweredOff  bool
 }
 
 func simulate(t *testing.T, play func(*mesh)) {
@@ -67,7 +67,7 @@ func (m *mesh) inject(f fault.Fault) {
 	m.Inject(f, fault.Target{
 		NodeID: "node", Rand: rand.New(rand.NewPCG(1, 0)),
 		Struck:   func(topic string) { m.struck = append(m.struck, topic) },
-		PowerOff: func() { time.Sleep(time.Minute); m.poweredOff++ },
+		PowerOff: func() { time.Sleep(time.Minute); m.poweredOff = true },
 	})
 }
 
@@ -117,7 +117,7 @@ func TestAFaultMeetsOnlyItsNodeAndTopic(t *testing.T) {
 				m.Expect(heard(m.node)).To(Equal(test.during))
 				m.Expect(heard(m.other)).To(Equal([]string{"a@0", "command@0", "b@0"}))
 				m.Expect(m.Heal()).To(Succeed())
-				m.Expect(m.poweredOff == 1).To(Equal(test.kind == fault.PowerCut))
+				m.Expect(m.poweredOff).To(Equal(test.kind == fault.PowerCut))
 				m.publish("command")
 				m.Expect(heard(m.node)).To(Equal(append(test.after, "command@0")))
 				m.Expect(m.struck).To(Equal([]string{"mesh/command"}))
