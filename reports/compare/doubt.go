@@ -54,7 +54,7 @@ func (c *comparison) doubt(e evidence, typical stats.Shift, couldHaveMoreRounds 
 // looksMuchWorse reports whether the typical value moved by a large change.
 //
 // Where samples come in a few far-apart steps, or lie about zero, luck alone moves
-// it that far. It then takes some evidence too, or a doubling of the mean as well as of the value.
+// it that far. It then takes some evidence too, or a mean that has doubled.
 func (e evidence) looksMuchWorse(s stats.Shift) bool {
 	if !e.m.Better.Worsens(s.From, s.To) || !past(e.large(), s.From, s.To) {
 		return false
@@ -70,13 +70,11 @@ func (e evidence) looksMuchWorse(s stats.Shift) bool {
 	if low, high := s.ByRounds().Bounds(e.doubtAlpha); low > s.From || high < s.From {
 		return true
 	}
-	twiceAsBad := func(from, to float64) bool {
-		if e.m.Better == report.Higher {
-			return from > 2*to
-		}
-		return to > 2*from
+	before, after := stats.Mean(e.base.all), stats.Mean(e.next.all)
+	if e.m.Better == report.Higher {
+		before, after = after, before
 	}
-	return !aboutZero && twiceAsBad(s.From, s.To) && twiceAsBad(stats.Mean(e.base.all), stats.Mean(e.next.all))
+	return !aboutZero && after > 2*before
 }
 
 // explainDoubt says what could have been seen, and what would settle the matter.

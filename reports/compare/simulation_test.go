@@ -172,7 +172,7 @@ func TestSimulatedUnchangedBuildPasses(t *testing.T) {
 		{name: "one poll or two", world: polls(20, 1, 2), metrics: 16},
 		{name: "one poll or two, 3 samples", world: polls(3, 1, 2), metrics: 16},
 		{name: "seldom a second poll", world: polls(20, 1, 100), metrics: 16},
-		{name: "seldom a poll", world: polls(20, 0, 30), metrics: 16},
+		{name: "seldom a poll", metrics: 16, world: independent(20, func(n reporttest.Noise) float64 { return 5 + 100*oneIn(n, 30) + n.Float64() })},
 		{name: "14 polls or 15", world: polls(20, 14, 3), metrics: 16},
 		{name: "polls by the boot", metrics: 16, world: timings(20, func(n reporttest.Noise) func() float64 {
 			polls := 3 + oneIn(n, 2)
