@@ -43,6 +43,13 @@ func openCache(ctx context.Context, dir string) (_ *cache, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	// Tools print the real path, which has to be known to be replaced.
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, err
+	}
 	c := &cache{entries: filepath.Join(dir, "build-entries"), lock: flock.New(filepath.Join(dir, "build.lock")), limit: cacheBytes}
 	scratches := filepath.Join(dir, "build-scratch")
 	if err := errors.Join(os.MkdirAll(c.entries, 0o700), os.MkdirAll(scratches, 0o700)); err != nil {
@@ -75,7 +82,10 @@ func (c *cache) get(key string, create func(path string) error) (string, error) 
 		}
 		return nil
 	}))
-	return path, once.(func() error)() //nolint:forcetypeassert // nothing else is stored
+	if err := once.(func() error)(); err != nil {
+		return "", err
+	}
+	return path, nil
 }
 
 // read is get for a file's content.

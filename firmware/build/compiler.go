@@ -14,6 +14,9 @@ import (
 	"meshbench/firmware/subprocess"
 )
 
+// recipe is in every key of the cache. It goes up when the same inputs and flags are made to give another output.
+const recipe = "1"
+
 // compiler is the program that CC names.
 type compiler struct {
 	command []string
@@ -37,13 +40,14 @@ func findCompiler(ctx context.Context) (compiler, error) {
 	if err != nil {
 		return c, fmt.Errorf("%s cannot compile C; install the C library's headers (Debian: apt install build-essential): %s", program, subprocess.Tail(err.Error(), 1))
 	}
-	c.id, c.clang = digest(append(c.command[1:], predefined)...), defined(predefined, "__clang__") != ""
+	c.id = digest(recipe, strings.Join(c.command[1:], " "), predefined, os.Getenv("CPATH"), os.Getenv("C_INCLUDE_PATH"))
+	c.clang = defined(predefined, "__clang__") != ""
 	family, parts := "gcc", []string{"__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"}
 	if c.clang {
 		family, parts = "clang", []string{"__clang_major__", "__clang_minor__", "__clang_patchlevel__"}
 	}
-	if defined(predefined, parts[0]) == "" {
-		return c, fmt.Errorf("%s is neither gcc nor clang; name one of those in CC", program)
+	if defined(predefined, parts[0]) == "" || defined(predefined, "__linux__") == "" || defined(predefined, "__LP64__") == "" {
+		return c, fmt.Errorf("%s is not a gcc or clang for 64-bit Linux; name one that is in CC", strings.Join(c.command, " "))
 	}
 	c.name = fmt.Sprintf("%s %s.%s.%s", family, defined(predefined, parts[0]), defined(predefined, parts[1]), defined(predefined, parts[2]))
 	return c, nil
@@ -78,6 +82,7 @@ func (c compiler) firmwareFlags() []string {
 	}
 	return append(dialect(), coverage, "-std=gnu2x", "-Og", "-g1", "-fno-inline", "-fno-optimize-sibling-calls",
 		"-Werror=implicit-function-declaration", "-DESP_PLATFORM",
+		"-include"+supportDir+"/include/sdkconfig.h", // as ESP-IDF's C library does
 		"-Wno-builtin-macro-redefined", `-D__DATE__="Jan  1 2026"`, `-D__TIME__="00:00:00"`, `-D__TIMESTAMP__="Thu Jan  1 00:00:00 2026"`)
 }
 

@@ -1,10 +1,12 @@
-# Reads each component's CMakeLists.txt as ESP-IDF would, and writes lines of "kind value" to OUT.
-# It runs as a script in the project's folder. COMPONENTS lists their folders.
+# Reads the project's CMakeLists.txt and each component's, as ESP-IDF would, and writes lines of "kind value"
+# to OUT. It runs as a script in the project's folder. COMPONENT_FOLDERS lists their folders.
 cmake_minimum_required(VERSION 3.16)
 
 include("${CMAKE_CURRENT_LIST_DIR}/sdkconfig.cmake")
 set(PROJECT_DIR "${CMAKE_CURRENT_SOURCE_DIR}")
 set(PROJECT_SOURCE_DIR "${PROJECT_DIR}")
+set(CMAKE_SOURCE_DIR "${PROJECT_DIR}")
+set(ENV{IDF_PATH} "${CMAKE_CURRENT_LIST_DIR}")
 set(ESP_PLATFORM 1)
 set(IDF_TARGET esp32s3)
 set(IDF_VERSION_MAJOR 6)
@@ -38,7 +40,6 @@ function(idf_component_register)
   emit_paths(exclude ${its_EXCLUDE_SRCS})
   emit_paths(include ${its_INCLUDE_DIRS})
   emit_paths(private-include ${its_PRIV_INCLUDE_DIRS})
-  emit_paths(embed ${its_EMBED_FILES} ${its_EMBED_TXTFILES})
 endfunction()
 
 function(target_sources target)
@@ -58,8 +59,9 @@ function(target_compile_definitions target)
       set(kind define)
     elseif(word STREQUAL "PRIVATE")
       set(kind private-define)
-    else()
+    elseif(NOT word MATCHES "^(-D)?ESPAGENT_SECRET_")
       string(REGEX REPLACE "^-D" "" word "${word}")
+      string(REPLACE "${PROJECT_DIR}" "." word "${word}")
       emit(${kind} "${word}")
     endif()
   endforeach()
@@ -81,8 +83,29 @@ function(add_compile_options)
   target_compile_options(component ${ARGN})
 endfunction()
 
-foreach(command target_link_libraries target_link_options add_dependencies set_source_files_properties set_target_properties
-    idf_component_get_property idf_component_optional_requires idf_build_get_property spiffs_create_partition_image)
+function(idf_build_set_property property values)
+  if(property STREQUAL "COMPILE_DEFINITIONS")
+    target_compile_definitions(component PUBLIC ${values})
+  elseif(property MATCHES "^(C_)?COMPILE_OPTIONS$")
+    target_compile_options(component PUBLIC ${values})
+  endif()
+endfunction()
+
+function(project name)
+  emit(project "${name}")
+  set(PROJECT_NAME "${name}" PARENT_SCOPE)
+  set(CMAKE_PROJECT_NAME "${name}" PARENT_SCOPE)
+  set(COMPONENT_DIR "${PROJECT_DIR}")
+  emit_paths(defaults ${SDKCONFIG_DEFAULTS})
+endfunction()
+
+function(spiffs_create_partition_image partition dir)
+  emit_paths(spiffs "${dir}")
+endfunction()
+
+foreach(command add_custom_command add_custom_target add_dependencies add_link_options set_property
+    set_source_files_properties set_target_properties target_add_binary_data target_link_libraries target_link_options
+    idf_build_get_property idf_component_get_property idf_component_optional_requires idf_component_set_property)
   function(${command})
   endfunction()
 endforeach()
@@ -95,6 +118,9 @@ function(read_component dir)
   include("${COMPONENT_DIR}/CMakeLists.txt")
 endfunction()
 
-foreach(dir IN LISTS COMPONENTS)
+set(COMPONENT_DIR "${PROJECT_DIR}")
+emit(component .)
+include("${PROJECT_DIR}/CMakeLists.txt")
+foreach(dir IN LISTS COMPONENT_FOLDERS)
   read_component("${dir}")
 endforeach()

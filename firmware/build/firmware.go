@@ -3,7 +3,6 @@ package build
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,24 +14,15 @@ type firmware struct {
 	name, id string
 	units    []unit
 	lua      lua
-	notes    []string
 }
 
-var projectName = regexp.MustCompile(`(?mi)^\s*project\s*\(\s*"?([\w.+-]+)`)
-
 func (w *workspace) readFirmware(ctx context.Context) (*firmware, error) {
-	components, err := w.components(ctx)
+	layout, err := w.readLayout(ctx)
 	if err != nil {
 		return nil, err
 	}
-	f := &firmware{name: "firmware"}
-	if match := projectName.FindSubmatch(w.project[cmakeLists]); match != nil {
-		f.name = string(match[1])
-	}
-	if f.lua, err = w.findLua(ctx); err != nil {
-		return nil, err
-	}
-	if f.units, err = w.preprocessAll(ctx, components, f.lua); err != nil {
+	f, system := &firmware{name: layout.name}, findSystemLua(ctx)
+	if f.units, err = w.preprocessAll(ctx, layout.components, system); err != nil {
 		return nil, err
 	}
 	read := map[string]bool{}
@@ -42,16 +32,15 @@ func (w *workspace) readFirmware(ctx context.Context) (*firmware, error) {
 			read[name] = true
 		}
 	}
-	if !slices.ContainsFunc(slices.Collect(maps.Keys(read)), isLuaHeader) {
-		f.lua = lua{}
+	if f.lua, err = w.luaAmong(slices.Sorted(maps.Keys(read)), system); err != nil {
+		return nil, err
 	}
-	f.notes = f.lua.notes(w.project)
 
 	content := []string{
 		w.source.files.where(func(name string) bool { return read[name] || strings.HasPrefix(name, spiffsDir+"/") }).digest(),
-		string(w.support["include/project_sdkconfig.h"]),
+		string(w.support[sdkconfigHeader]),
 	}
-	for _, c := range components {
+	for _, c := range layout.components {
 		content = slices.Concat(content, c.sources, c.public, c.private)
 	}
 	f.id = digest(content...)[:idDigits]
@@ -73,14 +62,12 @@ func (w *workspace) preprocessAll(ctx context.Context, components []component, l
 		}
 	}
 	isSource := func(name string) bool { return flags[name] != nil }
-	headers := digest(w.project.where(func(name string) bool { return !isSource(name) }).digest(), w.portHeaders(), lua.id)
+	headers := digest(w.project.where(func(name string) bool { return !isSource(name) }).digest(), w.support.under("include").digest(), lua.id)
 	return each(names, func(name string) (unit, error) {
 		u, err := w.preprocess(ctx, name, flags[name], digest(headers, string(w.project[name])))
-		if slices.ContainsFunc(u.includes, func(other string) bool { return other != name && isSource(other) }) {
+		if slices.ContainsFunc(u.includes, isSource) {
 			return w.preprocess(ctx, name, flags[name], digest(headers, w.project.digest()))
 		}
 		return u, err
 	})
 }
-
-func (w *workspace) portHeaders() string { return w.support.under("include").digest() }

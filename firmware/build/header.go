@@ -1,6 +1,7 @@
 package build
 
 import (
+	"bytes"
 	"fmt"
 	"net"
 	"regexp"
@@ -88,6 +89,15 @@ func override(header string, macros []macro) (string, error) {
 		return "", fmt.Errorf("%s does not define %s, which a build for the bench has to set", configHeader, strings.Join(unknown, ", "))
 	}
 	return text.String(), nil
+}
+
+var credential = regexp.MustCompile(`(?m)^([ \t]*#[ \t]*define[ \t]+ESPAGENT_SECRET_\w*(?:KEY|PASS|PASSWORD|SECRET|SSID|TOKEN))\b(?:.*\\\r?\n)*.*`)
+
+// withoutCredentials empties any that were typed into the config header itself. Lines keep their numbers.
+func withoutCredentials(header []byte) []byte {
+	return credential.ReplaceAllFunc(header, func(definition []byte) []byte {
+		return append(credential.ReplaceAll(definition, []byte(`$1 ""`)), bytes.Repeat([]byte("\n"), bytes.Count(definition, []byte("\n")))...)
+	})
 }
 
 func defines(header, name string) bool {

@@ -78,7 +78,7 @@ func (h Host) build(ctx context.Context) (*Compiled, error) {
 	}
 	compiled := &Compiled{
 		ID: firmware.id, Label: source.label(firmware.name), Commit: source.commit, Subject: source.subject, Dirty: source.dirty,
-		Compiler: w.compiler.name, Lua: firmware.lua.name, Notes: append(source.notes, firmware.notes...), SPIFFS: source.files.under(spiffsDir),
+		Compiler: w.compiler.name, Lua: firmware.lua.name, Notes: append(source.notes, firmware.lua.notes(source.files)...), SPIFFS: source.files.under(spiffsDir),
 	}
 	if compiled.Plain, err = w.programs(ctx, firmware, h.Roles, plain(h.Static)); err != nil {
 		return nil, err

@@ -1,9 +1,11 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 
 	"meshbench/firmware/wire"
@@ -14,6 +16,9 @@ const luaGlue = "src/lua.c"
 
 // programs compiles and links each role.
 func (w *workspace) programs(ctx context.Context, f *firmware, roles []wire.Role, v variant) (map[wire.Role]string, error) {
+	if len(roles) == 0 {
+		return nil, nil
+	}
 	type job struct {
 		unit unit
 		role wire.Role
@@ -33,7 +38,7 @@ func (w *workspace) programs(ctx context.Context, f *firmware, roles []wire.Role
 		return nil, err
 	}
 	linked, err := each(roles, func(role wire.Role) (string, error) {
-		return w.link(ctx, objects[slices.Index(roles, role)*len(f.units):][:len(f.units)], f.lua, port, v)
+		return w.link(ctx, f, objects[slices.Index(roles, role)*len(f.units):][:len(f.units)], port, v)
 	})
 	if err != nil {
 		return nil, err
@@ -82,23 +87,38 @@ func (w *workspace) merge(ctx context.Context, out string, inputs []string) erro
 }
 
 // link makes one object of the firmware and its Lua, seals that, and adds the port.
-func (w *workspace) link(ctx context.Context, objects []string, lua lua, port compiledPort, v variant) (string, error) {
-	if lua.archive != "" {
-		objects = slices.Concat(objects, []string{port.luaGlue, lua.archive, "-Wl,--wrap=lua_sethook,--wrap=luaL_newstate,--wrap=lua_close"})
+func (w *workspace) link(ctx context.Context, f *firmware, objects []string, port compiledPort, v variant) (string, error) {
+	if f.lua.archive != "" {
+		objects = slices.Concat(objects, []string{port.luaGlue, f.lua.archive, "-Wl,--wrap=lua_sethook,--wrap=luaL_newstate,--wrap=lua_close"})
 	}
 	flags := slices.Concat([]string{"-no-pie", "-static-libgcc", "-lm"}, v.link)
-	return w.cache.get(digest(slices.Concat([]string{w.compiler.id, lua.id, port.object, harmlessList}, objects, flags)...), func(out string) error {
+	return w.cache.get(digest(slices.Concat([]string{w.compiler.id, f.lua.id, port.object, harmlessList}, objects, flags)...), func(out string) error {
 		merged := out + ".o"
 		if err := w.merge(ctx, merged, objects); err != nil {
 			return err
 		}
-		if err := w.seal(ctx, merged, port.object); err != nil {
-			return err
+		lacking, err := w.seal(ctx, merged, port.object)
+		if err != nil || len(lacking) > 0 {
+			return cmp.Or(err, w.gap(lacking, f.units, objects))
 		}
 		// The port is first, so that its constructor seals the process before any of the firmware's runs.
 		if err := w.run(ctx, w.compiler.cmd(ctx, []string{"-o", out, port.object, merged}, flags)); err != nil {
-			return fmt.Errorf("linking with %s: %w", w.compiler.name, err)
+			return w.compiler.explainLink(err)
 		}
 		return nil
 	})
+}
+
+var missingLibrary = regexp.MustCompile(`cannot find (\S+?):? `)
+
+func (c compiler) explainLink(err error) error {
+	match := missingLibrary.FindStringSubmatch(err.Error() + " ")
+	if match == nil {
+		return err
+	}
+	packages := "build-essential"
+	if c.clang {
+		packages += " libclang-rt-dev"
+	}
+	return fmt.Errorf("%s cannot find %s; install its sanitizers' libraries and the static C library (Debian: apt install %s)", c.name, path.Base(match[1]), packages)
 }

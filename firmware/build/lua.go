@@ -1,7 +1,6 @@
 package build
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,7 +16,7 @@ import (
 
 // lua is the interpreter that the firmware gets. The zero value is none.
 type lua struct {
-	// version is such as "5.4.4".
+	// name is for the report, and version is such as "5.4.4".
 	name, version string
 	// archive is the system's library. It is empty if Lua is compiled with the firmware.
 	archive string
@@ -26,32 +25,36 @@ type lua struct {
 	id string
 }
 
-var (
-	includesLua = regexp.MustCompile(`include\s*\(?\s*["<]lua\.h[">]`)
-	asksForLua  = regexp.MustCompile(`/lua["']?:\s*(?:version:\s*)?["']?[\^~>=]*(\d+\.\d+)`)
-)
+// noLuaDir has empty headers for a system with no Lua. The firmware tests for the
+// headers, and would otherwise be built without its Lua in silence.
+const noLuaDir = "no-lua"
 
 func isLuaHeader(name string) bool { return path.Base(name) == "lua.h" }
 
-// findLua insists on a Lua for a project that mentions one. The firmware tests for
-// the header, and would otherwise be built without its Lua in silence.
-func (w *workspace) findLua(ctx context.Context) (lua, error) {
-	names := w.project.names()
-	if i := slices.IndexFunc(names, isLuaHeader); i >= 0 {
-		version := luaVersion(string(w.project[names[i]]))
-		return lua{name: "Lua " + version + " (the project's)", version: version}, nil
-	}
-	if !slices.ContainsFunc(names, func(name string) bool {
-		return bytes.Contains(w.project[name], []byte("lua.h")) && includesLua.Match(w.project[name])
-	}) {
+// luaAmong tells which Lua the firmware has, from the files that it read.
+func (w *workspace) luaAmong(read []string, system lua) (lua, error) {
+	switch i := slices.IndexFunc(read, isLuaHeader); {
+	case i < 0:
 		return lua{}, nil
+	case w.project.has(read[i]):
+		version := luaVersion(string(w.project[read[i]]))
+		return lua{name: "Lua " + version + " (the project's)", version: version}, nil
+	case system.archive == "":
+		return lua{}, errors.New("the firmware needs Lua 5.4 or later, as a static library that pkg-config finds; " +
+			"install it (Debian: apt install liblua5.4-dev pkg-config), or have `idf.py reconfigure` fetch the project's own")
+	default:
+		return system, nil
 	}
-	for _, module := range []string{"lua5.5", "lua-5.5", "lua5.4", "lua-5.4", "lua"} {
+}
+
+// findSystemLua gives headers that come after any of the project's own.
+func findSystemLua(ctx context.Context) lua {
+	for _, module := range []string{"lua5.5", "lua5.4", "lua"} {
 		if found, err := systemLua(ctx, module); err == nil {
-			return found, nil
+			return found
 		}
 	}
-	return lua{}, errors.New("the firmware needs Lua 5.4 or later, as a static library; install it (Debian: apt install liblua5.4-dev pkg-config), or have `idf.py reconfigure` fetch the project's own")
+	return lua{flags: []string{"-I" + supportDir + "/" + noLuaDir}}
 }
 
 func systemLua(ctx context.Context, module string) (lua, error) {
@@ -61,13 +64,14 @@ func systemLua(ctx context.Context, module string) (lua, error) {
 	}
 	words := map[string][]string{}
 	for word := range strings.FieldsSeq(answer) {
-		words[word[:2]] = append(words[word[:2]], word[2:])
+		flag := word[:min(2, len(word))]
+		words[flag] = append(words[flag], word[len(flag):])
 	}
 	libdir, err := output(ctx, exec.CommandContext(ctx, "pkg-config", "--variable=libdir", module))
 	if err != nil || len(words["-I"]) == 0 || len(words["-l"]) == 0 {
 		return lua{}, cmp.Or(err, errors.ErrUnsupported)
 	}
-	found := lua{archive: filepath.Join(libdir, "lib"+words["-l"][0]+".a"), flags: []string{"-I" + words["-I"][0]}}
+	found := lua{archive: filepath.Join(libdir, "lib"+words["-l"][0]+".a"), flags: []string{"-isystem" + words["-I"][0]}}
 	header, headerErr := os.ReadFile(filepath.Join(words["-I"][0], "lua.h"))
 	archive, err := os.ReadFile(found.archive)
 	found.version, found.id = luaVersion(string(header)), digest(header, archive)
@@ -83,10 +87,16 @@ func luaVersion(header string) string {
 	return strings.Join(parts, ".")
 }
 
+var asksForLua = regexp.MustCompile(`/lua["']?:\s*(?:version:\s*)?["']?[\^~>=]*(\d+\.\d+)`)
+
 func (l lua) notes(project tree) []string {
-	match := asksForLua.FindSubmatch(project[mainDir+"/idf_component.yml"])
-	if l.archive == "" || match == nil || strings.HasPrefix(l.version, string(match[1])+".") {
+	if l.archive == "" {
 		return nil
 	}
-	return []string{fmt.Sprintf("The project asks for Lua %s, and was built with the system's %s. `idf.py reconfigure` fetches its own, which is then used.", match[1], l.version)}
+	asked := "its own"
+	if match := asksForLua.FindSubmatch(project[mainDir+"/idf_component.yml"]); match != nil {
+		asked = string(match[1])
+	}
+	return []string{fmt.Sprintf("Lua is the system's %s, with 64-bit numbers, where the project asks for %s, which has 32-bit ones on the chip. "+
+		"`idf.py reconfigure` fetches that, and it is then used.", l.version, asked)}
 }

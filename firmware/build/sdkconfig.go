@@ -2,11 +2,16 @@ package build
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
+	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"meshbench/fixtures/userfile"
 )
 
 // generatedSDKConfig is what menuconfig saves. Some projects check it in.
@@ -25,21 +30,50 @@ var (
 	optionUnset = regexp.MustCompile(`^#\s*(CONFIG_\w+) is not set`)
 )
 
+// readSDKConfig gives the values that the project sets, and then the defaults of its own options.
 func readSDKConfig(s *source) (sdkconfig, error) {
 	config := sdkconfig{}
 	for _, name := range sdkconfigFiles() {
-		for i, line := range strings.Split(string(bytes.TrimPrefix(s.files[name], []byte("\ufeff"))), "\n") {
-			line = strings.TrimSpace(line)
-			if match := optionSet.FindStringSubmatch(line); match != nil {
-				config[match[1]] = match[2]
-			} else if match := optionUnset.FindStringSubmatch(line); match != nil {
-				config[match[1]] = "n"
-			} else if line != "" && line[0] != '#' {
-				return nil, fmt.Errorf(`%s/%s:%d: expected CONFIG_NAME= and then y, n, a number or a "string"`, s.dir, name, i+1)
+		if err := s.eachLine(name, config.set); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range s.files.names() {
+		if dir, file := path.Split(name); (file == "Kconfig" || file == "Kconfig.projbuild") && s.files.has(dir+cmakeLists) {
+			menu := kconfig{config: config}
+			if err := s.eachLine(name, menu.read); err != nil {
+				return nil, err
 			}
+			menu.endEntry()
 		}
 	}
 	return config, nil
+}
+
+func (s *source) eachLine(name string, read func(line string) error) error {
+	file := filepath.Join(s.dir, name)
+	text, err := userfile.DecodeText(file, s.files[name])
+	if err != nil {
+		return err
+	}
+	for i, line := range strings.Split(text, "\n") {
+		if err := read(line); err != nil {
+			return fmt.Errorf("%s:%d: %w", file, i+1, err)
+		}
+	}
+	return nil
+}
+
+func (c sdkconfig) set(line string) error {
+	line = strings.TrimSpace(line)
+	if match := optionSet.FindStringSubmatch(line); match != nil {
+		c[match[1]] = match[2]
+	} else if match := optionUnset.FindStringSubmatch(line); match != nil {
+		c[match[1]] = "n"
+	} else if line != "" && line[0] != '#' {
+		return errors.New(`expected CONFIG_NAME= and then y, n, a number or a "string"`)
+	}
+	return nil
 }
 
 // render has a line for each option that is on.
@@ -58,4 +92,7 @@ func (c sdkconfig) render(format, yes string) []byte {
 }
 
 func (c sdkconfig) header() []byte { return c.render("#define %s %s\n", "1") }
-func (c sdkconfig) cmake() []byte  { return c.render("set(%s %s)\n", "y") }
+
+func (c sdkconfig) cmake() []byte {
+	return bytes.ReplaceAll(c.render("set(%s %s)\n", "y"), []byte("$"), []byte(`\$`))
+}

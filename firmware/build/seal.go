@@ -1,12 +1,14 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"debug/elf"
 	_ "embed"
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,22 +34,22 @@ var (
 
 // seal leaves the firmware's object no way to the host. It gets the port's
 // sealed_X for the C library's X, and otherwise only what is harmless. Its own names
-// become local, so that none replaces one of the port's or the library's.
-func (w *workspace) seal(ctx context.Context, object, port string) error {
+// become local, so that none replaces one of the port's or the library's. The imports
+// that it cannot have are returned.
+func (w *workspace) seal(ctx context.Context, object, port string) (lacking []string, err error) {
 	own, imports, err := symbols(object)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if !own[entryPoint] {
-		return errors.New("the firmware has no " + entryPoint)
+		return nil, errors.New("the firmware has no " + entryPoint)
 	}
 	offered, _, err := symbols(port)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	harmless := strings.Fields(comments.ReplaceAllString(harmlessList, ""))
 	arguments := []string{"--keep-global-symbol=" + entryPoint, object}
-	var lacking []string
 	for _, name := range imports {
 		plain := glibcAlias.ReplaceAllString(name, "")
 		switch {
@@ -60,12 +62,23 @@ func (w *workspace) seal(ctx context.Context, object, port string) error {
 			lacking = append(lacking, name)
 		}
 	}
-	if len(lacking) > 0 {
-		slices.Sort(lacking)
-		return fmt.Errorf("the firmware uses %s, which neither the project nor meshbench's port defines.\n"+
-			"If ESP-IDF has it, this is a gap in the port and no fault of the firmware's. %s", strings.Join(lacking, ", "), supplyIt)
+	return lacking, w.objcopy(ctx, arguments)
+}
+
+// gap names each lacking import with the first file that uses it. Objects are in the order of their units.
+func (w *workspace) gap(lacking []string, units []unit, objects []string) error {
+	users := map[string]string{}
+	for i, u := range slices.Backward(units) {
+		_, imports, _ := symbols(objects[i]) // it has just been linked
+		for _, name := range imports {
+			users[name] = filepath.Join(w.source.dir, u.name)
+		}
 	}
-	return w.objcopy(ctx, arguments)
+	var lines []string
+	for _, name := range slices.Sorted(slices.Values(lacking)) {
+		lines = append(lines, fmt.Sprintf("%s uses %s, which neither the project nor meshbench's port defines", cmp.Or(users[name], "Lua"), name))
+	}
+	return fmt.Errorf("%s\n\nWhat ESP-IDF has is a gap in the port, and no fault of the firmware's. %s", strings.Join(lines, "\n"), supplyIt)
 }
 
 // objcopy renames in several passes where it has to, as one pass gives a new name only once.

@@ -28,7 +28,7 @@ const (
 
 // inputs are the files and folders of a project that a build reads, besides its Lua.
 func inputs() []string {
-	return append(sdkconfigFiles(), cmakeLists, mainDir, componentsDir, extrasDir, spiffsDir, "cmake")
+	return append(sdkconfigFiles(), cmakeLists, "version.txt", "cmake", mainDir, componentsDir, extrasDir, spiffsDir)
 }
 
 // source is a project as it was at one moment, or at one revision.
@@ -76,11 +76,13 @@ func readSource(ctx context.Context, name, scratch string) (*source, error) {
 		return nil, fmt.Errorf("%s is not an ESP-IDF project, which has %s and %s/%[2]s", name, cmakeLists, mainDir)
 	case !s.files.has(configHeader):
 		return nil, fmt.Errorf("%s is not an ESPAgent project, which has %s", name, configHeader)
-	case len(s.files.under(managedLuaDir)) == 0:
-		// Git seldom has it, and a revision should be built with the same Lua as the work tree.
-		return s, s.files.add(dir, managedLuaDir)
 	}
-	return s, nil
+	s.files[configHeader] = withoutCredentials(s.files[configHeader])
+	if len(s.files.under(managedLuaDir)) > 0 {
+		return s, nil
+	}
+	// Git seldom has it, and a revision should be built with the same Lua as the work tree.
+	return s, s.files.add(dir, managedLuaDir)
 }
 
 func (s *source) read(dir string, names []string) error {
@@ -97,7 +99,12 @@ func (s *source) readWorkTree(ctx context.Context) error {
 		return err
 	}
 	// A folder that git knows nothing of has no commit, even inside a repository.
-	if _, err := s.git(ctx, nil, "ls-files", "--error-unmatch", cmakeLists); err != nil || s.describe(ctx, "HEAD") != nil {
+	tracked, err := s.git(ctx, nil, "ls-files", cmakeLists)
+	if err != nil && exists(filepath.Join(s.dir, ".git")) {
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		s.notes = append(s.notes, "The commit is unknown, as git could not read it: "+reason)
+	}
+	if tracked == "" || s.describe(ctx, "HEAD") != nil {
 		return nil //nolint:nilerr // git is optional
 	}
 	changes, err := s.git(ctx, nil, slices.Concat([]string{"status", "--porcelain", "--untracked-files=all", "--"}, inputs(), []string{exceptSecrets})...)
@@ -138,6 +145,7 @@ func (s *source) readRevision(ctx context.Context, revision, scratch string) err
 	if _, err := s.git(ctx, index, append([]string{"checkout-index", "--prefix=" + checkout + "/", "--"}, files...)...); err != nil {
 		return err
 	}
+	defer os.RemoveAll(checkout) // its config header may hold credentials
 	return s.read(filepath.Join(checkout, prefix), wanted)
 }
 
@@ -152,7 +160,8 @@ func (s *source) describe(ctx context.Context, revision string) error {
 }
 
 func (s *source) git(ctx context.Context, env []string, arguments ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks", "-c", "core.splitIndex=false", "-C", s.dir}, arguments...)...)
+	readOnly := []string{"--no-optional-locks", "-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null"}
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(readOnly, []string{"-C", s.dir}, arguments)...)
 	// In a git hook, these name the repository that the hook belongs to.
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")

@@ -22,10 +22,13 @@ type tree map[string][]byte
 // add reads a file or a folder of dir, if it is there. It follows links, except
 // back into a folder of parents.
 func (t tree) add(dir, name string, parents ...fs.FileInfo) error {
+	if isSecret(name) || isEditors(name) {
+		return nil
+	}
 	file := filepath.Join(dir, name)
 	info, err := os.Stat(file)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), isSecret(name):
+	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
 		return err
@@ -51,6 +54,11 @@ func (t tree) add(dir, name string, parents ...fs.FileInfo) error {
 
 // isSecret knows the user's secrets header, and the copies that people keep beside it.
 func isSecret(name string) bool { return strings.Contains(path.Base(name), secretsStem) }
+
+// isEditors knows swap files and backups. All of spiffs_data is flashed, even those.
+func isEditors(name string) bool {
+	return !strings.HasPrefix(name, spiffsDir+"/") && (strings.HasPrefix(path.Base(name), ".") || strings.HasSuffix(name, "~"))
+}
 
 func (t tree) names() []string { return slices.Sorted(maps.Keys(t)) }
 

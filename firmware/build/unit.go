@@ -5,10 +5,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"meshbench/firmware/wire"
 )
@@ -21,7 +24,7 @@ type unit struct {
 	text  []byte
 	// key stands for the text.
 	key string
-	// includes has every file that was read, the unit's own too.
+	// includes has the files that were read, but for the system's and the unit's own.
 	includes []string
 	perRole  bool
 }
@@ -29,7 +32,10 @@ type unit struct {
 // preprocess takes a digest of all the files that the unit may read.
 func (w *workspace) preprocess(ctx context.Context, name string, flags []string, inputs string) (unit, error) {
 	text, err := w.cache.read(digest(append([]string{w.compiler.id, name, inputs}, flags...)...), func(out string) error {
-		return withGap(w.run(ctx, w.compiler.cmd(ctx, flags, []string{"-g0", "-E", name, "-o", out})))
+		if err := w.run(ctx, w.compiler.cmd(ctx, flags, []string{"-g0", "-E", name, "-o", out})); err != nil {
+			return withGap(err)
+		}
+		return w.checkIncludes(name, out)
 	})
 	return unit{
 		name: name, flags: flags, text: text, key: digest(text),
@@ -37,18 +43,31 @@ func (w *workspace) preprocess(ctx context.Context, name string, flags []string,
 	}, err
 }
 
-// includedFiles reads the preprocessor's line markers.
-func includedFiles(text []byte) []string {
-	var names []string
-	const marker = "\n# 1 \""
-	for at := bytes.Index(text, []byte(marker)); at >= 0; at = bytes.Index(text, []byte(marker)) {
-		text = text[at+len(marker)-1:]
-		if name, err := strconv.Unquote(string(text[:bytes.IndexByte(text[1:], '"')+2])); err == nil {
+// checkIncludes refuses a file that the project does not hold. It is in no key, and may be the secrets.
+func (w *workspace) checkIncludes(name, preprocessed string) error {
+	text, err := os.ReadFile(preprocessed)
+	for _, included := range includedFiles(text) {
+		if !w.project.has(included) && !strings.HasPrefix(included, supportDir+"/") && !isLuaHeader(included) {
+			return fmt.Errorf("%s includes %s, which is outside the project", filepath.Join(w.source.dir, name), included)
+		}
+	}
+	return err
+}
+
+// includedFiles reads the line markers that enter a file. A system header has more flags, but Lua's is wanted too.
+func includedFiles(text []byte) (names []string) {
+	for marker := range bytes.SplitSeq(text, []byte("\n# 1 ")) {
+		marker, _, _ = bytes.Cut(marker, []byte("\n"))
+		quoted, _ := strconv.QuotedPrefix(string(marker))
+		name, _ := strconv.Unquote(quoted) // all that does not parse is left out below
+		if flags := string(marker[len(quoted):]); flags == " 1" && !strings.HasPrefix(name, "<") || isLuaHeader(name) {
 			names = append(names, path.Clean(name))
 		}
 	}
 	return names
 }
+
+var preprocessorFlag = regexp.MustCompile(`^-[DIUi]`)
 
 // compile returns the path of a unit's object.
 func (w *workspace) compile(ctx context.Context, u unit, role wire.Role, extra []string) (string, error) {
@@ -56,7 +75,7 @@ func (w *workspace) compile(ctx context.Context, u unit, role wire.Role, extra [
 		u.text = forRole(u.text, role)
 		u.key = digest(u.text)
 	}
-	flags := slices.DeleteFunc(slices.Concat(u.flags, extra), func(flag string) bool { return flag[1] == 'I' || flag[1] == 'D' })
+	flags := slices.DeleteFunc(slices.Concat(u.flags, extra), preprocessorFlag.MatchString)
 	return w.cache.get(digest(append([]string{w.compiler.id, u.key}, flags...)...), func(out string) error {
 		cmd := w.compiler.cmd(ctx, flags, []string{"-fdebug-prefix-map=" + w.dir + "=.", "-pipe", "-x", "cpp-output", "-c", "-", "-o", out})
 		cmd.Stdin = bytes.NewReader(u.text)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"net"
@@ -27,6 +28,8 @@ const (
 // supportDir is outside the project, which is how package chip tells its frames from the firmware's.
 const supportDir = "../port"
 
+const sdkconfigHeader = "include/project_sdkconfig.h"
+
 // workspace is where the tools run: a copy of the project with the bench's
 // settings, and the port beside it. The copy is written once a tool is needed.
 type workspace struct {
@@ -45,12 +48,16 @@ func newWorkspace(ctx context.Context, s *source, cache *cache) (*workspace, err
 	}
 	header, err := override(string(s.files[configHeader]), hostMacros())
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", s.dir, err)
 	}
 	w := &workspace{
 		source: s, cache: cache, dir: filepath.Join(cache.scratch, "project"),
 		project: s.files.where(func(name string) bool { return !strings.HasPrefix(name, spiffsDir+"/") }),
-		support: tree{"include/project_sdkconfig.h": config.header(), "sdkconfig.cmake": config.cmake(), "components.cmake": componentsScript},
+		support: tree{
+			sdkconfigHeader: config.header(), "sdkconfig.cmake": config.cmake(),
+			"components.cmake": componentsScript, "tools/cmake/project.cmake": nil,
+			noLuaDir + "/lua.h": nil, noLuaDir + "/lauxlib.h": nil, noLuaDir + "/lualib.h": nil,
+		},
 	}
 	maps.Copy(w.project, tree{configHeader: []byte(header), mainDir + "/" + secretsStem + ".h": nil})
 	w.write = sync.OnceValue(func() error {
@@ -109,10 +116,12 @@ func (w *workspace) run(ctx context.Context, cmd *exec.Cmd) error {
 	return nil
 }
 
-var projectPath = regexp.MustCompile(`(?m)(^|from |at )(` + mainDir + `|` + componentsDir + `|` + extrasDir + `|managed_components)/`)
+var projectPath = regexp.MustCompile(`(?m)(^|from |at |; |: )(?:\./)?(` + mainDir + `|` + componentsDir + `|` + extrasDir + `|managed_components)/`)
 
 func (w *workspace) withUsersPaths(message string) string {
 	dir := filepath.Clean(w.source.dir) + "/"
+	// The linker names objects, which mean nothing to the user.
+	message = regexp.MustCompile(regexp.QuoteMeta(w.cache.entries)+`/\w+: ?`).ReplaceAllString(message, "")
 	message = projectPath.ReplaceAllString(message, "${1}"+strings.ReplaceAll(dir, "$", "$$")+"${2}/")
 	return strings.NewReplacer(w.dir+"/", dir, supportDir+"/", "<meshbench's port>/").Replace(message)
 }

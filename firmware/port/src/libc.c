@@ -29,6 +29,11 @@ FILE *sealed_tmpfile(void) {
     return NULL;
 }
 
+char *sealed_tmpnam(const char *name) {
+    (void)name;
+    return NULL;
+}
+
 int sealed_mkstemp(const char *pattern) {
     (void)pattern;
     return fail(ENOENT);

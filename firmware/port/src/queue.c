@@ -63,7 +63,7 @@ BaseType_t xQueueGenericSend(QueueHandle_t queue, const void *item, TickType_t t
     if (position == queueSEND_TO_FRONT) {
         queue->head = (queue->head + queue->length - 1) % queue->length;
     }
-    if (queue->item_size > 0) {
+    if (item != NULL) {
         memcpy(item_at(queue, position == queueSEND_TO_FRONT ? 0 : queue->count), item, queue->item_size);
     }
     queue->count++;
@@ -77,7 +77,7 @@ BaseType_t xQueuePeek(QueueHandle_t queue, void *item, TickType_t ticks) {
     if (!await_count(queue, 0, ticks)) {
         return errQUEUE_EMPTY;
     }
-    if (queue->item_size > 0) {
+    if (item != NULL) {
         memcpy(item, item_at(queue, 0), queue->item_size);
     }
     return pdPASS;
