@@ -137,7 +137,7 @@ func echoMessages(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	for {
 		kind, data, err := conn.Read(r.Context())
 		switch {

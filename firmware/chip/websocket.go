@@ -86,7 +86,7 @@ func (s *socket) shakeHands(c call, shake func() (*websocket.Conn, error)) answe
 
 func (s *socket) readMessages(conn *websocket.Conn) {
 	defer s.reset()
-	defer conn.CloseNow() //nolint:errcheck // it has failed already
+	defer func() { _ = conn.CloseNow() }()
 	conn.SetReadLimit(maxPayload)
 	for {
 		kind, payload, err := conn.Read(s.life)
