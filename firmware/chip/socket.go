@@ -186,7 +186,7 @@ func (s *socket) dial(address string, parsed bool) {
 	}
 }
 
-// receive takes a wait, the firmware's room, and whether it only peeks.
+// receive takes a wait, and the firmware's room.
 func (s *socket) receive(c call) answer {
 	if !s.dialed && !s.datagram {
 		return failure(syscall.ENOTCONN)
@@ -195,11 +195,7 @@ func (s *socket) receive(c call) answer {
 		if s.received.Len() == 0 {
 			return failure(s.broken), s.readable()
 		}
-		data := bytes.Clone(s.received.Bytes()[:min(c.int(2), s.received.Len())])
-		if c.arg[3] == 0 {
-			s.received.Next(len(data))
-		}
-		return answer{value: [4]int64{int64(len(data))}, data: data}, true
+		return answer{data: bytes.Clone(s.received.Next(c.int(2)))}, true
 	})
 	if len(a.data) > 0 {
 		s.stack.changed() // there is room again
@@ -272,7 +268,7 @@ func (s *socket) shutDown(c call) answer {
 	return answer{}
 }
 
-// selectSockets takes a wait and three sets, and answers with a count and three sets.
+// selectSockets takes a wait, select's three sets, and the set that has read ahead. It answers with a count and three sets.
 func (n *netStack) selectSockets(c call) answer {
 	tests := [...]func(*socket) bool{(*socket).readable, (*socket).writable, func(s *socket) bool { return s.broken != 0 }}
 	return n.await(c, c.duration(0), answer{}, func() (ready answer, ok bool) {
@@ -282,7 +278,7 @@ func (n *netStack) selectSockets(c call) answer {
 				if n.sockets[fd] == nil {
 					return failure(syscall.EBADF), true
 				}
-				if test(n.sockets[fd]) {
+				if test(n.sockets[fd]) || i == 0 && c.arg[4]>>fd&1 != 0 {
 					ready.value[0]++
 					ready.value[1+i] |= 1 << fd
 				}

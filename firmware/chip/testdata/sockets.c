@@ -55,6 +55,7 @@ static void check_receiving(void) {
     char text[16] = {0};
     int fd = dial("echo.test");
     FAILS_WITH(recv(fd, text, 1, MSG_DONTWAIT), EAGAIN);
+    FAILS_WITH(recv(fd, text, 0, MSG_DONTWAIT), EAGAIN);
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 3}, sizeof(struct timeval));
     int64_t began = milliseconds();
     FAILS_WITH(recv(fd, text, 1, 0), EAGAIN);
@@ -84,8 +85,15 @@ static void check_select(void) {
     CHECK_EQUAL(wait_for(fd, true), 1);
     CHECK(getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) == 0 && error == 0);
     CHECK_EQUAL(wait_for(fd, false), 0);
-    send(fd, "x", 1, 0);
+    send(fd, "ab", 2, 0);
     CHECK_EQUAL(wait_for(fd, false), 1);
+
+    /* What was read ahead is still to be read, and comes with what has arrived since. */
+    char text[4] = {0};
+    CHECK(recv(fd, text, 1, 0) == 1 && wait_for(fd, false) == 1);
+    send(fd, "c", 1, 0);
+    pause_for(20);
+    CHECK(recv(fd, text, 3, 0) == 2 && strcmp(text, "bc") == 0);
     close(fd);
     FAILS_WITH(wait_for(fd, false), EBADF);
 }

@@ -8,7 +8,7 @@
 
 /* Descriptors end at the chip's FD_SETSIZE. */
 enum { END_FD = 64, FIRST_FD = END_FD - CONFIG_LWIP_MAX_SOCKETS };
-enum { SOCKET_BYTES = 320 };
+enum { SOCKET_BYTES = 320, WINDOW = 5760 };
 /* A wait is in nanoseconds. */
 enum { NO_WAIT = 0, FOR_EVER = -1 };
 
@@ -18,6 +18,9 @@ static struct socket {
     bool nonblocking;
     /* Zero waits for ever. */
     int64_t receive_timeout, send_timeout;
+    /* What has been read ahead. It saves a call for each of a packet's fields. */
+    char ahead[WINDOW];
+    size_t held;
 } sockets[CONFIG_LWIP_MAX_SOCKETS];
 
 static int fail(int error) {
@@ -127,14 +130,27 @@ ssize_t sealed_sendto(int fd, const void *data, size_t size, int flags, const st
 
 /* lwIP has no MSG_WAITALL: it returns what has arrived. */
 ssize_t sealed_recv(int fd, void *into, size_t room, int flags) {
-    const struct socket *socket = find(fd);
+    port_sync();
+    struct socket *socket = find(fd);
     if (socket == NULL) {
         return fail(EBADF);
     }
-    port_sync();
-    int64_t wait = wait_of(socket, flags, socket->receive_timeout);
-    return result(
-        CHIP_ASK("socket.receive", .arg = {fd, wait, (int64_t)room, flags & MSG_PEEK}, .into = into, .room = room));
+    size_t held = socket->held;
+    if (held < room || held == 0) { /* lwIP waits even if there is no room */
+        int64_t wait = held > 0 ? NO_WAIT : wait_of(socket, flags, socket->receive_timeout);
+        struct chip_answer more = CHIP_ASK("socket.receive", .arg = {fd, wait, (int64_t)(WINDOW - held)},
+                                           .into = socket->ahead + held, .room = WINDOW - held);
+        held += more.size;
+        if (held == 0) {
+            return result(more);
+        }
+    }
+    size_t count = held < room ? held : room;
+    size_t taken = (flags & MSG_PEEK) != 0 ? 0 : count;
+    memcpy(into, socket->ahead, count);
+    socket->held = held - taken;
+    memmove(socket->ahead, socket->ahead + taken, socket->held);
+    return (ssize_t)count;
 }
 
 ssize_t sealed_recvfrom(int fd, void *into, size_t room, int flags, struct sockaddr *from, socklen_t *from_size) {
@@ -209,6 +225,14 @@ int sealed_getsockopt(int fd, int level, int option, void *value, socklen_t *siz
     return answer.status != 0 ? fail(answer.status) : 0;
 }
 
+static int64_t holding_data(void) {
+    uint64_t mask = 0;
+    for (int fd = FIRST_FD; fd < END_FD; fd++) {
+        mask |= (uint64_t)(find(fd) != NULL && find(fd)->held > 0) << (unsigned)fd;
+    }
+    return (int64_t)mask;
+}
+
 int sealed_select(int count, fd_set *readable, fd_set *writable, fd_set *failed, struct timeval *timeout) {
     if (count < 0 || count > END_FD) {
         return fail(EINVAL);
@@ -223,7 +247,7 @@ int sealed_select(int count, fd_set *readable, fd_set *writable, fd_set *failed,
     port_sync();
     struct chip_answer ready =
         CHIP_ASK("socket.select", .arg = {timeout != NULL ? nanoseconds(timeout) : FOR_EVER, (int64_t)masks[0],
-                                          (int64_t)masks[1], (int64_t)masks[2]});
+                                          (int64_t)masks[1], (int64_t)masks[2], holding_data()});
     for (size_t i = 0; ready.status == 0 && i < PORT_COUNT(sets); i++) {
         for (int fd = 0; sets[i] != NULL && fd < count; fd++) {
             if (((uint64_t)ready.value[1 + i] >> (unsigned)fd & 1U) == 0) {
