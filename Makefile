@@ -76,7 +76,10 @@ slow-timing:
 test-feishu:
 	go test -count=1 -tags feishusdk -vet=off -gcflags='github.com/larksuite/...=-N -l' ./rig/chat
 
+# clang-tidy takes one file at a time, as its analyzer carries false findings from one to the next.
 lint:
+	clang-format --dry-run --Werror $$(find firmware/port firmware/chip -name '*.[ch]')
+	cd firmware/port && ls src/*.c | xargs -n 1 -P 2 clang-tidy --quiet
 	CGO_ENABLED=0 go vet ./...
 	CGO_ENABLED=0 go tool -modfile=.ci/lint.mod golangci-lint run
 
