@@ -36,13 +36,17 @@ func (r *Rig) surveyAgent(ctx context.Context) error {
 	if r.Lacks(NeedLLM) != "" {
 		return nil
 	}
-	s := agentSurvey{Rig: r, agent: r.Board(wire.Coordinator), chat: "s" + r.Recorder.Token("agent survey")[:9]}
-	if found, err := s.run(ctx); err != nil {
-		r.Spoil("the survey of the agent failed: " + err.Error())
-	} else {
-		r.Dialect.LearnAgent(found)
-		r.adjustDialect()
+	if r.Agent == nil {
+		s := agentSurvey{Rig: r, agent: r.Board(wire.Coordinator), chat: "s" + r.Recorder.Token("agent survey")[:9]}
+		found, err := s.run(ctx)
+		if err != nil {
+			r.Spoil("the survey of the agent failed: " + err.Error())
+			found = dialect.AbleAgent
+		}
+		r.Agent = &found
 	}
+	r.Dialect.LearnAgent(*r.Agent)
+	r.adjustDialect()
 	return context.Cause(ctx)
 }
 

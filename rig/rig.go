@@ -31,6 +31,11 @@ type Setup struct {
 	// set, has the last word both before and after.
 	Dialect dialect.Dialect
 	Adjust  func(*dialect.Dialect)
+	// Agent is what the agent can do. If it is nil, Attach finds out where it can.
+	Agent *dialect.AgentSurvey
+	// DiskProbe, if set, is a file to keep writing on the disk that holds the nodes'
+	// flash, so that a stall of that disk counts as one of the host.
+	DiskProbe string
 
 	// Observe connects to the mesh's broker. It is called once, after the first
 	// boot, when the boards have told their prefix and broker.
@@ -147,7 +152,7 @@ func (r *Rig) watch(ctx context.Context) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var watching sync.WaitGroup
 	r.stalls.recorder, r.stalls.lookedAt = r.Recorder, time.Now()
-	watching.Go(func() { r.stalls.run(ctx) })
+	watching.Go(func() { r.stalls.run(ctx, r.DiskProbe) })
 	r.stopWatching = func() { cancel(); watching.Wait(); stopAlarm() }
 }
 

@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -16,7 +17,7 @@ const (
 	LeastStall = time.Second
 )
 
-// stallWatch notices a host that was paused, swapped out or asleep. Its timers
+// stallWatch notices a host that was paused, asleep or waiting for its disk. Timers
 // then run out although the firmware has not had the time.
 type stallWatch struct {
 	recorder *record.Recorder
@@ -27,8 +28,11 @@ type stallWatch struct {
 	length, endedAt time.Duration
 }
 
-func (w *stallWatch) run(ctx context.Context) {
+func (w *stallWatch) run(ctx context.Context, diskProbe string) {
 	for Sleep(ctx, stallTick) == nil {
+		if diskProbe != "" {
+			_ = os.WriteFile(diskProbe, []byte{0}, 0o600) // only the time that it takes matters
+		}
 		w.look()
 	}
 }

@@ -38,6 +38,7 @@ func newLocal(ctx context.Context, request Request) (*localLab, error) {
 // Services implements Lab.
 func (l *localLab) Services(site *Site) []kernel.Service {
 	l.prepare(site, network.TCP{})
+	site.Setup.DiskProbe = site.scratch("disk-probe")
 	services := []kernel.Service{site.brokerOn(anyLoopbackPort), site.llmOn(l.llmAddress), site.feishuOn(l.feishuAddress)}
 	var nodes []string
 	for i := range l.request.Roles {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"meshbench/bench/kernel"
@@ -35,6 +36,9 @@ type Simulator struct {
 
 	image            *chip.Flash
 	plain, sanitized map[wire.Role]*chip.Program
+
+	surveyed sync.Once
+	agent    *dialect.AgentSurvey
 }
 
 func newSimulator(e emulation, compiled *build.Compiled) (s *Simulator, err error) {
@@ -75,6 +79,15 @@ type Observed struct {
 // Simulate boots a rig in a world, and plays on it. An error that wraps
 // ErrFirmware is a boot that failed, and any other is the rig's.
 func (s *Simulator) Simulate(ctx context.Context, world World, play func(context.Context, *sim.World, *rig.Rig)) (Observed, error) {
+	// The agent is surveyed in a world of its own, which spares every other that chat.
+	s.surveyed.Do(func() {
+		// Whatever goes wrong there goes wrong again in a world that is recorded.
+		_, _ = s.simulate(ctx, World{}, func(_ context.Context, _ *sim.World, on *rig.Rig) { s.agent = on.Agent })
+	})
+	return s.simulate(ctx, world, play)
+}
+
+func (s *Simulator) simulate(ctx context.Context, world World, play func(context.Context, *sim.World, *rig.Rig)) (Observed, error) {
 	run := &simulation{Simulator: s, World: world}
 	var err error
 	passed, stuck := sim.Run(ctx, world.Seed, func(ctx context.Context, w *sim.World) { err = run.play(ctx, w, play) })
@@ -100,7 +113,7 @@ func (s *simulation) play(ctx context.Context, w *sim.World, play func(context.C
 	defer abort(nil)
 	site := &s.site
 	s.prepare(site, w.Network())
-	site.Setup.Dialect = dialect.ForBoards()
+	site.Setup.Dialect, site.Setup.Agent = dialect.ForBoards(), s.agent
 	site.Setup.Recorder = record.New(s.Sinks...)
 	site.Setup.Recorder.Salt = strconv.FormatUint(s.Seed, 10)
 

@@ -192,6 +192,9 @@ type AgentSurvey struct {
 	Traced, Notice bool
 }
 
+// AbleAgent is the survey of an agent that has every ability.
+var AbleAgent = AgentSurvey{LLMCalls: 2, ToolCalls: 2, Recalled: LongHistory, Traced: true, Notice: true}
+
 // LearnAgent takes away each ability that the agent did not show. The limit of
 // one that it has is left as documented, for the scenarios to hold it to.
 func (d *Dialect) LearnAgent(s AgentSurvey) {

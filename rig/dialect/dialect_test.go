@@ -60,7 +60,7 @@ func TestLosingOneAbilityChangesOneSetting(t *testing.T) {
 		"traces":  func(s *dialect.AgentSurvey, d *dialect.Dialect) { s.Traced, d.Traces = false, false },
 		"notice":  func(s *dialect.AgentSurvey, d *dialect.Dialect) { s.Notice, d.WorkingNotice = false, false },
 	} {
-		survey := dialect.AgentSurvey{LLMCalls: 2, ToolCalls: 2, Recalled: dialect.LongHistory, Traced: true, Notice: true}
+		survey := dialect.AbleAgent
 		got := dialect.ForBoards()
 		want := got
 		lose(&survey, &want)

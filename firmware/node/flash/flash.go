@@ -12,8 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-
-	"github.com/google/renameio/v2"
 )
 
 // Mount is where the firmware sees its file system.
@@ -143,7 +141,13 @@ func (n *NVS) update(change func(map[Key]string)) error {
 	if err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(n.path, data, 0o600); err != nil {
+	// It must outlast a killed process, but not the host. A sync would keep the
+	// console waiting for whatever else the disk has to write.
+	partial := n.path + ".partial"
+	if err := os.WriteFile(partial, data, 0o600); err != nil {
+		return err
+	}
+	if err := os.Rename(partial, n.path); err != nil {
 		return err
 	}
 	n.values = values
