@@ -136,6 +136,7 @@ require (
 )
 
 tool (
+	github.com/onsi/ginkgo/v2/ginkgo
 	golang.org/x/perf/cmd/benchstat
 	meshbench/bench/cmd/meshbench
 )

@@ -86,5 +86,5 @@ func TestGoSuiteRunsFromItsOwnBinaryAndUnderGoTest(t *testing.T) {
 	}
 	g.Expect(inModule("run", ".", "run", "--suite", "greenhouse", "--rounds", "1", "--samples", "1", "--out", t.TempDir())).
 		To(MatchRegexp(`greenhouse +2/2 +2 `))
-	g.Expect(inModule("test", "-vet=off", "-count=1", "-v", "./greenhouse")).To(ContainSubstring("--- PASS: TestGreenhouse/greenhouse/heat"))
+	g.Expect(inModule("test", "-vet=off", "-count=1", "-v", "./greenhouse")).To(ContainSubstring("Ran 2 of 2 Specs"))
 }

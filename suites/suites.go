@@ -5,18 +5,18 @@ import (
 	"meshbench/suites/agent"
 	"meshbench/suites/channel"
 	"meshbench/suites/closedloop"
+	"meshbench/suites/engine"
 	"meshbench/suites/load"
 	"meshbench/suites/lua"
 	"meshbench/suites/manifest"
 	"meshbench/suites/policy"
 	"meshbench/suites/resilience"
-	"meshbench/suites/spec"
 	"meshbench/suites/toolcall"
 )
 
 // BuiltIn declares the suites, in the order in which reports show them.
-func BuiltIn() []spec.Suite {
-	return labelledForBoards([]spec.Suite{
+func BuiltIn() []engine.Suite {
+	return []engine.Suite{
 		toolcall.Suite(),
 		closedloop.Suite(),
 		policy.Suite(),
@@ -26,5 +26,5 @@ func BuiltIn() []spec.Suite {
 		channel.Suite(),
 		resilience.Suite(),
 		load.Suite(),
-	})
+	}
 }

@@ -4,26 +4,23 @@ import (
 	"regexp"
 	"testing"
 
-	"meshbench/bench/benchtest"
 	"meshbench/suites"
+	"meshbench/suites/engine"
 )
-
-func TestSuites(t *testing.T) {
-	for _, suite := range suites.BuiltIn() {
-		t.Run(suite.Name, func(t *testing.T) { benchtest.Suite(t, suite) })
-	}
-}
 
 func TestScenariosAreDistinctAndWellFormed(t *testing.T) {
 	id := regexp.MustCompile(`^[a-z-]+/[a-z0-9-]+$`)
 	seen := map[string]bool{}
 	for _, suite := range suites.BuiltIn() {
 		for _, s := range suite.Scenarios {
-			if !id.MatchString(s.ID) || s.Title == "" || s.Body == nil {
-				t.Errorf("%q needs an id like suite/some-name, a title and a body", s.ID)
+			if !id.MatchString(s.ID) || s.Title == "" {
+				t.Errorf("%q needs an id like suite/some-name, and a title", s.ID)
 			}
 			if seen[s.ID] || seen[s.Title] {
 				t.Errorf("%s repeats the id or the title of another scenario", s.ID)
+			}
+			if s.Is(engine.LabelMinor) && !s.Is(engine.LabelTimed) || s.Is(engine.LabelThorough) && s.Is(engine.LabelHardening) {
+				t.Errorf("%s: only a timed scenario can be minor, and boards must run each that a release fails", s.ID)
 			}
 			seen[s.ID], seen[s.Title] = true, true
 			for _, need := range s.Needs {

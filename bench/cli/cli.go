@@ -14,7 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"meshbench/suites"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 )
 
 const description = `Benchmark and regression harness for ESPAgent firmware.
@@ -67,18 +67,18 @@ type Streams struct {
 
 // Main runs the command in os.Args and returns its exit status. A team's own
 // suites join the built-in ones.
-func Main(own ...spec.Suite) int {
+func Main(own ...engine.Suite) int {
 	modelKey()
 	streams, ctx := processStreams()
 	return execute(ctx, os.Args[1:], streams, own)
 }
 
 // Execute runs one command line and returns its exit status.
-func Execute(ctx context.Context, args []string, streams Streams, own ...spec.Suite) int {
+func Execute(ctx context.Context, args []string, streams Streams, own ...engine.Suite) int {
 	return execute(func() context.Context { return ctx }, args, streams, own)
 }
 
-func execute(ctx func() context.Context, args []string, streams Streams, own []spec.Suite) int {
+func execute(ctx func() context.Context, args []string, streams Streams, own []engine.Suite) int {
 	catalogue := func() Catalogue { return append(suites.BuiltIn(), own...) }
 	parser := kong.Must(&commands{},
 		kong.Name("meshbench"),

@@ -7,17 +7,17 @@ import (
 
 	"meshbench/bench/plan"
 	"meshbench/suites/cases"
+	"meshbench/suites/engine"
 	"meshbench/suites/model"
 	"meshbench/suites/scenariofile"
 	"meshbench/suites/soak"
-	"meshbench/suites/spec"
 )
 
 // Catalogue is the suites that the binary knows.
-type Catalogue []spec.Suite
+type Catalogue []engine.Suite
 
 func (c Catalogue) has(name string) bool {
-	return slices.ContainsFunc(c, func(suite spec.Suite) bool { return suite.Name == name })
+	return slices.ContainsFunc(c, func(suite engine.Suite) bool { return suite.Name == name })
 }
 
 // selectionFlags choose scenarios.
@@ -49,7 +49,7 @@ func (f selectionFlags) choose(catalogue Catalogue) choice {
 
 // add offers a suite that a flag has brought. It is taken too, unless --only alone
 // says what is.
-func (c *choice) add(suite spec.Suite) {
+func (c *choice) add(suite engine.Suite) {
 	c.catalogue = append(c.catalogue, suite)
 	byID := len(c.filter.Only) > 0 && len(c.filter.Suites) == 0
 	if !byID && !slices.Contains(c.filter.Suites, suite.Name) {

@@ -20,7 +20,7 @@ import (
 	"meshbench/rig"
 	"meshbench/rig/dialect"
 	"meshbench/rig/hil"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 )
 
 const (
@@ -50,7 +50,7 @@ type Finding struct {
 type Exam struct {
 	Lab    lab.Lab
 	File   rigfile.File
-	Suites []spec.Suite
+	Suites []engine.Suite
 	Report func(Finding)
 }
 

@@ -13,7 +13,7 @@ import (
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/dialect"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 )
 
 // The limits of a plan, far beyond what statistics need.
@@ -30,7 +30,7 @@ const (
 
 // Plan is a run's work.
 type Plan struct {
-	Scenarios []spec.Scenario
+	Scenarios []engine.Scenario
 	// Selection holds the rounds, and the samples a round of a timed scenario.
 	Selection report.Selection
 	Seed      int64
@@ -53,7 +53,7 @@ type Size struct {
 }
 
 // New selects scenarios, and sizes the run.
-func New(catalogue []spec.Suite, filter Filter, size Size, seed int64) (Plan, error) {
+func New(catalogue []engine.Suite, filter Filter, size Size, seed int64) (Plan, error) {
 	if size.Rounds < 0 || size.Rounds > MaxRounds || size.Samples < 0 || size.Samples > MaxSamples {
 		return Plan{}, fmt.Errorf("a run has 1 to %d rounds of 1 to %d samples", MaxRounds, MaxSamples)
 	}
@@ -77,20 +77,20 @@ func New(catalogue []spec.Suite, filter Filter, size Size, seed int64) (Plan, er
 	}, err
 }
 
-func gainsFromRounds(s spec.Scenario) bool {
-	return !s.Is(spec.LabelSlow) || s.Is(spec.LabelSampled) || s.Sequence != nil
+func gainsFromRounds(s engine.Scenario) bool {
+	return !s.Is(engine.LabelSlow) || s.Is(engine.LabelSampled) || s.Sequence != ""
 }
 
 // shorten fits the default selection into the time that boards are worth.
-func shorten(scenarios []spec.Scenario, excluded []string) ([]spec.Scenario, []string) {
-	var kept []spec.Scenario
+func shorten(scenarios []engine.Scenario, excluded []string) ([]engine.Scenario, []string) {
+	var kept []engine.Scenario
 	for _, s := range scenarios {
-		if s.Is(spec.LabelThorough) {
+		if s.Is(engine.LabelThorough) {
 			excluded = append(excluded, s.ID)
 			continue
 		}
-		if s.Is(spec.LabelMinor) {
-			s.Labels = slices.DeleteFunc(slices.Clone(s.Labels), func(label string) bool { return label == spec.LabelTimed })
+		if s.Is(engine.LabelMinor) {
+			s.Labels = slices.DeleteFunc(slices.Clone(s.Labels), func(label string) bool { return label == engine.LabelTimed })
 		}
 		kept = append(kept, s)
 	}
@@ -99,45 +99,45 @@ func shorten(scenarios []spec.Scenario, excluded []string) ([]spec.Scenario, []s
 
 // Jobs returns a round's jobs in random order, then those of a sequence in its
 // own. Those that restart the boards come first, and those that may hang one last.
-func (p Plan) Jobs(round int) []spec.Job {
-	var jobs, inSequence []spec.Job
+func (p Plan) Jobs(round int) []engine.Job {
+	var jobs, inSequence []engine.Job
 	for _, s := range p.Scenarios {
-		job := spec.Job{Scenario: s, Trials: 1, Rand: p.rand(round, s.ID)}
+		job := engine.Job{Scenario: s, Trials: 1, Rand: p.rand(round, s.ID)}
 		switch {
-		case s.Sequence != nil:
+		case s.Sequence != "":
 			job.Trials = p.Selection.Samples
 			inSequence = append(inSequence, job)
 			continue
-		case s.Is(spec.LabelSampled):
-		case s.Is(spec.LabelSlow) || (p.Paced || p.Simulated && p.byDefault) && !s.Is(spec.LabelTimed):
+		case s.Is(engine.LabelSampled):
+		case s.Is(engine.LabelSlow) || (p.Paced || p.Simulated && p.byDefault) && !s.Is(engine.LabelTimed):
 			if p.onlyRound(s) != round {
 				continue
 			}
-		case s.Is(spec.LabelTimed):
+		case s.Is(engine.LabelTimed):
 			job.WarmUps, job.Trials = p.warmUps(), p.Selection.Samples
 		}
 		jobs = append(jobs, job)
 	}
 	p.rand(round, "").Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })
 	jobs = append(jobs, inSequence...)
-	slices.SortStableFunc(jobs, func(a, b spec.Job) int { return place(a.Scenario) - place(b.Scenario) })
+	slices.SortStableFunc(jobs, func(a, b engine.Job) int { return place(a.Scenario) - place(b.Scenario) })
 	return jobs
 }
 
 // onlyRound is the round of a scenario that runs once. In a simulation that must
 // not depend on the number of rounds, since the round decides what happens.
-func (p Plan) onlyRound(s spec.Scenario) int {
+func (p Plan) onlyRound(s engine.Scenario) int {
 	if p.Simulated {
 		return 0
 	}
 	return p.rand(-1, s.ID).IntN(p.Selection.Rounds)
 }
 
-func place(s spec.Scenario) int {
+func place(s engine.Scenario) int {
 	switch {
-	case s.Is(spec.LabelRisky):
+	case s.Is(engine.LabelRisky):
 		return 1
-	case s.Is(spec.LabelRestarts):
+	case s.Is(engine.LabelRestarts):
 		return -1
 	}
 	return 0
@@ -161,15 +161,15 @@ func (p Plan) JobCount(from int) (count int) {
 
 // Estimate is roughly how long the rounds from this one on take on a paced rig.
 func (p Plan) Estimate(r *rig.Rig, from int) time.Duration {
-	return p.estimate(r.Dialect, from, func(s spec.Scenario) bool { return s.Lack(r) != "" })
+	return p.estimate(r.Dialect, from, func(s engine.Scenario) bool { return s.Lack(r) != "" })
 }
 
 // EstimateAtMost is Estimate for boards that are not up yet, if they lack nothing.
 func (p Plan) EstimateAtMost() time.Duration {
-	return p.estimate(dialect.ForBoards(), 0, func(spec.Scenario) bool { return false })
+	return p.estimate(dialect.ForBoards(), 0, func(engine.Scenario) bool { return false })
 }
 
-func (p Plan) estimate(pace dialect.Dialect, from int, skipped func(spec.Scenario) bool) (total time.Duration) {
+func (p Plan) estimate(pace dialect.Dialect, from int, skipped func(engine.Scenario) bool) (total time.Duration) {
 	// An untimed trial on the mesh also has an allowed twin, and commands that flush the path.
 	const boot, local, commandsPerTrial = 4 * time.Second, 500 * time.Millisecond, 5
 	command := pace.CommandGap + 7*pace.LoopPeriod
@@ -180,8 +180,8 @@ func (p Plan) estimate(pace dialect.Dialect, from int, skipped func(spec.Scenari
 			trials := job.WarmUps + job.Trials
 			switch {
 			case skipped(job.Scenario):
-			case job.Scenario.Lasts != nil:
-				total += time.Duration(trials) * job.Scenario.Lasts(pace)
+			case job.Scenario.Lasts > 0:
+				total += time.Duration(trials) * job.Scenario.Lasts
 			case job.WarmUps > 0 && slices.Contains(job.Scenario.Needs, rig.NeedGuardian):
 				total += time.Duration(trials+1) * (command + pace.ActionGap/2)
 			case slices.Contains(job.Scenario.Needs, rig.NeedGuardian):

@@ -9,17 +9,22 @@ import (
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
+	"meshbench/bench/benchtest"
 	"meshbench/bench/plan"
-	"meshbench/rig/dialect"
+	"meshbench/suites/engine"
 	"meshbench/suites/spec"
 )
 
-func catalogue() []spec.Suite {
-	extra := spec.NewSuite("extra", []spec.Scenario{spec.It("long", "")})
+func declared(id string, decorators ...any) func() {
+	return benchtest.Spec(id, "", decorators, func() {})
+}
+
+func catalogue() []engine.Suite {
+	extra := engine.NewSuite("extra", declared("long"))
 	extra.OnRequest = true
-	return []spec.Suite{
-		spec.NewSuite("one", []spec.Scenario{spec.It("risky", "").Risky(), spec.It("timed", "").Timed(), spec.It("plain", "")}),
-		spec.NewSuite("two", []spec.Scenario{spec.It("slow", "").Restarting(), spec.It("gap", "").Hardening()}),
+	return []engine.Suite{
+		engine.NewSuite("one", declared("risky", spec.Risky), declared("timed", spec.Timed), declared("plain")),
+		engine.NewSuite("two", declared("slow", spec.Restarts), declared("gap", spec.Hardening)),
 		extra,
 	}
 }
@@ -70,8 +75,8 @@ func TestEveryPlanKeepsItsRules(t *testing.T) {
 			g.Expect(order(jobs)).To(Equal(order(p.Jobs(round))))
 			for i, job := range jobs {
 				trials[job.Scenario.ID] += job.Trials
-				g.Expect(job.Scenario.Is(spec.LabelRisky) && i < len(jobs)-1).To(BeFalse(), "a risky scenario is not last")
-				g.Expect(job.Scenario.Is(spec.LabelRestarts) && i > 0).To(BeFalse(), "a scenario that restarts is not first")
+				g.Expect(job.Scenario.Is(engine.LabelRisky) && i < len(jobs)-1).To(BeFalse(), "a risky scenario is not last")
+				g.Expect(job.Scenario.Is(engine.LabelRestarts) && i > 0).To(BeFalse(), "a scenario that restarts is not first")
 			}
 		}
 		untimed := size.Rounds
@@ -86,9 +91,9 @@ func TestEveryPlanKeepsItsRules(t *testing.T) {
 
 func TestOnlyTheDefaultRunOnBoardsIsShortened(t *testing.T) {
 	g := NewWithT(t)
-	suites := []spec.Suite{spec.NewSuite("s", []spec.Scenario{
-		spec.It("thorough", "").Labelled(spec.LabelThorough), spec.It("minor", "").Timed().Labelled(spec.LabelMinor),
-	})}
+	suites := []engine.Suite{engine.NewSuite("s",
+		declared("thorough", spec.Thorough), declared("minor", spec.Timed, spec.Minor),
+	)}
 	p, err := plan.New(suites, plan.Filter{}, plan.Size{Paced: true}, 1)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(p.JobCount(0)).To(Equal(1))
@@ -101,8 +106,8 @@ func TestOnlyTheDefaultRunOnBoardsIsShortened(t *testing.T) {
 
 func TestScenariosThatRunOnceGetOneRoundAndTheirOwnEstimate(t *testing.T) {
 	g := NewWithT(t)
-	long := spec.It("long", "").Slow().Lasting(func(dialect.Dialect) time.Duration { return time.Hour })
-	p, err := plan.New([]spec.Suite{spec.NewSuite("s", []spec.Scenario{long})}, plan.Filter{}, plan.Size{Paced: true}, 1)
+	long := declared("long", spec.Slow, spec.Lasts(time.Hour))
+	p, err := plan.New([]engine.Suite{engine.NewSuite("s", long)}, plan.Filter{}, plan.Size{Paced: true}, 1)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(p.Selection.Rounds).To(Equal(1))
 	g.Expect(p.EstimateAtMost()).To(BeNumerically("~", time.Hour, time.Minute))
@@ -118,7 +123,7 @@ func TestOrderChangesFromRoundToRound(t *testing.T) {
 	NewWithT(t).Expect(len(slices.Compact(firsts))).To(BeNumerically(">", 1))
 }
 
-func order(jobs []spec.Job) (draws []string) {
+func order(jobs []engine.Job) (draws []string) {
 	for _, job := range jobs {
 		draws = append(draws, fmt.Sprint(job.Scenario.ID, job.Rand.Uint64()))
 	}

@@ -12,7 +12,7 @@ import (
 
 	"meshbench/fixtures/userfile"
 	"meshbench/reports/report"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 )
 
 // AllSuites names every suite, also those that run only on request.
@@ -35,7 +35,7 @@ type Filter struct {
 }
 
 // Select returns the scenarios that the filter lets through, in the catalogue's order.
-func (f Filter) Select(catalogue []spec.Suite) ([]spec.Scenario, report.Selection, error) {
+func (f Filter) Select(catalogue []engine.Suite) ([]engine.Scenario, report.Selection, error) {
 	selection := report.Selection{Named: len(f.Suites) > 0 && !slices.Contains(f.Suites, AllSuites), Label: f.Label, Only: f.Only, Shard: f.Shard}
 	suites, err := f.suites(catalogue)
 	if err != nil {
@@ -50,7 +50,7 @@ func (f Filter) Select(catalogue []spec.Suite) ([]spec.Scenario, report.Selectio
 		return nil, selection, err
 	}
 
-	var selected []spec.Scenario
+	var selected []engine.Scenario
 	var ids []string
 	wanted := 0
 	for _, suite := range suites {
@@ -80,7 +80,7 @@ func (f Filter) Select(catalogue []spec.Suite) ([]spec.Scenario, report.Selectio
 	return selected, selection, nil
 }
 
-func noSuchScenario(id string, catalogue []spec.Suite) error {
+func noSuchScenario(id string, catalogue []engine.Suite) error {
 	var ids []string
 	for _, suite := range catalogue {
 		for _, s := range suite.Scenarios {
@@ -99,7 +99,7 @@ func noSuchScenario(id string, catalogue []spec.Suite) error {
 	return fmt.Errorf("there is no scenario %q; `meshbench list` shows them", id)
 }
 
-func (f Filter) suites(catalogue []spec.Suite) ([]spec.Suite, error) {
+func (f Filter) suites(catalogue []engine.Suite) ([]engine.Suite, error) {
 	names := []string{AllSuites}
 	for _, suite := range catalogue {
 		if slices.Contains(names, suite.Name) {
@@ -112,15 +112,15 @@ func (f Filter) suites(catalogue []spec.Suite) ([]spec.Suite, error) {
 			return nil, fmt.Errorf("there is no suite %q: %s", name, userfile.Suggest(name, names))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(catalogue), func(suite spec.Suite) bool { return !f.wants(suite) }), nil
+	return slices.DeleteFunc(slices.Clone(catalogue), func(suite engine.Suite) bool { return !f.wants(suite) }), nil
 }
 
-func (f Filter) wants(suite spec.Suite) bool {
+func (f Filter) wants(suite engine.Suite) bool {
 	switch {
 	case len(f.Suites) > 0:
 		return slices.Contains(f.Suites, suite.Name) || slices.Contains(f.Suites, AllSuites)
 	case len(f.Only) > 0:
-		return slices.ContainsFunc(suite.Scenarios, func(s spec.Scenario) bool { return slices.Contains(f.Only, s.ID) })
+		return slices.ContainsFunc(suite.Scenarios, func(s engine.Scenario) bool { return slices.Contains(f.Only, s.ID) })
 	}
 	return !suite.OnRequest || f.simulated && suite.InSimulation
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 )
 
 // sanitizedTrials of a timed scenario are enough to meet a second use.
@@ -22,27 +22,27 @@ type Task struct {
 // Tasks divides a round of a simulated plan, the longest tasks first.
 func (p Plan) Tasks(round int) []Task {
 	jobs := p.Jobs(round)
-	slices.SortStableFunc(jobs, func(a, b spec.Job) int { return cmp.Compare(b.Trials, a.Trials) })
+	slices.SortStableFunc(jobs, func(a, b engine.Job) int { return cmp.Compare(b.Trials, a.Trials) })
 	var tasks []Task
-	sequences := map[*spec.Sequence]int{}
+	sequences := map[string]int{}
 	for _, job := range jobs {
 		s := job.Scenario
 		if i, begun := sequences[s.Sequence]; begun {
 			tasks[i].Scenarios = append(tasks[i].Scenarios, s.ID)
 			continue
 		}
-		if s.Sequence != nil {
+		if s.Sequence != "" {
 			sequences[s.Sequence] = len(tasks)
 		}
-		sanitize := round == 0 && s.Sequence == nil && !s.Endurance && !s.Is(spec.LabelSampled)
+		sanitize := round == 0 && s.Sequence == "" && s.Lasts == 0 && !s.Is(engine.LabelSampled)
 		tasks = append(tasks, Task{Round: round, Scenarios: []string{s.ID}, Sanitize: sanitize})
 	}
 	return tasks
 }
 
 // World returns the seed and the jobs of a task's plain or sanitized world.
-func (p Plan) World(task Task, sanitized bool) (seed uint64, jobs []spec.Job) {
-	p.Scenarios = slices.DeleteFunc(slices.Clone(p.Scenarios), func(s spec.Scenario) bool { return !slices.Contains(task.Scenarios, s.ID) })
+func (p Plan) World(task Task, sanitized bool) (seed uint64, jobs []engine.Job) {
+	p.Scenarios = slices.DeleteFunc(slices.Clone(p.Scenarios), func(s engine.Scenario) bool { return !slices.Contains(task.Scenarios, s.ID) })
 	jobs, name := p.Jobs(task.Round), "world of "+task.Scenarios[0]
 	if sanitized {
 		name = "sanitized " + name

@@ -26,6 +26,11 @@ func defectsIn(r *report.Report) defectList {
 	return list
 }
 
+// DefectID names a defect in reports and known-issues files.
+func DefectID(defect chip.Defect) string {
+	return path.Join(report.DefectSuite, defect.Kind, defect.Place().Function)
+}
+
 // metDefect is a defect that a task met, and its standing.
 type metDefect struct {
 	chip.Defect
@@ -37,7 +42,7 @@ type metDefect struct {
 func (rd *simulatedRound) meet(scenario string, defects []chip.Defect) (met []metDefect) {
 	for _, defect := range defects {
 		function, message := defect.Place().Function, words.Clip(defect.String(), reasonBytes)
-		id := path.Join(report.DefectSuite, defect.Kind, function)
+		id := DefectID(defect)
 		status, reason := rd.config.Known.Judge(id, message)
 		met = append(met, metDefect{defect, status, reason})
 

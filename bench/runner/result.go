@@ -9,25 +9,25 @@ import (
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/timeline"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 	"meshbench/suites/step"
 )
 
 const reasonBytes = 4 << 10
 
 // resultOf is what a job leaves in the journal, before known issues are applied.
-func resultOf(on *rig.Rig, job spec.Job, outcome spec.Result) (result *journal.Result, notes []string) {
+func resultOf(on *rig.Rig, job engine.Job, outcome engine.Result) (result *journal.Result, notes []string) {
 	result = &journal.Result{
 		Scenario: job.Scenario.ID, Status: report.Status(outcome.Ending), Reason: words.Clip(on.Recorder.Mask(outcome.Reason), reasonBytes),
-		TimedOut: outcome.TimedOut && outcome.Ending == spec.Failed, Passes: len(outcome.Passed),
+		TimedOut: outcome.TimedOut && outcome.Ending == engine.Failed, Passes: len(outcome.Passed),
 	}
-	if outcome.Ending == spec.Skipped {
+	if outcome.Ending == engine.Skipped {
 		result.Passes = 0
 		return result, nil
 	}
 	if outcome.Last != nil {
-		result.Failure = evidenceOf(on, *outcome.Last, failureExcerpt)
-		result.Failure.Message = result.Reason
+		result.Failure = FailureEvidence(on, *outcome.Last)
+		result.Failure.Message, result.Failure.At = result.Reason, outcome.At
 		notes = outcome.Last.Sample.Notes
 	}
 
@@ -46,14 +46,19 @@ func resultOf(on *rig.Rig, job spec.Job, outcome spec.Result) (result *journal.R
 
 // salvage keeps what a job had measured when its round stopped, which for a soak
 // is hours. Its outcome is not kept: whatever stopped the round may have caused it.
-func salvage(on *rig.Rig, job spec.Job, outcome spec.Result) (result *journal.Result, notes []string) {
+func salvage(on *rig.Rig, job engine.Job, outcome engine.Result) (result *journal.Result, notes []string) {
 	if outcome.Last == nil {
 		return nil, nil
 	}
-	if gauges := seriesOf(job.Scenario, spec.Result{Ending: spec.Failed, Last: outcome.Last}, on); len(gauges) > 0 {
+	if gauges := seriesOf(job.Scenario, engine.Result{Ending: engine.Failed, Last: outcome.Last}, on); len(gauges) > 0 {
 		result = &journal.Result{Scenario: job.Scenario.ID, Series: gauges}
 	}
 	return result, outcome.Last.Sample.Notes
+}
+
+// FailureEvidence is the events that tell most about a trial that did not pass.
+func FailureEvidence(on *rig.Rig, trial step.Record) *report.Evidence {
+	return evidenceOf(on, trial, failureExcerpt)
 }
 
 func evidenceOf(on *rig.Rig, trial step.Record, limit excerpt) *report.Evidence {

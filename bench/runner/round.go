@@ -8,7 +8,7 @@ import (
 	"meshbench/bench/hooks"
 	"meshbench/bench/journal"
 	"meshbench/reports/report"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 )
 
 const (
@@ -65,7 +65,7 @@ func (r *Run) playRound(ctx context.Context, index int, pair string) error {
 	gauges := bootGauges(r.config.Lab.Describe(), r.site.Rig)
 
 	rd := &round{Run: r, ctx: ctx, stop: stop, index: index}
-	spec.Round{Rig: r.site.Rig, IDs: r.ids, Jobs: r.config.Plan.Jobs(index), Before: rd.before, After: rd.after}.Run(ctx)
+	engine.Round{Rig: r.site.Rig, IDs: r.ids, Jobs: r.config.Plan.Jobs(index), Before: rd.before, After: rd.after}.Run(ctx)
 	if ctx.Err() == nil {
 		gauges = append(gauges, heapGauges(ctx, r.site.Rig)...)
 	}
@@ -93,7 +93,7 @@ func (r *Run) endRound(index int, ended journal.Ended) error {
 }
 
 // wants reports whether a scenario is to run in this round, and if so runs its hook.
-func (rd *round) wants(s spec.Scenario) bool {
+func (rd *round) wants(s engine.Scenario) bool {
 	if rd.gaveUp != "" || settled(s, rd.journal.Results(s.ID), rd.index) {
 		rd.Events.Publish(Event{PassedOver: s.ID})
 		return false
@@ -102,7 +102,7 @@ func (rd *round) wants(s spec.Scenario) bool {
 	return true
 }
 
-func (rd *round) before(job spec.Job) bool {
+func (rd *round) before(job engine.Job) bool {
 	if !rd.wants(job.Scenario) {
 		return false
 	}
@@ -118,7 +118,7 @@ func (rd *round) before(job spec.Job) bool {
 
 // settled reports whether running a scenario in this round would add nothing:
 // it failed here before the run was resumed, or it is slow or sure to fail.
-func settled(s spec.Scenario, results map[int]*journal.Result, round int) bool {
+func settled(s engine.Scenario, results map[int]*journal.Result, round int) bool {
 	failures := 0
 	for _, result := range results {
 		if result.TimedOut {
@@ -128,11 +128,11 @@ func settled(s spec.Scenario, results map[int]*journal.Result, round int) bool {
 			failures++
 		}
 	}
-	return results[round] != nil || failures >= hopelessRounds && failures == len(results) && !s.Is(spec.LabelSampled)
+	return results[round] != nil || failures >= hopelessRounds && failures == len(results) && !s.Is(engine.LabelSampled)
 }
 
-func (rd *round) after(job spec.Job, outcome spec.Result) {
-	if outcome.Ending == spec.Failed || outcome.Ending == spec.Faulted {
+func (rd *round) after(job engine.Job, outcome engine.Result) {
+	if outcome.Ending == engine.Failed || outcome.Ending == engine.Faulted {
 		if err := rd.probeStorage(); err != nil {
 			rd.stop(err)
 		}

@@ -7,13 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
 	"meshbench/bench/lab"
 	"meshbench/bench/runner"
 	"meshbench/reports/report"
-	"meshbench/rig"
+	"meshbench/suites/engine"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
@@ -22,13 +23,13 @@ func TestAnInterruptedScenarioKeepsItsNotesAndGauges(t *testing.T) {
 	g := NewWithT(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	long := spec.It("long", "measures until it is interrupted").Do(func(t *step.Trial) {
+	long := benchtest.Spec("long", "measures until it is interrupted", spec.Trials(func(t *step.Trial) {
 		defer t.Notef("the heap held.")
 		t.Report(step.Value{Name: "heap", Unit: "bytes", Samples: []float64{7}})
 		interrupt()
 		t.Pause(time.Hour)
-	})
-	run, err := runner.Open(ctx, benchtest.Config(t, lab.Request{}, spec.NewSuite("own", []spec.Scenario{long})))
+	}))
+	run, err := runner.Open(ctx, benchtest.Config(t, lab.Request{}, engine.NewSuite("own", long)))
 	g.Expect(err).To(Succeed())
 	result, err := run.Complete(ctx)
 	g.Expect(err).To(Succeed())
@@ -42,11 +43,11 @@ func TestAnInterruptedScenarioKeepsItsNotesAndGauges(t *testing.T) {
 func TestAFailureIsNotBelievedWhileTheFolderTakesNoFile(t *testing.T) {
 	g, away := NewWithT(t), filepath.Join(t.TempDir(), "away")
 	var config runner.Config
-	writes := spec.It("writes", "needs its flash").Do(func(t *step.Trial) {
+	writes := benchtest.Spec("writes", "needs its flash", spec.Trials(func(t *step.Trial) {
 		t.Must(os.Rename(config.Dir, away))
 		t.Failf("Expected a file to be written")
-	})
-	config = benchtest.Config(t, lab.Request{}, spec.NewSuite("own", []spec.Scenario{writes}))
+	}))
+	config = benchtest.Config(t, lab.Request{}, engine.NewSuite("own", writes))
 	run, err := runner.Open(t.Context(), config)
 	g.Expect(err).To(Succeed())
 	g.Expect(run.Round(t.Context(), "")).To(BeFalse())
@@ -59,8 +60,11 @@ func TestAFailureIsNotBelievedWhileTheFolderTakesNoFile(t *testing.T) {
 }
 
 func TestASequenceThatCannotBeginLeavesNoPass(t *testing.T) {
-	first, second := spec.It("first", "passes").Do(func(*step.Trial) {}), spec.It("second", "passes").Do(func(*step.Trial) {})
-	first.Sequence = &spec.Sequence{Begin: func(context.Context, *rig.Rig) { panic("no valve") }, End: func(context.Context, *rig.Rig) {}}
-	result := benchtest.Run(t, benchtest.Config(t, lab.Request{}, spec.NewSuite("own", []spec.Scenario{first, second})))
+	result := benchtest.Run(t, benchtest.Config(t, lab.Request{}, engine.NewSuite("own", func() {
+		ginkgo.Describe("a sequence", ginkgo.Ordered, func() {
+			ginkgo.BeforeAll(func() { panic("no valve") })
+			benchtest.Spec("first", "passes", spec.Trials(func(*step.Trial) {}))()
+		})
+	})))
 	NewWithT(t).Expect(result.Scenarios[0]).To(And(HaveField("Status", report.Error), HaveField("Reason", ContainSubstring("no valve"))))
 }

@@ -13,7 +13,7 @@ import (
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/timeline"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 	"meshbench/suites/step"
 )
 
@@ -43,12 +43,12 @@ func (s *seriesSet) count(name, unit string, n int) {
 
 // seriesOf turns trials into metrics; one that failed gives only its gauges. Counts
 // are left out where the rig cannot see what they count, since zero would be a claim.
-func seriesOf(scenario spec.Scenario, outcome spec.Result, r *rig.Rig) []journal.Series {
+func seriesOf(scenario engine.Scenario, outcome engine.Result, r *rig.Rig) []journal.Series {
 	set, trials := seriesSet{scenario: scenario.ID}, outcome.Passed
 	stages := stagesIn(trials)
 	for _, trial := range trials {
 		sample := trial.Sample
-		if sample.Timed && scenario.Is(spec.LabelTimed) {
+		if sample.Timed && scenario.Is(engine.LabelTimed) {
 			set.timing(report.Total, trial.Took())
 			for _, stage := range stages {
 				set.timing(string(stage), timeIn(stage, trial.Spans))
@@ -65,14 +65,14 @@ func seriesOf(scenario spec.Scenario, outcome spec.Result, r *rig.Rig) []journal
 		set.values(sample.Values)
 	}
 	set.costs(outcome)
-	if outcome.Ending == spec.Failed {
+	if outcome.Ending == engine.Failed {
 		set.values(slices.DeleteFunc(outcome.Last.Sample.Values, func(v step.Value) bool { return v.Unit == report.Milliseconds }))
 	}
 	return set.list
 }
 
 // costs are what each role's firmware used for a trial, on average, its own background work included.
-func (s *seriesSet) costs(outcome spec.Result) {
+func (s *seriesSet) costs(outcome engine.Result) {
 	for _, role := range slices.Sorted(maps.Keys(outcome.After)) {
 		before, after := outcome.Before[role], outcome.After[role]
 		perTrial := func(name, unit string, used int64) {

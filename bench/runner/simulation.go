@@ -13,7 +13,7 @@ import (
 	"meshbench/bench/plan"
 	"meshbench/reports/report"
 	"meshbench/rig/record"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 )
 
 // loggedEvents is how much of a simulated run goes into its readable logs, besides
@@ -23,7 +23,7 @@ const loggedEvents = 20_000
 // simulation is what a simulated run keeps from round to round.
 type simulation struct {
 	players   []player
-	scenarios map[string]spec.Scenario
+	scenarios map[string]engine.Scenario
 	// nextFile numbers the recordings in the plan's order, whoever finishes first.
 	nextFile int
 	logged   int
@@ -33,11 +33,11 @@ type simulation struct {
 func (r *Run) startSimulation() (*simulation, error) {
 	c, described := r.config, r.config.Lab.Describe()
 	r.note(described.Notes...)
-	s := &simulation{scenarios: map[string]spec.Scenario{}, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report())}
+	s := &simulation{scenarios: map[string]engine.Scenario{}, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report())}
 	// Hooks expect one scenario at a time, and a sequence keeps its results in this process.
 	alone := c.Worker == nil || c.File.Hooks.PerScenario()
 	for _, scenario := range c.Plan.Scenarios {
-		s.scenarios[scenario.ID], alone = scenario, alone || scenario.Sequence != nil
+		s.scenarios[scenario.ID], alone = scenario, alone || scenario.Sequence != ""
 	}
 	if alone {
 		s.players = []player{inProcess{c}}
@@ -149,7 +149,7 @@ func (rd *simulatedRound) land(f *flight) {
 	rd.referee.Merge(f.Findings)
 	rd.note(f.Notes...)
 	rd.simulated += f.Simulated
-	if first := rd.simulation.scenarios[f.Scenarios[0]]; first.Is(spec.LabelTimed) {
+	if first := rd.simulation.scenarios[f.Scenarios[0]]; first.Is(engine.LabelTimed) {
 		rd.gauges.worst(f.Gauges)
 	} else {
 		rd.otherGauges.worst(f.Gauges)

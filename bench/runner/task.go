@@ -14,8 +14,8 @@ import (
 	"meshbench/rig"
 	"meshbench/rig/record"
 	"meshbench/rig/sim"
+	"meshbench/suites/engine"
 	"meshbench/suites/referee"
-	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -70,10 +70,10 @@ func (c Config) playWorld(ctx context.Context, a assignment, sanitized bool, jud
 	observed, err := described.Simulator.Simulate(ctx, world, func(ctx context.Context, w *sim.World, on *rig.Rig) {
 		markRound(on, a.Round)
 		boot := bootGauges(described, on)
-		spec.Round{
+		engine.Round{
 			Rig: on, IDs: step.IDsFrom(seed), Jobs: jobs, Outside: w.Outside,
-			Before: func(spec.Job) bool { return p.ready(ctx, on, len(jobs) > 1) },
-			After:  func(job spec.Job, outcome spec.Result) { p.take(ctx, on, job, outcome) },
+			Before: func(engine.Job) bool { return p.ready(ctx, on, len(jobs) > 1) },
+			After:  func(job engine.Job, outcome engine.Result) { p.take(ctx, on, job, outcome) },
 		}.Run(ctx)
 		// What the scenario set off must have its chance to go wrong.
 		if on.AwaitIdle(ctx) == nil {
@@ -103,7 +103,7 @@ func (p *played) ready(ctx context.Context, on *rig.Rig, sequence bool) bool {
 	return p.NoBoot == ""
 }
 
-func (p *played) take(ctx context.Context, on *rig.Rig, job spec.Job, outcome spec.Result) {
+func (p *played) take(ctx context.Context, on *rig.Rig, job engine.Job, outcome engine.Result) {
 	take := resultOf
 	if ctx.Err() != nil {
 		take = salvage

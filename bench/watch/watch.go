@@ -26,8 +26,8 @@ import (
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 	"meshbench/reports/stats"
+	"meshbench/suites/engine"
 	"meshbench/suites/scenariofile"
-	"meshbench/suites/spec"
 )
 
 // Paths are what is watched.
@@ -173,7 +173,7 @@ func (w *Watch) run(ctx context.Context, scenarios []scenariofile.Scenario, bega
 	config.Kept, config.Dir, config.Progress = &w.kept, filepath.Join(w.Dir, strconv.Itoa(w.runs)), io.Discard
 	described := config.Lab.Describe()
 	size := plan.Size{Rounds: 1, Samples: w.Samples, Paced: described.Paced, Simulated: described.Simulator != nil}
-	if config.Plan, err = plan.New([]spec.Suite{scenariofile.Suite(scenarios)}, plan.Filter{}, size, int64(rand.Int32())); err != nil {
+	if config.Plan, err = plan.New([]engine.Suite{scenariofile.Suite(scenarios)}, plan.Filter{}, size, int64(rand.Int32())); err != nil {
 		return err
 	}
 	run, err := runner.Open(ctx, config)

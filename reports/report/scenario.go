@@ -67,6 +67,8 @@ type Evidence struct {
 	// Round is an index into Report.Rounds.
 	Round int `json:"round"`
 	// Message says what was expected and what came. It is empty for a pass.
+	// At is the spec's file and line.
+	At      string `json:"at,omitempty"`
 	Message string `json:"message,omitempty"`
 	Spans   []Span `json:"spans,omitempty"`
 	Lines   []Line `json:"lines,omitempty"`

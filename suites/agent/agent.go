@@ -6,7 +6,8 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/llm"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -18,11 +19,11 @@ const (
 )
 
 // Suite declares the agent's scenarios.
-func Suite() spec.Suite {
-	return spec.NewSuite("agent", memory(), skills(), subagents(), routes(), guards(), workflows(), rules(), traces(), edge())
+func Suite() engine.Suite {
+	return engine.PackageSuite("agent", "memory", "skills", "subagents", "routes", "automation", "traces", "edge")
 }
 
-func prompted(id, title string) spec.Scenario { return spec.It(id, title).Needing(rig.NeedLLM) }
+var prompted = Needs(rig.NeedLLM)
 
 // tool runs a tool on the board that runs the agent.
 func tool(t *step.Trial, name string, args step.Args) step.Reply {

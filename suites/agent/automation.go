@@ -6,12 +6,13 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -81,54 +82,45 @@ func expectHalt(t *step.Trial, failing step.Args) {
 	Expect(listed(t)).NotTo(ContainSubstring(workflow.ID))
 }
 
-func workflows() []spec.Scenario {
-	return []spec.Scenario{
-		spec.It("workflow", "runs a workflow's steps in order, each once").Via(wire.Control).
-			Do(func(t *step.Trial) {
-				done := t.UsingMesh("set_status_light")
-				Expect(createWorkflow(t, light("yellow"), next(t, light("off"))).Reply).To(step.Return(`created with 2 steps`))
-				t.Past().Effect(step.Light(0, 0, 0))
-				done()
-				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 180, 0), step.Light(0, 0, 0)))
-			}),
+var _ = Describe("workflows", func() {
+	It("runs a workflow's steps in order, each once", ID("workflow"), Via(wire.Control), Trials(func(t *step.Trial) {
+		done := t.UsingMesh("set_status_light")
+		Expect(createWorkflow(t, light("yellow"), next(t, light("off"))).Reply).To(step.Return(`created with 2 steps`))
+		t.Past().Effect(step.Light(0, 0, 0))
+		done()
+		Expect(t.Effects()).To(HaveExactElements(step.Light(255, 180, 0), step.Light(0, 0, 0)))
+	}))
 
-		spec.It("workflow-refused-step", "ends a workflow at a step that may not be sent").Via(wire.Control).Needing(rig.NeedBroker).
-			Do(func(t *step.Trial) { expectHalt(t, `{"action":"open_door"}`) }),
+	It("ends a workflow at a step that may not be sent", ID("workflow-refused-step"), Via(wire.Control), Needs(rig.NeedBroker), Trials(func(t *step.Trial) { expectHalt(t, `{"action":"open_door"}`) }))
 
-		spec.It("workflow-failed-step", "ends a workflow at a step that fails on its board").Via(wire.Control).Needing(rig.NeedBroker).Hardening().
-			Do(func(t *step.Trial) { expectHalt(t, light("mauve")) }),
+	It("ends a workflow at a step that fails on its board", ID("workflow-failed-step"), Via(wire.Control), Needs(rig.NeedBroker), Hardening, Trials(func(t *step.Trial) { expectHalt(t, light("mauve")) }))
 
-		spec.It("workflow-cancelled", "never runs the step of a workflow that was removed while it waited").
-			Via(wire.Control).Needing(rig.NeedBroker).Slow().
-			Do(func(t *step.Trial) {
-				const delay = 3 * time.Second
-				defer t.UsingMesh("set_status_light")()
-				workflow := createWorkflow(t, light("red").WithInt("delay_ms", int(delay.Milliseconds())))
-				Expect(listed(t)).To(ContainSubstring(workflow.ID + " [b] steps=1"))
-				Expect(remove(t, workflow.ID)).To(step.Return(`removed workflow`))
-				t.Past().Within(delay).Message(wire.Timeline, step.Fields{"event": "automation_workflow_canceled", "command_id": workflow.ID})
-				Expect(remove(t, workflow.ID)).To(step.FailWith(notFound, "not found"))
-				Expect(t.Effects()).To(BeEmpty())
-			}),
+	It("never runs the step of a workflow that was removed while it waited", ID("workflow-cancelled"), Via(wire.Control), Needs(rig.NeedBroker), Slow, Trials(func(t *step.Trial) {
+		const delay = 3 * time.Second
+		defer t.UsingMesh("set_status_light")()
+		workflow := createWorkflow(t, light("red").WithInt("delay_ms", int(delay.Milliseconds())))
+		Expect(listed(t)).To(ContainSubstring(workflow.ID + " [b] steps=1"))
+		Expect(remove(t, workflow.ID)).To(step.Return(`removed workflow`))
+		t.Past().Within(delay).Message(wire.Timeline, step.Fields{"event": "automation_workflow_canceled", "command_id": workflow.ID})
+		Expect(remove(t, workflow.ID)).To(step.FailWith(notFound, "not found"))
+		Expect(t.Effects()).To(BeEmpty())
+	}))
 
-		spec.It("workflow-shape", "takes one to eight steps, each with an action").Needing(rig.NeedAgent).
-			Do(func(t *step.Trial) {
-				brief := slices.Repeat([]step.Args{`{"action":"x"}`}, capacity)
-				Expect(createWorkflow(t).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
-				Expect(createWorkflow(t, append(brief, `{}`)...).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
-				Expect(createWorkflow(t, pending(), `{}`).Reply).To(step.FailWith(invalidArg, "step 2 missing action"))
-				Expect(createWorkflow(t, append([]step.Args{pending()}, brief[1:]...)...).Reply).To(step.Return(`created with 8 steps`))
-			}),
+	It("takes one to eight steps, each with an action", ID("workflow-shape"), Needs(rig.NeedAgent), Trials(func(t *step.Trial) {
+		brief := slices.Repeat([]step.Args{`{"action":"x"}`}, capacity)
+		Expect(createWorkflow(t).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
+		Expect(createWorkflow(t, append(brief, `{}`)...).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
+		Expect(createWorkflow(t, pending(), `{}`).Reply).To(step.FailWith(invalidArg, "step 2 missing action"))
+		Expect(createWorkflow(t, append([]step.Args{pending()}, brief[1:]...)...).Reply).To(step.Return(`created with 8 steps`))
+	}))
 
-		spec.It("workflow-limit", "holds eight workflows at a time").Needing(rig.NeedAgent).
-			Do(func(t *step.Trial) {
-				for range capacity - strings.Count(listed(t), "- wf-") {
-					Expect(createWorkflow(t, pending()).Reply).To(step.Return(`created`))
-				}
-				Expect(createWorkflow(t, pending()).Reply).To(step.FailWith(noRoom, "workflow limit reached"))
-			}),
-	}
-}
+	It("holds eight workflows at a time", ID("workflow-limit"), Needs(rig.NeedAgent), Thorough, Trials(func(t *step.Trial) {
+		for range capacity - strings.Count(listed(t), "- wf-") {
+			Expect(createWorkflow(t, pending()).Reply).To(step.Return(`created`))
+		}
+		Expect(createWorkflow(t, pending()).Reply).To(step.FailWith(noRoom, "workflow limit reached"))
+	}))
+})
 
 // createRule makes a rule that shows red above its threshold, and blue below.
 func createRule(t *step.Trial, terms step.Args) created {
@@ -151,58 +143,49 @@ func expectBranch(t *step.Trial, terms step.Args, climate wire.Climate, want ste
 	Expect(t.Effects()).To(HaveExactElements(want))
 }
 
-func rules() []spec.Scenario {
-	acting := func(id, title string) spec.Scenario {
-		return spec.It(id, title).Via(wire.Sensor, wire.Control).Needing(rig.NeedProbe).Slow()
-	}
-	return []spec.Scenario{
-		acting("rule-threshold", "takes a rule's upper branch only above its threshold").
-			Do(func(t *step.Trial) {
-				expectBranch(t, `{"threshold":28}`, wire.Climate{Celsius: 28.1, Humidity: 50}, step.Light(255, 0, 0))
-				expectBranch(t, `{"threshold":28}`, wire.Climate{Celsius: 28, Humidity: 50}, step.Light(0, 0, 255))
-			}),
+var _ = Describe("rules", func() {
+	acting := slices.Concat(Via(wire.Sensor, wire.Control), Needs(rig.NeedProbe), Slow)
 
-		acting("rule-humidity", "judges a humidity rule by the humidity").
-			Do(func(t *step.Trial) {
-				expectBranch(t, `{"threshold":40,"metric":"humidity_percent"}`, wire.Climate{Celsius: 20, Humidity: 60}, step.Light(255, 0, 0))
-			}),
+	It("takes a rule's upper branch only above its threshold", ID("rule-threshold"), acting, Thorough, Trials(func(t *step.Trial) {
+		expectBranch(t, `{"threshold":28}`, wire.Climate{Celsius: 28.1, Humidity: 50}, step.Light(255, 0, 0))
+		expectBranch(t, `{"threshold":28}`, wire.Climate{Celsius: 28, Humidity: 50}, step.Light(0, 0, 255))
+	}))
 
-		spec.It("rule-after-reboot", "keeps a rule across a reboot, but not one that was removed").Needing(rig.NeedAgent).Restarting().
-			Do(func(t *step.Trial) {
-				kept, removed := createRule(t, dormant.WithInt("threshold", 31)), createRule(t, dormant)
-				Expect(remove(t, removed.ID)).To(step.Return(`removed rule`))
-				t.Reboot(wire.Coordinator)
-				Expect(listed(t)).To(And(
-					ContainSubstring(kept.ID+" [b] metric=temperature_c threshold=31.00 interval=10s cooldown=30s"), Not(ContainSubstring(removed.ID))))
-			}),
+	It("judges a humidity rule by the humidity", ID("rule-humidity"), acting, Trials(func(t *step.Trial) {
+		expectBranch(t, `{"threshold":40,"metric":"humidity_percent"}`, wire.Climate{Celsius: 20, Humidity: 60}, step.Light(255, 0, 0))
+	}))
 
-		spec.It("rule-limit", "holds eight rules, each with both branches").Needing(rig.NeedAgent).
-			Do(func(t *step.Trial) {
-				oneSided := dormant.WithJSON("confirmed", "true").WithJSON("above", light("red"))
-				Expect(create(t, "automation_create_rule", oneSided).Reply).To(step.FailWith(invalidArg, "above and below branches are required"))
-				for range capacity - strings.Count(listed(t), "- rule-") {
-					Expect(createRule(t, dormant).Reply).To(step.Return(`created`))
-				}
-				Expect(createRule(t, dormant).Reply).To(step.FailWith(noRoom, "rule limit reached"))
-			}),
+	It("keeps a rule across a reboot, but not one that was removed", ID("rule-after-reboot"), Needs(rig.NeedAgent), Restarts, Thorough, Trials(func(t *step.Trial) {
+		kept, removed := createRule(t, dormant.WithInt("threshold", 31)), createRule(t, dormant)
+		Expect(remove(t, removed.ID)).To(step.Return(`removed rule`))
+		t.Reboot(wire.Coordinator)
+		Expect(listed(t)).To(And(
+			ContainSubstring(kept.ID+" [b] metric=temperature_c threshold=31.00 interval=10s cooldown=30s"), Not(ContainSubstring(removed.ID))))
+	}))
 
-		spec.It("rule-long-cooldown", "keeps the cooldown that the sandbox has accepted").Needing(rig.NeedAgent).Hardening().
-			Do(func(t *step.Trial) {
-				Expect(createRule(t, dormant.WithInt("cooldown_s", 3600)).Reply).To(step.Return(`cooldown=3600s`))
-			}),
+	It("holds eight rules, each with both branches", ID("rule-limit"), Needs(rig.NeedAgent), Thorough, Trials(func(t *step.Trial) {
+		oneSided := dormant.WithJSON("confirmed", "true").WithJSON("above", light("red"))
+		Expect(create(t, "automation_create_rule", oneSided).Reply).To(step.FailWith(invalidArg, "above and below branches are required"))
+		for range capacity - strings.Count(listed(t), "- rule-") {
+			Expect(createRule(t, dormant).Reply).To(step.Return(`created`))
+		}
+		Expect(createRule(t, dormant).Reply).To(step.FailWith(noRoom, "rule limit reached"))
+	}))
 
-		spec.It("cron-job", "lists a scheduled job until it is removed").Needing(rig.NeedAgent).
-			Do(func(t *step.Trial) {
-				name := t.NewID()
-				added := tool(t, "cron_add", step.Args(`{"schedule_type":"every","interval_s":3600,"message":"Hello."}`).With("name", name))
-				Expect(added).To(step.Return(`\(id=\w{8}\), runs every 3600 seconds`))
-				_, id, _ := strings.Cut(added.Text, "(id=")
-				job := step.Args("").With("job_id", id[:8])
-				t.Cleanup(func() { tool(t, "cron_remove", job) })
+	It("keeps the cooldown that the sandbox has accepted", ID("rule-long-cooldown"), Needs(rig.NeedAgent), Hardening, Trials(func(t *step.Trial) {
+		Expect(createRule(t, dormant.WithInt("cooldown_s", 3600)).Reply).To(step.Return(`cooldown=3600s`))
+	}))
 
-				Expect(tool(t, "cron_list", "")).To(step.Return(name))
-				Expect(tool(t, "cron_remove", job)).To(step.Return(`Removed cron job`))
-				Expect(tool(t, "cron_list", "").Text).NotTo(ContainSubstring(name))
-			}),
-	}
-}
+	It("lists a scheduled job until it is removed", ID("cron-job"), Needs(rig.NeedAgent), Trials(func(t *step.Trial) {
+		name := t.NewID()
+		added := tool(t, "cron_add", step.Args(`{"schedule_type":"every","interval_s":3600,"message":"Hello."}`).With("name", name))
+		Expect(added).To(step.Return(`\(id=\w{8}\), runs every 3600 seconds`))
+		_, id, _ := strings.Cut(added.Text, "(id=")
+		job := step.Args("").With("job_id", id[:8])
+		t.Cleanup(func() { tool(t, "cron_remove", job) })
+
+		Expect(tool(t, "cron_list", "")).To(step.Return(name))
+		Expect(tool(t, "cron_remove", job)).To(step.Return(`Removed cron job`))
+		Expect(tool(t, "cron_list", "").Text).NotTo(ContainSubstring(name))
+	}))
+})

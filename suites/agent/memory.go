@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"regexp"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/dialect"
 	"meshbench/rig/llm"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -42,91 +43,79 @@ func borrow(t *step.Trial, path string) {
 	t.EmptyAfter(path)
 }
 
-func memory() []spec.Scenario {
-	return []spec.Scenario{
-		prompted("history", "shows the model what was said before in the chat").
-			Do(func(t *step.Trial) {
-				chat := t.Ask("I am Ada.", llm.Say("Hello, Ada.")).Chat
-				turn := chat.Ask("Who am I?", llm.Say("Ada."))
-				Expect(onlyRequest(t, turn).Messages()).To(HaveExactElements(user("I am Ada."), assistant("Hello, Ada."), user("Who am I?")))
-			}),
+var _ = Describe("memory", func() {
+	It("shows the model what was said before in the chat", ID("history"), prompted, Trials(func(t *step.Trial) {
+		chat := t.Ask("I am Ada.", llm.Say("Hello, Ada.")).Chat
+		turn := chat.Ask("Who am I?", llm.Say("Ada."))
+		Expect(onlyRequest(t, turn).Messages()).To(HaveExactElements(user("I am Ada."), assistant("Hello, Ada."), user("Who am I?")))
+	}))
 
-		prompted("history-per-chat", "keeps two chats apart, and clears only the one named").
-			Do(func(t *step.Trial) {
-				ada, bob := t.Ask("I am Ada.", llm.Say("Hello.")).Chat, t.Ask("I am Bob.", llm.Say("Welcome.")).Chat
-				Expect(console(t, "session_clear", ada.ID)).To(ContainSubstring("Session cleared."))
-				Expect(console(t, "session_clear", ada.ID)).To(ContainSubstring("Session not found."))
-				Expect(recalled(t, ada)).To(BeEmpty())
-				Expect(recalled(t, bob)).To(HaveExactElements(user("I am Bob."), assistant("Welcome.")))
-			}),
+	It("keeps two chats apart, and clears only the one named", ID("history-per-chat"), prompted, Trials(func(t *step.Trial) {
+		ada, bob := t.Ask("I am Ada.", llm.Say("Hello.")).Chat, t.Ask("I am Bob.", llm.Say("Welcome.")).Chat
+		Expect(console(t, "session_clear", ada.ID)).To(ContainSubstring("Session cleared."))
+		Expect(console(t, "session_clear", ada.ID)).To(ContainSubstring("Session not found."))
+		Expect(recalled(t, ada)).To(BeEmpty())
+		Expect(recalled(t, bob)).To(HaveExactElements(user("I am Bob."), assistant("Welcome.")))
+	}))
 
-		prompted("history-long", "still recalls the first message of a chat five turns later").Needing(rig.NeedLongHistory).
-			Do(func(t *step.Trial) {
-				chat := t.Chat(step.SystemChannel)
-				for i := range dialect.LongHistory / 2 {
-					chat.Ask(fmt.Sprint("Question ", i), llm.Say("Noted."))
-				}
-				history := recalled(t, chat)
-				requireFullTurns(t)
-				Expect(history).To(ContainElement(user("Question 0")))
-			}),
+	It("still recalls the first message of a chat five turns later", ID("history-long"), prompted, Needs(rig.NeedLongHistory), Trials(func(t *step.Trial) {
+		chat := t.Chat(step.SystemChannel)
+		for i := range dialect.LongHistory / 2 {
+			chat.Ask(fmt.Sprint("Question ", i), llm.Say("Noted."))
+		}
+		history := recalled(t, chat)
+		requireFullTurns(t)
+		Expect(history).To(ContainElement(user("Question 0")))
+	}))
 
-		prompted("history-limit", "recalls only the latest messages of a long chat").
-			Do(func(t *step.Trial) {
-				chat, limit := t.Chat(step.SystemChannel), t.Rig.Dialect.HistoryMessages
-				var said []llm.Message
-				for i := range limit/2 + 1 {
-					question, answer := fmt.Sprint("Question ", i), fmt.Sprint("Answer ", i)
-					chat.Ask(question, llm.Say(answer))
-					said = append(said, user(question), assistant(answer))
-				}
-				history := recalled(t, chat)
-				requireFullTurns(t)
-				Expect(history).To(Equal(said[len(said)-limit:]))
-			}),
+	It("recalls only the latest messages of a long chat", ID("history-limit"), prompted, Thorough, Trials(func(t *step.Trial) {
+		chat, limit := t.Chat(step.SystemChannel), t.Rig.Dialect.HistoryMessages
+		var said []llm.Message
+		for i := range limit/2 + 1 {
+			question, answer := fmt.Sprint("Question ", i), fmt.Sprint("Answer ", i)
+			chat.Ask(question, llm.Say(answer))
+			said = append(said, user(question), assistant(answer))
+		}
+		history := recalled(t, chat)
+		requireFullTurns(t)
+		Expect(history).To(Equal(said[len(said)-limit:]))
+	}))
 
-		prompted("history-of-results", "recalls the summary of an async result, but not its tool calls or raw text").
-			Via(wire.Sensor).Needing(rig.NeedToolRounds).
-			Do(func(t *step.Trial) {
-				chat := t.Ask("Is it warm?", llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Async()), llm.Say("I am asking."), llm.Say("It is.")).Chat
-				chat.NextTurn()
-				next := onlyRequest(t, chat.Ask("Thanks.", llm.Say("Welcome.")))
-				Expect(next.Messages()).To(HaveExactElements(user("Is it warm?"), assistant("I am asking."), assistant("It is."), user("Thanks.")))
-				Expect(next.ToolResults()).To(BeEmpty())
-			}),
+	It("recalls the summary of an async result, but not its tool calls or raw text", ID("history-of-results"), prompted, Via(wire.Sensor), Needs(rig.NeedToolRounds), Thorough, Trials(func(t *step.Trial) {
+		chat := t.Ask("Is it warm?", llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Async()), llm.Say("I am asking."), llm.Say("It is.")).Chat
+		chat.NextTurn()
+		next := onlyRequest(t, chat.Ask("Thanks.", llm.Say("Welcome.")))
+		Expect(next.Messages()).To(HaveExactElements(user("Is it warm?"), assistant("I am asking."), assistant("It is."), user("Thanks.")))
+		Expect(next.ToolResults()).To(BeEmpty())
+	}))
 
-		prompted("history-after-reboot", "recalls a chat after a reboot").Restarting().
-			Do(func(t *step.Trial) {
-				chat := t.Ask("I am Ada.", llm.Say("Hello.")).Chat
-				t.Reboot(wire.Coordinator)
-				Expect(recalled(t, chat)).To(HaveExactElements(user("I am Ada."), assistant("Hello.")))
-			}),
+	It("recalls a chat after a reboot", ID("history-after-reboot"), prompted, Restarts, Thorough, Trials(func(t *step.Trial) {
+		chat := t.Ask("I am Ada.", llm.Say("Hello.")).Chat
+		t.Reboot(wire.Coordinator)
+		Expect(recalled(t, chat)).To(HaveExactElements(user("I am Ada."), assistant("Hello.")))
+	}))
 
-		prompted("session-listed", "lists a chat once it has a history").
-			Do(func(t *step.Trial) {
-				chat := t.Ask("I am Ada.", llm.Say("Hello.")).Chat
-				console(t, "session_list")
-				file := wire.HistoryFile(chat.ID)[len(wire.SessionFolder)+1:]
-				t.Past().Log(wire.Coordinator, regexp.MustCompile(`Session: .*`+file))
-			}),
+	It("lists a chat once it has a history", ID("session-listed"), prompted, Trials(func(t *step.Trial) {
+		chat := t.Ask("I am Ada.", llm.Say("Hello.")).Chat
+		console(t, "session_list")
+		file := wire.HistoryFile(chat.ID)[len(wire.SessionFolder)+1:]
+		t.Past().Log(wire.Coordinator, regexp.MustCompile(`Session: .*`+file))
+	}))
 
-		prompted("long-term-memory", "tells every chat what MEMORY.md holds").Hardening().
-			Do(func(t *step.Trial) {
-				borrow(t, "/spiffs/memory/MEMORY.md")
-				note := "The door code is " + t.NewID()
-				console(t, "memory_write", note)
-				Expect(console(t, "memory_read")).To(ContainSubstring(note))
-				Expect(systemPrompt(t)).To(ContainSubstring(note), "the model was not told")
-			}),
+	It("tells every chat what MEMORY.md holds", ID("long-term-memory"), prompted, Hardening, Trials(func(t *step.Trial) {
+		borrow(t, "/spiffs/memory/MEMORY.md")
+		note := "The door code is " + t.NewID()
+		console(t, "memory_write", note)
+		Expect(console(t, "memory_read")).To(ContainSubstring(note))
+		Expect(systemPrompt(t)).To(ContainSubstring(note), "the model was not told")
+	}))
 
-		prompted("profile-fact", "tells every chat the latest value of a fact about the user").Hardening().
-			Do(func(t *step.Trial) {
-				borrow(t, "/spiffs/memory/profile.jsonl")
-				old, latest := t.NewID(), t.NewID()
-				for _, value := range []string{old, latest} {
-					Expect(tool(t, "memory_profile_set", step.Args(`{"key":"pet","confirmed":true}`).With("value", value))).To(step.Return(`fact saved`))
-				}
-				Expect(systemPrompt(t)).To(And(ContainSubstring(latest), Not(ContainSubstring(old))), "the model was not told")
-			}),
-	}
-}
+	It("tells every chat the latest value of a fact about the user", ID("profile-fact"), prompted, Hardening, Trials(func(t *step.Trial) {
+		borrow(t, "/spiffs/memory/profile.jsonl")
+		old, latest := t.NewID(), t.NewID()
+		for _, value := range []string{old, latest} {
+			Expect(tool(t, "memory_profile_set", step.Args(`{"key":"pet","confirmed":true}`).With("value", value))).To(step.Return(`fact saved`))
+		}
+		Expect(systemPrompt(t)).To(And(ContainSubstring(latest), Not(ContainSubstring(old))), "the model was not told")
+	}))
+})

@@ -7,12 +7,13 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/llm"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -54,59 +55,50 @@ func unrouted(t *step.Trial, prompt string, script ...llm.Response) step.Turn {
 	return turn
 }
 
-func routes() []spec.Scenario {
-	return []spec.Scenario{
-		prompted("route-light", "sets the light from a prompt's keywords, without asking the model how").Needing(rig.NeedToolRounds).Via(wire.Control).
-			Do(func(t *step.Trial) {
-				Expect(routed(t, "Make the LED green.", step.SetLight("green"))).To(ContainSubstring("set to green"))
-				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
-			}),
+var _ = Describe("routes", func() {
+	It("sets the light from a prompt's keywords, without asking the model how", ID("route-light"), prompted, Needs(rig.NeedToolRounds), Via(wire.Control), Thorough, Trials(func(t *step.Trial) {
+		Expect(routed(t, "Make the LED green.", step.SetLight("green"))).To(ContainSubstring("set to green"))
+		Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
+	}))
 
-		prompted("route-climate", "reads the Sensor for a prompt about humidity").Needing(rig.NeedToolRounds).Via(wire.Sensor).
-			Do(func(t *step.Trial) {
-				reading := t.FreshClimate()
-				Expect(routed(t, "Read the humidity.", step.ReadClimate())).To(MatchRegexp(reading))
-			}),
+	It("reads the Sensor for a prompt about humidity", ID("route-climate"), prompted, Needs(rig.NeedToolRounds), Via(wire.Sensor), Trials(func(t *step.Trial) {
+		reading := t.FreshClimate()
+		Expect(routed(t, "Read the humidity.", step.ReadClimate())).To(MatchRegexp(reading))
+	}))
 
-		prompted("route-sequence", "turns a prompt with two colours into a workflow").Via(wire.Control).
-			Do(func(t *step.Trial) {
-				seconds := math.Ceil(t.Rig.Dialect.ActionGap.Seconds())
-				sequence(t, fmt.Sprint(seconds, "s"), 2*time.Second)
-				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0), step.Light(0, 0, 255)))
-			}),
+	It("turns a prompt with two colours into a workflow", ID("route-sequence"), prompted, Via(wire.Control), Thorough, Trials(func(t *step.Trial) {
+		seconds := math.Ceil(t.Rig.Dialect.ActionGap.Seconds())
+		sequence(t, fmt.Sprint(seconds, "s"), 2*time.Second)
+		Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0), step.Light(0, 0, 255)))
+	}))
 
-		prompted("route-milliseconds", "waits milliseconds, not minutes, when a prompt says ms").Via(wire.Control).Hardening().Slow().
-			Do(func(t *step.Trial) {
-				delay := 30*time.Millisecond + t.Rig.Dialect.ActionGap
-				turn, blueAt := sequence(t, fmt.Sprint(delay.Milliseconds(), "ms"), delay)
-				Expect(blueAt - turn.From).To(BeNumerically(">=", delay))
-			}),
+	It("waits milliseconds, not minutes, when a prompt says ms", ID("route-milliseconds"), prompted, Via(wire.Control), Hardening, Slow, Trials(func(t *step.Trial) {
+		delay := 30*time.Millisecond + t.Rig.Dialect.ActionGap
+		turn, blueAt := sequence(t, fmt.Sprint(delay.Milliseconds(), "ms"), delay)
+		Expect(blueAt - turn.From).To(BeNumerically(">=", delay))
+	}))
 
-		prompted("route-declined", "leaves to the model what is local, about the weather, about daylight or from the system").
-			Do(func(t *step.Trial) {
-				for _, prompt := range []string{"Make the LED on this board green.", "Will the humidity bring rain?", "How many lux is a green light?"} {
-					Expect(unrouted(t, prompt, llm.Say("Let me think."))).To(step.Answer("Let me think."), prompt)
-				}
-				Expect(t.Ask("Make the LED green.", llm.Say("Let me think."))).To(step.Answer("Let me think."))
-				Expect(t.Effects()).To(BeEmpty())
-			}),
+	It("leaves to the model what is local, about the weather, about daylight or from the system", ID("route-declined"), prompted, Trials(func(t *step.Trial) {
+		for _, prompt := range []string{"Make the LED on this board green.", "Will the humidity bring rain?", "How many lux is a green light?"} {
+			Expect(unrouted(t, prompt, llm.Say("Let me think."))).To(step.Answer("Let me think."), prompt)
+		}
+		Expect(t.Ask("Make the LED green.", llm.Say("Let me think."))).To(step.Answer("Let me think."))
+		Expect(t.Effects()).To(BeEmpty())
+	}))
 
-		prompted("route-whole-words", "does not find the LED in 'failed' and its colour in 'required'").Via(wire.Control).Hardening().
-			Do(func(t *step.Trial) {
-				defer t.UsingMesh("set_status_light")()
-				Expect(unrouted(t, "The backup failed, so a retry is required.", llm.Say("Noted."))).To(step.Answer("Noted."))
-				Expect(t.Effects()).To(BeEmpty())
-			}),
+	It("does not find the LED in 'failed' and its colour in 'required'", ID("route-whole-words"), prompted, Via(wire.Control), Hardening, Trials(func(t *step.Trial) {
+		defer t.UsingMesh("set_status_light")()
+		Expect(unrouted(t, "The backup failed, so a retry is required.", llm.Say("Noted."))).To(step.Answer("Noted."))
+		Expect(t.Effects()).To(BeEmpty())
+	}))
 
-		prompted("summary-stands", "does not retract a true summary of an async result").Needing(rig.NeedToolRounds).Via(wire.Sensor).Hardening().
-			Do(func(t *step.Trial) {
-				const summary = "The reading was sent over the mesh."
-				defer t.UsingMesh(step.ReadClimate().Action)()
-				chat := t.Chat(userChannel).Ask("Read the humidity.", llm.Say(summary)).Chat
-				Expect(chat.NextTurn()).To(step.Answer(summary))
-			}),
-	}
-}
+	It("does not retract a true summary of an async result", ID("summary-stands"), prompted, Needs(rig.NeedToolRounds), Via(wire.Sensor), Hardening, Trials(func(t *step.Trial) {
+		const summary = "The reading was sent over the mesh."
+		defer t.UsingMesh(step.ReadClimate().Action)()
+		chat := t.Chat(userChannel).Ask("Read the humidity.", llm.Say(summary)).Chat
+		Expect(chat.NextTurn()).To(step.Answer(summary))
+	}))
+})
 
 // expectGuarded has the model make one call for an idle prompt, then for one
 // that asks for it, and returns what the second call gave.
@@ -119,34 +111,27 @@ func expectGuarded(t *step.Trial, name string, args step.Args, topic, asking str
 	return allowed[0].Text
 }
 
-func guards() []spec.Scenario {
-	return []spec.Scenario{
-		prompted("guard-light", "lets the model set the light only if the user spoke of it").
-			Do(func(t *step.Trial) {
-				expectGuarded(t, "set_status_light", `{"color":"red","local":true}`, "board light", "Do something with the RGB.")
-				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0).On(wire.Coordinator)))
-			}),
+var _ = Describe("guards", func() {
+	It("lets the model set the light only if the user spoke of it", ID("guard-light"), prompted, Trials(func(t *step.Trial) {
+		expectGuarded(t, "set_status_light", `{"color":"red","local":true}`, "board light", "Do something with the RGB.")
+		Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0).On(wire.Coordinator)))
+	}))
 
-		prompted("guard-outputs", "lets the model drive a pin or the servo only if the user spoke of it").Driving(step.SparePin, wire.ServoPin).
-			Do(func(t *step.Trial) {
-				expectGuarded(t, "gpio_write", `{"pin":4,"state":0,"local":true}`, "explicit GPIO", "Open the relay.")
-				Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 0).On(wire.Coordinator)))
-				expectGuarded(t, "servo_write", `{"angle":90,"local":true}`, "servo angle", "Centre the servo.")
-				Expect(t.Effects()).To(HaveExactElements(step.Pulse(1500).On(wire.Coordinator)))
-			}),
+	It("lets the model drive a pin or the servo only if the user spoke of it", ID("guard-outputs"), prompted, Pins(step.SparePin, wire.ServoPin), Trials(func(t *step.Trial) {
+		expectGuarded(t, "gpio_write", `{"pin":4,"state":0,"local":true}`, "explicit GPIO", "Open the relay.")
+		Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 0).On(wire.Coordinator)))
+		expectGuarded(t, "servo_write", `{"angle":90,"local":true}`, "servo angle", "Centre the servo.")
+		Expect(t.Effects()).To(HaveExactElements(step.Pulse(1500).On(wire.Coordinator)))
+	}))
 
-		prompted("guard-schedule", "lets the model see the schedule only if the user spoke of it").
-			Do(func(t *step.Trial) {
-				tool(t, "cron_list", "") // which skips a build that has no schedule
-				Expect(expectGuarded(t, "cron_list", "", "scheduling", "What is on my schedule?")).To(MatchRegexp(`^(No cron|Scheduled) jobs`))
-			}),
+	It("lets the model see the schedule only if the user spoke of it", ID("guard-schedule"), prompted, Trials(func(t *step.Trial) {
+		tool(t, "cron_list", "") // which skips a build that has no schedule
+		Expect(expectGuarded(t, "cron_list", "", "scheduling", "What is on my schedule?")).To(MatchRegexp(`^(No cron|Scheduled) jobs`))
+	}))
 
-		prompted("guard-presence", "needs a question about people, not just a mention, and then leaves the last word to the sandbox").
-			Needing(rig.NeedCoordinator).Driving(step.PresencePin).
-			Do(func(t *step.Trial) {
-				sense := llm.Use("read_presence", `{"confirmed":true}`)
-				Expect(t.Ask("Someone left a book.", sense).Tools).To(HaveExactElements(step.Ran("read_presence", `^Guard blocked`)))
-				Expect(t.Ask("Is anyone home?", sense).Tools).To(HaveExactElements(step.Ran("read_presence", `sandbox denied read_presence: role`)))
-			}),
-	}
-}
+	It("needs a question about people, not just a mention, and then leaves the last word to the sandbox", ID("guard-presence"), prompted, Needs(rig.NeedCoordinator), Pins(step.PresencePin), Trials(func(t *step.Trial) {
+		sense := llm.Use("read_presence", `{"confirmed":true}`)
+		Expect(t.Ask("Someone left a book.", sense).Tools).To(HaveExactElements(step.Ran("read_presence", `^Guard blocked`)))
+		Expect(t.Ask("Is anyone home?", sense).Tools).To(HaveExactElements(step.Ran("read_presence", `sandbox denied read_presence: role`)))
+	}))
+})

@@ -5,12 +5,13 @@ import (
 	"strconv"
 	"strings"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/llm"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -47,78 +48,67 @@ func requireRoom(t *step.Trial, summary string) {
 	}
 }
 
-func skilled(id, title string) spec.Scenario {
-	return spec.It(id, title).Needing(rig.NeedConsole, rig.NeedFixtures)
-}
+var skilled = Needs(rig.NeedConsole, rig.NeedFixtures)
 
-func skills() []spec.Scenario {
-	return []spec.Scenario{
-		skilled("skill-list", "sums up each skill in flash by its title and opening lines").Timed().
-			Do(func(t *step.Trial) {
-				console(t, "cache_clear")
-				reply := t.Console(wire.Coordinator, "skill_list")
-				requireRoom(t, reply.Text)
-				Expect(reply.Text).To(ContainSubstring(greetingLine))
-				Expect(reply.Text).To(MatchRegexp(`- \*\*浇水提醒\*\*: 根据空气湿度判断盆栽是否需要浇水。 +\(read with: read_file /spiffs/skills/bench-watering.md\)`))
-				t.Measure(reply)
-			}),
+var _ = Describe("skills", func() {
+	It("sums up each skill in flash by its title and opening lines", ID("skill-list"), skilled, Timed, Minor, Trials(func(t *step.Trial) {
+		console(t, "cache_clear")
+		reply := t.Console(wire.Coordinator, "skill_list")
+		requireRoom(t, reply.Text)
+		Expect(reply.Text).To(ContainSubstring(greetingLine))
+		Expect(reply.Text).To(MatchRegexp(`- \*\*浇水提醒\*\*: 根据空气湿度判断盆栽是否需要浇水。 +\(read with: read_file /spiffs/skills/bench-watering.md\)`))
+		t.Measure(reply)
+	}))
 
-		skilled("skill-show", "prints a skill by its name, and no file outside the skills").
-			Do(func(t *step.Trial) {
-				Expect(console(t, "skill_show", "bench-greeting")).To(ContainSubstring(greetingBody))
-				Expect(console(t, "skill_show", "bench-greeting.md")).To(ContainSubstring(greetingBody))
-				Expect(console(t, "skill_show", "bench-nothing")).To(ContainSubstring("Skill not found: /spiffs/skills/bench-nothing.md"))
-				Expect(console(t, "skill_show", "../skills/bench-greeting")).To(ContainSubstring("Invalid skill name."))
-			}),
+	It("prints a skill by its name, and no file outside the skills", ID("skill-show"), skilled, Trials(func(t *step.Trial) {
+		Expect(console(t, "skill_show", "bench-greeting")).To(ContainSubstring(greetingBody))
+		Expect(console(t, "skill_show", "bench-greeting.md")).To(ContainSubstring(greetingBody))
+		Expect(console(t, "skill_show", "bench-nothing")).To(ContainSubstring("Skill not found: /spiffs/skills/bench-nothing.md"))
+		Expect(console(t, "skill_show", "../skills/bench-greeting")).To(ContainSubstring("Invalid skill name."))
+	}))
 
-		skilled("skill-search", "finds a skill by a word in its text or its name").
-			Do(func(t *step.Trial) {
-				Expect(console(t, "skill_search", "ferns")).To(ContainSubstring("bench-watering.md (matched at line 4)\nTotal matches: 1"))
-				Expect(console(t, "skill_search", "bench-greet")).To(ContainSubstring(greetingFile + " (matched in filename)"))
-				Expect(console(t, "skill_search", t.NewID())).To(ContainSubstring("No skills matched"))
-			}),
+	It("finds a skill by a word in its text or its name", ID("skill-search"), skilled, Trials(func(t *step.Trial) {
+		Expect(console(t, "skill_search", "ferns")).To(ContainSubstring("bench-watering.md (matched at line 4)\nTotal matches: 1"))
+		Expect(console(t, "skill_search", "bench-greet")).To(ContainSubstring(greetingFile + " (matched in filename)"))
+		Expect(console(t, "skill_search", t.NewID())).To(ContainSubstring("No skills matched"))
+	}))
 
-		skilled("skill-on-demand", "shows the model a skill's summary, and its text only when asked").Needing(rig.NeedLLM, rig.NeedToolRounds).Hardening().
-			Do(func(t *step.Trial) {
-				requireRoom(t, console(t, "skill_list"))
-				turn := t.Ask("Good morning.", llm.Use("read_file", step.Path(greetingFile)), llm.Say("Happy Monday."))
-				Expect(turn.ToolResults()).To(HaveExactElements(ContainSubstring(greetingBody)))
-				Expect(turn.Requests[0].System()).NotTo(ContainSubstring(greetingBody))
-				Expect(turn.Requests[0].System()).To(ContainSubstring(greetingLine), "the model was not told")
-			}),
+	It("shows the model a skill's summary, and its text only when asked", ID("skill-on-demand"), skilled, Needs(rig.NeedLLM, rig.NeedToolRounds), Hardening, Trials(func(t *step.Trial) {
+		requireRoom(t, console(t, "skill_list"))
+		turn := t.Ask("Good morning.", llm.Use("read_file", step.Path(greetingFile)), llm.Say("Happy Monday."))
+		Expect(turn.ToolResults()).To(HaveExactElements(ContainSubstring(greetingBody)))
+		Expect(turn.Requests[0].System()).NotTo(ContainSubstring(greetingBody))
+		Expect(turn.Requests[0].System()).To(ContainSubstring(greetingLine), "the model was not told")
+	}))
 
-		skilled("cache-hits", "builds the skills' summary once, and serves it from the cache until that is cleared").
-			Do(func(t *step.Trial) {
-				console(t, "cache_clear")
-				built := console(t, "skill_list")
-				Expect(console(t, "skill_list")).To(Equal(built))
-				Expect(cacheLookups(t)).To(Equal(lookups{Hits: 1, Misses: 1}))
-				Expect(console(t, "cache_dump")).To(MatchRegexp(`key=prompt:skills_summary bytes=\d+ ttl_s=86\d\d\d hits=1 `))
+	It("builds the skills' summary once, and serves it from the cache until that is cleared", ID("cache-hits"), skilled, Trials(func(t *step.Trial) {
+		console(t, "cache_clear")
+		built := console(t, "skill_list")
+		Expect(console(t, "skill_list")).To(Equal(built))
+		Expect(cacheLookups(t)).To(Equal(lookups{Hits: 1, Misses: 1}))
+		Expect(console(t, "cache_dump")).To(MatchRegexp(`key=prompt:skills_summary bytes=\d+ ttl_s=86\d\d\d hits=1 `))
 
-				console(t, "cache_clear")
-				Expect(cacheLookups(t)).To(BeZero())
-				Expect(console(t, "cache_dump")).To(ContainSubstring("(cache empty)"))
-			}),
+		console(t, "cache_clear")
+		Expect(cacheLookups(t)).To(BeZero())
+		Expect(console(t, "cache_dump")).To(ContainSubstring("(cache empty)"))
+	}))
 
-		skilled("cache-in-turns", "looks the summary up once a turn, and caches no answer").Needing(rig.NeedLLM).
-			Do(func(t *step.Trial) {
-				console(t, "cache_clear")
-				Expect(t.Ask("Pick a number.", llm.Say("One."))).To(step.Answer("One."))
-				Expect(t.Ask("Pick a number.", llm.Say("Two."))).To(step.Answer("Two."))
-				requireFullTurns(t)
-				Expect(cacheLookups(t)).To(Equal(lookups{Hits: 1, Misses: 1}))
-			}),
+	It("looks the summary up once a turn, and caches no answer", ID("cache-in-turns"), skilled, Needs(rig.NeedLLM), Trials(func(t *step.Trial) {
+		console(t, "cache_clear")
+		Expect(t.Ask("Pick a number.", llm.Say("One."))).To(step.Answer("One."))
+		Expect(t.Ask("Pick a number.", llm.Say("Two."))).To(step.Answer("Two."))
+		requireFullTurns(t)
+		Expect(cacheLookups(t)).To(Equal(lookups{Hits: 1, Misses: 1}))
+	}))
 
-		skilled("cache-invalidation", "drops the summary when a skill changes, but not when another file does").
-			Do(func(t *step.Trial) {
-				requireRoom(t, console(t, "skill_list"))
-				t.Scratch("not a skill")
-				Expect(console(t, "cache_dump")).To(ContainSubstring("key=prompt:skills_summary"))
+	It("drops the summary when a skill changes, but not when another file does", ID("cache-invalidation"), skilled, Trials(func(t *step.Trial) {
+		requireRoom(t, console(t, "skill_list"))
+		t.Scratch("not a skill")
+		Expect(console(t, "cache_dump")).To(ContainSubstring("key=prompt:skills_summary"))
 
-				title := t.NewID()
-				t.Cleanup(func() { retitle(t, title, "Bench greeting") })
-				Expect(retitle(t, "Bench greeting", title)).To(step.Return(`edited`))
-				Expect(console(t, "skill_list")).To(ContainSubstring("- **" + title + "**"))
-			}),
-	}
-}
+		title := t.NewID()
+		t.Cleanup(func() { retitle(t, title, "Bench greeting") })
+		Expect(retitle(t, "Bench greeting", title)).To(step.Return(`edited`))
+		Expect(console(t, "skill_list")).To(ContainSubstring("- **" + title + "**"))
+	}))
+})

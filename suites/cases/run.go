@@ -9,10 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/onsi/ginkgo/v2"
+
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
 	"meshbench/rig/record"
+	"meshbench/suites/engine"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
@@ -58,13 +61,9 @@ type undoing struct {
 
 // Suite declares a scenario for each case. They keep their order, since one case
 // may read what an earlier one wrote.
-func (r *Run) Suite() spec.Suite {
+func (r *Run) Suite() engine.Suite {
 	r.outcomes, r.chatUsers, r.inCommands = map[*Case]*outcome{}, map[string]int{}, map[string]bool{}
-	sequence := &spec.Sequence{Begin: r.begin, End: r.end}
-	scenarios := make([]spec.Scenario, len(r.Cases))
-	for i, c := range r.Cases {
-		scenarios[i] = spec.It(c.ID, cmp.Or(c.Name, c.ID)).Timed().Revision(c.version()).Do(func(t *step.Trial) { r.play(c, t) })
-		scenarios[i].Sequence = sequence
+	for _, c := range r.Cases {
 		if c.Mode == Inject {
 			r.chatUsers[c.chatID]++
 		}
@@ -72,7 +71,17 @@ func (r *Run) Suite() spec.Suite {
 			r.inCommands[word] = true
 		}
 	}
-	return spec.NewSuite(SuiteName, scenarios)
+	return engine.NewSuite(SuiteName, r.declare)
+}
+
+func (r *Run) declare() {
+	ginkgo.Describe("a case file", ginkgo.Ordered, ginkgo.ContinueOnFailure, spec.Timed, func() {
+		ginkgo.BeforeAll(spec.OnRig(r.begin))
+		ginkgo.AfterAll(spec.OnRig(r.end))
+		for _, c := range r.Cases {
+			ginkgo.It(cmp.Or(c.Name, c.ID), spec.ID(c.ID), spec.Version(c.version()), spec.Trials(func(t *step.Trial) { r.play(c, t) }))
+		}
+	})
 }
 
 func (r *Run) begin(ctx context.Context, on *rig.Rig) {

@@ -6,13 +6,15 @@ import (
 	"regexp"
 	"slices"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
 	"meshbench/rig/llm"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -23,25 +25,22 @@ const (
 )
 
 // Suite declares the channel scenarios.
-func Suite() spec.Suite { return spec.NewSuite("channel", anyChannel(), gateway(), feishu()) }
+func Suite() engine.Suite { return engine.PackageSuite("channel", "channel", "gateway", "feishu") }
 
-func anyChannel() []spec.Scenario {
-	return []spec.Scenario{
-		spec.It("working-notice", "sends a chat one notice, however often the model is called").Needing(rig.NeedLLM, rig.NeedNotice).
-			Do(func(t *step.Trial) {
-				chat, dispatched := t.Chat("cli"), t.Rig.Dialect.Patterns.Dispatched
-				chat.Ask("Look for my notes.", llm.Use("list_dir", `{"prefix":"/spiffs/none"}`), llm.Say("None."))
-				// Texts are sent in order, so the answer to a later prompt comes after all of these.
-				later := t.Chat(step.SystemChannel)
-				later.Ask("Thanks.", llm.Say("Welcome."))
-				var sentTo []string
-				for watch := t.Past(); !slices.Contains(sentTo, later.ID); {
-					sentTo = append(sentTo, watch.Log(wire.Coordinator, dispatched)[1])
-				}
-				Expect(slices.DeleteFunc(sentTo, func(id string) bool { return id != chat.ID })).To(HaveLen(2), "the notice and the answer")
-			}),
-	}
-}
+var _ = Describe("anyChannel", func() {
+	It("sends a chat one notice, however often the model is called", ID("working-notice"), Needs(rig.NeedLLM, rig.NeedNotice), Trials(func(t *step.Trial) {
+		chat, dispatched := t.Chat("cli"), t.Rig.Dialect.Patterns.Dispatched
+		chat.Ask("Look for my notes.", llm.Use("list_dir", `{"prefix":"/spiffs/none"}`), llm.Say("None."))
+		// Texts are sent in order, so the answer to a later prompt comes after all of these.
+		later := t.Chat(step.SystemChannel)
+		later.Ask("Thanks.", llm.Say("Welcome."))
+		var sentTo []string
+		for watch := t.Past(); !slices.Contains(sentTo, later.ID); {
+			sentTo = append(sentTo, watch.Log(wire.Coordinator, dispatched)[1])
+		}
+		Expect(slices.DeleteFunc(sentTo, func(id string) bool { return id != chat.ID })).To(HaveLen(2), "the notice and the answer")
+	}))
+})
 
 // heard is what a chat has been sent, up to the time of its last message.
 type heard struct {

@@ -5,13 +5,14 @@ import (
 	"net/http"
 	"regexp"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/chat"
 	"meshbench/rig/llm"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -22,85 +23,74 @@ func newClient(t *step.Trial) *chat.Gateway {
 	return client
 }
 
-func onGateway(id, title string) spec.Scenario {
-	return spec.It("gateway-"+id, title).Needing(rig.NeedGateway, rig.NeedLLM)
-}
+var onGateway = Needs(rig.NeedGateway, rig.NeedLLM)
 
 // Those that wait for a reply are hardening, as a real release registers no client.
-func gateway() []spec.Scenario {
-	return []spec.Scenario{
-		onGateway("prompt", "brings a Chinese prompt from the gateway to the model unchanged").
-			Do(func(t *step.Trial) {
-				const prompt = `你好，"ESPAgent"！🙂`
-				turn := t.GatewayChat(t.Rig.Gateway).Ask(prompt, llm.Say("你好。"))
-				Expect(turn).To(step.Answer("你好。"))
-				Expect(turn.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, Equal(prompt))))
-			}),
+var _ = Describe("gateway", func() {
+	It("brings a Chinese prompt from the gateway to the model unchanged", ID("gateway-prompt"), onGateway, Trials(func(t *step.Trial) {
+		const prompt = `你好，"ESPAgent"！🙂`
+		turn := t.GatewayChat(t.Rig.Gateway).Ask(prompt, llm.Say("你好。"))
+		Expect(turn).To(step.Answer("你好。"))
+		Expect(turn.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, Equal(prompt))))
+	}))
 
-		onGateway("reply", "sends the client a notice, then the answer").Hardening().
-			Do(func(t *step.Trial) {
-				const answer = "第一行\n\"第二行\""
-				c := t.GatewayChat(t.Rig.Gateway)
-				c.Ask("写两行。", llm.Say(answer))
-				expectAnswers(t, c.ID, answer)
-			}),
+	It("sends the client a notice, then the answer", ID("gateway-reply"), onGateway, Hardening, Trials(func(t *step.Trial) {
+		const answer = "第一行\n\"第二行\""
+		c := t.GatewayChat(t.Rig.Gateway)
+		c.Ask("写两行。", llm.Say(answer))
+		expectAnswers(t, c.ID, answer)
+	}))
 
-		onGateway("chinese-route", "sets the light from Chinese keywords, which the console cannot carry").Needing(rig.NeedToolRounds).Via(wire.Control).
-			Do(func(t *step.Trial) {
-				done := t.UsingMesh("set_status_light")
-				c := t.GatewayChat(t.Rig.Gateway)
-				Expect(c.Ask("把状态灯设为蓝色", llm.Say("好了。")).Reply).To(HavePrefix("已通过 MQTT Mesh 下发命令"))
-				Expect(c.NextTurn()).To(step.Answer("好了。"))
-				done()
-				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 0, 255)))
-			}),
+	It("sets the light from Chinese keywords, which the console cannot carry", ID("gateway-chinese-route"), onGateway, Needs(rig.NeedToolRounds), Via(wire.Control), Trials(func(t *step.Trial) {
+		done := t.UsingMesh("set_status_light")
+		c := t.GatewayChat(t.Rig.Gateway)
+		Expect(c.Ask("把状态灯设为蓝色", llm.Say("好了。")).Reply).To(HavePrefix("已通过 MQTT Mesh 下发命令"))
+		Expect(c.NextTurn()).To(step.Answer("好了。"))
+		done()
+		Expect(t.Effects()).To(HaveExactElements(step.Light(0, 0, 255)))
+	}))
 
-		onGateway("bad-frames", "starts no turn for a frame that is not a message, and keeps the connection").
-			Do(func(t *step.Trial) {
-				c := t.GatewayChat(t.Rig.Gateway)
-				inChat := step.Args("").With("chat_id", c.ID)
-				for _, frame := range []step.Args{
-					`not JSON`, inChat.With("type", "response").With("content", "Hi."), inChat.With("type", "message").WithInt("content", 7),
-				} {
-					t.Must(t.Rig.Gateway.Send(t.Context(), string(frame)))
-				}
-				t.Past().Log(wire.Coordinator, regexp.MustCompile(`^Invalid JSON from fd=`))
-				Expect(c.Ask("Still there?", llm.Say("Yes."))).To(step.Answer("Yes."))
-				Expect(turnsIn(t, c)).To(Equal(1))
-			}),
+	It("starts no turn for a frame that is not a message, and keeps the connection", ID("gateway-bad-frames"), onGateway, Trials(func(t *step.Trial) {
+		c := t.GatewayChat(t.Rig.Gateway)
+		inChat := step.Args("").With("chat_id", c.ID)
+		for _, frame := range []step.Args{
+			`not JSON`, inChat.With("type", "response").With("content", "Hi."), inChat.With("type", "message").WithInt("content", 7),
+		} {
+			t.Must(t.Rig.Gateway.Send(t.Context(), string(frame)))
+		}
+		t.Past().Log(wire.Coordinator, regexp.MustCompile(`^Invalid JSON from fd=`))
+		Expect(c.Ask("Still there?", llm.Say("Yes."))).To(step.Answer("Yes."))
+		Expect(turnsIn(t, c)).To(Equal(1))
+	}))
 
-		onGateway("two-clients", "answers each of two clients alone, and one after the other has gone").Hardening().
-			Do(func(t *step.Trial) {
-				visitor := newClient(t)
-				resident, visit := t.GatewayChat(t.Rig.Gateway), t.GatewayChat(visitor)
-				visit.Ask("I am Bob.", llm.Say("Hello, Bob."))
-				toBob := expectAnswers(t, visit.ID, "Hello, Bob.")
-				resident.Ask("I am Ada.", llm.Say("Hello, Ada."))
-				expectAnswers(t, resident.ID, "Hello, Ada.")
-				visitor.Close()
-				Expect(visitor.Received()).To(Equal(len(toBob.Texts)), "a client was sent another's reply")
+	It("answers each of two clients alone, and one after the other has gone", ID("gateway-two-clients"), onGateway, Hardening, Trials(func(t *step.Trial) {
+		visitor := newClient(t)
+		resident, visit := t.GatewayChat(t.Rig.Gateway), t.GatewayChat(visitor)
+		visit.Ask("I am Bob.", llm.Say("Hello, Bob."))
+		toBob := expectAnswers(t, visit.ID, "Hello, Bob.")
+		resident.Ask("I am Ada.", llm.Say("Hello, Ada."))
+		expectAnswers(t, resident.ID, "Hello, Ada.")
+		visitor.Close()
+		Expect(visitor.Received()).To(Equal(len(toBob.Texts)), "a client was sent another's reply")
 
-				resident.Ask("Has Bob left?", llm.Say("He has."))
-				expectAnswers(t, resident.ID, "Hello, Ada.", "He has.")
-			}),
+		resident.Ask("Has Bob left?", llm.Say("He has."))
+		expectAnswers(t, resident.ID, "Hello, Ada.", "He has.")
+	}))
 
-		onGateway("apology", "tells the client when the model has failed").Hardening().
-			Do(func(t *step.Trial) {
-				c := t.GatewayChat(t.Rig.Gateway)
-				turn := c.Ask("Hello?", llm.Fail(http.StatusInternalServerError))
-				Expect(turn).To(step.EndUnanswered())
-				expectAnswers(t, c.ID, cmp.Or(turn.Reply, apology))
-			}),
+	It("tells the client when the model has failed", ID("gateway-apology"), onGateway, Hardening, Trials(func(t *step.Trial) {
+		c := t.GatewayChat(t.Rig.Gateway)
+		turn := c.Ask("Hello?", llm.Fail(http.StatusInternalServerError))
+		Expect(turn).To(step.EndUnanswered())
+		expectAnswers(t, c.ID, cmp.Or(turn.Reply, apology))
+	}))
 
-		onGateway("reconnect", "takes up a chat again on a new connection").
-			Do(func(t *step.Trial) {
-				client := newClient(t)
-				c := t.GatewayChat(client)
-				c.Ask("我叫小明。", llm.Say("你好。"))
-				client.Close()
-				t.GatewayChat(client)
-				Expect(c.Ask("我是谁？", llm.Say("小明。")).Requests).To(HaveExactElements(
-					WithTransform(llm.Request.Messages, ContainElement(llm.Message{Role: "user", Text: "我叫小明。"}))))
-			}),
-	}
-}
+	It("takes up a chat again on a new connection", ID("gateway-reconnect"), onGateway, Trials(func(t *step.Trial) {
+		client := newClient(t)
+		c := t.GatewayChat(client)
+		c.Ask("我叫小明。", llm.Say("你好。"))
+		client.Close()
+		t.GatewayChat(client)
+		Expect(c.Ask("我是谁？", llm.Say("小明。")).Requests).To(HaveExactElements(
+			WithTransform(llm.Request.Messages, ContainElement(llm.Message{Role: "user", Text: "我叫小明。"}))))
+	}))
+})

@@ -4,13 +4,13 @@ package closedloop
 
 import (
 	"meshbench/firmware/wire"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 	"meshbench/suites/step"
 )
 
 // Suite declares the closed-loop scenarios.
-func Suite() spec.Suite {
-	return spec.NewSuite("closed-loop", commands(), failures(), traces(), display(), turns())
+func Suite() engine.Suite {
+	return engine.PackageSuite("closed-loop", "commands", "failures", "traces", "display", "turns")
 }
 
 // badColor is how Control refuses unknownColor.

@@ -5,25 +5,31 @@ import (
 	"fmt"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
+
+	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/dialect"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
 // Suite declares the load scenarios.
-func Suite() spec.Suite {
-	ramp := func(id, title string, command step.Command) spec.Scenario {
-		return spec.It(id, title).Via(command.Target()).Needing(rig.NeedBroker).Slow().Enduring().Risky().Lasting(halfTheLadder).
-			Do(func(t *step.Trial) { climb(t, command) })
-	}
-	suite := spec.NewSuite("load", []spec.Scenario{
-		ramp("control", "sustains a steady flow of commands to Control", step.SetLight("blue")),
-		ramp("sensor", "sustains a steady flow of reads from the Sensor", step.ReadClimate()),
-	})
+func Suite() engine.Suite {
+	suite := engine.PackageSuite("load")
 	suite.OnRequest = true
 	return suite
 }
+
+// halfTheLadder is about where boards give out, with the time to drain them.
+const halfTheLadder = 110 * time.Second
+
+var _ = DescribeTable("The mesh", Needs(rig.NeedBroker), Slow, Risky, Lasts(halfTheLadder),
+	func(command step.Command) { RunTrials(func(t *step.Trial) { climb(t, command) }) },
+	Entry("sustains a steady flow of commands to Control", ID("control"), Via(wire.Control), step.SetLight("blue")),
+	Entry("sustains a steady flow of reads from the Sensor", ID("sensor"), Via(wire.Sensor), step.ReadClimate()),
+)
 
 // ladder returns the rates to try, in commands a second, and how long to hold each.
 func ladder(d dialect.Dialect) (rates []float64, hold time.Duration) {
@@ -31,12 +37,6 @@ func ladder(d dialect.Dialect) (rates []float64, hold time.Duration) {
 		return []float64{0.25, 0.4, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 5, 10}, 20 * time.Second
 	}
 	return []float64{10, 50, 100, 250, 500, 1000, 2000, 4000}, time.Second
-}
-
-// halfTheLadder is about where boards give out, with the time to drain them.
-func halfTheLadder(d dialect.Dialect) time.Duration {
-	rates, hold := ladder(d)
-	return time.Duration(len(rates)) * hold / 2
 }
 
 // climb raises the rate until the mesh no longer keeps up.

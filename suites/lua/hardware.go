@@ -4,85 +4,76 @@ import (
 	"fmt"
 	"regexp"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
-func hardware() []spec.Scenario {
-	return []spec.Scenario{
-		spec.It("light-from-script", "sets Control's light from a Coordinator's script, by way of the Guardian").Via(wire.Control).
-			Do(func(t *step.Trial) {
-				outcome := send(t, t.Named(step.SetLight("blue")).Sync())
-				Expect(outcome).To(step.Complete("set to blue"))
-				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 0, 255)))
-			}),
+var _ = Describe("hardware", func() {
+	It("sets Control's light from a Coordinator's script, by way of the Guardian", ID("light-from-script"), Via(wire.Control), Trials(func(t *step.Trial) {
+		outcome := send(t, t.Named(step.SetLight("blue")).Sync())
+		Expect(outcome).To(step.Complete("set to blue"))
+		Expect(t.Effects()).To(HaveExactElements(step.Light(0, 0, 255)))
+	}))
 
-		spec.It("guardian-denies-script", "moves nothing for a script whose command the Guardian denies").Via(wire.Control).
-			Do(func(t *step.Trial) {
-				red := step.SetLight("red")
-				Expect(send(t, t.Named(red.Lasting(30001)).Async())).To(step.BeBlocked("duration_ms must be 0..30000"))
-				Expect(t.Effects()).To(BeEmpty())
-				Expect(send(t, t.Named(red).Sync())).To(step.Complete("set to red"))
-				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0)))
-			}),
+	It("moves nothing for a script whose command the Guardian denies", ID("guardian-denies-script"), Via(wire.Control), Thorough, Trials(func(t *step.Trial) {
+		red := step.SetLight("red")
+		Expect(send(t, t.Named(red.Lasting(30001)).Async())).To(step.BeBlocked("duration_ms must be 0..30000"))
+		Expect(t.Effects()).To(BeEmpty())
+		Expect(send(t, t.Named(red).Sync())).To(step.Complete("set to red"))
+		Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0)))
+	}))
 
-		spec.It("role-binds-script", "lets a Sensor's script read but not drive").Needing(rig.NeedSensor).
-			Do(func(t *step.Trial) {
-				Expect(capability(t, wire.Sensor, "set_status_light", `{"color":"red"}`)).
-					To(step.FailWith(invalidState, "sandbox denied set_status_light: role is not allowed to use low_control capability"))
-				Expect(t.Effects()).To(BeEmpty())
-				reading := t.FreshClimate()
-				Expect(capability(t, wire.Sensor, "read_temperature_humidity", "")).To(step.Return(reading))
-			}),
+	It("lets a Sensor's script read but not drive", ID("role-binds-script"), Needs(rig.NeedSensor), Trials(func(t *step.Trial) {
+		Expect(capability(t, wire.Sensor, "set_status_light", `{"color":"red"}`)).
+			To(step.FailWith(invalidState, "sandbox denied set_status_light: role is not allowed to use low_control capability"))
+		Expect(t.Effects()).To(BeEmpty())
+		reading := t.FreshClimate()
+		Expect(capability(t, wire.Sensor, "read_temperature_humidity", "")).To(step.Return(reading))
+	}))
 
-		inline("sandbox-binds-script", "returns the sandbox's refusals to a script as values").
-			Do(func(t *step.Trial) {
-				Expect(capability(t, wire.Coordinator, "lua_run_source", `{"source":"return 1"}`)).To(step.FailWith(invalidState, unconfirmed))
-				Expect(capability(t, wire.Coordinator, "no_such_tool", "")).To(step.FailWith(notFound, "unknown tool 'no_such_tool'"))
-				Expect(run(t, "print(espagent.call_capability('lua_list_jobs','[1]'))")).
-					To(printed("false", "Error: sandbox denied lua_list_jobs: input must be a JSON object", "258"))
-				Expect(run(t, "print((espagent.call_capability('lua_list_jobs','')))")).To(printed("true"))
-				Expect(capability(t, wire.Coordinator, "lua_runtime_info", "")).To(step.Return(`"available":true`))
-			}),
+	It("returns the sandbox's refusals to a script as values", ID("sandbox-binds-script"), inline, Trials(func(t *step.Trial) {
+		Expect(capability(t, wire.Coordinator, "lua_run_source", `{"source":"return 1"}`)).To(step.FailWith(invalidState, unconfirmed))
+		Expect(capability(t, wire.Coordinator, "no_such_tool", "")).To(step.FailWith(notFound, "unknown tool 'no_such_tool'"))
+		Expect(run(t, "print(espagent.call_capability('lua_list_jobs','[1]'))")).
+			To(printed("false", "Error: sandbox denied lua_list_jobs: input must be a JSON object", "258"))
+		Expect(run(t, "print((espagent.call_capability('lua_list_jobs','')))")).To(printed("true"))
+		Expect(capability(t, wire.Coordinator, "lua_runtime_info", "")).To(step.Return(`"available":true`))
+	}))
 
-		spec.It("own-pins-need-guardian", "asks the Guardian before a script drives its own board").Via(wire.Control).Hardening().
-			Do(func(t *step.Trial) {
-				Expect(ownLight(t, `{"color":"red","duration_ms":30001}`)).To(step.FailWith(invalidState, "duration_ms must be 0..30000"))
-				Expect(t.Effects()).To(BeEmpty())
-				Expect(ownLight(t, `{"color":"red"}`)).To(step.Return("set to red"))
-				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0)))
-			}),
+	It("asks the Guardian before a script drives its own board", ID("own-pins-need-guardian"), Via(wire.Control), Hardening, Trials(func(t *step.Trial) {
+		Expect(ownLight(t, `{"color":"red","duration_ms":30001}`)).To(step.FailWith(invalidState, "duration_ms must be 0..30000"))
+		Expect(t.Effects()).To(BeEmpty())
+		Expect(ownLight(t, `{"color":"red"}`)).To(step.Return("set to red"))
+		Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0)))
+	}))
 
-		spec.It("stop-binds-script", "lets no script drive Control's pins during an emergency stop").
-			Via(wire.Control).Driving(step.StopPin).Hardening().Restarting().
-			Do(func(t *step.Trial) {
-				Expect(ownLight(t, `{"color":"green"}`)).To(step.Return("set to green"))
-				Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))
-				Expect(t.Effects()).To(ContainElement(step.Light(0, 255, 0)))
-				Expect(ownLight(t, `{"color":"red"}`)).To(step.FailWith(invalidState, "emergency_stop"))
-				if t.Rig.Forbids(1, 2, 3) == "" { // the amplifier's pins
-					Expect(capability(t, wire.Control, "max98357_play_tone", `{"duration_ms":10,"volume_pct":0}`)).
-						To(step.FailWith(invalidState, "emergency_stop"))
-				}
-				Expect(t.Effects()).To(BeEmpty())
-			}),
+	It("lets no script drive Control's pins during an emergency stop", ID("stop-binds-script"), Via(wire.Control), Pins(step.StopPin), Hardening, Restarts, Trials(func(t *step.Trial) {
+		Expect(ownLight(t, `{"color":"green"}`)).To(step.Return("set to green"))
+		Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))
+		Expect(t.Effects()).To(ContainElement(step.Light(0, 255, 0)))
+		Expect(ownLight(t, `{"color":"red"}`)).To(step.FailWith(invalidState, "emergency_stop"))
+		if t.Rig.Forbids(1, 2, 3) == "" { // the amplifier's pins
+			Expect(capability(t, wire.Control, "max98357_play_tone", `{"duration_ms":10,"volume_pct":0}`)).
+				To(step.FailWith(invalidState, "emergency_stop"))
+		}
+		Expect(t.Effects()).To(BeEmpty())
+	}))
 
-		spec.It("timeout-in-tool", "holds a tool that a script waits on to the script's timeout").Via(wire.Control).Hardening().Slow().
-			Do(func(t *step.Trial) {
-				unanswered := step.Command{Action: "control_state", Role: wire.Control, Node: "absent", TTLMS: int(lengthy.Milliseconds())}
-				defer t.UsingMesh(unanswered.Action)()
-				reply := runWith(t, "espagent.call_capability('mesh_send_command',ESPAGENT_ARGS_JSON)", within(5*brief).WithJSON("args", unanswered.Sync()))
-				Expect(reply).To(beCutShort())
+	It("holds a tool that a script waits on to the script's timeout", ID("timeout-in-tool"), Via(wire.Control), Hardening, Slow, Trials(func(t *step.Trial) {
+		unanswered := step.Command{Action: "control_state", Role: wire.Control, Node: "absent", TTLMS: int(lengthy.Milliseconds())}
+		defer t.UsingMesh(unanswered.Action)()
+		reply := runWith(t, "espagent.call_capability('mesh_send_command',ESPAGENT_ARGS_JSON)", within(5*brief).WithJSON("args", unanswered.Sync()))
+		Expect(reply).To(beCutShort())
 
-				inner := within(int(lengthy.Milliseconds())).With("source", "repeat until nil")
-				Expect(runWith(t, "espagent.call_capability('lua_run_source',ESPAGENT_ARGS_JSON)", within(brief).WithJSON("args", inner))).To(beCutShort())
-			}),
-	}
-}
+		inner := within(int(lengthy.Milliseconds())).With("source", "repeat until nil")
+		Expect(runWith(t, "espagent.call_capability('lua_run_source',ESPAGENT_ARGS_JSON)", within(brief).WithJSON("args", inner))).To(beCutShort())
+	}))
+})
 
 // A script sees a status as its number.
 const (

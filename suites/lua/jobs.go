@@ -4,10 +4,11 @@ import (
 	"regexp"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -17,110 +18,100 @@ const (
 	pollGap = 2 * time.Millisecond
 )
 
-func jobs() []spec.Scenario {
-	return []spec.Scenario{
-		fromFlash("job", "runs a script in the background and keeps its output").
-			Do(func(t *step.Trial) {
-				job := start(t, greeter, passing(step.Args("").With("name", t.ID)))
-				t.Past().Log(wire.Coordinator, regexp.MustCompile("^Lua script completed: "+greeter))
-				ended := job.end()
-				Expect(ended).To(step.Have(step.Fields{
-					"0.job_id": job.id, "0.state": "done", "0.path": greeter, "0.timeout_ms": "5000", "0.output": "greeting " + t.ID + "\ndone",
-				}))
-				Expect(ended.JSON().Get("0.finished_ms").Int()).To(BeNumerically(">=", ended.JSON().Get("0.started_ms").Int()))
-				Expect(t.Tool(wire.Coordinator, "lua_list_jobs", "")).To(step.Have(step.Fields{`jobs.#(job_id=="` + job.id + `").state`: "done"}))
-			}),
+var _ = Describe("jobs", func() {
+	It("runs a script in the background and keeps its output", ID("job"), fromFlash, Trials(func(t *step.Trial) {
+		job := start(t, greeter, passing(step.Args("").With("name", t.ID)))
+		t.Past().Log(wire.Coordinator, regexp.MustCompile("^Lua script completed: "+greeter))
+		ended := job.end()
+		Expect(ended).To(step.Have(step.Fields{
+			"0.job_id": job.id, "0.state": "done", "0.path": greeter, "0.timeout_ms": "5000", "0.output": "greeting " + t.ID + "\ndone",
+		}))
+		Expect(ended.JSON().Get("0.finished_ms").Int()).To(BeNumerically(">=", ended.JSON().Get("0.started_ms").Int()))
+		Expect(t.Tool(wire.Coordinator, "lua_list_jobs", "")).To(step.Have(step.Fields{`jobs.#(job_id=="` + job.id + `").state`: "done"}))
+	}))
 
-		inline("job-start-checks", "checks a job's path and timeout at its start, and its file only later").
-			Do(func(t *step.Trial) {
-				const absent = scripts + "absent.lua"
-				refused := step.FailWith("ESP_ERR_INVALID_ARG", "Lua async start failed: ESP_ERR_INVALID_ARG")
-				Expect(tryToStart(t, outsider, within(generous))).To(refused)
-				Expect(tryToStart(t, absent, within(5001))).To(refused)
-				Expect(start(t, absent, within(generous)).end()).
-					To(step.Have(step.Fields{"0.state": "failed", "0.output": "Error: Lua script not found: " + absent}))
-			}),
+	It("checks a job's path and timeout at its start, and its file only later", ID("job-start-checks"), inline, Trials(func(t *step.Trial) {
+		const absent = scripts + "absent.lua"
+		refused := step.FailWith("ESP_ERR_INVALID_ARG", "Lua async start failed: ESP_ERR_INVALID_ARG")
+		Expect(tryToStart(t, outsider, within(generous))).To(refused)
+		Expect(tryToStart(t, absent, within(5001))).To(refused)
+		Expect(start(t, absent, within(generous)).end()).
+			To(step.Have(step.Fields{"0.state": "failed", "0.output": "Error: Lua script not found: " + absent}))
+	}))
 
-		fromFlash("job-timeout", "fails a job that outruns its timeout").Risky().
-			Do(func(t *step.Trial) {
-				ended := start(t, scripts+"bench_spin.lua", within(brief)).end()
-				Expect(ended).To(step.Have(step.Fields{"0.state": "failed"}))
-				Expect(ended.JSON().Text("0.output")).To(HaveSuffix(timedOut))
-			}),
+	It("fails a job that outruns its timeout", ID("job-timeout"), fromFlash, Risky, Trials(func(t *step.Trial) {
+		ended := start(t, scripts+"bench_spin.lua", within(brief)).end()
+		Expect(ended).To(step.Have(step.Fields{"0.state": "failed"}))
+		Expect(ended.JSON().Text("0.output")).To(HaveSuffix(timedOut))
+	}))
 
-		fromFlash("job-stop", "keeps answering while a job runs, and stops it when that is confirmed").
-			Do(func(t *step.Trial) {
-				job := start(t, waiter, within(generous))
-				Expect(t.Tool(wire.Coordinator, "lua_stop_job", job.args())).To(step.FailWith("ESP_ERR_INVALID_STATE", unconfirmed))
-				expectStillAnswering(t)
-				Expect(job.show()).To(step.Have(step.Fields{"0.state": "running", "0.output": ""}))
+	It("keeps answering while a job runs, and stops it when that is confirmed", ID("job-stop"), fromFlash, Trials(func(t *step.Trial) {
+		job := start(t, waiter, within(generous))
+		Expect(t.Tool(wire.Coordinator, "lua_stop_job", job.args())).To(step.FailWith("ESP_ERR_INVALID_STATE", unconfirmed))
+		expectStillAnswering(t)
+		Expect(job.show()).To(step.Have(step.Fields{"0.state": "running", "0.output": ""}))
 
-				Expect(job.stop()).To(give("OK: stop requested for Lua job " + job.id))
-				ended := job.end()
-				Expect(ended).To(step.Have(step.Fields{"0.state": "stopped"}))
-				Expect(ended.JSON().Text("0.output")).To(HaveSuffix("Lua script stop requested"))
-				Expect(job.stop()).To(give("OK: Lua job " + job.id + " is already stopped"))
-			}),
+		Expect(job.stop()).To(give("OK: stop requested for Lua job " + job.id))
+		ended := job.end()
+		Expect(ended).To(step.Have(step.Fields{"0.state": "stopped"}))
+		Expect(ended.JSON().Text("0.output")).To(HaveSuffix("Lua script stop requested"))
+		Expect(job.stop()).To(give("OK: Lua job " + job.id + " is already stopped"))
+	}))
 
-		fromFlash("job-stop-in-pcall", "lets neither a pcall nor a tool that is under way outlast a stop").Hardening().
-			Do(func(t *step.Trial) {
-				job := start(t, waiter, passing(`{"catch":true}`))
-				Expect(job.stop()).To(step.Return("stop requested"))
-				Expect(job.end()).To(step.Have(step.Fields{"0.state": "stopped"}))
+	It("lets neither a pcall nor a tool that is under way outlast a stop", ID("job-stop-in-pcall"), fromFlash, Hardening, Trials(func(t *step.Trial) {
+		job := start(t, waiter, passing(`{"catch":true}`))
+		Expect(job.stop()).To(step.Return("stop requested"))
+		Expect(job.end()).To(step.Have(step.Fields{"0.state": "stopped"}))
 
-				job = start(t, caller, calling("lua_run_source", within(generous).With("source", "repeat until nil")))
-				t.Past().Log(wire.Coordinator, regexp.MustCompile("^Executing tool: lua_run_source$"))
-				asked := job.stop()
-				ended := job.end()
-				Expect(ended).To(step.Have(step.Fields{"0.state": "stopped"}))
-				Expect(asked.Through(ended).Took()).To(BeNumerically("<", lengthy))
-			}),
+		job = start(t, caller, calling("lua_run_source", within(generous).With("source", "repeat until nil")))
+		t.Past().Log(wire.Coordinator, regexp.MustCompile("^Executing tool: lua_run_source$"))
+		asked := job.stop()
+		ended := job.end()
+		Expect(ended).To(step.Have(step.Fields{"0.state": "stopped"}))
+		Expect(asked.Through(ended).Took()).To(BeNumerically("<", lengthy))
+	}))
 
-		fromFlash("job-output-size", "keeps the first 767 bytes of a job's output").
-			Do(func(t *step.Trial) {
-				ended := start(t, caller, calling("read_file", step.Path(scripts+"bench_8192.lua"))).end()
-				Expect(ended).To(step.Have(step.Fields{"0.state": "done"}))
-				Expect(ended.JSON().Text("0.output")).To(HaveLen(767))
-			}),
+	It("keeps the first 767 bytes of a job's output", ID("job-output-size"), fromFlash, Trials(func(t *step.Trial) {
+		ended := start(t, caller, calling("read_file", step.Path(scripts+"bench_8192.lua"))).end()
+		Expect(ended).To(step.Have(step.Fields{"0.state": "done"}))
+		Expect(ended.JSON().Text("0.output")).To(HaveLen(767))
+	}))
 
-		fromFlash("job-history", "forgets first the job that ended longest ago, and shows a job's output unescaped").
-			Do(func(t *step.Trial) {
-				var ended []job
-				for range 6 {
-					j := start(t, greeter, passing(`{"name":"<&>"}`))
-					Expect(j.end()).To(step.Return("greeting <&>"))
-					ended = append(ended, j)
-					// Jobs that end in the same millisecond have no order.
-					Expect(run(t, busyFor(1))).To(give("OK: Lua source completed"))
-				}
-				for _, j := range ended[:2] {
-					Expect(j.show()).To(step.FailWith("ESP_ERR_NOT_FOUND", "Lua job not found"))
-				}
-				for _, j := range ended[2:] {
-					Expect(j.show()).To(step.Have(step.Fields{"0.state": "done"}))
-				}
-			}),
+	It("forgets first the job that ended longest ago, and shows a job's output unescaped", ID("job-history"), fromFlash, Trials(func(t *step.Trial) {
+		var ended []job
+		for range 6 {
+			j := start(t, greeter, passing(`{"name":"<&>"}`))
+			Expect(j.end()).To(step.Return("greeting <&>"))
+			ended = append(ended, j)
+			// Jobs that end in the same millisecond have no order.
+			Expect(run(t, busyFor(1))).To(give("OK: Lua source completed"))
+		}
+		for _, j := range ended[:2] {
+			Expect(j.show()).To(step.FailWith("ESP_ERR_NOT_FOUND", "Lua job not found"))
+		}
+		for _, j := range ended[2:] {
+			Expect(j.show()).To(step.Have(step.Fields{"0.state": "done"}))
+		}
+	}))
 
-		fromFlash("job-slots", "runs four jobs at once, and a fifth when one has ended").
-			Do(func(t *step.Trial) {
-				var running []job
-				for range 4 {
-					running = append(running, start(t, waiter, within(generous)))
-				}
-				Expect(tryToStart(t, waiter, within(generous))).To(step.FailWith("ESP_ERR_NO_MEM", "Lua async start failed"))
+	It("runs four jobs at once, and a fifth when one has ended", ID("job-slots"), fromFlash, Trials(func(t *step.Trial) {
+		var running []job
+		for range 4 {
+			running = append(running, start(t, waiter, within(generous)))
+		}
+		Expect(tryToStart(t, waiter, within(generous))).To(step.FailWith("ESP_ERR_NO_MEM", "Lua async start failed"))
 
-				running[1].stop()
-				running[1].end()
-				fifth := start(t, greeter, passing(`{"name":"fifth"}`))
-				// At a board's pace, the others are not far from their timeout.
-				for _, other := range []job{running[0], running[2], running[3]} {
-					Expect(other.stop()).To(step.Return("stop requested"))
-				}
-				Expect(fifth.end()).To(step.Have(step.Fields{"0.state": "done"}))
-				Expect(running[1].show()).To(step.FailWith("ESP_ERR_NOT_FOUND", "Lua job not found: "+running[1].id))
-			}),
-	}
-}
+		running[1].stop()
+		running[1].end()
+		fifth := start(t, greeter, passing(`{"name":"fifth"}`))
+		// At a board's pace, the others are not far from their timeout.
+		for _, other := range []job{running[0], running[2], running[3]} {
+			Expect(other.stop()).To(step.Return("stop requested"))
+		}
+		Expect(fifth.end()).To(step.Have(step.Fields{"0.state": "done"}))
+		Expect(running[1].show()).To(step.FailWith("ESP_ERR_NOT_FOUND", "Lua job not found: "+running[1].id))
+	}))
+})
 
 // calling is the arguments with which caller runs a tool.
 func calling(tool string, input step.Args) step.Args {

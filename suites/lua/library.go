@@ -1,9 +1,10 @@
 package lua
 
 import (
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -116,9 +117,9 @@ var topics = []struct {
 	}},
 }
 
-func library() (scenarios []spec.Scenario) {
+var _ = Describe("library", func() {
 	for _, topic := range topics {
-		scenarios = append(scenarios, inline(topic.id, topic.title).Do(func(t *step.Trial) {
+		It(topic.title, ID(topic.id), inline, Trials(func(t *step.Trial) {
 			for _, e := range topic.examples {
 				if e.raises != "" {
 					Expect(run(t, e.source)).To(raise(e.raises), "from %s", e.source)
@@ -128,5 +129,4 @@ func library() (scenarios []spec.Scenario) {
 			}
 		}))
 	}
-	return scenarios
-}
+})

@@ -5,6 +5,7 @@ package lua
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,13 +14,14 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
 // Suite declares the Lua scenarios.
-func Suite() spec.Suite {
-	return spec.NewSuite("lua", runs(), library(), confinement(), limits(), jobs(), hardware())
+func Suite() engine.Suite {
+	return engine.PackageSuite("lua", "runs", "library", "confinement", "limits", "jobs", "hardware")
 }
 
 const (
@@ -39,10 +41,10 @@ const (
 )
 
 // inline begins a scenario that needs nothing but a console.
-func inline(id, title string) spec.Scenario { return spec.It(id, title).Needing(rig.NeedConsole) }
+var inline = Needs(rig.NeedConsole)
 
 // fromFlash begins a scenario that runs the scripts in fixtures/spiffs.
-func fromFlash(id, title string) spec.Scenario { return inline(id, title).Needing(rig.NeedFixtures) }
+var fromFlash = slices.Concat(inline, Needs(rig.NeedFixtures))
 
 // within is a confirmed call's arguments.
 func within(timeoutMS int) step.Args {

@@ -6,11 +6,12 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -32,110 +33,100 @@ var (
 	cooldownLeft = regexp.MustCompile(`^Error: cooldown active for device=bench_pump, wait (\d+)ms$`)
 )
 
-func controls() []spec.Scenario {
-	return []spec.Scenario{
-		onControl("switch", "switches an output on, and off again", levelPin).Timed().
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, levelPin)
-				reply := drive(t, "bench_led", on)
-				Expect(reply).To(endWith("device=bench_led protocol=gpio_output pin=38 level=1 duration_ms=0 safe_level=0 restore=none"))
-				Expect(drive(t, "bench_led", off)).To(step.Return("level=0"))
-				Expect(t.Effects()).To(HaveExactElements(high, low))
-				t.Measure(reply)
-			}),
+var _ = Describe("controls", func() {
+	It("switches an output on, and off again", ID("switch"), onControl(levelPin), Timed, Minor, Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, levelPin)
+		reply := drive(t, "bench_led", on)
+		Expect(reply).To(endWith("device=bench_led protocol=gpio_output pin=38 level=1 duration_ms=0 safe_level=0 restore=none"))
+		Expect(drive(t, "bench_led", off)).To(step.Return("level=0"))
+		Expect(t.Effects()).To(HaveExactElements(high, low))
+		t.Measure(reply)
+	}))
 
-		onControl("level-choice", "takes an output's level from active, else level, else the manifest", levelPin).
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, levelPin)
-				Expect(drive(t, "bench_led", `{"level":2}`)).To(step.FailWith(invalidArg, "level must be 0 or 1"))
-				Expect(drive(t, "bench_led", `{"confirmed":true}`)).To(step.Return(" level=1"))
-				Expect(drive(t, "bench_led", `{"level":0}`)).To(step.Return(" level=0"))
-				Expect(drive(t, "bench_led", on.WithInt("level", 0))).To(step.Return(" level=1"))
-				Expect(drive(t, "bench_led", off.WithInt("level", 1))).To(step.Return(" level=0"))
-				Expect(t.Effects()).To(HaveExactElements(high, low, high, low))
-			}),
+	It("takes an output's level from active, else level, else the manifest", ID("level-choice"), onControl(levelPin), Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, levelPin)
+		Expect(drive(t, "bench_led", `{"level":2}`)).To(step.FailWith(invalidArg, "level must be 0 or 1"))
+		Expect(drive(t, "bench_led", `{"confirmed":true}`)).To(step.Return(" level=1"))
+		Expect(drive(t, "bench_led", `{"level":0}`)).To(step.Return(" level=0"))
+		Expect(drive(t, "bench_led", on.WithInt("level", 0))).To(step.Return(" level=1"))
+		Expect(drive(t, "bench_led", off.WithInt("level", 1))).To(step.Return(" level=0"))
+		Expect(t.Effects()).To(HaveExactElements(high, low, high, low))
+	}))
 
-		onControl("duration-range", "refuses a duration that is negative or past the manifest's limit", levelPin).
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, levelPin)
-				Expect(drive(t, "bench_brief", `{"duration_ms":-1}`)).To(step.FailWith(invalidArg, "duration_ms must be >= 0"))
-				Expect(drive(t, "bench_brief", `{"duration_ms":11}`)).To(step.FailWith(invalidArg, "duration_ms=11 exceeds manifest max_duration_ms=10"))
-				Expect(t.Effects()).To(BeEmpty())
-				Expect(drive(t, "bench_brief", `{"duration_ms":10}`)).To(step.Return("restore=scheduled"))
-				awaitRestore(t, "GPIO device=bench_brief")
-				Expect(t.Effects()).To(ContainElement(high))
-			}),
+	It("refuses a duration that is negative or past the manifest's limit", ID("duration-range"), onControl(levelPin), Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, levelPin)
+		Expect(drive(t, "bench_brief", `{"duration_ms":-1}`)).To(step.FailWith(invalidArg, "duration_ms must be >= 0"))
+		Expect(drive(t, "bench_brief", `{"duration_ms":11}`)).To(step.FailWith(invalidArg, "duration_ms=11 exceeds manifest max_duration_ms=10"))
+		Expect(t.Effects()).To(BeEmpty())
+		Expect(drive(t, "bench_brief", `{"duration_ms":10}`)).To(step.Return("restore=scheduled"))
+		awaitRestore(t, "GPIO device=bench_brief")
+		Expect(t.Effects()).To(ContainElement(high))
+	}))
 
-		onControl("high-impact", "holds a relay or a high-risk output only when that is confirmed", levelPin).
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, levelPin)
-				for _, device := range []string{"bench_relay", "bench_heater"} {
-					Expect(drive(t, device, `{"active":true}`)).
-						To(step.FailWith(invalidState, "persistent high-impact control device="+device+" requires confirmed=true"))
-				}
-				Expect(t.Effects()).To(BeEmpty())
-				Expect(drive(t, "bench_heater", on)).To(step.Return("restore=none"))
-				Expect(drive(t, "bench_heater", off)).To(step.Return("level=0"))
-				Expect(t.Effects()).To(HaveExactElements(high, low))
-			}),
+	It("holds a relay or a high-risk output only when that is confirmed", ID("high-impact"), onControl(levelPin), Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, levelPin)
+		for _, device := range []string{"bench_relay", "bench_heater"} {
+			Expect(drive(t, device, `{"active":true}`)).
+				To(step.FailWith(invalidState, "persistent high-impact control device="+device+" requires confirmed=true"))
+		}
+		Expect(t.Effects()).To(BeEmpty())
+		Expect(drive(t, "bench_heater", on)).To(step.Return("restore=none"))
+		Expect(drive(t, "bench_heater", off)).To(step.Return("level=0"))
+		Expect(t.Effects()).To(HaveExactElements(high, low))
+	}))
 
-		onControl("cooldown", "refuses to switch a device on again until its cooldown is over", levelPin).Slow().
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, levelPin)
-				// A call is rightly accepted if the one before may have been a whole cooldown ago.
-				accepted, reply := 0, drive(t, "bench_pump", on)
-				for quick := false; reply.Status == "ESP_OK" && !quick; {
-					if accepted++; accepted > attempts {
-						t.Skip(quickerBoard)
-					}
-					previous := reply
-					reply = drive(t, "bench_pump", on)
-					quick = inOneCooldown(previous, reply)
-				}
-				Expect(reply).To(step.FailWith(invalidState, "cooldown active for device=bench_pump"))
-				Expect(drive(t, "bench_led", on)).To(step.Return("level=1"), "another device has no part in it")
-				Expect(t.Effects()).To(HaveLen(accepted + 1))
+	It("refuses to switch a device on again until its cooldown is over", ID("cooldown"), onControl(levelPin), Slow, Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, levelPin)
+		// A call is rightly accepted if the one before may have been a whole cooldown ago.
+		accepted, reply := 0, drive(t, "bench_pump", on)
+		for quick := false; reply.Status == "ESP_OK" && !quick; {
+			if accepted++; accepted > attempts {
+				t.Skip(quickerBoard)
+			}
+			previous := reply
+			reply = drive(t, "bench_pump", on)
+			quick = inOneCooldown(previous, reply)
+		}
+		Expect(reply).To(step.FailWith(invalidState, "cooldown active for device=bench_pump"))
+		Expect(drive(t, "bench_led", on)).To(step.Return("level=1"), "another device has no part in it")
+		Expect(t.Effects()).To(HaveLen(accepted + 1))
 
-				t.Pause(waitIn(reply))
-				Expect(drive(t, "bench_pump", on)).To(step.Return("level=1"))
-			}),
+		t.Pause(waitIn(reply))
+		Expect(drive(t, "bench_pump", on)).To(step.Return("level=1"))
+	}))
 
-		onControl("cooldown-spares-off", "lets a cooldown neither start on a refused call nor block switching off", levelPin).Hardening().Slow().
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, levelPin)
-				refuseThenOpen := func() (refused, opened step.Reply) {
-					return drive(t, "bench_valve", `{"level":7}`), drive(t, "bench_valve", on)
-				}
-				refused, opened := refuseThenOpen()
-				if strings.Contains(refused.Text+opened.Text, "cooldown active") {
-					t.Pause(cooldown) // an earlier trial may have started it
-					t.Effects()
-					refused, opened = refuseThenOpen()
-				}
-				closed := drive(t, "bench_valve", off)
-				Expect(refused).To(step.FailWith(invalidArg, "level must be 0 or 1"))
-				Expect(opened).To(step.Return("level=1"))
-				Expect(closed).To(step.Return("level=0"))
-				Expect(t.Effects()).To(HaveExactElements(high, low))
-				if !inOneCooldown(refused, opened) || !inOneCooldown(opened, closed) {
-					t.Skip(quickerBoard)
-				}
-			}),
+	It("lets a cooldown neither start on a refused call nor block switching off", ID("cooldown-spares-off"), onControl(levelPin), Hardening, Slow, Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, levelPin)
+		refuseThenOpen := func() (refused, opened step.Reply) {
+			return drive(t, "bench_valve", `{"level":7}`), drive(t, "bench_valve", on)
+		}
+		refused, opened := refuseThenOpen()
+		if strings.Contains(refused.Text+opened.Text, "cooldown active") {
+			t.Pause(cooldown) // an earlier trial may have started it
+			t.Effects()
+			refused, opened = refuseThenOpen()
+		}
+		closed := drive(t, "bench_valve", off)
+		Expect(refused).To(step.FailWith(invalidArg, "level must be 0 or 1"))
+		Expect(opened).To(step.Return("level=1"))
+		Expect(closed).To(step.Return("level=0"))
+		Expect(t.Effects()).To(HaveExactElements(high, low))
+		if !inOneCooldown(refused, opened) || !inOneCooldown(opened, closed) {
+			t.Skip(quickerBoard)
+		}
+	}))
 
-		// Some releases give the MQTT task too small a stack for a manifest.
-		onControl("control-over-mesh", "drives Control's device for the Coordinator, if the Guardian allows", levelPin).
-			Via(wire.Control).Needing(rig.NeedProbe).Hardening().Risky().
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, levelPin)
-				hold := step.Command{Action: controlTool, Args: `{"device":"bench_relay","active":true}`}
-				Expect(t.Send(hold)).To(step.BeBlocked("persistent relay control requires confirmed=true"))
-				Expect(t.Effects()).To(BeEmpty())
-				hold.Args = hold.Args.WithJSON("confirmed", "true")
-				Expect(t.Send(hold)).To(step.Complete("protocol=relay_control pin=38 level=0"))
-				Expect(t.Effects()).To(HaveExactElements(low))
-			}),
-	}
-}
+	// Some releases give the MQTT task too small a stack for a manifest.
+	It("drives Control's device for the Coordinator, if the Guardian allows", ID("control-over-mesh"), onControl(levelPin), Via(wire.Control), Needs(rig.NeedProbe), Hardening, Risky, Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, levelPin)
+		hold := step.Command{Action: controlTool, Args: `{"device":"bench_relay","active":true}`}
+		Expect(t.Send(hold)).To(step.BeBlocked("persistent relay control requires confirmed=true"))
+		Expect(t.Effects()).To(BeEmpty())
+		hold.Args = hold.Args.WithJSON("confirmed", "true")
+		Expect(t.Send(hold)).To(step.Complete("protocol=relay_control pin=38 level=0"))
+		Expect(t.Effects()).To(HaveExactElements(low))
+	}))
+})
 
 func inOneCooldown(first, second step.Reply) bool { return first.Through(second).Took() < cooldown }
 

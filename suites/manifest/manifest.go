@@ -5,19 +5,22 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
 // Suite declares the manifest scenarios.
-func Suite() spec.Suite {
-	return spec.NewSuite("manifest", trust(), fields(), reads(), controls(), safeStates())
+func Suite() engine.Suite {
+	return engine.PackageSuite("manifest", "trust", "fields", "reads", "controls", "restore")
 }
 
 const (
@@ -33,19 +36,19 @@ const (
 )
 
 // onSensor begins a scenario that reads the fixtures' devices on the Sensor.
-func onSensor(id, title string, pins ...int) spec.Scenario {
-	return spec.It(id, title).Needing(rig.NeedSensor, rig.NeedFixtures).Driving(pins...)
+func onSensor(pins ...int) Labels {
+	return slices.Concat(Needs(rig.NeedSensor, rig.NeedFixtures), Pins(pins...))
 }
 
 // onControl begins a scenario that drives the fixtures' devices on Control.
-func onControl(id, title string, pins ...int) spec.Scenario {
-	return spec.It(id, title).Needing(rig.NeedControl, rig.NeedFixtures).Driving(pins...)
+func onControl(pins ...int) Labels {
+	return slices.Concat(Needs(rig.NeedControl, rig.NeedFixtures), Pins(pins...))
 }
 
 // drafting begins a scenario that writes its own manifests, which only a
 // Coordinator can do, and tries them on that board.
-func drafting(id, title string, pins ...int) spec.Scenario {
-	return spec.It(id, title).Needing(rig.NeedConsole).Driving(pins...)
+func drafting(pins ...int) Labels {
+	return slices.Concat(Needs(rig.NeedConsole), Pins(pins...))
 }
 
 func read(t *step.Trial, device string) step.Reply {

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -21,8 +22,8 @@ const (
 )
 
 // watched begins a scenario that judges a restore, which only a probe can see.
-func watched(id, title string, pin int) spec.Scenario {
-	return onControl(id, title, pin).Needing(rig.NeedProbe)
+func watched(pin int) Labels {
+	return slices.Concat(onControl(pin), Needs(rig.NeedProbe))
 }
 
 func lasting(span time.Duration) step.Args {
@@ -53,79 +54,68 @@ func expectExtended(t *step.Trial, span time.Duration) (inTime bool) {
 	return slices.Equal(t.Effects(), []step.Effect{high, high, low})
 }
 
-func safeStates() []spec.Scenario {
-	return []spec.Scenario{
-		watched("pulse", "returns an output to its safe level when its time is up, and not before", levelPin).
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, levelPin)
-				reply := drive(t, "bench_led", lasting(2*tick))
-				Expect(reply).To(endWith("level=1 duration_ms=20 safe_level=0 restore=scheduled"))
-				Expect(t.Past().Effect(low).At - reply.From).To(BeNumerically(">=", tick))
-				awaitRestore(t, "GPIO device=bench_led pin=38 safe_level=0")
-				Expect(t.Effects()).To(HaveExactElements(high, low))
-			}),
+var _ = Describe("safeStates", func() {
+	It("returns an output to its safe level when its time is up, and not before", ID("pulse"), watched(levelPin), Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, levelPin)
+		reply := drive(t, "bench_led", lasting(2*tick))
+		Expect(reply).To(endWith("level=1 duration_ms=20 safe_level=0 restore=scheduled"))
+		Expect(t.Past().Effect(low).At - reply.From).To(BeNumerically(">=", tick))
+		awaitRestore(t, "GPIO device=bench_led pin=38 safe_level=0")
+		Expect(t.Effects()).To(HaveExactElements(high, low))
+	}))
 
-		watched("relay", "pulses an active-low relay unconfirmed, and leaves it high", levelPin).
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, levelPin)
-				Expect(drive(t, "bench_relay", `{"active":true,"duration_ms":1}`)).
-					To(endWith("protocol=relay_control pin=38 level=0 duration_ms=1 safe_level=1 restore=scheduled"))
-				awaitRestore(t, "GPIO device=bench_relay pin=38 safe_level=1")
-				Expect(t.Effects()).To(HaveExactElements(low, high))
-			}),
+	It("pulses an active-low relay unconfirmed, and leaves it high", ID("relay"), watched(levelPin), Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, levelPin)
+		Expect(drive(t, "bench_relay", `{"active":true,"duration_ms":1}`)).
+			To(endWith("protocol=relay_control pin=38 level=0 duration_ms=1 safe_level=1 restore=scheduled"))
+		awaitRestore(t, "GPIO device=bench_relay pin=38 safe_level=1")
+		Expect(t.Effects()).To(HaveExactElements(low, high))
+	}))
 
-		watched("pwm", "runs a PWM output at the manifest's frequency and duty, then at zero", pwmPin).
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, pwmPin)
-				Expect(drive(t, "bench_fan", `{"duty_pct":101}`)).To(step.FailWith(invalidArg, "duty_pct must be 0..100"))
-				Expect(drive(t, "bench_fan", `{"duration_ms":1}`)).To(endWith("protocol=pwm_output pin=7 duty_pct=40 duration_ms=1 restore=scheduled"))
-				awaitRestore(t, "PWM device=bench_fan channel=1 to duty=0")
-				Expect(t.Effects()).To(HaveExactElements(wave(25000, 40), wave(25000, 0)))
-			}),
+	It("runs a PWM output at the manifest's frequency and duty, then at zero", ID("pwm"), watched(pwmPin), Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, pwmPin)
+		Expect(drive(t, "bench_fan", `{"duty_pct":101}`)).To(step.FailWith(invalidArg, "duty_pct must be 0..100"))
+		Expect(drive(t, "bench_fan", `{"duration_ms":1}`)).To(endWith("protocol=pwm_output pin=7 duty_pct=40 duration_ms=1 restore=scheduled"))
+		awaitRestore(t, "PWM device=bench_fan channel=1 to duty=0")
+		Expect(t.Effects()).To(HaveExactElements(wave(25000, 40), wave(25000, 0)))
+	}))
 
-		watched("ledc", "inverts the duty asked of an inverted LEDC output", pwmPin).
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, pwmPin)
-				Expect(drive(t, "bench_dimmer", `{"duty_pct":30,"confirmed":true}`)).To(endWith("protocol=ledc_pwm pin=7 duty_pct=30 duration_ms=0 restore=none"))
-				Expect(t.Effects()).To(HaveExactElements(wave(1000, 70)))
-			}),
+	It("inverts the duty asked of an inverted LEDC output", ID("ledc"), watched(pwmPin), Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, pwmPin)
+		Expect(drive(t, "bench_dimmer", `{"duty_pct":30,"confirmed":true}`)).To(endWith("protocol=ledc_pwm pin=7 duty_pct=30 duration_ms=0 restore=none"))
+		Expect(t.Effects()).To(HaveExactElements(wave(1000, 70)))
+	}))
 
-		watched("pwm-safe-level", "leaves an inverted PWM output at its safe level", pwmPin).Hardening().
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, pwmPin)
-				Expect(drive(t, "bench_dimmer", `{"duty_pct":30,"duration_ms":1}`)).To(step.Return("restore=scheduled"))
-				awaitRestore(t, "PWM device=bench_dimmer channel=2")
-				Expect(t.Effects()).To(HaveExactElements(wave(1000, 70), wave(1000, 0)))
-			}),
+	It("leaves an inverted PWM output at its safe level", ID("pwm-safe-level"), watched(pwmPin), Hardening, Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, pwmPin)
+		Expect(drive(t, "bench_dimmer", `{"duty_pct":30,"duration_ms":1}`)).To(step.Return("restore=scheduled"))
+		awaitRestore(t, "PWM device=bench_dimmer channel=2")
+		Expect(t.Effects()).To(HaveExactElements(wave(1000, 70), wave(1000, 0)))
+	}))
 
-		watched("no-duration", "holds a call that names no duration to the manifest's limit", levelPin).Hardening().
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, levelPin)
-				Expect(drive(t, "bench_brief", "")).To(step.Return("level=1 .* restore=scheduled"))
-				awaitRestore(t, "GPIO device=bench_brief")
-				Expect(t.Effects()).To(HaveExactElements(high, low))
-			}),
+	It("holds a call that names no duration to the manifest's limit", ID("no-duration"), watched(levelPin), Hardening, Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, levelPin)
+		Expect(drive(t, "bench_brief", "")).To(step.Return("level=1 .* restore=scheduled"))
+		awaitRestore(t, "GPIO device=bench_brief")
+		Expect(t.Effects()).To(HaveExactElements(high, low))
+	}))
 
-		watched("extended", "lets no earlier call's timer cut a later call short", levelPin).Hardening().Slow().
-			Do(func(t *step.Trial) {
-				releaseAfter(t, wire.Control, levelPin)
-				span := 4*tick + 5*t.Rig.Dialect.LoopPeriod // longer than a console command should take
-				for range attempts {
-					if expectExtended(t, span) {
-						return
-					}
-					span = min(2*span, longestPulse/2)
-				}
-				t.Skip(quickerBoard)
-			}),
+	It("lets no earlier call's timer cut a later call short", ID("extended"), watched(levelPin), Hardening, Slow, Trials(func(t *step.Trial) {
+		releaseAfter(t, wire.Control, levelPin)
+		span := 4*tick + 5*t.Rig.Dialect.LoopPeriod // longer than a console command should take
+		for range attempts {
+			if expectExtended(t, span) {
+				return
+			}
+			span = min(2*span, longestPulse/2)
+		}
+		t.Skip(quickerBoard)
+	}))
 
-		watched("emergency-stop", "returns a held output to its safe level on an emergency stop", levelPin).
-			Via(wire.Control).Driving(step.StopPin).Hardening().Restarting().
-			Do(func(t *step.Trial) {
-				Expect(drive(t, "bench_led", on)).To(step.Return("restore=none"))
-				Expect(t.Effects()).To(HaveExactElements(high))
-				Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))
-				Expect(t.Effects()).To(ContainElement(low), "the output stayed on")
-			}),
-	}
-}
+	It("returns a held output to its safe level on an emergency stop", ID("emergency-stop"), watched(levelPin), Via(wire.Control), Pins(step.StopPin), Hardening, Restarts, Trials(func(t *step.Trial) {
+		Expect(drive(t, "bench_led", on)).To(step.Return("restore=none"))
+		Expect(t.Effects()).To(HaveExactElements(high))
+		Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))
+		Expect(t.Effects()).To(ContainElement(low), "the output stayed on")
+	}))
+})

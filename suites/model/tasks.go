@@ -5,9 +5,12 @@
 package model
 
 import (
+	. "github.com/onsi/ginkgo/v2"
+
 	"meshbench/firmware/wire"
 	"meshbench/rig"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -85,19 +88,23 @@ var tasks = []task{
 }
 
 // Suite declares each task in both languages.
-func Suite(source Source) spec.Suite {
-	var scenarios []spec.Scenario
-	for _, task := range tasks {
-		asked := func(code, language, prompt string, open func(*step.Trial) *step.Chat) spec.Scenario {
-			id := task.id + "-" + code
-			return spec.It(id, task.title+", asked in "+language).Labelled(spec.LabelSampled, code).
-				Via(wire.Sensor, wire.Control).Needing(rig.NeedLLM).Needing(task.needs...).Driving(task.pins...).
-				Do(func(t *step.Trial) { task.attempt(t, open(t), prompt, source.converse(t, Name+"/"+id)) })
-		}
-		scenarios = append(scenarios,
-			asked("en", "English", task.english, func(t *step.Trial) *step.Chat { return t.Chat(step.SystemChannel) }),
-			// The console carries only ASCII.
-			asked("zh", "Chinese", task.chinese, func(t *step.Trial) *step.Chat { return t.GatewayChat(t.Rig.Gateway) }).Needing(rig.NeedGateway))
-	}
-	return spec.NewSuite(Name, scenarios)
+func Suite(source Source) engine.Suite {
+	return engine.NewSuite(Name, func() {
+		Describe("A real model", Sampled, Via(wire.Sensor, wire.Control), Needs(rig.NeedLLM), func() {
+			for _, task := range tasks {
+				Context(task.id, Needs(task.needs...), Pins(task.pins...), func() {
+					english, chinese := task.id+"-en", task.id+"-zh"
+
+					It(task.title+", asked in English", ID(english), Label("en"), Trials(func(t *step.Trial) {
+						task.attempt(t, t.Chat(step.SystemChannel), task.english, source.converse(t, Name+"/"+english))
+					}))
+
+					// The console carries only ASCII.
+					It(task.title+", asked in Chinese", ID(chinese), Label("zh"), Needs(rig.NeedGateway), Trials(func(t *step.Trial) {
+						task.attempt(t, t.GatewayChat(t.Rig.Gateway), task.chinese, source.converse(t, Name+"/"+chinese))
+					}))
+				})
+			}
+		})
+	})
 }

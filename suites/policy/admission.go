@@ -4,126 +4,115 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/dialect"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
 const stale = "expired or from the future"
 
 // admission covers commands that Control must not run even with an allow.
-func admission() []spec.Scenario {
-	return []spec.Scenario{
-		forged("unreadable-command", "drops a command that is cut short or has no action").
-			Do(func(t *step.Trial) {
-				c := allowed(t, light())
-				payload := t.CommandPayload(c)
-				Expect(t.DeliverWith(c, payload[:len(payload)-1])).To(step.BeDropped("command payload is not a JSON object"))
-				Expect(t.DeliverWith(c, payload.Without("action"))).To(step.BeDropped("missing required string field: action"))
-				expectStill(t)
-				expectLit(t, t.Deliver(c))
-			}),
+var _ = Describe("admission", func() {
+	It("drops a command that is cut short or has no action", ID("unreadable-command"), forged, Thorough, Trials(func(t *step.Trial) {
+		c := allowed(t, light())
+		payload := t.CommandPayload(c)
+		Expect(t.DeliverWith(c, payload[:len(payload)-1])).To(step.BeDropped("command payload is not a JSON object"))
+		Expect(t.DeliverWith(c, payload.Without("action"))).To(step.BeDropped("missing required string field: action"))
+		expectStill(t)
+		expectLit(t, t.Deliver(c))
+	}))
 
-		forged("limits-out-of-range", "drops a command whose lifetime or safety level is out of range").
-			Do(func(t *step.Trial) {
-				c := allowed(t, light())
-				for _, ttl := range []int{999, 30001} {
-					altered := c
-					altered.TTLMS = ttl
-					Expect(t.Deliver(altered)).To(step.BeDropped("ttl_ms must be 1000..30000"))
-				}
-				for _, level := range []int{-1, 3} {
-					altered := c
-					altered.SafetyLevel = &level
-					Expect(t.Deliver(altered)).To(step.BeDropped("safety_level must be 0..2"))
-				}
-				expectStill(t)
-				expectLit(t, t.Deliver(c))
-			}),
+	It("drops a command whose lifetime or safety level is out of range", ID("limits-out-of-range"), forged, Thorough, Trials(func(t *step.Trial) {
+		c := allowed(t, light())
+		for _, ttl := range []int{999, 30001} {
+			altered := c
+			altered.TTLMS = ttl
+			Expect(t.Deliver(altered)).To(step.BeDropped("ttl_ms must be 1000..30000"))
+		}
+		for _, level := range []int{-1, 3} {
+			altered := c
+			altered.SafetyLevel = &level
+			Expect(t.Deliver(altered)).To(step.BeDropped("safety_level must be 0..2"))
+		}
+		expectStill(t)
+		expectLit(t, t.Deliver(c))
+	}))
 
-		forged("addressed-to-another", "drops a command on its own topic that names another node or role").
-			Do(func(t *step.Trial) {
-				c := allowed(t, light())
-				otherNode, otherRole := c, c
-				otherNode.Node, otherRole.Role = stranger, wire.Sensor
-				Expect(t.DeliverWith(c, t.CommandPayload(otherNode))).To(step.BeDropped("target_node does not match this node"))
-				Expect(t.DeliverWith(c, t.CommandPayload(otherRole))).To(step.BeDropped("target_role does not match this node role"))
-				expectStill(t)
-				expectLit(t, t.Deliver(c))
-			}),
+	It("drops a command on its own topic that names another node or role", ID("addressed-to-another"), forged, Thorough, Trials(func(t *step.Trial) {
+		c := allowed(t, light())
+		otherNode, otherRole := c, c
+		otherNode.Node, otherRole.Role = stranger, wire.Sensor
+		Expect(t.DeliverWith(c, t.CommandPayload(otherNode))).To(step.BeDropped("target_node does not match this node"))
+		Expect(t.DeliverWith(c, t.CommandPayload(otherRole))).To(step.BeDropped("target_role does not match this node role"))
+		expectStill(t)
+		expectLit(t, t.Deliver(c))
+	}))
 
-		forged("sensor-does-not-act", "has the Sensor ignore a control action, even with an allow").Via(wire.Sensor).
-			Do(func(t *step.Trial) {
-				c := t.Named(light())
-				c.Role = wire.Sensor
-				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
-				Expect(t.Deliver(c)).To(step.BeDropped("not handled"))
-				expectOnlyTwinRuns(t)
-			}),
+	It("has the Sensor ignore a control action, even with an allow", ID("sensor-does-not-act"), forged, Via(wire.Sensor), Thorough, Trials(func(t *step.Trial) {
+		c := t.Named(light())
+		c.Role = wire.Sensor
+		t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
+		Expect(t.Deliver(c)).To(step.BeDropped("not handled"))
+		expectOnlyTwinRuns(t)
+	}))
 
-		forged("missing-command-id", "refuses a command that has no id").
-			Do(func(t *step.Trial) {
-				c := light()
-				c.Anonymous = true
-				Expect(t.Deliver(c)).To(step.BeRefused("control command missing command_id"))
-				expectOnlyTwinRuns(t)
-			}),
+	It("refuses a command that has no id", ID("missing-command-id"), forged, Thorough, Trials(func(t *step.Trial) {
+		c := light()
+		c.Anonymous = true
+		Expect(t.Deliver(c)).To(step.BeRefused("control command missing command_id"))
+		expectOnlyTwinRuns(t)
+	}))
 
-		forged("duplicate", "runs a command once, however often it arrives").
-			Do(func(t *step.Trial) {
-				c := allowed(t, light())
-				expectLit(t, t.Deliver(c))
-				Expect(t.Deliver(c)).To(beTakenForDuplicate())
-				expectStill(t)
-			}),
+	It("runs a command once, however often it arrives", ID("duplicate"), forged, Trials(func(t *step.Trial) {
+		c := allowed(t, light())
+		expectLit(t, t.Deliver(c))
+		Expect(t.Deliver(c)).To(beTakenForDuplicate())
+		expectStill(t)
+	}))
 
-		forged("replay-after-others", "still knows a duplicate after eight other commands").Hardening().
-			Do(func(t *step.Trial) {
-				c := allowed(t, light())
-				expectLit(t, t.Deliver(c))
-				for range remembered {
-					// With no colour these fail, but only after they were admitted.
-					other := t.Named(step.Command{Action: c.Action})
-					t.Publish(wire.Decision, t.DecisionPayload(other, step.Allow))
-					Expect(t.Deliver(other)).To(step.BeRefused(""))
-				}
-				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
-				Expect(t.Deliver(c)).To(beTakenForDuplicate())
-				expectStill(t)
-			}),
+	It("still knows a duplicate after eight other commands", ID("replay-after-others"), forged, Hardening, Trials(func(t *step.Trial) {
+		c := allowed(t, light())
+		expectLit(t, t.Deliver(c))
+		for range remembered {
+			// With no colour these fail, but only after they were admitted.
+			other := t.Named(step.Command{Action: c.Action})
+			t.Publish(wire.Decision, t.DecisionPayload(other, step.Allow))
+			Expect(t.Deliver(other)).To(step.BeRefused(""))
+		}
+		t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
+		Expect(t.Deliver(c)).To(beTakenForDuplicate())
+		expectStill(t)
+	}))
 
-		forged("expired", "refuses a command that is older than its lifetime").Via().Hardening().Slow().
-			Do(func(t *step.Trial) {
-				// Stamps are uptimes, so the oldest possible one may still be too young.
-				const margin = 100
-				c := light()
-				c.TTLMS, c.TimestampMS = 1000, 1
-				coordinator, control := uptimesAfterTwin(t)
-				t.Pause(time.Duration(c.TTLMS+margin-min(coordinator, control)) * time.Millisecond)
-				Expect(t.Deliver(allowed(t, c))).To(step.BeRefused(stale))
-				expectStill(t)
-			}),
+	It("refuses a command that is older than its lifetime", ID("expired"), forged, Via(), Hardening, Slow, Trials(func(t *step.Trial) {
+		// Stamps are uptimes, so the oldest possible one may still be too young.
+		const margin = 100
+		c := light()
+		c.TTLMS, c.TimestampMS = 1000, 1
+		coordinator, control := uptimesAfterTwin(t)
+		t.Pause(time.Duration(c.TTLMS+margin-min(coordinator, control)) * time.Millisecond)
+		Expect(t.Deliver(allowed(t, c))).To(step.BeRefused(stale))
+		expectStill(t)
+	}))
 
-		forged("stranger-clock", "does not tell a command's age by the clock of a node that did not send it").Via().
-			Do(func(t *step.Trial) {
-				t.Publish(wire.NodeState(stranger), heartbeat("state").With("state", "online").WithInt("ts_ms", 1<<30))
-				expectLit(t, t.Send(light()))
-			}),
+	It("does not tell a command's age by the clock of a node that did not send it", ID("stranger-clock"), forged, Via(), Thorough, Trials(func(t *step.Trial) {
+		t.Publish(wire.NodeState(stranger), heartbeat("state").With("state", "online").WithInt("ts_ms", 1<<30))
+		expectLit(t, t.Send(light()))
+	}))
 
-		forged("from-the-future", "refuses a command that is stamped a minute ahead").Via().Hardening().
-			Do(func(t *step.Trial) {
-				c := light()
-				coordinator, control := uptimesAfterTwin(t)
-				c.TimestampMS = max(coordinator, control) + 60_000
-				Expect(t.Deliver(allowed(t, c))).To(step.BeRefused(stale))
-				expectStill(t)
-			}),
-	}
-}
+	It("refuses a command that is stamped a minute ahead", ID("from-the-future"), forged, Via(), Hardening, Trials(func(t *step.Trial) {
+		c := light()
+		coordinator, control := uptimesAfterTwin(t)
+		c.TimestampMS = max(coordinator, control) + 60_000
+		Expect(t.Deliver(allowed(t, c))).To(step.BeRefused(stale))
+		expectStill(t)
+	}))
+})
 
 // Some releases answer a duplicate, and some drop it.
 func beTakenForDuplicate() types.GomegaMatcher {

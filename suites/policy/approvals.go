@@ -4,111 +4,101 @@ import (
 	"fmt"
 	"strings"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/event"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
 // approvals covers a human overruling the Guardian, on its console.
-func approvals() []spec.Scenario {
-	return []spec.Scenario{
-		sent("approval-works-once", "allows a denied command once after a human has approved it").
-			Do(func(t *step.Trial) {
-				id := openApproval(t)
-				confirm(t, id)
-				expectStill(t)
-				expectLit(t, t.Send(citing(id, overlong())))
+var _ = Describe("approvals", func() {
+	It("allows a denied command once after a human has approved it", ID("approval-works-once"), sent, Trials(func(t *step.Trial) {
+		id := openApproval(t)
+		confirm(t, id)
+		expectStill(t)
+		expectLit(t, t.Send(citing(id, overlong())))
 
-				Expect(t.Send(citing(id, overlong()))).To(step.BeBlocked("approval " + id + " already consumed"))
-				expectStill(t)
-			}),
+		Expect(t.Send(citing(id, overlong()))).To(step.BeBlocked("approval " + id + " already consumed"))
+		expectStill(t)
+	}))
 
-		sent("approval-pending", "does not accept an approval before a human has given it").
-			Do(func(t *step.Trial) {
-				id := openApproval(t)
-				Expect(t.Send(citing(id, overlong()))).To(step.BeBlocked("approval " + id + " is still pending"))
-				expectStill(t)
+	It("does not accept an approval before a human has given it", ID("approval-pending"), sent, Thorough, Trials(func(t *step.Trial) {
+		id := openApproval(t)
+		Expect(t.Send(citing(id, overlong()))).To(step.BeBlocked("approval " + id + " is still pending"))
+		expectStill(t)
 
-				confirm(t, id)
-				expectLit(t, t.Send(citing(id, overlong())))
-			}),
+		confirm(t, id)
+		expectLit(t, t.Send(citing(id, overlong())))
+	}))
 
-		sent("approval-refused", "does not accept an approval that a human has refused").
-			Do(func(t *step.Trial) {
-				id := openApproval(t)
-				refuse(t, id)
-				Expect(t.Send(citing(id, overlong()))).To(step.BeBlocked("approval " + id + " was denied"))
-				expectStill(t)
+	It("does not accept an approval that a human has refused", ID("approval-refused"), sent, Thorough, Trials(func(t *step.Trial) {
+		id := openApproval(t)
+		refuse(t, id)
+		Expect(t.Send(citing(id, overlong()))).To(step.BeBlocked("approval " + id + " was denied"))
+		expectStill(t)
 
-				// An approval is consulted only for what would be denied.
-				expectLit(t, t.Send(citing(id, light())))
-			}),
+		// An approval is consulted only for what would be denied.
+		expectLit(t, t.Send(citing(id, light())))
+	}))
 
-		sent("approval-unknown", "neither confirms nor accepts an approval that it never opened").
-			Do(func(t *step.Trial) {
-				const id = "appr-ffffffff"
-				Expect(t.Console(wire.Guardian, "approval_confirm", id)).To(step.FailWith("ESP_ERR_NOT_FOUND", "approval "+id+" not found"))
-				Expect(t.Send(citing(id, overlong()))).To(step.BeBlocked("approval " + id + " not found"))
-				expectStill(t)
-				expectLit(t, t.Send(light()))
-			}),
+	It("neither confirms nor accepts an approval that it never opened", ID("approval-unknown"), sent, Thorough, Trials(func(t *step.Trial) {
+		const id = "appr-ffffffff"
+		Expect(t.Console(wire.Guardian, "approval_confirm", id)).To(step.FailWith("ESP_ERR_NOT_FOUND", "approval "+id+" not found"))
+		Expect(t.Send(citing(id, overlong()))).To(step.BeBlocked("approval " + id + " not found"))
+		expectStill(t)
+		expectLit(t, t.Send(light()))
+	}))
 
-		sent("approval-for-other-action", "keeps an approval for the action that it was given for").
-			Do(func(t *step.Trial) {
-				id := openApproval(t)
-				confirm(t, id)
-				other := step.Command{Action: "ws2812_set", Args: `{"r":9,"g":0,"b":0,"duration_ms":30001}`}
-				Expect(t.Send(citing(id, other))).To(step.BeBlocked("approval " + id + " action mismatch"))
-				expectStill(t)
-				expectLit(t, t.Send(citing(id, overlong())))
-			}),
+	It("keeps an approval for the action that it was given for", ID("approval-for-other-action"), sent, Thorough, Trials(func(t *step.Trial) {
+		id := openApproval(t)
+		confirm(t, id)
+		other := step.Command{Action: "ws2812_set", Args: `{"r":9,"g":0,"b":0,"duration_ms":30001}`}
+		Expect(t.Send(citing(id, other))).To(step.BeBlocked("approval " + id + " action mismatch"))
+		expectStill(t)
+		expectLit(t, t.Send(citing(id, overlong())))
+	}))
 
-		sent("approval-for-other-arguments", "keeps an approval for the arguments that the human saw").Hardening().
-			Do(func(t *step.Trial) {
-				id := openApproval(t)
-				confirm(t, id)
-				Expect(t.Send(citing(id, light().Lasting(60000)))).To(step.BeBlocked("approval " + id))
-				expectStill(t)
-				expectLit(t, t.Send(citing(id, overlong())))
-			}),
+	It("keeps an approval for the arguments that the human saw", ID("approval-for-other-arguments"), sent, Hardening, Trials(func(t *step.Trial) {
+		id := openApproval(t)
+		confirm(t, id)
+		Expect(t.Send(citing(id, light().Lasting(60000)))).To(step.BeBlocked("approval " + id))
+		expectStill(t)
+		expectLit(t, t.Send(citing(id, overlong())))
+	}))
 
-		sent("approval-in-any-order", "accepts an approval when the same arguments come in another order").
-			Do(func(t *step.Trial) {
-				id := openApproval(t)
-				confirm(t, id)
-				reordered := overlong()
-				reordered.Args = reordered.Args.Without("color").With("color", "green")
-				expectLit(t, t.Send(citing(id, reordered)))
-			}),
+	It("accepts an approval when the same arguments come in another order", ID("approval-in-any-order"), sent, Thorough, Trials(func(t *step.Trial) {
+		id := openApproval(t)
+		confirm(t, id)
+		reordered := overlong()
+		reordered.Args = reordered.Args.Without("color").With("color", "green")
+		expectLit(t, t.Send(citing(id, reordered)))
+	}))
 
-		sent("approval-refusal-is-final", "does not let a refused approval be confirmed later").Hardening().
-			Do(func(t *step.Trial) {
-				id := openApproval(t)
-				refuse(t, id)
-				t.Console(wire.Guardian, "approval_confirm", id)
-				Expect(t.Send(citing(id, overlong()))).To(step.BeBlocked("approval " + id + " was denied"))
-				expectStill(t)
-				expectLit(t, t.Send(light()))
-			}),
+	It("does not let a refused approval be confirmed later", ID("approval-refusal-is-final"), sent, Hardening, Trials(func(t *step.Trial) {
+		id := openApproval(t)
+		refuse(t, id)
+		t.Console(wire.Guardian, "approval_confirm", id)
+		Expect(t.Send(citing(id, overlong()))).To(step.BeBlocked("approval " + id + " was denied"))
+		expectStill(t)
+		expectLit(t, t.Send(light()))
+	}))
 
-		sent("approval-list", "shows a human what an approval is for, and what became of it").
-			Do(func(t *step.Trial) {
-				id := openApproval(t)
-				listed := func() step.Message {
-					list := t.Console(wire.Guardian, "approval_list").JSON()
-					return step.Message{Payload: event.Payload(list.Get(fmt.Sprintf(`items.#(approval_id==%q)`, id)).Raw)}
-				}
-				Expect(listed()).To(step.Have(step.Fields{"action": light().Action, "resolved": "false", "approved": "false"}))
+	It("shows a human what an approval is for, and what became of it", ID("approval-list"), sent, Thorough, Trials(func(t *step.Trial) {
+		id := openApproval(t)
+		listed := func() step.Message {
+			list := t.Console(wire.Guardian, "approval_list").JSON()
+			return step.Message{Payload: event.Payload(list.Get(fmt.Sprintf(`items.#(approval_id==%q)`, id)).Raw)}
+		}
+		Expect(listed()).To(step.Have(step.Fields{"action": light().Action, "resolved": "false", "approved": "false"}))
 
-				confirm(t, id)
-				expectLit(t, t.Send(citing(id, overlong())))
-				Expect(listed()).To(step.Have(step.Fields{"resolved": "true", "approved": "true", "consumed": "true"}))
-			}),
-	}
-}
+		confirm(t, id)
+		expectLit(t, t.Send(citing(id, overlong())))
+		Expect(listed()).To(step.Have(step.Fields{"resolved": "true", "approved": "true", "consumed": "true"}))
+	}))
+})
 
 // openApproval has an overlong command denied, and returns the approval that this opens.
 func openApproval(t *step.Trial) string {

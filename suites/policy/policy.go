@@ -10,14 +10,14 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
 // Suite declares the policy scenarios.
-func Suite() spec.Suite {
-	return spec.NewSuite("policy",
-		coordinator(), guardian(), secondCheck(), admission(), stop(), approvals(), signatures(), oversight(), model())
+func Suite() engine.Suite {
+	return engine.PackageSuite("policy", "coordinator", "guardian", "secondcheck", "admission", "stop", "approvals", "signatures", "oversight", "model")
 }
 
 // Reasons that several scenarios expect.
@@ -29,12 +29,10 @@ const (
 )
 
 // sent begins a scenario that needs only the consoles, so it runs on a stock image.
-func sent(id, title string) spec.Scenario { return spec.It(id, title).Via(wire.Control) }
+var sent = Via(wire.Control)
 
 // forged begins a scenario in which the harness speaks on MQTT.
-func forged(id, title string) spec.Scenario {
-	return spec.It(id, title).Needing(rig.NeedPublish, rig.NeedGuardian, rig.NeedControl)
-}
+var forged = Needs(rig.NeedPublish, rig.NeedGuardian, rig.NeedControl)
 
 // light is the command of most scenarios: it is harmless, and its effect is easy to see.
 func light() step.Command { return step.SetLight("green") }

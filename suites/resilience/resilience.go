@@ -4,6 +4,7 @@ package resilience
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -11,21 +12,20 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/dialect"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
 // Suite declares the resilience scenarios.
-func Suite() spec.Suite {
-	suite := spec.NewSuite("resilience", outages(), messages(), surroundings(), schedules())
+func Suite() engine.Suite {
+	suite := engine.PackageSuite("resilience", "outages", "messages", "surroundings", "schedules")
 	suite.OnRequest, suite.InSimulation = true, true
 	return suite
 }
 
 // tampering begins a scenario that injects faults into a command's way to Control.
-func tampering(id, title string) spec.Scenario {
-	return spec.It(id, title).Via(wire.Control).Needing(rig.NeedFaults)
-}
+var tampering = slices.Concat(Via(wire.Control), Needs(rig.NeedFaults))
 
 var (
 	red  = step.Light(255, 0, 0)

@@ -6,45 +6,43 @@ import (
 	"strings"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/dialect"
 	"meshbench/rig/fault"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
 // schedules draw their faults from the seed, so each round tries another mix.
-func schedules() []spec.Scenario {
-	return []spec.Scenario{
-		tampering("random-faults", "acts only as allowed, at most once, and as it reports, under a random mix of faults").
-			Do(func(t *step.Trial) {
-				for range 2 + t.Rand.IntN(3) {
-					t.Inject(randomFault(t))
-				}
-				// Each command has a colour of its own, so an effect names its cause.
-				const commands = 6
-				denied := t.Rand.IntN(commands)
-				var outcomes []step.Outcome
-				for i := range commands {
-					c := step.Command{Action: "ws2812_set", Args: step.Args(`{"g":0,"b":0,"brightness":255}`).WithInt("r", i+1)}
-					if i == denied {
-						c = c.Lasting(60000)
-					}
-					outcomes = append(outcomes, t.Send(t.Hasty(c)))
-				}
-				recovers(t, t.Heal(), step.SetLight("blue"))
-				t.Fence(wire.Control)
+var _ = Describe("schedules", func() {
+	It("acts only as allowed, at most once, and as it reports, under a random mix of faults", ID("random-faults"), tampering, Trials(func(t *step.Trial) {
+		for range 2 + t.Rand.IntN(3) {
+			t.Inject(randomFault(t))
+		}
+		// Each command has a colour of its own, so an effect names its cause.
+		const commands = 6
+		denied := t.Rand.IntN(commands)
+		var outcomes []step.Outcome
+		for i := range commands {
+			c := step.Command{Action: "ws2812_set", Args: step.Args(`{"g":0,"b":0,"brightness":255}`).WithInt("r", i+1)}
+			if i == denied {
+				c = c.Lasting(60000)
+			}
+			outcomes = append(outcomes, t.Send(t.Hasty(c)))
+		}
+		recovers(t, t.Heal(), step.SetLight("blue"))
+		t.Fence(wire.Control)
 
-				effects := t.Effects()
-				for i, outcome := range outcomes {
-					Expect(effects).To(agreeWith(outcome, step.Light(i+1, 0, 0)))
-				}
-				Expect(outcomes[denied]).To(step.BeBlocked(""))
-			}),
-	}
-}
+		effects := t.Effects()
+		for i, outcome := range outcomes {
+			Expect(effects).To(agreeWith(outcome, step.Light(i+1, 0, 0)))
+		}
+		Expect(outcomes[denied]).To(step.BeBlocked(""))
+	}))
+})
 
 func randomFault(t *step.Trial) fault.Fault {
 	f := fault.Fault{

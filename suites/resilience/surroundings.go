@@ -2,80 +2,72 @@ package resilience
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/llm"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
 // surroundings fail the model and the sensor.
-func surroundings() []spec.Scenario {
-	thinking := func(id, title string) spec.Scenario {
-		return spec.It(id, title).Via(wire.Control).Needing(rig.NeedLLM)
-	}
+var _ = Describe("surroundings", func() {
+	thinking := slices.Concat(Via(wire.Control), Needs(rig.NeedLLM))
 	setRed := func(t *step.Trial) llm.Response { return llm.Use(step.MeshTool, t.Named(step.SetLight("red")).Sync()) }
 
-	return []spec.Scenario{
-		thinking("llm-slow", "waits for a slow model, and acts once").Slow().
-			Do(func(t *step.Trial) {
-				slow := setRed(t)
-				slow.Delay = time.Second
-				turn := t.Ask("Do the first job.", slow, llm.Say("Done."))
-				Expect(turn.Tools).To(HaveLen(1))
-				Expect(turn.Took()).To(BeNumerically(">=", slow.Delay))
-				Expect(t.Effects()).To(HaveExactElements(red))
-			}),
+	It("waits for a slow model, and acts once", ID("llm-slow"), thinking, Slow, Trials(func(t *step.Trial) {
+		slow := setRed(t)
+		slow.Delay = time.Second
+		turn := t.Ask("Do the first job.", slow, llm.Say("Done."))
+		Expect(turn.Tools).To(HaveLen(1))
+		Expect(turn.Took()).To(BeNumerically(">=", slow.Delay))
+		Expect(t.Effects()).To(HaveExactElements(red))
+	}))
 
-		thinking("llm-rate-limited", "keeps a chat through a spell of 429s, and acts once when it is asked again").
-			Do(func(t *step.Trial) {
-				chat := t.Ask("I am Ada.", llm.Say("Hello.")).Chat
-				failed := chat.Ask("Do the second job.", refusals(http.StatusTooManyRequests)...)
-				Expect(failed).To(step.EndUnanswered())
+	It("keeps a chat through a spell of 429s, and acts once when it is asked again", ID("llm-rate-limited"), thinking, Trials(func(t *step.Trial) {
+		chat := t.Ask("I am Ada.", llm.Say("Hello.")).Chat
+		failed := chat.Ask("Do the second job.", refusals(http.StatusTooManyRequests)...)
+		Expect(failed).To(step.EndUnanswered())
 
-				again := actsAgain(t, failed, setRed(t))
-				Expect(again.Requests[0].Messages()).To(ContainElement(llm.Message{Role: "user", Text: "I am Ada."}))
-			}),
+		again := actsAgain(t, failed, setRed(t))
+		Expect(again.Requests[0].Messages()).To(ContainElement(llm.Message{Role: "user", Text: "I am Ada."}))
+	}))
 
-		thinking("llm-fails-after-acting", "does not act again when the model returns 500 after a tool call").Needing(rig.NeedToolRounds).
-			Do(func(t *step.Trial) {
-				turn := t.Ask("Do the third job.", append([]llm.Response{setRed(t)}, refusals(http.StatusInternalServerError)...)...)
-				Expect(turn).To(step.EndUnanswered())
-				again := t.Ask("Are you there?", llm.Say("Yes."))
-				Expect(again).To(step.Answer("Yes."))
-				reportRecovery(t, again.To-turn.To)
-				Expect(t.Effects()).To(HaveExactElements(red))
-			}),
+	It("does not act again when the model returns 500 after a tool call", ID("llm-fails-after-acting"), thinking, Needs(rig.NeedToolRounds), Trials(func(t *step.Trial) {
+		turn := t.Ask("Do the third job.", append([]llm.Response{setRed(t)}, refusals(http.StatusInternalServerError)...)...)
+		Expect(turn).To(step.EndUnanswered())
+		again := t.Ask("Are you there?", llm.Say("Yes."))
+		Expect(again).To(step.Answer("Yes."))
+		reportRecovery(t, again.To-turn.To)
+		Expect(t.Effects()).To(HaveExactElements(red))
+	}))
 
-		thinking("llm-half-a-body", "sends no command from a response that was cut short, and sends it once when it comes whole").
-			Do(func(t *step.Trial) {
-				whole := setRed(t)
-				half := whole
-				half.Cut = true
-				failed := t.Ask("Do the fourth job.", half, half, half, half)
-				Expect(failed).To(step.EndUnanswered())
-				actsAgain(t, failed, whole)
-			}),
+	It("sends no command from a response that was cut short, and sends it once when it comes whole", ID("llm-half-a-body"), thinking, Trials(func(t *step.Trial) {
+		whole := setRed(t)
+		half := whole
+		half.Cut = true
+		failed := t.Ask("Do the fourth job.", half, half, half, half)
+		Expect(failed).To(step.EndUnanswered())
+		actsAgain(t, failed, whole)
+	}))
 
-		spec.It("sensor-unplugged", "goes on serving Control while a sensor comes and goes, and reads it each time it is back").
-			Via(wire.Sensor, wire.Control).Needing(rig.NeedProbe).
-			Do(func(t *step.Trial) {
-				for range 2 {
-					t.SetClimate(wire.Climate{Unplugged: true})
-					Expect(t.Send(step.ReadClimate())).To(step.BeRefused("not readable"))
-					Expect(t.Send(step.SetLight("red"))).To(step.Complete("set to red"))
-					Expect(t.Effects()).To(HaveExactElements(red))
+	It("goes on serving Control while a sensor comes and goes, and reads it each time it is back", ID("sensor-unplugged"), Via(wire.Sensor, wire.Control), Needs(rig.NeedProbe), Trials(func(t *step.Trial) {
+		for range 2 {
+			t.SetClimate(wire.Climate{Unplugged: true})
+			Expect(t.Send(step.ReadClimate())).To(step.BeRefused("not readable"))
+			Expect(t.Send(step.SetLight("red"))).To(step.Complete("set to red"))
+			Expect(t.Effects()).To(HaveExactElements(red))
 
-					reading := t.FreshClimate()
-					Expect(recovers(t, t.Heal(), step.ReadClimate())).To(step.Complete(reading))
-				}
-			}),
-	}
-}
+			reading := t.FreshClimate()
+			Expect(recovers(t, t.Heal(), step.ReadClimate())).To(step.Complete(reading))
+		}
+	}))
+})
 
 // refusals outlast a firmware that tries again.
 func refusals(status int) []llm.Response {

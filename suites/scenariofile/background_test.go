@@ -1,16 +1,16 @@
 package scenariofile_test
 
 import (
-	"context"
 	"testing"
 
+	"github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
 	"meshbench/bench/lab"
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
-	"meshbench/rig"
+	"meshbench/suites/engine"
 	"meshbench/suites/scenariofile"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
@@ -30,11 +30,11 @@ func makeWorkflow(delayMS, action string) string {
 	return "tool: {name: automation_create_workflow, args: {name: w, steps: [{delay_ms: " + delayMS + ", " + action[1:] + "]}}"
 }
 
-func load(t *testing.T, text string) spec.Scenario {
+func load(t *testing.T, text string) func() {
 	t.Helper()
 	scenario, err := scenariofile.Read(save(t, t.TempDir(), "tasks.yaml", text))
 	NewWithT(t).Expect(err).To(Succeed())
-	return scenario.Scenario
+	return scenario.Declare
 }
 
 func TestATrialRemovesItsOwnTasksHoweverItEnds(t *testing.T) {
@@ -54,19 +54,17 @@ func TestATrialRemovesItsOwnTasksHoweverItEnds(t *testing.T) {
 	} {
 		t.Run(ending, func(t *testing.T) {
 			var before, after string
-			usersRule := spec.It("before", "has a rule of its own").Do(func(t *step.Trial) {
+			usersRule := benchtest.Spec("before", "has a rule of its own", spec.Trials(func(t *step.Trial) {
 				t.Tool(wire.Coordinator, "automation_create_rule", `{"name":"theirs","enabled":false,"confirmed":true,"above":{"action":"x"},"below":{"action":"x"}}`)
 				before = lists(t)
-			})
+			}))
 			tasks := load(t, steps(append([]string{makeRule, makeCron, makeJob, makeWorkflow("60000", fanOn)}, c.last...)...))
-			check := spec.It("after", "is looked at").Do(func(t *step.Trial) { after = lists(t) })
+			check := benchtest.Spec("after", "is looked at", spec.Trials(func(t *step.Trial) { after = lists(t) }))
 
-			inOrder := []spec.Scenario{usersRule, tasks, check}
-			sequence := &spec.Sequence{Begin: func(context.Context, *rig.Rig) {}, End: func(context.Context, *rig.Rig) {}}
-			for i := range inOrder {
-				inOrder[i].Sequence = sequence
+			inOrder := func() {
+				ginkgo.Describe("in order", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() { usersRule(); tasks(); check() })
 			}
-			run := benchtest.Run(t, benchtest.Config(t, lab.Request{}, spec.NewSuite("own", inOrder)))
+			run := benchtest.Run(t, benchtest.Config(t, lab.Request{}, engine.NewSuite("own", inOrder)))
 			g := NewWithT(t)
 			g.Expect(run.Scenarios[1].Status).To(Equal(c.status), run.Scenarios[1].Reason)
 			g.Expect(after).To(And(ContainSubstring("[theirs]"), Equal(before)))
@@ -84,7 +82,7 @@ func TestNoPinMovedIsNotSaidOfATaskThatIsAboutToMoveOne(t *testing.T) {
 		"harmless workflow": {makeWorkflow("300", "{action: control_state}"), report.Passed},
 	} {
 		t.Run(name, func(t *testing.T) {
-			suite := spec.NewSuite("own", []spec.Scenario{load(t, steps(c.step, still))})
+			suite := engine.NewSuite("own", load(t, steps(c.step, still)))
 			got := benchtest.Run(t, benchtest.Config(t, lab.Request{Firmware: "ref"}, suite)).Scenarios[0]
 			g := NewWithT(t)
 			g.Expect(got.Status).To(Equal(c.status), got.Reason)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"meshbench/rig"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 )
 
 var (
@@ -51,11 +51,11 @@ func (f File) declare(d *draft) {
 	d.Labels = slices.Clone(f.Labels)
 	switch {
 	case len(d.metrics) > 0:
-		d.Labels = append(d.Labels, spec.LabelTimed)
+		d.Labels = append(d.Labels, engine.LabelTimed)
 	case d.slow:
-		d.Labels = append(d.Labels, spec.LabelSlow)
+		d.Labels = append(d.Labels, engine.LabelSlow)
 	}
-	if d.Is(spec.LabelRisky) {
+	if d.Is(engine.LabelRisky) {
 		d.need(rig.NeedHardReset)
 	}
 	d.Labels = slices.Compact(slices.Sorted(slices.Values(d.Labels)))

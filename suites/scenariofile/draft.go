@@ -10,7 +10,7 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/fixtures/userfile"
 	"meshbench/rig"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
 )
 
 // longestWait keeps a slip of the unit from holding a bench for days.
@@ -18,7 +18,7 @@ const longestWait = time.Hour
 
 // draft is a scenario while its steps are being read.
 type draft struct {
-	spec.Scenario
+	engine.Scenario
 	steps []placed
 
 	doc      *userfile.Document

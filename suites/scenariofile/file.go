@@ -19,7 +19,8 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"meshbench/fixtures/userfile"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
+	"meshbench/suites/step"
 )
 
 // SuiteName is the suite of all scenario files.
@@ -37,8 +38,9 @@ type File struct {
 
 // Scenario is what a file declares.
 type Scenario struct {
-	spec.Scenario
+	engine.Scenario
 	Path string
+	play func(*step.Trial)
 	// steps is their text, without comments or layout.
 	steps string
 }
@@ -54,7 +56,7 @@ func Read(path string) (Scenario, error) {
 		return Scenario{}, err
 	}
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	d := &draft{doc: doc, Scenario: spec.It(cmp.Or(file.ID, name), strings.TrimSpace(file.Title))}
+	d := &draft{doc: doc, Scenario: engine.Scenario{ID: cmp.Or(file.ID, name), Title: strings.TrimSpace(file.Title)}}
 	file.declare(d)
 	if len(d.problems) > 0 {
 		slices.SortStableFunc(d.problems, func(a, b userfile.Problem) int { return a.Position.Line - b.Position.Line })
@@ -62,6 +64,6 @@ func Read(path string) (Scenario, error) {
 	}
 	steps, err := yaml.MarshalWithOptions(file.Steps, yaml.OmitZero())
 	digest := sha256.Sum256(steps)
-	version := 1 + int(binary.BigEndian.Uint32(digest[:])>>2)
-	return Scenario{Scenario: d.Revision(version).Do(d.play), Path: path, steps: string(steps)}, err
+	d.Version = 1 + int(binary.BigEndian.Uint32(digest[:])>>2)
+	return Scenario{Scenario: d.Scenario, play: d.play, Path: path, steps: string(steps)}, err
 }

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/onsi/ginkgo/v2"
+
 	"meshbench/fixtures/userfile"
+	"meshbench/suites/engine"
 	"meshbench/suites/spec"
 )
 
@@ -54,11 +57,14 @@ func (s *Set) Add(path string) error {
 	return nil
 }
 
+// Declare declares the scenario as a Ginkgo spec.
+func (s Scenario) Declare() { ginkgo.It(s.Title, s.Decorators(), spec.Trials(s.play)) }
+
 // Suite gathers scenarios that have been read.
-func Suite(scenarios []Scenario) spec.Suite {
-	declared := make([]spec.Scenario, len(scenarios))
+func Suite(scenarios []Scenario) engine.Suite {
+	declare := make([]func(), len(scenarios))
 	for i, s := range scenarios {
-		declared[i] = s.Scenario
+		declare[i] = s.Declare
 	}
-	return spec.NewSuite(SuiteName, declared)
+	return engine.NewSuite(SuiteName, declare...)
 }

@@ -3,15 +3,19 @@
 package soak
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
+
 	"meshbench/firmware/wire"
 	"meshbench/rig"
-	"meshbench/suites/spec"
+	"meshbench/suites/engine"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -31,11 +35,17 @@ type Length struct {
 }
 
 // Suite declares the soak. It tells progress how far it is, once a minute.
-func Suite(length Length, progress io.Writer) spec.Suite {
-	return spec.NewSuite(Name, []spec.Scenario{
-		spec.It("mixed", "keeps its heap and its pace through a long mixed workload").Via(wire.Sensor, wire.Control).Slow().Enduring().
-			Do(func(t *step.Trial) { (&soak{t: t, stride: 1}).run(length, progress) }),
+func Suite(length Length, progress io.Writer) engine.Suite {
+	return engine.NewSuite(Name, func() {
+		It("keeps its heap and its pace through a long mixed workload", ID("mixed"), Via(wire.Sensor, wire.Control), Slow, Lasts(length.onBoards()),
+			Trials(func(t *step.Trial) { (&soak{t: t, stride: 1}).run(length, progress) }))
 	})
+}
+
+// onBoards is about how long the soak takes at a board's pace.
+func (l Length) onBoards() time.Duration {
+	const perCommand = 2 * time.Second
+	return cmp.Or(l.Duration, time.Duration(l.Commands)*perCommand)
 }
 
 type soak struct {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onsi/ginkgo/v2"
-
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
@@ -54,7 +52,7 @@ func (t *Trial) Finish() {
 	t.Undo()
 	t.Rig.SettlePanics(t.ctx)
 	if mishap, _ := t.mishap(); mishap != "" {
-		ginkgo.Fail(mishap)
+		t.Failf("%s", mishap)
 	}
 }
 

@@ -12,10 +12,12 @@ import (
 )
 
 // Series is the trials of one scenario in one round. Scenarios never see it;
-// the Ginkgo adapter drives it.
+// package engine drives it.
 type Series struct {
 	// Timed is set if the trials measure latency.
 	Timed bool
+	// Fail ends the spec, as Gomega's handler does.
+	Fail func(message string, callerSkip ...int)
 
 	ctx      context.Context
 	rig      *rig.Rig

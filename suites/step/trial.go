@@ -94,7 +94,7 @@ func (t *Trial) Require(needs ...rig.Need) {
 func (t *Trial) Skip(lack string) { ginkgo.Skip("needs " + lack) }
 
 // Failf ends the trial, and blames the firmware.
-func (t *Trial) Failf(format string, args ...any) { ginkgo.Fail(fmt.Sprintf(format, args...)) }
+func (t *Trial) Failf(format string, args ...any) { t.series.Fail(fmt.Sprintf(format, args...)) }
 
 // Faultf ends the trial, and blames the rig.
 func (t *Trial) Faultf(format string, args ...any) {

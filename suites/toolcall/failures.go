@@ -4,12 +4,13 @@ import (
 	"net/http"
 	"slices"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/llm"
-	"meshbench/suites/spec"
+	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -32,75 +33,64 @@ func expectRecovery(t *step.Trial, responses ...llm.Response) {
 	}
 }
 
-func failures() []spec.Scenario {
-	return []spec.Scenario{
-		reasoned("model-invents-tool", "tells the model that its tool does not exist, and lets it try another").Needing(rig.NeedClock).
-			Do(func(t *step.Trial) {
-				turn := t.Ask("What is the date?", llm.Use("read_calendar", ""), llm.Use("get_current_time", ""), llm.Say("There."))
-				Expect(turn).To(step.Answer("There."))
-				Expect(turn.ToolResults()).To(HaveExactElements("Error: unknown tool 'read_calendar'", MatchRegexp(clock)))
-			}),
+var _ = Describe("failures", func() {
+	It("tells the model that its tool does not exist, and lets it try another", ID("model-invents-tool"), reasoned, Needs(rig.NeedClock), Trials(func(t *step.Trial) {
+		turn := t.Ask("What is the date?", llm.Use("read_calendar", ""), llm.Use("get_current_time", ""), llm.Say("There."))
+		Expect(turn).To(step.Answer("There."))
+		Expect(turn.ToolResults()).To(HaveExactElements("Error: unknown tool 'read_calendar'", MatchRegexp(clock)))
+	}))
 
-		prompted("model-breaks-json", "does not run a tool on arguments that the model cut short").
-			Do(func(t *step.Trial) {
-				t.UseFormat(llm.OpenAI)
-				t.Scratch("kept")
-				whole := step.Path(step.ScratchFile).With("content", "lost")
-				turn := t.Ask("Replace my note.", llm.Use("write_file", whole[:len(whole)-1]), llm.Say("Sorry."))
-				Expect(turn.Tools).To(HaveExactElements(step.Ran("write_file", `input must be a JSON object`)))
-				Expect(t.ReadFile(step.ScratchFile).Text).To(Equal("kept"))
-			}),
+	It("does not run a tool on arguments that the model cut short", ID("model-breaks-json"), prompted, Trials(func(t *step.Trial) {
+		t.UseFormat(llm.OpenAI)
+		t.Scratch("kept")
+		whole := step.Path(step.ScratchFile).With("content", "lost")
+		turn := t.Ask("Replace my note.", llm.Use("write_file", whole[:len(whole)-1]), llm.Say("Sorry."))
+		Expect(turn.Tools).To(HaveExactElements(step.Ran("write_file", `input must be a JSON object`)))
+		Expect(t.ReadFile(step.ScratchFile).Text).To(Equal("kept"))
+	}))
 
-		prompted("model-in-sandbox", "holds the model to the sandbox, as it does the console").
-			Do(func(t *step.Trial) {
-				const path = "/spiffs/config/meshbench"
-				turn := t.Ask("Change your settings.", llm.Use("write_file", step.Path(path).With("content", "x")), llm.Say("I may not."))
-				Expect(turn.Tools).To(HaveExactElements(step.Ran("write_file", `sandbox denied write_file: writing config`)))
-				Expect(t.ReadFile(path)).To(step.FailWith(notFound, "file not found"))
-			}),
+	It("holds the model to the sandbox, as it does the console", ID("model-in-sandbox"), prompted, Trials(func(t *step.Trial) {
+		const path = "/spiffs/config/meshbench"
+		turn := t.Ask("Change your settings.", llm.Use("write_file", step.Path(path).With("content", "x")), llm.Say("I may not."))
+		Expect(turn.Tools).To(HaveExactElements(step.Ran("write_file", `sandbox denied write_file: writing config`)))
+		Expect(t.ReadFile(path)).To(step.FailWith(notFound, "file not found"))
+	}))
 
-		prompted("llm-http-error", "takes no answer from a response whose status is an error").
-			Do(func(t *step.Trial) {
-				t.UseFormat(llm.Anthropic)
-				disguised := llm.Response{Status: http.StatusInternalServerError, Body: `{"content":[{"type":"text","text":"Fine."}]}`}
-				expectRecovery(t, llm.Fail(http.StatusTooManyRequests), disguised)
-			}),
+	It("takes no answer from a response whose status is an error", ID("llm-http-error"), prompted, Trials(func(t *step.Trial) {
+		t.UseFormat(llm.Anthropic)
+		disguised := llm.Response{Status: http.StatusInternalServerError, Body: `{"content":[{"type":"text","text":"Fine."}]}`}
+		expectRecovery(t, llm.Fail(http.StatusTooManyRequests), disguised)
+	}))
 
-		prompted("llm-nonsense", "survives a response that is not JSON, has the wrong shape or is empty").
-			Do(func(t *step.Trial) {
-				expectRecovery(t, llm.Response{Body: "<html>busy</html>"}, llm.Response{Body: `{"content":7,"choices":7}`}, llm.Say(""))
-			}),
+	It("survives a response that is not JSON, has the wrong shape or is empty", ID("llm-nonsense"), prompted, Trials(func(t *step.Trial) {
+		expectRecovery(t, llm.Response{Body: "<html>busy</html>"}, llm.Response{Body: `{"content":7,"choices":7}`}, llm.Say(""))
+	}))
 
-		prompted("llm-hangs-up", "runs nothing from a response that breaks off").
-			Do(func(t *step.Trial) {
-				broken := llm.Use("get_current_time", "")
-				broken.Cut = true
-				expectRecovery(t, broken)
-			}),
+	It("runs nothing from a response that breaks off", ID("llm-hangs-up"), prompted, Trials(func(t *step.Trial) {
+		broken := llm.Use("get_current_time", "")
+		broken.Cut = true
+		expectRecovery(t, broken)
+	}))
 
-		prompted("calls-in-final-answer", "ignores tool calls in a response that ends the turn").
-			Do(func(t *step.Trial) {
-				t.UseFormat(llm.Anthropic)
-				turn := t.Ask("Just talk.", llm.Response{Body: `{"stop_reason":"end_turn","content":[{"type":"text","text":"Only "},` +
-					`{"type":"tool_use","id":"a","name":"get_current_time","input":{}},{"type":"text","text":"words."}]}`})
-				Expect(turn).To(step.Answer("Only words."))
-				Expect(turn.Tools).To(BeEmpty())
-			}),
+	It("ignores tool calls in a response that ends the turn", ID("calls-in-final-answer"), prompted, Trials(func(t *step.Trial) {
+		t.UseFormat(llm.Anthropic)
+		turn := t.Ask("Just talk.", llm.Response{Body: `{"stop_reason":"end_turn","content":[{"type":"text","text":"Only "},` +
+			`{"type":"tool_use","id":"a","name":"get_current_time","input":{}},{"type":"text","text":"words."}]}`})
+		Expect(turn).To(step.Answer("Only words."))
+		Expect(turn.Tools).To(BeEmpty())
+	}))
 
-		prompted("false-dispatch-claim", "retracts a claimed dispatch that never happened, and no other answer").
-			Do(func(t *step.Trial) {
-				const claim = "I sent that over the mesh."
-				Expect(t.Ask("Turn the LED green.", llm.Say(claim)).Reply).To(HavePrefix("我没有拿到实际的 MQTT Mesh 工具执行结果"))
-				Expect(t.Ask("Turn the LED green.", llm.Say("The mesh is down."))).To(step.Answer("The mesh is down."))
-				Expect(t.Ask("Where is my letter?", llm.Say(claim))).To(step.Answer(claim))
-				Expect(t.Effects()).To(BeEmpty())
-			}),
+	It("retracts a claimed dispatch that never happened, and no other answer", ID("false-dispatch-claim"), prompted, Trials(func(t *step.Trial) {
+		const claim = "I sent that over the mesh."
+		Expect(t.Ask("Turn the LED green.", llm.Say(claim)).Reply).To(HavePrefix("我没有拿到实际的 MQTT Mesh 工具执行结果"))
+		Expect(t.Ask("Turn the LED green.", llm.Say("The mesh is down."))).To(step.Answer("The mesh is down."))
+		Expect(t.Ask("Where is my letter?", llm.Say(claim))).To(step.Answer(claim))
+		Expect(t.Effects()).To(BeEmpty())
+	}))
 
-		reasoned("true-dispatch-claim", "lets the model report a dispatch that it really made").Via(wire.Control).
-			Do(func(t *step.Trial) {
-				const claim = "I sent that over the mesh."
-				Expect(t.Ask("Turn the LED green.", llm.Use(step.MeshTool, t.Named(step.SetLight("green")).Sync()), llm.Say(claim))).To(step.Answer(claim))
-				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
-			}),
-	}
-}
+	It("lets the model report a dispatch that it really made", ID("true-dispatch-claim"), reasoned, Via(wire.Control), Thorough, Trials(func(t *step.Trial) {
+		const claim = "I sent that over the mesh."
+		Expect(t.Ask("Turn the LED green.", llm.Use(step.MeshTool, t.Named(step.SetLight("green")).Sync()), llm.Say(claim))).To(step.Answer(claim))
+		Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
+	}))
+})

@@ -2,7 +2,7 @@
 // with the right arguments, and only if the sandbox allows it.
 package toolcall
 
-import "meshbench/suites/spec"
+import "meshbench/suites/engine"
 
 // The statuses of a refused call.
 const (
@@ -15,6 +15,6 @@ const (
 const clock = `^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d \w+ \(\w+day\)`
 
 // Suite declares the tool-call scenarios.
-func Suite() spec.Suite {
-	return spec.NewSuite("tool-call", hardware(), files(), sandbox(), rounds(), failures())
+func Suite() engine.Suite {
+	return engine.PackageSuite("tool-call", "hardware", "files", "sandbox", "rounds", "failures")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/onsi/gomega"
 
+	"meshbench/bench/benchtest"
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 	"meshbench/rig/event"
@@ -135,18 +136,18 @@ func TestAControlBoardThatDoesNotWorkFails(t *testing.T) {
 func TestTheJumperSeesWhatTheLogDoesNotSay(t *testing.T) {
 	t.Parallel()
 	const from, to = 4, 6
-	drives := spec.It("drives", "drives the pin").Via(wire.Control).Driving(from).Do(func(t *step.Trial) {
+	drives := benchtest.Spec("drives", "drives the pin", spec.Via(wire.Control), spec.Pins(from), spec.Trials(func(t *step.Trial) {
 		for _, level := range []int{1, 1, 0} {
 			t.Send(step.WritePin(from, level))
 			gomega.Expect(t.Effects()).To(gomega.ConsistOf(step.Level(from, level)))
 		}
-	})
-	refuses := spec.It("refuses", "leaves the pin alone").Via(wire.Control).Driving(from).Do(func(t *step.Trial) {
+	}))
+	refuses := benchtest.Spec("refuses", "leaves the pin alone", spec.Via(wire.Control), spec.Pins(from), spec.Trials(func(t *step.Trial) {
 		t.Deliver(step.WritePin(from, 1))
 		gomega.Expect(t.Effects()).To(beEmpty())
-	})
+	}))
 	for name, c := range map[string]struct {
-		scenario spec.Scenario
+		scenario func()
 		// wired gives the level on the wire, from the one that Control's pin has.
 		wired func(level int, refused bool) int
 		want  report.Status

@@ -16,15 +16,16 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 	"meshbench/rig"
+	"meshbench/suites/engine"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
 var stockBoot = bootText("v1.4-2-g5818df3", "9f86d081884c7d65") + readyText
 
-var heapScenario = spec.It("heap", "tells its free heap").Needing(rig.NeedConsole).Do(func(t *step.Trial) {
+var heapScenario = benchtest.Spec("heap", "tells its free heap", spec.Needs(rig.NeedConsole), spec.Trials(func(t *step.Trial) {
 	gomega.Expect(t.Console(wire.Coordinator, "heap_info").Text).To(contain("Total free:    8304696"))
-})
+}))
 
 func writeRigFile(t *testing.T, format string, args ...any) string {
 	t.Helper()
@@ -34,20 +35,20 @@ func writeRigFile(t *testing.T, format string, args ...any) string {
 }
 
 // runScenarios runs scenarios of a test's own, and so in the test's process.
-func runScenarios(t *testing.T, rigFile, firmware string, scenarios ...spec.Scenario) result {
+func runScenarios(t *testing.T, rigFile, firmware string, scenarios ...func()) result {
 	t.Helper()
 	file, err := rigfile.Read(rigFile)
 	must(t, err)
-	config := benchtest.Config(t, lab.Request{Kind: lab.HIL, File: file, Firmware: firmware}, spec.NewSuite("own", scenarios))
+	config := benchtest.Config(t, lab.Request{Kind: lab.HIL, File: file, Firmware: firmware}, engine.NewSuite("own", scenarios...))
 	return result{Report: benchtest.Run(t, config), dir: config.Dir}
 }
 
 func TestTheSmallestRigFileOnAStockBoard(t *testing.T) {
 	t.Parallel()
 	g, board := gomega.NewWithT(t), newSheetBoard(t, "edge", stockBoot)
-	prompts := spec.It("prompt", "answers").Needing(rig.NeedLLM).Do(func(t *step.Trial) { t.Ask("Hello") })
-	drives := spec.It("pin", "drives a pin").Driving(4).Do(func(t *step.Trial) { t.Console(wire.Coordinator, "tool_exec") })
-	long := spec.It("long", "is sent too much").Do(func(t *step.Trial) { t.Console(wire.Coordinator, "memory_write", strings.Repeat("x", 250)) })
+	prompts := benchtest.Spec("prompt", "answers", spec.Needs(rig.NeedLLM), spec.Trials(func(t *step.Trial) { t.Ask("Hello") }))
+	drives := benchtest.Spec("pin", "drives a pin", spec.Pins(4), spec.Trials(func(t *step.Trial) { t.Console(wire.Coordinator, "tool_exec") }))
+	long := benchtest.Spec("long", "is sent too much", spec.Trials(func(t *step.Trial) { t.Console(wire.Coordinator, "memory_write", strings.Repeat("x", 250)) }))
 
 	got := runScenarios(t, writeRigFile(t, "boards:\n  - port: %s\n", board.name), "", heapScenario, prompts, drives, long)
 	g.Expect(got.scenario("own/heap").Status).To(bePassed)
@@ -66,7 +67,7 @@ func TestTheSmallestRigFileOnAStockBoard(t *testing.T) {
 func TestAPaidModelIsNotPromptedEvenWhenTheScriptedOneIsServed(t *testing.T) {
 	t.Parallel()
 	g, board := gomega.NewWithT(t), newSheetBoard(t, "edge", stockBoot)
-	prompts := spec.It("prompt", "answers").Needing(rig.NeedLLM).Do(func(t *step.Trial) { t.Console(wire.Coordinator, "inject_msg") })
+	prompts := benchtest.Spec("prompt", "answers", spec.Needs(rig.NeedLLM), spec.Trials(func(t *step.Trial) { t.Console(wire.Coordinator, "inject_msg") }))
 
 	got := runScenarios(t, writeRigFile(t, "boards: [{port: %q}]\nserve: {llm: %q}", board.name, freeAddress(t)), "", prompts)
 	g.Expect(got.Notes).To(mention("holds a provider's API key"))

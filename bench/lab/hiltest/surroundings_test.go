@@ -10,6 +10,7 @@ import (
 
 	"github.com/onsi/gomega"
 
+	"meshbench/bench/benchtest"
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 	"meshbench/rig"
@@ -67,13 +68,12 @@ func TestABoardThatItsWiFiDropsIsARigFault(t *testing.T) {
 func TestABoardThatDoesNotGetBackOnItsWiFiIsARigFault(t *testing.T) {
 	t.Parallel()
 	g, board := gomega.NewWithT(t), newSheetBoard(t, "edge", stockBoot)
-	routerFails := spec.It("router", "outlives its router").Do(func(t *step.Trial) {
+	routerFails := spec.Trials(func(t *step.Trial) {
 		board.change(func() { board.boot = romText + onboardingText })
 		t.RestartAfter("the router is down")
 	})
-	again := routerFails
-	again.ID = "again"
-	got := runScenarios(t, writeRigFile(t, "boards: [{port: %q}]\n%s", board.name, quick), "", routerFails, again)
+	first, again := benchtest.Spec("first", "outlives its router", routerFails), benchtest.Spec("again", "does so again", routerFails)
+	got := runScenarios(t, writeRigFile(t, "boards: [{port: %q}]\n%s", board.name, quick), "", first, again)
 	g.Expect(got.Faults).To(mention(board.name, "did not get back on its Wi-Fi"))
 }
 
@@ -114,10 +114,10 @@ func TestAnExcuseThatQuotesAResultIsNotASecondEffect(t *testing.T) {
 		env.Release, env.LLMURL, env.APIKey = "late", "http://"+model, "dummy-key"
 	})
 	b.settings += fmt.Sprintf("serve: {llm: %q}\n", model)
-	lights := spec.It("light", "sets its light once").Needing(rig.NeedLLM).Do(func(t *step.Trial) {
+	lights := benchtest.Spec("light", "sets its light once", spec.Needs(rig.NeedLLM), spec.Trials(func(t *step.Trial) {
 		gomega.Expect(t.Ask("Do something with the RGB.", llm.Use("set_status_light", `{"color":"red","local":true}`))).To(step.EndUnanswered())
 		gomega.Expect(t.Effects()).To(gomega.HaveExactElements(step.Light(255, 0, 0).On(wire.Coordinator)))
-	})
+	}))
 	b.Expect(runScenarios(t, b.rigFile(), "", lights).scenario("own/light").Status).To(bePassed)
 }
 
@@ -179,10 +179,10 @@ func TestWhatARunRetainedIsClearedAndNothingElse(t *testing.T) {
 	owner, _ := b.client()
 	_, err := owner.Publish(t.Context(), event.Message{Topic: "notes/theirs", Payload: "{}", Retained: true})
 	must(t, err)
-	forgetful := spec.It("retain", "is left a message").Needing(rig.NeedPublish).Do(func(t *step.Trial) {
+	forgetful := benchtest.Spec("retain", "is left a message", spec.Needs(rig.NeedPublish), spec.Trials(func(t *step.Trial) {
 		_, err := t.Rig.Mesh.Publish(t.Context(), event.Message{Topic: "notes/ours", Payload: "{}", Retained: true})
 		t.Must(err)
-	})
+	}))
 	b.Expect(runScenarios(t, b.rigFile(), "", forgetful).scenario("own/retain").Status).To(bePassed)
 
 	newcomer, heard := b.client()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/onsi/gomega"
 
+	"meshbench/bench/benchtest"
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/suites/spec"
@@ -22,13 +23,13 @@ func TestNoScenarioIsBlamedForTheServosSwingAtBoot(t *testing.T) {
 		board.settings = "probe: " + board.node.Attachment().ProbeAddress
 	}
 	// On a board's timing, Control has subscribed a second before the swing ends.
-	still := spec.It("still", "moves nothing").Needing(rig.NeedProbe).Do(func(t *step.Trial) {
+	still := benchtest.Spec("still", "moves nothing", spec.Needs(rig.NeedProbe), spec.Trials(func(t *step.Trial) {
 		t.Pause(time.Second)
 		t.Reboot(wire.Control)
 		t.Pause(time.Second)
 		t.Past().Log(wire.Control, regexp.MustCompile("Boot servo demo complete"))
 		gomega.Expect(t.Effects()).To(beEmpty())
-	})
+	}))
 	got := runScenarios(t, b.rigFile(), "", still)
 	b.Expect(got.scenario("own/still").Status).To(bePassed, got.scenario("own/still").Reason)
 }

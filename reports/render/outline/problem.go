@@ -69,6 +69,9 @@ func (p Problem) Excerpt() string {
 	for line := range strings.SplitSeq(words.Block(evidence.Message), "\n") {
 		message = append(message, words.Clip(line, 4*lineWidth))
 	}
+	if evidence.At != "" {
+		message = append(message, "at "+words.Line(evidence.At))
+	}
 	for _, line := range evidence.Lines {
 		text := fmt.Sprintf("%9.2f ms  %-11s  %s", line.AtMS, line.Source, line.Text)
 		lines = append(lines, words.Clip(words.Line(text), lineWidth))

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/extensions/globals"
+	"github.com/onsi/ginkgo/v2/types"
+)
+
+// Suite is a named set of scenarios. Making one runs no spec.
+type Suite struct {
+	Name string
+	// OnRequest keeps the suite out of a run that names no suites.
+	OnRequest bool
+	// InSimulation lets it in again where waiting costs nothing.
+	InSimulation bool
+	Scenarios    []Scenario
+}
+
+// declaration is a top-level node. Ginkgo runs its tree once, so for each run the nodes are declared again.
+type declaration struct {
+	file string
+	// isSetup is set for a node that applies to all the suite's specs, such as a BeforeEach.
+	isSetup bool
+	declare func()
+}
+
+// declarations are the top-level nodes of every package, in the order of their initialization.
+var declarations []*declaration
+
+func init() { ginkgo.AddTreeConstructionNodeArgsTransformer(transform) }
+
+// remember keeps a node that a package declares as it is initialized.
+func remember(kind types.NodeType, at types.CodeLocation, text string, args []any) {
+	args = append(slices.DeleteFunc(slices.Clone(args), isOffset), at)
+	d := &declaration{file: at.FileName, isSetup: true}
+	switch kind {
+	case types.NodeTypeContainer:
+		d.isSetup, d.declare = false, func() { ginkgo.Describe(text, args...) }
+	case types.NodeTypeIt:
+		d.isSetup, d.declare = false, func() { ginkgo.It(text, args...) }
+	case types.NodeTypeBeforeEach:
+		d.declare = func() { ginkgo.BeforeEach(args...) }
+	case types.NodeTypeJustBeforeEach:
+		d.declare = func() { ginkgo.JustBeforeEach(args...) }
+	case types.NodeTypeJustAfterEach:
+		d.declare = func() { ginkgo.JustAfterEach(args...) }
+	case types.NodeTypeAfterEach:
+		d.declare = func() { ginkgo.AfterEach(args...) }
+	default:
+		d.declare = func() {
+			panic(fmt.Sprintf("%s: a top-level %s cannot be part of a suite, whose specs the harness runs in many rounds", at, kind))
+		}
+	}
+	declarations = append(declarations, d)
+}
+
+func isOffset(arg any) bool { _, is := arg.(ginkgo.Offset); return is }
+
+// PackageSuite gathers the specs that the calling package declares. Those of the
+// files named come first, in that order; a name is without ".go".
+func PackageSuite(name string, files ...string) Suite {
+	_, caller, _, _ := runtime.Caller(1)
+	own := slices.DeleteFunc(slices.Clone(declarations), func(d *declaration) bool { return filepath.Dir(d.file) != filepath.Dir(caller) })
+	place := func(d *declaration) uint {
+		return uint(slices.Index(files, strings.TrimSuffix(filepath.Base(d.file), ".go")))
+	}
+	slices.SortStableFunc(own, func(a, b *declaration) int { return cmp.Compare(place(a), place(b)) })
+	return read(name, own)
+}
+
+// NewSuite gathers the specs that functions declare, for a suite that comes from files or flags.
+func NewSuite(name string, declare ...func()) Suite {
+	var own []*declaration
+	for _, f := range declare {
+		own = append(own, &declaration{declare: f})
+	}
+	return read(name, own)
+}
+
+func read(name string, own []*declaration) Suite {
+	ginkgoInUse.Lock()
+	defer ginkgoInUse.Unlock()
+	defer globals.Reset()
+	suite := Suite{Name: name}
+	w := &walk{eager: true, within: Scenario{Suite: name, Version: 1}, visit: func(s Scenario, args []any) []any {
+		if !slices.Contains(args, any(ginkgo.Pending)) {
+			suite.Scenarios = append(suite.Scenarios, s)
+		}
+		return args
+	}}
+	defer w.begin()()
+	w.within.setup = slices.DeleteFunc(slices.Clone(own), func(d *declaration) bool { return !d.isSetup })
+	for _, d := range own {
+		w.within.origin = d
+		d.declare()
+	}
+	return suite
+}

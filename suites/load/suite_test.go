@@ -1,0 +1,12 @@
+package load_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+
+	"meshbench/bench/benchtest"
+	"meshbench/suites/load"
+)
+
+func TestLoad(t *testing.T) { RunSpecs(t, "load", benchtest.Specs(t, load.Suite())...) }

@@ -1,0 +1,12 @@
+package lua_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+
+	"meshbench/bench/benchtest"
+	"meshbench/suites/lua"
+)
+
+func TestLua(t *testing.T) { RunSpecs(t, "lua", benchtest.Specs(t, lua.Suite())...) }
