@@ -136,7 +136,7 @@ func (h *host) simulate(simulator *lab.Simulator, world lab.World) error {
 
 // Leave implements engine.Host.
 func (h *host) Leave(job engine.Job, result engine.Result) {
-	if result.Last != nil {
+	if result.Last != nil && result.Ending != engine.Skipped {
 		for _, line := range runner.FailureEvidence(h.stage.Rig, *result.Last).Lines {
 			ginkgo.GinkgoWriter.Printf("%9.3f ms %-11s %s\n", line.AtMS, line.Source, line.Text)
 		}

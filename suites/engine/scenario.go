@@ -52,6 +52,7 @@ type Scenario struct {
 	// of one run together, in order, with no warm-up, as each may depend on those before.
 	Sequence string
 
+	pending bool
 	// setup is its suite's top-level setup nodes, and origin the top-level node that it is in.
 	setup  []*declaration
 	origin *declaration

@@ -26,6 +26,7 @@ type Suite struct {
 // declaration is a top-level node. Ginkgo runs its tree once, so for each run the nodes are declared again.
 type declaration struct {
 	file string
+	line int
 	// isSetup is set for a node that applies to all the suite's specs, such as a BeforeEach.
 	isSetup bool
 	declare func()
@@ -39,7 +40,7 @@ func init() { ginkgo.AddTreeConstructionNodeArgsTransformer(transform) }
 // remember keeps a node that a package declares as it is initialized.
 func remember(kind types.NodeType, at types.CodeLocation, text string, args []any) {
 	args = append(slices.DeleteFunc(slices.Clone(args), isOffset), at)
-	d := &declaration{file: at.FileName, isSetup: true}
+	d := &declaration{file: at.FileName, line: at.LineNumber, isSetup: true}
 	switch kind {
 	case types.NodeTypeContainer:
 		d.isSetup, d.declare = false, func() { ginkgo.Describe(text, args...) }
@@ -71,7 +72,10 @@ func PackageSuite(name string, files ...string) Suite {
 	place := func(d *declaration) uint {
 		return uint(slices.Index(files, strings.TrimSuffix(filepath.Base(d.file), ".go")))
 	}
-	slices.SortStableFunc(own, func(a, b *declaration) int { return cmp.Compare(place(a), place(b)) })
+	// Go initializes variables in the order of their dependencies, which is no order to read in.
+	slices.SortStableFunc(own, func(a, b *declaration) int {
+		return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line))
+	})
 	return read(name, own)
 }
 
@@ -87,19 +91,22 @@ func NewSuite(name string, declare ...func()) Suite {
 func read(name string, own []*declaration) Suite {
 	ginkgoInUse.Lock()
 	defer ginkgoInUse.Unlock()
-	defer globals.Reset()
+	globals.Reset()
 	suite := Suite{Name: name}
-	w := &walk{eager: true, within: Scenario{Suite: name, Version: 1}, visit: func(s Scenario, args []any) []any {
-		if !slices.Contains(args, any(ginkgo.Pending)) {
+	w := &walk{within: Scenario{Suite: name, Version: 1}, visit: func(s Scenario, _ []any) []any {
+		if !s.pending {
 			suite.Scenarios = append(suite.Scenarios, s)
 		}
-		return args
+		return []any{ginkgo.Pending}
 	}}
 	defer w.begin()()
 	w.within.setup = slices.DeleteFunc(slices.Clone(own), func(d *declaration) bool { return !d.isSetup })
-	for _, d := range own {
-		w.within.origin = d
-		d.declare()
-	}
+	ginkgo.Describe(name, func() {
+		for _, d := range own {
+			w.within.origin = d
+			d.declare()
+		}
+	})
+	ginkgo.PreviewSpecs(name) // only so is the tree built
 	return suite
 }

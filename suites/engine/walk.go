@@ -17,8 +17,6 @@ var walking *walk
 
 // walk follows the construction of a tree of specs, to learn each one's scenario.
 type walk struct {
-	// eager enters each container at once. Ginkgo itself waits until it is to run them.
-	eager bool
 	// within is what the containers so far say of their specs.
 	within Scenario
 	// visit is given each spec's arguments, and returns those to declare it with.
@@ -68,6 +66,7 @@ func (w *walk) describe(at types.CodeLocation, args []any) (s Scenario, err erro
 			s, err = s.with(labels)
 		}
 	}
+	s.pending = s.pending || slices.Contains(args, any(ginkgo.Pending))
 	if s.Sequence == "" && slices.Contains(args, any(ginkgo.Ordered)) {
 		s.Sequence = s.Suite + " at " + at.String()
 	}
@@ -82,17 +81,11 @@ func (w *walk) enter(within Scenario, args []any) []any {
 		if !ok {
 			continue
 		}
-		enter := func() {
+		args[i] = func() {
 			outer := w.within
 			defer func() { w.within = outer }()
 			w.within = within
 			body()
-		}
-		if args[i] = enter; w.eager {
-			args[i] = func() {}
-			if !slices.Contains(args, any(ginkgo.Pending)) {
-				enter()
-			}
 		}
 	}
 	return args

@@ -175,7 +175,7 @@ func TestTheJumperSeesWhatTheLogDoesNotSay(t *testing.T) {
 				b.Expect(input.Apply(t.Context(), wire.ProbeRequest{Input: &wire.PinLevel{Pin: to, Level: c.wired(level(), refused.Load())}})).To(succeed())
 			})
 			got := runScenarios(t, b.rigFile(), "", c.scenario)
-			b.Expect(got.scenario("own/"+c.scenario.ID).Status).To(equal(c.want), "%+v", got.Scenarios)
+			b.Expect(got.Scenarios[0].Status).To(equal(c.want), "%+v", got.Scenarios)
 			b.Expect(got.Notes).To(mention("by the jumper only on GPIO 4"))
 		})
 	}
