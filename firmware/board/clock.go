@@ -55,17 +55,19 @@ func (c *Clock) Do(actor uint64, do func()) {
 
 // Run carries out the actions until ctx ends.
 func (c *Clock) Run(ctx context.Context) {
-	const idle = time.Hour
-	timer := time.NewTimer(idle)
+	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for ctx.Err() == nil {
 		c.settle()
-		do, wait := c.next(idle)
+		do, wait := c.next()
 		if do != nil {
 			do()
 			continue
 		}
-		timer.Reset(wait)
+		// With no timer left, a simulation in which all is blocked ends, where it would else run for ever.
+		if timer.Stop(); wait > 0 {
+			timer.Reset(wait)
+		}
 		select {
 		case <-timer.C:
 		case <-c.changed:
@@ -74,8 +76,8 @@ func (c *Clock) Run(ctx context.Context) {
 	}
 }
 
-// next takes the action that is due, or says how long to wait for one.
-func (c *Clock) next(longest time.Duration) (do func(), wait time.Duration) {
+// next takes the action that is due, or says how long to wait for one, which is zero if there is none.
+func (c *Clock) next() (do func(), wait time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	select {
@@ -84,7 +86,7 @@ func (c *Clock) next(longest time.Duration) (do func(), wait time.Duration) {
 	}
 	last := len(c.agenda) - 1
 	if last < 0 {
-		return nil, longest
+		return nil, 0
 	}
 	if wait = time.Until(c.agenda[last].at); wait > 0 {
 		return nil, wait

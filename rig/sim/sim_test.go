@@ -90,7 +90,7 @@ func TestAnInterruptionReachesTheWorld(t *testing.T) {
 	var cause error
 	_, err := Run(outside, 1, func(ctx context.Context, w *World) {
 		w.Outside(func(func(func())) { interrupt(io.EOF) })
-		<-ctx.Done()
+		w.Clock.Do(0, func() {})
 		cause = context.Cause(ctx)
 	})
 	NewWithT(t).Expect([]error{err, cause}).To(Equal([]error{nil, io.EOF}))
@@ -118,10 +118,15 @@ func TestAWorldThatCannotGoOnIsAnError(t *testing.T) {
 	NewWithT(t).Expect(err).To(MatchError(ErrStuck))
 }
 
+func TestAWorldInWhichAllWaitIsAnError(t *testing.T) {
+	_, err := Run(t.Context(), 1, func(ctx context.Context, _ *World) { <-ctx.Done() })
+	NewWithT(t).Expect(err).To(MatchError(ErrStuck))
+}
+
 func TestAGoroutineLeftBehindIsAnError(t *testing.T) {
 	_, err := Run(t.Context(), 1, func(context.Context, *World) {
 		never := make(chan struct{})
 		go func() { <-never }()
 	})
-	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("did not end cleanly")))
+	NewWithT(t).Expect(err).To(MatchError(ErrStuck))
 }

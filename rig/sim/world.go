@@ -58,7 +58,7 @@ func Run(ctx context.Context, seed uint64, play func(context.Context, *World)) (
 		var end ending
 		defer func() {
 			if value := recover(); value != nil {
-				end.err = fmt.Errorf("the simulation did not end cleanly: %v", value)
+				end.err = fmt.Errorf("%w: %v", ErrStuck, value)
 			}
 			ended <- end
 		}()
