@@ -48,10 +48,10 @@ compare: build
 
 # The baseline needs Debian's python3-pexpect and python3-serial; ARGS=--python= leaves it out.
 selfbench: build
-	@CGO_ENABLED=0 go run ./bench/selfbench $(ARGS)
+	@CGO_ENABLED=0 go run ./bench/internal/selfbench $(ARGS)
 
 mutants: build
-	@CGO_ENABLED=0 go run ./bench/mutants $(ARGS)
+	@CGO_ENABLED=0 go run ./bench/internal/mutants $(ARGS)
 
 # The property tests draw from this seed; RAPID_SEED=0 takes a new one.
 export RAPID_SEED ?= 1
@@ -70,7 +70,7 @@ fuzz:
 
 # Every release at a board's pace, through the hil rig alone. It takes minutes.
 slow-timing:
-	go test -count=1 -tags slowtiming -parallel 8 -timeout 1h -v -run SlowTiming ./bench/lab/hiltest
+	go test -count=1 -tags slowtiming -parallel 8 -timeout 1h -v -run SlowTiming ./bench/setup/hiltest
 
 # Feishu's SDK is slow to compile, and less so unoptimised.
 test-feishu:

@@ -9,9 +9,9 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 
-	"meshbench/bench/lab"
 	"meshbench/bench/plan"
 	"meshbench/bench/runner"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/suites/engine"
 	"meshbench/suites/spec"
@@ -19,10 +19,10 @@ import (
 
 // Config is one round of one sample of the suites on a rig, for a test to adjust.
 // The zero request is the local rig with the ideal release.
-func Config(t testing.TB, request lab.Request, suites ...engine.Suite) runner.Config {
+func Config(t testing.TB, request setup.Request, suites ...engine.Suite) runner.Config {
 	t.Helper()
-	request.BuiltInNode, request.Progress = []string{Binary(t), lab.NodeArgument}, io.Discard
-	chosen, err := lab.Choose(t.Context(), request)
+	request.BuiltInNode, request.Progress = []string{Binary(t), setup.NodeArgument}, io.Discard
+	chosen, err := setup.Choose(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)
 	}

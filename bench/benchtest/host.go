@@ -10,10 +10,10 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 
+	"meshbench/bench/config/known"
 	"meshbench/bench/kernel"
-	"meshbench/bench/known"
-	"meshbench/bench/lab"
 	"meshbench/bench/runner"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/record"
@@ -26,7 +26,7 @@ import (
 // host gives the specs that Ginkgo chooses a rig: one for them all, or in simulated time a world each.
 type host struct {
 	t        *testing.T
-	request  lab.Request
+	request  setup.Request
 	accepted known.List
 	seed     uint64
 
@@ -34,12 +34,12 @@ type host struct {
 	interrupt context.CancelFunc
 	referee   *referee.Referee
 	// lab is nil until a spec has needed it, and stop while no rig is up.
-	lab   lab.Lab
+	lab   setup.Lab
 	stage engine.Stage
-	stop  func() (lab.Observed, error)
+	stop  func() (setup.Observed, error)
 }
 
-func newHost(t *testing.T, request lab.Request, accepted known.List, seed uint64) *host {
+func newHost(t *testing.T, request setup.Request, accepted known.List, seed uint64) *host {
 	h := &host{t: t, request: request, accepted: accepted, seed: seed, referee: referee.New()}
 	h.ctx, h.interrupt = context.WithCancel(t.Context())
 	return h
@@ -71,14 +71,14 @@ func (h *host) Enter(s engine.Scenario) engine.Stage {
 
 func (h *host) up(s engine.Scenario, seed uint64) (err error) {
 	if h.lab == nil {
-		h.request.BuiltInNode = []string{Binary(h.t), lab.NodeArgument}
-		if h.lab, err = lab.Choose(h.ctx, h.request); err != nil {
+		h.request.BuiltInNode = []string{Binary(h.t), setup.NodeArgument}
+		if h.lab, err = setup.Choose(h.ctx, h.request); err != nil {
 			return err
 		}
 	}
 	switch simulator := h.lab.Describe().Simulator; {
 	case simulator != nil && h.stop == nil:
-		return h.simulate(simulator, lab.World{Seed: seed, Sanitized: s.Lasts == 0, Sinks: []record.Sink{h.referee.Sink()}})
+		return h.simulate(simulator, setup.World{Seed: seed, Sanitized: s.Lasts == 0, Sinks: []record.Sink{h.referee.Sink()}})
 	case h.stop == nil:
 		return h.start()
 	case simulator == nil && h.stage.Rig.Spoiled() != "":
@@ -88,27 +88,27 @@ func (h *host) up(s engine.Scenario, seed uint64) (err error) {
 }
 
 func (h *host) start() error {
-	release, err := lab.Reserve(h.ctx, h.lab)
+	release, err := setup.Reserve(h.ctx, h.lab)
 	if err != nil {
 		return err
 	}
-	site := &lab.Site{Dir: h.t.TempDir(), Sinks: []record.Sink{h.referee.Sink()}}
+	site := &setup.Site{Dir: h.t.TempDir(), Sinks: []record.Sink{h.referee.Sink()}}
 	services, err := site.Start(h.ctx, h.lab, kernel.Options{})
 	if err != nil {
 		release()
 		return err
 	}
 	h.stage = engine.Stage{Context: services.Context(), Rig: site.Rig, IDs: step.NewIDs()}
-	h.stop = func() (lab.Observed, error) {
+	h.stop = func() (setup.Observed, error) {
 		defer release()
-		return lab.Observed{}, services.Stop()
+		return setup.Observed{}, services.Stop()
 	}
 	return nil
 }
 
 // simulate boots a world, which stands still between the nodes of a spec.
-func (h *host) simulate(simulator *lab.Simulator, world lab.World) error {
-	var observed lab.Observed
+func (h *host) simulate(simulator *setup.Simulator, world setup.World) error {
+	var observed setup.Observed
 	var err error
 	booted, over, ended := make(chan engine.Stage), make(chan struct{}), make(chan struct{})
 	go func() {
@@ -123,7 +123,7 @@ func (h *host) simulate(simulator *lab.Simulator, world lab.World) error {
 	}()
 	select {
 	case h.stage = <-booted:
-		h.stop = func() (lab.Observed, error) {
+		h.stop = func() (setup.Observed, error) {
 			close(over)
 			<-ended
 			return observed, err

@@ -8,10 +8,10 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 
-	"meshbench/bench/known"
-	"meshbench/bench/lab"
+	"meshbench/bench/config/known"
+	"meshbench/bench/config/rigfile"
 	"meshbench/bench/plan"
-	"meshbench/bench/rigfile"
+	"meshbench/bench/setup"
 	"meshbench/firmware/wire"
 	"meshbench/suites/engine"
 )
@@ -38,11 +38,11 @@ func Specs(t *testing.T, suite engine.Suite) []any {
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := lab.Request{Kind: lab.Kind(*rigFlag), Firmware: *firmwareFlag, Timing: wire.Timing(*timingFlag), Progress: os.Stderr}
+	request := setup.Request{Kind: setup.Kind(*rigFlag), Firmware: *firmwareFlag, Timing: wire.Timing(*timingFlag), Progress: os.Stderr}
 	if request.File, err = rigfile.Read(*configFlag); err != nil {
 		t.Fatal(err)
 	}
-	if request.Kind == lab.HIL && config.ParallelTotal > 1 {
+	if request.Kind == setup.HIL && config.ParallelTotal > 1 {
 		t.Fatal("boards run one spec at a time: leave out -p")
 	}
 	if *samplesFlag < 1 || *samplesFlag > plan.MaxSamples {

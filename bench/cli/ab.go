@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"meshbench/bench/lab"
 	"meshbench/bench/plan"
 	"meshbench/bench/runner"
+	"meshbench/bench/setup"
 	"meshbench/reports/store"
 )
 
@@ -30,11 +30,11 @@ func (c *abCommand) Run(ctx context.Context, streams Streams, catalogue Catalogu
 		return badInput(err)
 	}
 	pairs := configs[0].Plan.Interleave()
-	if lab.Kind(configs[0].Lab.Describe().Rig.Kind) == lab.HIL {
+	if setup.Kind(configs[0].Lab.Describe().Rig.Kind) == setup.HIL {
 		stateCost(streams, configs[0].Plan, pairs)
 	}
 	// Another run between two turns would leave its own build, and its own delay, in the pair.
-	release, err := lab.Reserve(ctx, withoutModel(configs[0].Lab), withoutModel(configs[1].Lab))
+	release, err := setup.Reserve(ctx, withoutModel(configs[0].Lab), withoutModel(configs[1].Lab))
 	if err != nil {
 		return err
 	}

@@ -14,9 +14,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"meshbench/bench/lab"
+	"meshbench/bench/config/rigfile"
 	"meshbench/bench/plan"
-	"meshbench/bench/rigfile"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/reports/store"
 	"meshbench/suites/cases"
@@ -137,7 +137,7 @@ func (f *caseFlags) takeCases(streams Streams) (*cases.Run, error) {
 }
 
 // labForCases is the rig, with the ports and skills that the case flags name.
-func (f runFlags) labForCases(ctx context.Context, streams Streams) (lab.Lab, rigfile.File, error) {
+func (f runFlags) labForCases(ctx context.Context, streams Streams) (setup.Lab, rigfile.File, error) {
 	request, err := f.request(streams)
 	if err == nil {
 		request.Skills, err = f.selection().SkillFiles()
@@ -146,13 +146,13 @@ func (f runFlags) labForCases(ctx context.Context, streams Streams) (lab.Lab, ri
 	case err != nil:
 		return nil, rigfile.File{}, err
 	case len(f.Ports) == 0:
-	case f.Config != "" || cmp.Or(request.Kind, lab.HIL) != lab.HIL:
+	case f.Config != "" || cmp.Or(request.Kind, setup.HIL) != setup.HIL:
 		return nil, rigfile.File{}, errors.New("--ports stands for --rig hil with a rig file of those ports, so it takes neither --config nor another rig")
 	default:
-		request.Kind, request.File = lab.HIL, rigfile.OfPorts(f.Ports)
+		request.Kind, request.File = setup.HIL, rigfile.OfPorts(f.Ports)
 	}
 	request.WallClock = f.LLM == live
-	chosen, err := lab.Choose(ctx, request)
+	chosen, err := setup.Choose(ctx, request)
 	return chosen, request.File, err
 }
 

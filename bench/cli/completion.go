@@ -7,9 +7,9 @@ import (
 	"github.com/posener/complete"
 	"github.com/willabides/kongplete"
 
-	"meshbench/bench/filekind"
-	"meshbench/bench/lab"
+	"meshbench/bench/config/filekind"
 	"meshbench/bench/plan"
+	"meshbench/bench/setup"
 	"meshbench/firmware/wire"
 )
 
@@ -43,9 +43,9 @@ func (c *completionCommand) Run(streams Streams) error {
 // answerShell prints completions and exits, if a shell has asked for them.
 func answerShell(parser *kong.Kong, catalogue func() Catalogue) {
 	kongplete.Complete(parser, kongplete.WithPredictors(map[string]complete.Predictor{
-		"rig":     complete.PredictSet(string(lab.Local), string(lab.Docker), string(lab.HIL)),
+		"rig":     complete.PredictSet(string(setup.Local), string(setup.Docker), string(setup.HIL)),
 		"timing":  complete.PredictSet(string(wire.Instant), string(wire.ESP32S3)),
-		"release": complete.PredictSet(lab.Releases()...),
+		"release": complete.PredictSet(setup.Releases()...),
 		"kind":    complete.PredictSet(filekind.Names()...),
 		"role": complete.PredictFunc(func(complete.Args) (names []string) {
 			for _, role := range append(wire.MeshRoles(), wire.Edge) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"meshbench/bench/doctor"
-	"meshbench/bench/lab"
+	"meshbench/bench/inspect/doctor"
+	"meshbench/bench/setup"
 	"meshbench/reports/render/words"
 )
 
@@ -15,7 +15,7 @@ type doctorCommand struct {
 }
 
 func (c doctorCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
-	chosen, file, err := rigFlags{Rig: string(lab.HIL), Config: c.Config, lockFlag: c.lockFlag}.lab(ctx, streams)
+	chosen, file, err := rigFlags{Rig: string(setup.HIL), Config: c.Config, lockFlag: c.lockFlag}.lab(ctx, streams)
 	if err != nil {
 		return badInput(err)
 	}

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"meshbench/bench/lab"
-	"meshbench/bench/rigfile"
+	"meshbench/bench/config/rigfile"
+	"meshbench/bench/setup"
 	"meshbench/firmware/build"
 	"meshbench/firmware/flash"
 	"meshbench/firmware/image"
@@ -163,7 +163,7 @@ func (c firmwareRestore) Run(ctx context.Context, streams Streams) error {
 		return err
 	}
 	defer release()
-	if err := lab.CheckStanding(file); err != nil {
+	if err := setup.CheckStanding(file); err != nil {
 		return badInput(err)
 	}
 	flasher := flash.Flasher{

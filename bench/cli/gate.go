@@ -7,9 +7,9 @@ import (
 	"io"
 	"strings"
 
-	"meshbench/bench/notify"
-	"meshbench/bench/rigfile"
+	"meshbench/bench/config/rigfile"
 	"meshbench/bench/runner"
+	"meshbench/bench/services/notify"
 	"meshbench/reports/compare"
 	"meshbench/reports/render/html"
 	"meshbench/reports/render/markdown"

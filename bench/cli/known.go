@@ -5,7 +5,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"meshbench/bench/known"
+	"meshbench/bench/config/known"
 )
 
 type knownCommand struct {

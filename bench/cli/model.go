@@ -6,7 +6,7 @@ import (
 	"os"
 	"sync"
 
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 	"meshbench/rig/llm"
 	"meshbench/suites/model"
 )
@@ -34,7 +34,7 @@ type modelFlags struct {
 }
 
 // withModel adds the model's suite, if a model was asked for.
-func (f modelFlags) withModel(chosen *choice, l lab.Lab) (lab.Lab, error) {
+func (f modelFlags) withModel(chosen *choice, l setup.Lab) (setup.Lab, error) {
 	source, mode, err := f.source()
 	if source == nil || err != nil {
 		return l, err
@@ -65,18 +65,18 @@ func (f modelFlags) source() (source model.Source, mode string, err error) {
 
 // modelLab names the LLM mode, so that its timings are compared only with their like.
 type modelLab struct {
-	lab.Lab
+	setup.Lab
 	mode string
 }
 
-func (l modelLab) Describe() lab.Description {
+func (l modelLab) Describe() setup.Description {
 	described := l.Lab.Describe()
 	described.Rig.LLM = l.mode
 	return described
 }
 
 // withoutModel returns the lab that withModel was given.
-func withoutModel(l lab.Lab) lab.Lab {
+func withoutModel(l setup.Lab) setup.Lab {
 	if named, ok := l.(modelLab); ok {
 		return named.Lab
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"meshbench/bench/known"
+	"meshbench/bench/config/known"
 	"meshbench/bench/runner"
 	"meshbench/reports/render/outline"
 	"meshbench/reports/render/text"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"meshbench/bench/lab"
 	"meshbench/bench/runner"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/suites/scenariofile"
 )
@@ -63,7 +63,7 @@ func (c *runCommand) recallRig(kind string, stored runFlags) {
 		c.Roles = stored.Roles
 	}
 	// Boards are flashed only on request.
-	if lab.Kind(c.Rig) != lab.HIL {
+	if setup.Kind(c.Rig) != setup.HIL {
 		c.Firmware = cmp.Or(c.Firmware, stored.Firmware)
 	}
 }

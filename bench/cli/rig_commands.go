@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 )
 
 type rigCommands struct {
@@ -34,7 +34,7 @@ func (c rigUp) Run(ctx context.Context, streams Streams) error {
 	if err != nil {
 		return badInput(err)
 	}
-	standing, err := lab.NewStanding(ctx, request, request.BuiltInNode[0], "rig", "switch")
+	standing, err := setup.NewStanding(ctx, request, request.BuiltInNode[0], "rig", "switch")
 	if err != nil {
 		return badInput(err)
 	}
@@ -67,7 +67,7 @@ func (c rigUp) Run(ctx context.Context, streams Streams) error {
 
 // claim clears the way for the rig file, whose appearance says that the nodes are ready.
 func (c rigUp) claim() (*renameio.PendingFile, error) {
-	if err := lab.RemoveStandingFile(c.ConfigOut); err != nil {
+	if err := setup.RemoveStandingFile(c.ConfigOut); err != nil {
 		return nil, err
 	}
 	dir := filepath.Dir(c.ConfigOut)
@@ -83,4 +83,6 @@ type rigSwitch struct {
 	State  string `arg:"" enum:"on,off"`
 }
 
-func (c rigSwitch) Run(ctx context.Context) error { return lab.Switch(ctx, c.Socket, c.Role, c.State) }
+func (c rigSwitch) Run(ctx context.Context) error {
+	return setup.Switch(ctx, c.Socket, c.Role, c.State)
+}

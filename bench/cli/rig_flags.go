@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"meshbench/bench/lab"
-	"meshbench/bench/rigfile"
+	"meshbench/bench/config/rigfile"
+	"meshbench/bench/setup"
 	"meshbench/firmware/build"
 	"meshbench/firmware/wire"
 )
@@ -34,17 +34,17 @@ type lockFlag struct {
 }
 
 // lab checks the flags and the rig file, and starts nothing.
-func (f rigFlags) lab(ctx context.Context, streams Streams) (lab.Lab, rigfile.File, error) {
+func (f rigFlags) lab(ctx context.Context, streams Streams) (setup.Lab, rigfile.File, error) {
 	request, err := f.request(streams)
 	if err != nil {
 		return nil, rigfile.File{}, err
 	}
-	chosen, err := lab.Choose(ctx, request)
+	chosen, err := setup.Choose(ctx, request)
 	return chosen, request.File, err
 }
 
-func (f rigFlags) request(streams Streams) (request lab.Request, err error) {
-	request = lab.Request{Kind: lab.Kind(f.Rig), Firmware: f.Firmware, Timing: wire.Timing(f.Timing), Files: f.Files, Progress: streams.Err}
+func (f rigFlags) request(streams Streams) (request setup.Request, err error) {
+	request = setup.Request{Kind: setup.Kind(f.Rig), Firmware: f.Firmware, Timing: wire.Timing(f.Timing), Files: f.Files, Progress: streams.Err}
 	request.WaitForLock, request.Compiled = max(0, f.WaitForLock), f.compiled
 	if request.Roles, err = parseRoles(f.Roles); err != nil {
 		return request, err
@@ -59,7 +59,7 @@ func (f rigFlags) request(streams Streams) (request lab.Request, err error) {
 		return request, fmt.Errorf("%s lists boards: add --rig hil to use them, or --rig local to use emulated nodes instead", f.Config)
 	}
 	self, err := os.Executable()
-	request.BuiltInNode = []string{self, lab.NodeArgument}
+	request.BuiltInNode = []string{self, setup.NodeArgument}
 	return request, err
 }
 
@@ -77,4 +77,4 @@ func parseRoles(names []string) ([]wire.Role, error) {
 	return roles, nil
 }
 
-func isRelease(name string) bool { return slices.Contains(lab.Releases(), name) }
+func isRelease(name string) bool { return slices.Contains(setup.Releases(), name) }

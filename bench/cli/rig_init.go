@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"meshbench/bench/rigfile"
+	"meshbench/bench/config/rigfile"
 	"meshbench/reports/render/words"
 	"meshbench/rig/dialect"
 	"meshbench/rig/hil"

@@ -9,10 +9,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"meshbench/bench/known"
-	"meshbench/bench/lab"
+	"meshbench/bench/config/known"
 	"meshbench/bench/plan"
 	"meshbench/bench/runner"
+	"meshbench/bench/setup"
 	"meshbench/reports/render/text"
 	"meshbench/reports/report"
 	"meshbench/suites/cases"
@@ -84,7 +84,7 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 		return err
 	}
 	// Before the run's hooks, which may touch the boards too.
-	release, err := lab.Reserve(ctx, withoutModel(config.Lab))
+	release, err := setup.Reserve(ctx, withoutModel(config.Lab))
 	if err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (f runFlags) config(ctx context.Context, streams Streams, catalogue Catalog
 		chosen.add(caseRun.Suite())
 		config.Outputs = f.summarize(caseRun, streams.Err)
 		if config.CrashRuleOnly = chosen.isOnly(cases.SuiteName); config.CrashRuleOnly {
-			size = sizeOfCases(size, described.Paced || lab.Kind(described.Rig.Kind) == lab.HIL)
+			size = sizeOfCases(size, described.Paced || setup.Kind(described.Rig.Kind) == setup.HIL)
 		}
 	}
 	if config.Plan, err = chosen.plan(size, *f.Seed); err != nil {

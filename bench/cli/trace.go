@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"meshbench/bench/trace"
-	"meshbench/fixtures/userfile"
+	"meshbench/bench/inspect/trace"
+	"meshbench/firmware/userfile"
 	"meshbench/reports/render/outline"
 	"meshbench/reports/render/text"
 	"meshbench/reports/render/words"

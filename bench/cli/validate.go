@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"meshbench/bench/filekind"
+	"meshbench/bench/config/filekind"
 	"meshbench/reports/render/words"
 )
 

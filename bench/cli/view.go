@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"meshbench/bench/lab"
-	"meshbench/bench/view"
+	"meshbench/bench/inspect/view"
+	"meshbench/bench/setup"
 	"meshbench/firmware/wire"
 	"meshbench/reports/store"
 )
@@ -28,13 +28,13 @@ func (c *viewCommand) Run(ctx context.Context, streams Streams) error {
 	case c.Broker != "" && c.Ref != "":
 		return badInput(errors.New("name a run or --broker, not both"))
 	case c.Broker != "":
-		return c.watch(ctx, streams, lab.Announcement{Broker: c.Broker, Prefix: cmp.Or(c.Prefix, wire.DefaultPrefix)})
+		return c.watch(ctx, streams, setup.Announcement{Broker: c.Broker, Prefix: cmp.Or(c.Prefix, wire.DefaultPrefix)})
 	case c.Prefix != "":
 		return badInput(errors.New("--prefix needs --broker"))
 	}
 	ref := cmp.Or(c.Ref, c.runningOrLatest())
 	// A run that was killed leaves its announcement behind, but not its lock.
-	if mesh, err := lab.ReadAnnouncement(ref); err == nil && store.Live(ref) {
+	if mesh, err := setup.ReadAnnouncement(ref); err == nil && store.Live(ref) {
 		return c.watch(ctx, streams, mesh)
 	}
 	return c.play(ctx, streams, ref)
@@ -48,7 +48,7 @@ func (c *viewCommand) runningOrLatest() string {
 	return store.Latest
 }
 
-func (c *viewCommand) watch(ctx context.Context, streams Streams, mesh lab.Announcement) error {
+func (c *viewCommand) watch(ctx context.Context, streams Streams, mesh setup.Announcement) error {
 	broker, err := url.Parse(mesh.Broker)
 	if err != nil || broker.Scheme != "mqtt" || broker.Hostname() == "" || broker.Port() == "" {
 		return badInput(errors.New("--broker: expected a URL such as mqtt://127.0.0.1:1883"))

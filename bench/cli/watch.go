@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 
-	"meshbench/bench/known"
+	"meshbench/bench/config/known"
 	"meshbench/bench/runner"
 	"meshbench/bench/watch"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2/types"
 
-	"meshbench/fixtures/userfile"
+	"meshbench/firmware/userfile"
 	"meshbench/reports/report"
 	"meshbench/suites/engine"
 )

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"meshbench/bench/hooks"
+	"meshbench/bench/services/hooks"
 )
 
 // hookAttempts is how often a hook may fail before the run goes on without it.

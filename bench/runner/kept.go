@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"meshbench/bench/kernel"
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 	"meshbench/rig/event"
 	"meshbench/rig/record"
 )
@@ -17,7 +17,7 @@ type Kept struct {
 	// Dir takes what the rig needs while it is up.
 	Dir string
 
-	site  *lab.Site
+	site  *setup.Site
 	rig   *kernel.Kernel
 	relay relay
 }
@@ -37,19 +37,19 @@ func (k *Kept) Stop() (err error) {
 	return err
 }
 
-func (k *Kept) lend(ctx context.Context, chosen lab.Lab, dir string, referee record.Sink) (*lab.Site, *kernel.Kernel, error) {
+func (k *Kept) lend(ctx context.Context, chosen setup.Lab, dir string, referee record.Sink) (*setup.Site, *kernel.Kernel, error) {
 	if k.Up() {
 		k.site.Setup.Recorder.Drain()
 	} else {
 		_ = k.Stop() // whatever ended it, this run gets a new one
 	}
-	sinks, err := lab.FileSinks(dir, chosen)
+	sinks, err := setup.FileSinks(dir, chosen)
 	if err != nil {
 		return nil, nil, err
 	}
 	k.relay.connect(append(sinks, referee))
 	if k.rig == nil {
-		k.site = &lab.Site{Dir: k.Dir, Sinks: []record.Sink{&k.relay}}
+		k.site = &setup.Site{Dir: k.Dir, Sinks: []record.Sink{&k.relay}}
 		if k.rig, err = k.site.Start(ctx, chosen, kernel.Options{}); err != nil {
 			return k.site, nil, errors.Join(err, k.relay.Close())
 		}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 
+	"meshbench/bench/config/known"
 	"meshbench/bench/journal"
-	"meshbench/bench/known"
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 	"meshbench/rig"

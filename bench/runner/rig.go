@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"meshbench/bench/journal"
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/record"
@@ -23,7 +23,7 @@ func (r *Run) up(ctx context.Context) (err error) {
 	if kept := r.config.Kept; kept != nil {
 		r.site, r.rig, err = kept.lend(ctx, r.config.Lab, r.dir, r.referee.Sink())
 	} else {
-		r.site = &lab.Site{Dir: r.dir, Sinks: []record.Sink{r.referee.Sink()}}
+		r.site = &setup.Site{Dir: r.dir, Sinks: []record.Sink{r.referee.Sink()}}
 		r.rig, err = r.site.Start(ctx, r.config.Lab, r.supervision())
 	}
 	if err != nil {
@@ -51,7 +51,7 @@ func (r *Run) up(ctx context.Context) (err error) {
 // blame turns a start that failed through the firmware into a result, and
 // passes any other error on.
 func (r *Run) blame(err error) error {
-	if !errors.Is(err, lab.ErrFirmware) {
+	if !errors.Is(err, setup.ErrFirmware) {
 		return err
 	}
 	if err := r.probeStorage(); err != nil {
@@ -62,7 +62,7 @@ func (r *Run) blame(err error) error {
 }
 
 func (r *Run) failBoot(reason string) {
-	r.gaveUp = lab.ErrFirmware.Error()
+	r.gaveUp = setup.ErrFirmware.Error()
 	r.journal.Add(journal.Entry{Finding: &report.Scenario{
 		ID: BootScenario, Suite: "boot", Title: "boots until it is ready", Status: report.Failed, Trials: 1, Reason: r.mask(reason),
 	}})

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"meshbench/bench/hooks"
 	"meshbench/bench/journal"
+	"meshbench/bench/services/hooks"
 	"meshbench/reports/report"
 	"meshbench/suites/engine"
 )

@@ -11,8 +11,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
-	"meshbench/bench/lab"
 	"meshbench/bench/runner"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/suites/engine"
 	"meshbench/suites/spec"
@@ -29,7 +29,7 @@ func TestAnInterruptedScenarioKeepsItsNotesAndGauges(t *testing.T) {
 		interrupt()
 		t.Pause(time.Hour)
 	}))
-	run, err := runner.Open(ctx, benchtest.Config(t, lab.Request{}, engine.NewSuite("own", long)))
+	run, err := runner.Open(ctx, benchtest.Config(t, setup.Request{}, engine.NewSuite("own", long)))
 	g.Expect(err).To(Succeed())
 	result, err := run.Complete(ctx)
 	g.Expect(err).To(Succeed())
@@ -47,7 +47,7 @@ func TestAFailureIsNotBelievedWhileTheFolderTakesNoFile(t *testing.T) {
 		t.Must(os.Rename(config.Dir, away))
 		t.Failf("Expected a file to be written")
 	}))
-	config = benchtest.Config(t, lab.Request{}, engine.NewSuite("own", writes))
+	config = benchtest.Config(t, setup.Request{}, engine.NewSuite("own", writes))
 	run, err := runner.Open(t.Context(), config)
 	g.Expect(err).To(Succeed())
 	g.Expect(run.Round(t.Context(), "")).To(BeFalse())
@@ -60,7 +60,7 @@ func TestAFailureIsNotBelievedWhileTheFolderTakesNoFile(t *testing.T) {
 }
 
 func TestASequenceThatCannotBeginLeavesNoPass(t *testing.T) {
-	result := benchtest.Run(t, benchtest.Config(t, lab.Request{}, engine.NewSuite("own", func() {
+	result := benchtest.Run(t, benchtest.Config(t, setup.Request{}, engine.NewSuite("own", func() {
 		ginkgo.Describe("a sequence", ginkgo.Ordered, func() {
 			ginkgo.BeforeAll(func() { panic("no valve") })
 			benchtest.Spec("first", "passes", spec.Trials(func(*step.Trial) {}))()

@@ -17,14 +17,13 @@ import (
 	"sync"
 	"time"
 
-	"meshbench/bench/bus"
-	"meshbench/bench/hooks"
+	"meshbench/bench/config/known"
+	"meshbench/bench/config/rigfile"
 	"meshbench/bench/journal"
 	"meshbench/bench/kernel"
-	"meshbench/bench/known"
-	"meshbench/bench/lab"
 	"meshbench/bench/plan"
-	"meshbench/bench/rigfile"
+	"meshbench/bench/services/hooks"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/rig/record"
 	"meshbench/suites/referee"
@@ -33,7 +32,7 @@ import (
 
 // Config is a run as it was asked for.
 type Config struct {
-	Lab   lab.Lab
+	Lab   setup.Lab
 	Plan  plan.Plan
 	Known known.List
 	File  rigfile.File
@@ -71,7 +70,7 @@ type Config struct {
 // Run is a run under way. Report may be called from any goroutine.
 type Run struct {
 	// Events tells subscribers what the run does.
-	Events bus.Bus[Event]
+	Events kernel.Bus[Event]
 
 	config  Config
 	dir     string
@@ -86,7 +85,7 @@ type Run struct {
 	// simulation is nil until a simulated run's first round.
 	simulation *simulation
 	// site and rig are nil while the rig is down.
-	site *lab.Site
+	site *setup.Site
 	rig  *kernel.Kernel
 	// fresh is set while nothing has run on the boards since their last boot.
 	fresh bool

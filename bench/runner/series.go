@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"meshbench/bench/journal"
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/timeline"
@@ -124,7 +124,7 @@ func timeIn(stage timeline.Stage, spans []timeline.Span) (total time.Duration) {
 
 // bootGauges are the build's own gauges, and on nodes that keep a board's time
 // how long each took from its first boot line to its subscriptions.
-func bootGauges(described lab.Description, on *rig.Rig) []journal.Series {
+func bootGauges(described setup.Description, on *rig.Rig) []journal.Series {
 	set := seriesSet{scenario: "boot", list: slices.Clone(described.Gauges)}
 	for _, board := range on.Boards() {
 		if v := board.Vitals(); (described.Paced || described.Simulator != nil) && v.SubscribedAt > 0 {

@@ -5,10 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"meshbench/bench/bus"
 	"meshbench/bench/journal"
 	"meshbench/bench/kernel"
-	"meshbench/bench/notify"
+	"meshbench/bench/services/notify"
 	"meshbench/reports/report"
 )
 
@@ -30,7 +29,7 @@ const eventBacklog = 4096
 // Subscriber is an optional service that handles the run's events. Start
 // returns the handler.
 func (r *Run) Subscriber(name string, start func() (func(context.Context, Event), error)) kernel.Service {
-	var subscription *bus.Subscription[Event]
+	var subscription *kernel.Subscription[Event]
 	return kernel.Service{
 		Name: name,
 		Start: func(context.Context) error {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"meshbench/bench/journal"
-	"meshbench/bench/lab"
 	"meshbench/bench/plan"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/rig/record"
 	"meshbench/suites/engine"
@@ -175,7 +175,7 @@ func (rd *simulatedRound) land(f *flight) {
 
 // log copies a task's recording to the readable logs.
 func (rd *simulatedRound) log(f *flight) error {
-	logs, err := record.NewLogs(rd.dir, lab.InstantLogBytes)
+	logs, err := record.NewLogs(rd.dir, setup.InstantLogBytes)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"meshbench/bench/journal"
-	"meshbench/bench/lab"
 	"meshbench/bench/plan"
+	"meshbench/bench/setup"
 	"meshbench/firmware/chip"
 	"meshbench/reports/report"
 	"meshbench/rig"
@@ -66,7 +66,7 @@ func (c Config) playWorld(ctx context.Context, a assignment, sanitized bool, jud
 	var p played
 	described := c.Lab.Describe()
 	seed, jobs := c.Plan.World(a.Task, sanitized)
-	world := lab.World{Seed: seed, Sanitized: sanitized, Sinks: []record.Sink{unflushed{file}, judge.Sink()}}
+	world := setup.World{Seed: seed, Sanitized: sanitized, Sinks: []record.Sink{unflushed{file}, judge.Sink()}}
 	observed, err := described.Simulator.Simulate(ctx, world, func(ctx context.Context, w *sim.World, on *rig.Rig) {
 		markRound(on, a.Round)
 		boot := bootGauges(described, on)
@@ -84,7 +84,7 @@ func (c Config) playWorld(ctx context.Context, a assignment, sanitized bool, jud
 	case errors.Is(err, sim.ErrStuck):
 		return played{Fault: a.Scenarios[0] + ": " + err.Error()}
 	case err == nil, ctx.Err() != nil:
-	case errors.Is(err, lab.ErrFirmware):
+	case errors.Is(err, setup.ErrFirmware):
 		p.NoBoot = err.Error()
 	default:
 		p.Fault = a.Scenarios[0] + ": " + err.Error()

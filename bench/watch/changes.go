@@ -11,7 +11,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"meshbench/fixtures/userfile"
+	"meshbench/firmware/userfile"
 	"meshbench/rig"
 	"meshbench/suites/scenariofile"
 )

@@ -17,10 +17,10 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"meshbench/bench/devicefile"
-	"meshbench/bench/lab"
+	"meshbench/bench/config/devicefile"
 	"meshbench/bench/plan"
 	"meshbench/bench/runner"
+	"meshbench/bench/setup"
 	"meshbench/reports/render/outline"
 	"meshbench/reports/render/text"
 	"meshbench/reports/render/words"
@@ -125,7 +125,7 @@ func (w *Watch) restart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	release, err := lab.Reserve(ctx, config.Lab)
+	release, err := setup.Reserve(ctx, config.Lab)
 	if err != nil {
 		return err
 	}
@@ -143,8 +143,8 @@ func (w *Watch) reload(ctx context.Context, files []string) error {
 		return w.restart(ctx)
 	}
 	fmt.Fprintln(w.Out, "Reloading", words.Line(strings.Join(files, ", ")))
-	switch err := lab.Reload(w.config.Lab); {
-	case errors.Is(err, lab.ErrNoReload):
+	switch err := setup.Reload(w.config.Lab); {
+	case errors.Is(err, setup.ErrNoReload):
 		return w.restart(ctx)
 	case err != nil:
 		// No scenario may run on the old files as if they were the new.

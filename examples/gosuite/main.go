@@ -9,13 +9,13 @@ import (
 	"example.com/gosuite/greenhouse"
 
 	"meshbench/bench/cli"
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 	"meshbench/firmware/node"
 )
 
 func main() {
 	// The local rig starts this same executable for each emulated node.
-	if len(os.Args) == 2 && os.Args[1] == lab.NodeArgument {
+	if len(os.Args) == 2 && os.Args[1] == setup.NodeArgument {
 		os.Exit(node.Main())
 	}
 	os.Exit(cli.Main(greenhouse.Suite()))

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"meshbench/fixtures/userfile"
+	"meshbench/firmware/userfile"
 )
 
 // generatedSDKConfig is what menuconfig saves. Some projects check it in.

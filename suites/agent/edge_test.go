@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"meshbench/bench/benchtest"
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 	"meshbench/suites/agent"
@@ -13,7 +13,7 @@ import (
 
 // The four-node rig skips the edge scenarios, and this one those that need a mesh.
 func TestOnOneEdgeBoard(t *testing.T) {
-	result := benchtest.Run(t, benchtest.Config(t, lab.Request{Roles: []wire.Role{wire.Edge}}, agent.Suite()))
+	result := benchtest.Run(t, benchtest.Config(t, setup.Request{Roles: []wire.Role{wire.Edge}}, agent.Suite()))
 	edge := 0
 	for _, s := range result.Scenarios {
 		if strings.HasPrefix(s.ID, "agent/edge-") && s.Status == report.Passed {

@@ -13,8 +13,8 @@ import (
 	"time"
 	"unicode"
 
+	"meshbench/firmware/userfile"
 	"meshbench/firmware/wire"
-	"meshbench/fixtures/userfile"
 	"meshbench/rig/llm"
 	"meshbench/suites/cases/pyre"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"meshbench/fixtures/userfile"
+	"meshbench/firmware/userfile"
 )
 
 // readFile returns a file's cases, and the lines that are no case at all.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"meshbench/firmware/userfile"
 	"meshbench/firmware/wire"
-	"meshbench/fixtures/userfile"
 	"meshbench/rig/llm"
 	"meshbench/suites/cases/pyre"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"meshbench/firmware/userfile"
 	"meshbench/firmware/wire"
-	"meshbench/fixtures/userfile"
 )
 
 const skillTimeout = 6 * time.Second

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 	"meshbench/suites/engine"
@@ -64,7 +64,7 @@ func TestATrialRemovesItsOwnTasksHoweverItEnds(t *testing.T) {
 			inOrder := func() {
 				ginkgo.Describe("in order", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() { usersRule(); tasks(); check() })
 			}
-			run := benchtest.Run(t, benchtest.Config(t, lab.Request{}, engine.NewSuite("own", inOrder)))
+			run := benchtest.Run(t, benchtest.Config(t, setup.Request{}, engine.NewSuite("own", inOrder)))
 			g := NewWithT(t)
 			g.Expect(run.Scenarios[1].Status).To(Equal(c.status), run.Scenarios[1].Reason)
 			g.Expect(after).To(And(ContainSubstring("[theirs]"), Equal(before)))
@@ -83,7 +83,7 @@ func TestNoPinMovedIsNotSaidOfATaskThatIsAboutToMoveOne(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			suite := engine.NewSuite("own", load(t, steps(c.step, still)))
-			got := benchtest.Run(t, benchtest.Config(t, lab.Request{Firmware: "ref"}, suite)).Scenarios[0]
+			got := benchtest.Run(t, benchtest.Config(t, setup.Request{Firmware: "ref"}, suite)).Scenarios[0]
 			g := NewWithT(t)
 			g.Expect(got.Status).To(Equal(c.status), got.Reason)
 			g.Expect(got.Reason).To(Or(BeEmpty(), ContainSubstring("but got {board: control, pin: 5, level: 1}")))

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"meshbench/firmware/userfile"
 	"meshbench/firmware/wire"
-	"meshbench/fixtures/userfile"
 	"meshbench/rig"
 	"meshbench/suites/engine"
 )

@@ -18,7 +18,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"meshbench/fixtures/userfile"
+	"meshbench/firmware/userfile"
 	"meshbench/suites/engine"
 	"meshbench/suites/step"
 )

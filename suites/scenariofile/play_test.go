@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/suites/scenariofile"
 )
@@ -68,7 +68,7 @@ func TestVerdicts(t *testing.T) {
 	}
 	scenarios, err := scenariofile.Load(dir)
 	g.Expect(err).NotTo(HaveOccurred())
-	run := benchtest.Run(t, benchtest.Config(t, lab.Request{}, scenariofile.Suite(scenarios)))
+	run := benchtest.Run(t, benchtest.Config(t, setup.Request{}, scenariofile.Suite(scenarios)))
 	for i, scenario := range scenarios {
 		t.Run(scenario.ID, func(t *testing.T) {
 			got, want := run.Scenarios[i], cases[scenario.ID]

@@ -8,7 +8,7 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"meshbench/fixtures/userfile"
+	"meshbench/firmware/userfile"
 	"meshbench/suites/step"
 )
 

@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
-	"meshbench/fixtures/userfile"
+	"meshbench/firmware/userfile"
 	"meshbench/rig"
 	"meshbench/suites/scenariofile"
 )

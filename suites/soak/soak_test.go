@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/suites/soak"
 )
@@ -15,7 +15,7 @@ import (
 func TestASoakTellsItsTrendsOrThatItWasTooShort(t *testing.T) {
 	g := NewWithT(t)
 	run := func(commands int) *report.Report {
-		return benchtest.Run(t, benchtest.Config(t, lab.Request{}, soak.Suite(soak.Length{Commands: commands}, io.Discard)))
+		return benchtest.Run(t, benchtest.Config(t, setup.Request{}, soak.Suite(soak.Length{Commands: commands}, io.Discard)))
 	}
 	g.Expect(run(8).Scenarios[0]).To(And(HaveField("Status", report.Skipped), HaveField("Reason", HaveSuffix("there are 2"))))
 

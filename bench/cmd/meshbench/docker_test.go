@@ -15,7 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 	"meshbench/firmware/testenv"
 )
 
@@ -89,7 +89,7 @@ func TestContainersOfDeadRunsGoAndThoseOfLiveOnesStay(t *testing.T) {
 	g.Eventually(containersOf, patience, 20*poll).WithArguments(t, killedGroup).Should(BeEmpty())
 
 	t.Run("seen from another network namespace", func(t *testing.T) {
-		sweep := exec.CommandContext(t.Context(), testenv.Program(t, "unshare"), "--net", "--map-root-user", benchtest.Binary(t), lab.SweepArgument)
+		sweep := exec.CommandContext(t.Context(), testenv.Program(t, "unshare"), "--net", "--map-root-user", benchtest.Binary(t), setup.SweepArgument)
 		if output, err := sweep.CombinedOutput(); strings.HasPrefix(string(output), "unshare:") {
 			t.Skipf("this user may make no namespace: %s", output)
 		} else if err != nil {

@@ -5,12 +5,12 @@ import (
 	"os"
 
 	"meshbench/bench/cli"
-	"meshbench/bench/lab"
+	"meshbench/bench/setup"
 	"meshbench/firmware/node"
 )
 
 func main() {
-	if len(os.Args) == 2 && os.Args[1] == lab.NodeArgument {
+	if len(os.Args) == 2 && os.Args[1] == setup.NodeArgument {
 		os.Exit(node.Main())
 	}
 	os.Exit(cli.Main())

@@ -1,0 +1,101 @@
+// Package known reads and drafts lists of failures that a user has accepted.
+//
+//	known:
+//	  - scenario: policy/missing-allow
+//	    failure: Expected .* to be refused
+//	    reason: Control trusts any cached decision.
+package known
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+
+	"meshbench/firmware/userfile"
+	"meshbench/fixtures"
+	"meshbench/reports/report"
+)
+
+// List is a known-issues file.
+type List struct {
+	Known []Issue `yaml:"known"`
+}
+
+// Issue is one way in which one scenario is expected to fail.
+type Issue struct {
+	// Scenario is the id of a scenario, or of a referee's rule.
+	Scenario string `yaml:"scenario" jsonschema:"required"`
+	// Failure must match in the failure's message, whose white space is first
+	// collapsed to single spaces.
+	Failure *regexp.Regexp `yaml:"failure" jsonschema:"required"`
+	Reason  string         `yaml:"reason" jsonschema:"required"`
+}
+
+// Read loads the list that ships for a release, or else a file. The empty name
+// gives the empty list.
+func Read(name string) (List, error) {
+	var list List
+	if name == "" {
+		return list, nil
+	}
+	doc, err := decode(name, &list)
+	if err != nil {
+		return List{}, err
+	}
+	var problems userfile.Problems
+	for i, issue := range list.Known {
+		if list.Known[i], err = issue.tidied(); err != nil {
+			problems.Add(doc.Errorf(fmt.Sprintf("known[%d]", i), "%v", err))
+		}
+	}
+	if len(problems) > 0 {
+		return List{}, problems
+	}
+	return list, nil
+}
+
+func decode(name string, list *List) (*userfile.Document, error) {
+	if shipped, err := fs.ReadFile(fixtures.Known(), name+".yaml"); err == nil {
+		return userfile.DecodeYAML(name, shipped, list)
+	}
+	return userfile.ReadYAML(name, list)
+}
+
+// tidied collapses white space as in a message, so that a pattern can be pasted
+// from one, or written as a block of YAML.
+func (i Issue) tidied() (_ Issue, err error) {
+	if i.Scenario == "" || i.Failure == nil || i.Failure.String() == "" || i.Reason == "" {
+		return i, errors.New("needs a scenario, a failure and a reason")
+	}
+	i.Reason = oneLine(i.Reason)
+	i.Failure, err = regexp.Compile(spaces.ReplaceAllString(strings.TrimRight(i.Failure.String(), "\n"), " "))
+	return i, err
+}
+
+var spaces = regexp.MustCompile(`[\s\pZ]+`)
+
+// Judge gives the status of a failure, and its reason: Known if it is listed.
+func (l List) Judge(scenario, message string) (report.Status, string) {
+	for _, issue := range l.Known {
+		if issue.Scenario == scenario && issue.Failure.MatchString(oneLine(message)) {
+			return report.Known, issue.Reason
+		}
+	}
+	return report.Failed, message
+}
+
+// Passing returns the listed scenarios that passed in a run.
+func (l List) Passing(r *report.Report) []string {
+	var ids []string
+	for _, s := range r.Scenarios {
+		if s.Status == report.Passed && slices.ContainsFunc(l.Known, func(issue Issue) bool { return issue.Scenario == s.ID }) {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
+func oneLine(message string) string { return strings.Join(strings.Fields(message), " ") }

@@ -1,0 +1,139 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"meshbench/bench/inspect/trace"
+	"meshbench/firmware/wire"
+	"meshbench/reports/render/outline"
+	"meshbench/reports/report"
+	"meshbench/rig/dialect"
+	"meshbench/rig/event"
+	"meshbench/rig/timeline"
+)
+
+// mostTraceMessages is enough for ten commands.
+const mostTraceMessages = 200
+
+// traces are the latest traces, oldest first.
+type traces struct {
+	list  []*request
+	count int
+}
+
+// request is the messages of one trace, which may hold several commands.
+type request struct {
+	// number tells apart traces whose ids recur, as they do after a reboot.
+	number         int
+	id, scenario   string
+	action, target string
+	commands       map[string]*trace.Progress
+	order          []*trace.Progress
+	messages       []*event.Event
+	// end is the time of the last message that moved a command on.
+	end time.Duration
+}
+
+// add files a message under its trace. Timeline events name only their command.
+func (t *traces) add(e *event.Event, scenario string) {
+	commandID, traceID := e.Message.Payload.CommandID(), e.Message.Payload.Text("trace_id")
+	if commandID+traceID == "" {
+		return
+	}
+	found := t.find(commandID, traceID)
+	if found == nil || found.repeats(e.Message) {
+		t.count++
+		found = &request{number: t.count, scenario: scenario, commands: map[string]*trace.Progress{}, end: e.At}
+		t.list = appendBounded(t.list, found, mostTraces)
+	}
+	found.id = cmp.Or(found.id, traceID)
+	found.add(e, commandID)
+}
+
+func (t *traces) find(commandID, traceID string) *request {
+	for _, candidate := range slices.Backward(t.list) {
+		if candidate.commands[commandID] != nil || traceID != "" && candidate.id == traceID {
+			return candidate
+		}
+	}
+	return nil
+}
+
+// repeats reports whether a message begins anew a command that was checked and has ended.
+func (r *request) repeats(m *event.Message) bool {
+	c := r.commands[m.Payload.CommandID()]
+	return m.Topic == wire.PolicyCheck && c != nil && c.Fate != "" &&
+		slices.ContainsFunc(r.messages, func(e *event.Event) bool { return e.Message.Topic == wire.PolicyCheck })
+}
+
+func (r *request) add(e *event.Event, commandID string) {
+	if len(r.messages) == mostTraceMessages {
+		return
+	}
+	r.messages = append(r.messages, e)
+	payload := e.Message.Payload
+	if r.action == "" || r.target == "" {
+		r.action = cmp.Or(r.action, payload.Text("action"))
+		r.target = cmp.Or(r.target, wire.Role(payload.Text("target_role")).Short(), payload.Text("target_node"))
+	}
+	if commandID == "" {
+		return
+	}
+	c := r.commands[commandID]
+	if c == nil {
+		c = &trace.Progress{}
+		r.commands[commandID], r.order = c, append(r.order, c)
+	}
+	if c.See(e.Message) {
+		r.end = e.At
+	}
+}
+
+// status is that of the first command that has not succeeded, or else of the last.
+func (r *request) status() outline.Cell {
+	var progress trace.Progress
+	for _, c := range r.order {
+		if progress = *c; progress.Fate != dialect.Succeeded {
+			break
+		}
+	}
+	tones := map[dialect.Fate]outline.Tone{
+		dialect.Succeeded: outline.Good, dialect.Refused: outline.Bad, dialect.TimedOut: outline.Bad,
+		dialect.Blocked: outline.Doubt, dialect.Unreadable: outline.Doubt,
+	}
+	return outline.Cell{Text: progress.String(), Tone: tones[progress.Fate]}
+}
+
+func (r *request) start() time.Duration { return r.messages[0].At }
+
+// evidence is the trace as the HTML report draws a trial.
+func (r *request) evidence() report.Evidence {
+	since := func(at time.Duration) float64 { return milliseconds(at - r.start()) }
+	var evidence report.Evidence
+	for _, span := range timeline.Spans(r.messages, wire.Coordinator.Short(), r.start(), r.end) {
+		if span.End > span.Start {
+			evidence.Spans = append(evidence.Spans, report.Span{Lane: span.Lane, Stage: string(span.Stage), StartMS: since(span.Start), EndMS: since(span.End)})
+		}
+	}
+	for _, e := range r.messages {
+		evidence.Lines = append(evidence.Lines, report.Line{AtMS: since(e.At), Source: sender(e), Text: e.String()})
+	}
+	return evidence
+}
+
+// sender is the lane of whoever published a message.
+func sender(e *event.Event) string {
+	if e.Origin == event.Harness {
+		return string(event.Harness)
+	}
+	for _, field := range []string{"role", "guardian_role", "auditor_role", "source_role"} {
+		if role := e.Message.Payload.Text(field); role != "" {
+			return wire.Role(role).Short()
+		}
+	}
+	return e.Source()
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

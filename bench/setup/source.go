@@ -1,0 +1,76 @@
+package setup
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+	"testing/fstest"
+
+	"meshbench/firmware/build"
+	"meshbench/firmware/wire"
+	"meshbench/reports/report"
+)
+
+func (r Request) isSource() bool {
+	return r.Compiled != nil || !slices.Contains(Releases(), r.Firmware) && build.IsSource(r.Firmware)
+}
+
+// newSource compiles the user's own C, to run in simulated time.
+func newSource(ctx context.Context, request Request) (Lab, error) {
+	e, err := newEmulation(request, Local)
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := e.compile(ctx, build.Host{Sanitize: true})
+	if err != nil {
+		return nil, err
+	}
+	return newSimulator(e, compiled)
+}
+
+// resolveSource compiles the user's own C, to run on the wall clock, and returns
+// the command of the node that hosts it.
+func (e *emulation) resolveSource(ctx context.Context, host build.Host) (command []string, err error) {
+	compiled, err := e.compile(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	e.programs, e.env.ProgramID = compiled.Plain, compiled.ID
+	e.executableID, err = contentID(e.request.BuiltInNode[0])
+	return e.request.BuiltInNode, err
+}
+
+// compile builds the request's source for its roles, and makes it the emulation's firmware.
+func (e *emulation) compile(ctx context.Context, host build.Host) (compiled *build.Compiled, err error) {
+	host.Source, host.Roles = e.request.Firmware, e.request.Roles
+	if compiled = e.request.Compiled; compiled == nil {
+		if compiled, err = host.Build(ctx); err != nil {
+			return nil, err
+		}
+	}
+	e.env.MeshKey, e.env.MeshPreviousKey = wire.HostMeshKey, wire.HostPreviousMeshKey
+	d := &e.description
+	d.Notes, d.Build = compiled.Notes, report.Build{ID: compiled.ID, Label: compiled.Label, Source: report.Source{
+		Commit: compiled.Commit, Subject: compiled.Subject, Dirty: compiled.Dirty, Compiler: compiled.Compiler, Lua: compiled.Lua,
+	}}
+	for i, role := range e.request.Roles {
+		d.Rig.Nodes[i] = role.Short() + " compiled for the host"
+	}
+	e.flash, err = over(compiled.SPIFFS, e.flash)
+	return compiled, err
+}
+
+// over lays files over those that a project flashes.
+func over(flashed map[string][]byte, files fs.FS) (fs.FS, error) {
+	all := fstest.MapFS{}
+	for name, data := range flashed {
+		all[name] = &fstest.MapFile{Data: data}
+	}
+	return all, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			all[name] = new(fstest.MapFile)
+			all[name].Data, err = fs.ReadFile(files, name)
+		}
+		return err
+	})
+}

@@ -1,0 +1,173 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"meshbench/bench/config/rigfile"
+	"meshbench/bench/kernel"
+	"meshbench/rig/event"
+	"meshbench/rig/hil"
+)
+
+// Standing is a set of emulated nodes that stays up with its consoles free, to
+// stand in for a bench of boards.
+type Standing struct {
+	lab *localLab
+	// switchCommand is the command that calls Switch.
+	switchCommand []string
+}
+
+// NewStanding checks a request. An error is the user's to mend.
+func NewStanding(ctx context.Context, request Request, switchCommand ...string) (*Standing, error) {
+	l, err := newLocal(ctx, request)
+	return &Standing{lab: l, switchCommand: switchCommand}, err
+}
+
+// Serve starts the nodes, gives ready the text of their rig file, and runs until
+// ctx ends.
+func (s *Standing) Serve(ctx context.Context, ready func(rigFile []byte) error) (err error) {
+	site := new(Site)
+	if site.Dir, err = os.MkdirTemp("", standingFolder); err != nil {
+		return err
+	}
+	defer os.RemoveAll(site.Dir)
+	if s.lab.llmAddress, err = LastingAddress(); err != nil {
+		return err
+	}
+	if s.lab.feishuAddress, err = LastingAddress(); err != nil {
+		return err
+	}
+	services, err := site.Start(ctx, s.lab, kernel.Options{}, s.powerStrip(site))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, services.Stop()) }()
+	defer site.Setup.Recorder.OnIncident(func(e *event.Event) {
+		if e.Incident.Kind == event.PowerOff {
+			fmt.Fprintf(s.lab.request.Progress, "%s: %s\n", e.Source(), e.Incident.Detail)
+		}
+	})()
+
+	// The consoles, the probes and the servers' addresses are for a run to take.
+	if err := errors.Join(site.Rig.Close(ctx), site.Setup.LLM.Close(), site.Setup.Feishu.Close()); err != nil {
+		return err
+	}
+	runFeishu, err := LastingAddress()
+	if err != nil {
+		return err
+	}
+	stopRelay, err := relayFeishu(ctx, s.lab.feishuAddress, runFeishu, site.Setup)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stopRelay()) }()
+	text, err := s.rigFile(site, rigfile.Serve{LLM: s.lab.llmAddress, Feishu: runFeishu})
+	if err == nil {
+		err = ready(text)
+	}
+	if err == nil {
+		<-services.Context().Done()
+	}
+	return err
+}
+
+// LastingAddress finds a free port below those that the system hands out by
+// itself, so that it stays free while nothing listens on it.
+func LastingAddress() (address string, err error) {
+	const lowest, count, attempts = 20000, 12000, 50
+	for range attempts {
+		var listener net.Listener
+		if listener, err = net.Listen("tcp4", fmt.Sprintf("127.0.0.1:%d", lowest+rand.IntN(count))); err == nil {
+			return listener.Addr().String(), listener.Close()
+		}
+	}
+	return "", err
+}
+
+func (s *Standing) rigFile(site *Site, serve rigfile.Serve) ([]byte, error) {
+	l := s.lab
+	file := rigfile.File{
+		Name: standingName(l.request.Timing), Broker: "mqtt://" + site.Broker.Address(), Serve: serve,
+		MeshKey:         rigfile.Secret{File: site.scratch("mesh.key")},
+		PreviousMeshKey: rigfile.Secret{File: site.scratch("previous.key")},
+	}
+	for i, node := range l.nodes {
+		command := func(state string) string {
+			return shellLine(s.switchCommand...) + " " + shellLine(stripSocket(site), l.request.Roles[i].Short(), state)
+		}
+		file.Boards = append(file.Boards, rigfile.Board{
+			Port: hil.Port(node.Port()), Probe: node.Attachment().ProbeAddress, Gateway: node.Attachment().Gateway,
+			Power: rigfile.Power{On: command("on"), Off: command("off"), Rest: new(time.Duration(0))},
+		})
+	}
+	text, err := standingText(file)
+	return text, errors.Join(err,
+		os.WriteFile(file.MeshKey.File, []byte(l.env.MeshKey), 0o600),
+		os.WriteFile(file.PreviousMeshKey.File, []byte(l.env.MeshPreviousKey), 0o600))
+}
+
+func shellLine(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		if strings.ContainsAny(word, " \t\n\"'`\\$&|;<>()*?[]#~{}!") {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+func stripSocket(site *Site) string { return filepath.Join(site.Dir, socketName) }
+
+// powerStrip switches the nodes for whoever can reach the site's private folder.
+func (s *Standing) powerStrip(site *Site) kernel.Service {
+	routes := http.NewServeMux()
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
+	return critical("power strip", []string{RigService},
+		func(context.Context) error {
+			for i, node := range s.lab.nodes {
+				for state, set := range map[string]func(context.Context) error{"on": node.On, "off": node.Off} {
+					routes.HandleFunc("POST /"+s.lab.request.Roles[i].Short()+"/"+state, func(w http.ResponseWriter, r *http.Request) {
+						if set(r.Context()) != nil {
+							w.WriteHeader(http.StatusInternalServerError)
+						}
+					})
+				}
+			}
+			listener, err := net.Listen("unix", stripSocket(site))
+			if err == nil {
+				go func() { _ = server.Serve(listener) }() // it ends only on Shutdown
+			}
+			return err
+		},
+		server.Shutdown)
+}
+
+// Switch turns a node of a Standing rig "on" or "off".
+func Switch(ctx context.Context, socket, role, state string) error {
+	client := http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", socket)
+	}}}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://rig/"+role+"/"+state, nil)
+	if err != nil {
+		return err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("the %s was not switched %s: %s", role, state, response.Status)
+	}
+	return nil
+}
