@@ -13,7 +13,6 @@ import (
 	"meshbench/firmware/chip"
 	"meshbench/firmware/wire"
 	"meshbench/rig/console"
-	"meshbench/rig/probe"
 	"meshbench/rig/record"
 )
 
@@ -52,7 +51,7 @@ type Board struct {
 	Attachment
 	Console *console.Console
 	// Probe is nil unless the board has a probe port.
-	Probe *probe.Client
+	Probe *Probe
 
 	recorder *record.Recorder
 	// swings is whether each build that it has booted, by ELF hash, swung its servo.
@@ -75,7 +74,7 @@ func (s *Setup) open(ctx context.Context, at Attachment) (*Board, error) {
 		return reset.Fits != nil && !reset.Fits(b.Console.Port())
 	})
 	if at.ProbeAddress != "" {
-		b.Probe = probe.New(s.Network, at.ProbeAddress, b.Console.Role, recorder)
+		b.Probe = NewProbe(s.Network, at.ProbeAddress, b.Console.Role, recorder)
 	}
 	return b, nil
 }

@@ -4,8 +4,7 @@ import (
 	"io"
 	"path/filepath"
 
-	"meshbench/reports/render/csv"
-	"meshbench/reports/render/gobench"
+	"meshbench/reports/render/export"
 	"meshbench/reports/render/html"
 	"meshbench/reports/render/junit"
 	"meshbench/reports/render/markdown"
@@ -31,7 +30,7 @@ func (c *exportCommand) Run(streams Streams) error {
 		printNotes(streams.Err, side.Paths)
 	}
 	return map[string]func(io.Writer, *report.Report) error{
-		"text": text.Run, "html": html.Run, "markdown": markdown.Run, "junit": junit.Run, "csv": csv.Run,
-		"samples": csv.Samples, "gobench": gobench.Run, "prometheus": prom.Run, "json": report.Encode,
+		"text": text.Run, "html": html.Run, "markdown": markdown.Run, "junit": junit.Run, "csv": export.CSV,
+		"samples": export.Samples, "gobench": export.GoBench, "prometheus": prom.Run, "json": report.Encode,
 	}[c.Format](streams.Out, side.Report)
 }

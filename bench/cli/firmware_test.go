@@ -11,19 +11,18 @@ import (
 	"meshbench/bench/benchtest"
 	"meshbench/firmware/flash"
 	"meshbench/firmware/image"
-	"meshbench/firmware/standin"
 	"meshbench/firmware/testenv"
 	"meshbench/firmware/wire"
 )
 
 func TestFirmwareInfo(t *testing.T) {
 	g := NewWithT(t)
-	dir := standin.Build(t, t.TempDir(), "v1.2")
+	dir := testenv.IDFBuild(t, t.TempDir(), "v1.2")
 	g.Expect(benchtest.Expect(t, 0, "firmware", "info", dir).Out).To(MatchRegexp(`Version +v1\.2\n(?s:.*)336 bytes, 1\.0% of its partition`))
 	described := benchtest.Expect(t, 0, "firmware", "info", filepath.Join(dir, "ESPAgent.bin"), "--json").Out
 	g.Expect(gjson.Get(described, "builds.0.chip").Str).To(Equal("esp32s3"))
 
-	standin.Write(t, dir, map[string]string{"ESPAgent.bin": string(standin.App("v1.2", nil)[:300])})
+	testenv.Write(t, dir, map[string]string{"ESPAgent.bin": string(testenv.App("v1.2", nil)[:300])})
 	g.Expect(benchtest.Expect(t, 2, "firmware", "info", dir).Err).To(ContainSubstring("cut short"))
 }
 
@@ -33,10 +32,10 @@ func TestFirmwareBuildTakesItsSettingsFromTheRigFile(t *testing.T) {
 	source, err := filepath.Abs("../../firmware/build/testdata/project")
 	g.Expect(err).NotTo(HaveOccurred())
 	// The addresses are only compiled in.
-	standin.Write(t, dir, map[string]string{
+	testenv.Write(t, dir, map[string]string{
 		"rig.yaml": "broker: mqtt://bench.test:1884\nserve: {llm: 'bench.test:8080'}\nmesh_key: {file: key}\n", "key": "open-sesame\r\n",
 	})
-	build := []string{"firmware", "build", "--source", source, "--idf", standin.IDF(t), "--out", filepath.Join(dir, "lab")}
+	build := []string{"firmware", "build", "--source", source, "--idf", testenv.IDF(t), "--out", filepath.Join(dir, "lab")}
 	g.Expect(benchtest.Expect(t, 2, build...).Err).To(ContainSubstring("--broker and --llm-url"))
 
 	exit := benchtest.Expect(t, 0, append(build, "--config", filepath.Join(dir, "rig.yaml"))...)
@@ -50,11 +49,11 @@ func TestFirmwareBuildTakesItsSettingsFromTheRigFile(t *testing.T) {
 func TestFirmwareRestore(t *testing.T) {
 	g := NewWithT(t)
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	esptool, port := standin.Esptool(t, "5.1.0"), filepath.Join(t.TempDir(), "board")
+	esptool, port := testenv.Esptool(t, "5.1.0"), filepath.Join(t.TempDir(), "board")
 	restore := []string{"firmware", "restore", "--esptool", esptool, port}
 	g.Expect(benchtest.Expect(t, 3, restore...).Err).To(ContainSubstring("no backup"))
 
-	firmware, err := image.Open(standin.Build(t, t.TempDir(), "v1"))
+	firmware, err := image.Open(testenv.IDFBuild(t, t.TempDir(), "v1"))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(flash.Flasher{Esptool: esptool}.Flash(t.Context(), firmware, []flash.Board{{Port: port, Role: wire.Edge}})).To(HaveLen(1))
 	g.Expect(benchtest.Expect(t, 0, restore...).Out).To(ContainSubstring("is restored"))

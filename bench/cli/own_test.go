@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
-	"meshbench/firmware/standin"
+	"meshbench/firmware/testenv"
 	"meshbench/reports/report"
 )
 
@@ -24,8 +24,8 @@ func TestPruningRemovesAllThatARunMadeAndNothingElse(t *testing.T) {
 	t.Parallel()
 	g, root, inputs := NewWithT(t), t.TempDir(), t.TempDir()
 	project := filepath.Join(root, "project")
-	standin.Write(t, project, map[string]string{"scratch/notes.txt": "mine", "live.json": "mine", "logs/app.log": "mine"})
-	standin.Write(t, inputs, map[string]string{"rig.yaml": "hooks: {after_run: echo done}", "cases.jsonl": heapCase})
+	testenv.Write(t, project, map[string]string{"scratch/notes.txt": "mine", "live.json": "mine", "logs/app.log": "mine"})
+	testenv.Write(t, inputs, map[string]string{"rig.yaml": "hooks: {after_run: echo done}", "cases.jsonl": heapCase})
 	args := quickRun("--store", root, "--config", inputs+"/rig.yaml", "--cases", inputs+"/cases.jsonl", "--only", "cases/heap")
 	benchtest.Expect(t, 0, args...)
 	benchtest.Start(t, append(args, "--baseline", "latest", "--out", project)...).Exit()
@@ -44,7 +44,7 @@ func TestNoCommandWritesOverAUsersFile(t *testing.T) {
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	const summary = "skills_benchmark_7_summary.json"
-	standin.Write(t, dir, map[string]string{"b/junit.xml": "mine", "b/" + summary: "mine", "cases.jsonl": heapCase})
+	testenv.Write(t, dir, map[string]string{"b/junit.xml": "mine", "b/" + summary: "mine", "cases.jsonl": heapCase})
 	out := filepath.Join(dir, "b")
 	for _, args := range [][]string{
 		quickRun("--out", out),
@@ -86,7 +86,7 @@ func TestAnEmptyValueIsNeverTakenForAnAbsentFlag(t *testing.T) {
 func TestACaseFlagAloneStartsNoCases(t *testing.T) {
 	t.Parallel()
 	g, source := NewWithT(t), t.TempDir()
-	standin.Write(t, source, map[string]string{"benchmarks/skills/espagent_skill_benchmark.jsonl": heapCase})
+	testenv.Write(t, source, map[string]string{"benchmarks/skills/espagent_skill_benchmark.jsonl": heapCase})
 	for _, args := range [][]string{{"--out-dir", "o"}, {"--run-id", "7"}, {"--echo"}, {"--case-filter", "heap"}, {"--no-role-check"}} {
 		run := exec.CommandContext(t.Context(), benchtest.Binary(t), quickRun(args...)...)
 		run.Dir = source
@@ -115,7 +115,7 @@ func unread(t *testing.T, both bool, args ...string) (status int) {
 func TestAClosedPipeStopsARunCleanly(t *testing.T) {
 	t.Parallel()
 	g, dir, scenarios := NewWithT(t), t.TempDir(), t.TempDir()
-	standin.Write(t, dir, map[string]string{"rig.yaml": "hooks: {after_run: touch after}"})
+	testenv.Write(t, dir, map[string]string{"rig.yaml": "hooks: {after_run: touch after}"})
 	g.Expect(unread(t, true, "run", "--only", quickScenario, "--rounds", "10000", "--config", dir+"/rig.yaml", "--out", dir+"/cut")).To(Equal(3))
 	g.Expect(report.Read(dir + "/cut")).To(HaveField("Interrupted", true))
 	g.Expect([]string{dir + "/after", dir + "/cut/junit.xml"}).To(HaveEach(BeARegularFile()))

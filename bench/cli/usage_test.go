@@ -11,7 +11,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
-	"meshbench/firmware/standin"
 	"meshbench/firmware/testenv"
 	"meshbench/reports/report"
 )
@@ -21,7 +20,7 @@ const quickScenario = "policy/missing-allow"
 func TestANewcomersMistakesNameTheirCure(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	standin.Write(t, dir, map[string]string{"rig.yaml": "boards: [{port: " + dir + "/port}]"})
+	testenv.Write(t, dir, map[string]string{"rig.yaml": "boards: [{port: " + dir + "/port}]"})
 	for cure, args := range map[string][]string{
 		"add --rig hil":             {"run", "--config", dir + "/rig.yaml", "--only", quickScenario},
 		"`meshbench run --help`":    {"run", "policy"},
@@ -43,7 +42,7 @@ func TestANewcomersMistakesNameTheirCure(t *testing.T) {
 
 // mine writes a scenario that expects a text of heap_info.
 func mine(t *testing.T, dir, text string) {
-	standin.Write(t, dir, map[string]string{"heap.yaml": "steps:\n  - console: {command: heap_info, expect: {text: " + text + "}}\n"})
+	testenv.Write(t, dir, map[string]string{"heap.yaml": "steps:\n  - console: {command: heap_info, expect: {text: " + text + "}}\n"})
 }
 
 func TestAResumedRunKeepsTheBaselineThatItBeganWith(t *testing.T) {

@@ -14,7 +14,6 @@ import (
 
 	"meshbench/firmware/backtrace"
 	"meshbench/firmware/image"
-	"meshbench/firmware/standin"
 	"meshbench/firmware/testenv"
 )
 
@@ -40,11 +39,11 @@ func compile(t testing.TB) (dir string, build image.Build) {
 	t.Helper()
 	g := NewWithT(t)
 	dir = t.TempDir()
-	standin.Write(t, dir, map[string]string{"sensor.c": source})
+	testenv.Write(t, dir, map[string]string{"sensor.c": source})
 	run(t, dir, "cc", "-g", "-no-pie", "-o", "app.elf", "sensor.c")
 	elf, err := os.ReadFile(filepath.Join(dir, "app.elf"))
 	g.Expect(err).NotTo(HaveOccurred())
-	standin.Write(t, dir, map[string]string{"app.bin": string(standin.App("v1", elf))})
+	testenv.Write(t, dir, map[string]string{"app.bin": string(testenv.App("v1", elf))})
 	firmware, err := image.Open(filepath.Join(dir, "app.bin"))
 	g.Expect(err).NotTo(HaveOccurred())
 	return dir, firmware.Builds[0]
@@ -70,8 +69,8 @@ func TestFramesAgreeWithAddr2line(t *testing.T) {
 }
 
 func TestAnotherBuildsELFIsRefused(t *testing.T) {
-	dir := standin.Build(t, t.TempDir(), "v1")
-	standin.Write(t, dir, map[string]string{"ESPAgent.elf": "v2"})
+	dir := testenv.IDFBuild(t, t.TempDir(), "v1")
+	testenv.Write(t, dir, map[string]string{"ESPAgent.elf": "v2"})
 	g := NewWithT(t)
 	firmware, err := image.Open(dir)
 	g.Expect(err).NotTo(HaveOccurred())

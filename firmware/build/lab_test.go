@@ -12,7 +12,6 @@ import (
 
 	"meshbench/firmware/build"
 	"meshbench/firmware/image"
-	"meshbench/firmware/standin"
 	"meshbench/firmware/testenv"
 	"meshbench/firmware/wire"
 )
@@ -27,7 +26,7 @@ func newBuilder(t *testing.T) (*WithT, build.Builder) {
 	g, source := NewWithT(t), t.TempDir()
 	g.Expect(os.CopyFS(source, os.DirFS("testdata/project"))).To(Succeed())
 	return g, build.Builder{
-		Source: source, Out: filepath.Join(source, "build-lab"), IDF: standin.IDF(t),
+		Source: source, Out: filepath.Join(source, "build-lab"), IDF: testenv.IDF(t),
 		Settings: build.Settings{Broker: "bench.test:1884", Prefix: "lab/a", LLMURL: "http://bench.test:8080/"},
 		SPIFFS:   fstest.MapFS{"scripts/bench.lua": {Data: []byte("return 1\n")}},
 		Progress: func(wire.Role) {},
@@ -91,7 +90,7 @@ func TestTheNoteDescribesOnlyItsOwnImages(t *testing.T) {
 	g.Expect(read(g, b.Out, "sensor/spiffs.bin")).To(ContainSubstring("key " + settings.MeshKey + "\n"))
 	g.Expect(b.Build(t.Context())).To(HaveField("ID", first.ID), "a rebuild keeps the key")
 
-	standin.Build(t, filepath.Join(b.Out, "sensor"), "stock")
+	testenv.IDFBuild(t, filepath.Join(b.Out, "sensor"), "stock")
 	changed, err := image.Open(b.Out)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(build.Read(b.Out, changed)).Error().To(MatchError(ContainSubstring("build it again")))
@@ -100,7 +99,7 @@ func TestTheNoteDescribesOnlyItsOwnImages(t *testing.T) {
 
 func TestAFailedBuildGivesTheCauseAndNoSecret(t *testing.T) {
 	g, b := newBuilder(t)
-	standin.Write(t, b.Source, map[string]string{"main/wifi.c": `char *password = "hunter2" oops;`})
+	testenv.Write(t, b.Source, map[string]string{"main/wifi.c": `char *password = "hunter2" oops;`})
 	_, err := b.Build(t.Context())
 	g.Expect(err).To(MatchError(And(ContainSubstring("for the coordinator"), ContainSubstring("wifi.c:1:"), Not(ContainSubstring("hunter2")))))
 	g.Expect(b.Out).NotTo(BeAnExistingFile())
@@ -109,7 +108,7 @@ func TestAFailedBuildGivesTheCauseAndNoSecret(t *testing.T) {
 func TestCheckNamesEachMistake(t *testing.T) {
 	g, good := newBuilder(t)
 	renamed := t.TempDir()
-	standin.Write(t, renamed, map[string]string{header: strings.ReplaceAll(read(g, good.Source, header), "ESPAGENT_LLM_API_URL", "LLM_URL")})
+	testenv.Write(t, renamed, map[string]string{header: strings.ReplaceAll(read(g, good.Source, header), "ESPAGENT_LLM_API_URL", "LLM_URL")})
 	g.Expect(good.Check()).To(Succeed())
 	for cause, spoil := range map[string]func(*build.Builder){
 		"is not host:port":                     func(b *build.Builder) { b.Settings.Broker = "bench.test" },
@@ -131,14 +130,14 @@ func TestCheckNamesEachMistake(t *testing.T) {
 func TestARebuildReplacesOnlyTheEarlierBuild(t *testing.T) {
 	g, b := newBuilder(t)
 	g.Expect(b.Build(t.Context())).Error().NotTo(HaveOccurred())
-	standin.Write(t, b.Out, map[string]string{".gitignore": "mine", "notes.txt": "mine"})
+	testenv.Write(t, b.Out, map[string]string{".gitignore": "mine", "notes.txt": "mine"})
 	g.Expect(b.Build(t.Context())).Error().NotTo(HaveOccurred())
 	g.Expect(read(g, b.Out, ".gitignore") + read(g, b.Out, "notes.txt")).To(Equal("minemine"))
 
-	standin.Write(t, b.Out, map[string]string{"sensor/core.dump": "mine"})
+	testenv.Write(t, b.Out, map[string]string{"sensor/core.dump": "mine"})
 	g.Expect(b.Check()).To(MatchError(ContainSubstring("sensor/core.dump is no part")))
 
 	b.Out = t.TempDir()
-	standin.Write(t, b.Out, map[string]string{"lab.json": `{"room": 4}`})
+	testenv.Write(t, b.Out, map[string]string{"lab.json": `{"room": 4}`})
 	g.Expect(b.Check()).To(MatchError(ContainSubstring("not a lab build")))
 }

@@ -12,7 +12,7 @@ import (
 
 	"meshbench/firmware/flash"
 	"meshbench/firmware/image"
-	"meshbench/firmware/standin"
+	"meshbench/firmware/testenv"
 	"meshbench/firmware/wire"
 )
 
@@ -29,15 +29,15 @@ func newBench(t *testing.T, version string) bench {
 	t.Parallel()
 	return bench{
 		WithT: NewWithT(t), t: t,
-		flasher: flash.Flasher{Esptool: standin.Esptool(t, version), BackupDir: filepath.Join(t.TempDir(), "boards")},
+		flasher: flash.Flasher{Esptool: testenv.Esptool(t, version), BackupDir: filepath.Join(t.TempDir(), "boards")},
 		boards:  []flash.Board{{Port: "bench/a", Role: wire.Sensor}, {Port: "bench/b", Role: wire.Control}},
 	}
 }
 
 func (b bench) firmware(version string) *image.Firmware {
 	dir := b.t.TempDir()
-	standin.Build(b.t, filepath.Join(dir, "sensor"), "sensor "+version)
-	standin.Build(b.t, filepath.Join(dir, "control"), "control "+version)
+	testenv.IDFBuild(b.t, filepath.Join(dir, "sensor"), "sensor "+version)
+	testenv.IDFBuild(b.t, filepath.Join(dir, "control"), "control "+version)
 	firmware, err := image.Open(dir)
 	b.Expect(err).NotTo(HaveOccurred())
 	return firmware
@@ -58,7 +58,7 @@ func (b bench) read(name string) []byte {
 }
 
 func (b bench) write(name, content string) {
-	standin.Write(b.t, filepath.Dir(b.flasher.Esptool), map[string]string{name: content})
+	testenv.Write(b.t, filepath.Dir(b.flasher.Esptool), map[string]string{name: content})
 }
 
 // overwrite changes board a's flash behind the flasher's back.
@@ -70,14 +70,14 @@ func (b bench) overwrite(offset int, data []byte) []byte {
 }
 
 func (b bench) runs(board string) string {
-	app, _ := image.ParseApp(b.read(board + ".flash")[standin.AppOffset:])
+	app, _ := image.ParseApp(b.read(board + ".flash")[testenv.AppOffset:])
 	return app.Version
 }
 
 func (b bench) holds(content []byte) bool { return bytes.Equal(b.read("a.flash"), content) }
 
 var (
-	original   = bytes.Repeat([]byte("o"), standin.FlashSize)
+	original   = bytes.Repeat([]byte("o"), testenv.FlashSize)
 	allWritten = HaveEach(HaveField("Written", true))
 )
 
@@ -89,7 +89,7 @@ func TestEachBoardGetsItsRoleAndIsRestarted(t *testing.T) {
 			b.Expect([]string{b.runs("a"), b.runs("b")}).To(HaveExactElements("sensor v1", "control v1"))
 			b.Expect(string(b.read("a.calls"))).To(Equal("read-mac no-reset\nread-flash no-reset\nwrite-flash no-reset\nread-mac hard-reset\n"))
 
-			b.overwrite(standin.SPIFFSOffset, []byte("a chat history"))
+			b.overwrite(testenv.SPIFFSOffset, []byte("a chat history"))
 			b.Expect(b.flash("v1")).To(HaveEach(HaveField("Written", false)))
 		})
 	}
@@ -98,7 +98,7 @@ func TestEachBoardGetsItsRoleAndIsRestarted(t *testing.T) {
 func TestRestoreReturnsWhatWasThereBeforeTheFirstFlash(t *testing.T) {
 	b := newBench(t, "5.1.0")
 	b.Expect(b.flash("v1")).To(allWritten)
-	b.overwrite(standin.NVSOffset, []byte("a lab setting"))
+	b.overwrite(testenv.NVSOffset, []byte("a lab setting"))
 	b.Expect(b.flash("v2")).To(allWritten)
 
 	b.Expect(filepath.WalkDir(b.flasher.BackupDir, func(path string, entry fs.DirEntry, _ error) error {
@@ -115,7 +115,7 @@ func TestRestoreReturnsWhatWasThereBeforeTheFirstFlash(t *testing.T) {
 func TestABoardThatItsOwnerFlashedSinceIsBackedUpAgain(t *testing.T) {
 	b := newBench(t, "5.1.0")
 	b.Expect(b.flash("v1")).To(allWritten)
-	owners := b.overwrite(standin.AppOffset, standin.App("own", []byte("own")))
+	owners := b.overwrite(testenv.AppOffset, testenv.App("own", []byte("own")))
 
 	b.Expect(b.flash("v1")).To(HaveExactElements(HaveField("Written", true), HaveField("Written", false)))
 	b.Expect(b.restore()).To(allWritten)
@@ -138,7 +138,7 @@ func TestAFailedWriteKeepsTheFirstBackup(t *testing.T) {
 	b.write("a.fail", "write-flash")
 	_, err := b.flash("v2")
 	b.Expect(err).To(HaveOccurred())
-	b.overwrite(standin.AppOffset, []byte(strings.Repeat("\xff", 4096)))
+	b.overwrite(testenv.AppOffset, []byte(strings.Repeat("\xff", 4096)))
 
 	b.write("a.fail", "")
 	b.Expect(b.flash("v1")).To(allWritten)
@@ -151,7 +151,7 @@ func TestTheUsersSpeedHoldsExceptOverTCP(t *testing.T) {
 	var steps []string
 	b := bench{WithT: NewWithT(t), t: t, boards: []flash.Board{{Port: "bench/a", Role: wire.Sensor}, {Port: "tcp://b", Role: wire.Control}}}
 	b.flasher = flash.Flasher{
-		Esptool: standin.Esptool(t, "5.1.0"), BackupDir: t.TempDir(),
+		Esptool: testenv.Esptool(t, "5.1.0"), BackupDir: t.TempDir(),
 		Progress: func(port, step string) { steps = append(steps, port+": "+step) },
 	}
 	b.Expect(b.flash("v1")).To(allWritten)
@@ -161,7 +161,7 @@ func TestTheUsersSpeedHoldsExceptOverTCP(t *testing.T) {
 
 func TestFlashRefusesWhatCannotGoOnTheBoards(t *testing.T) {
 	b := newBench(t, "5.1.0")
-	single, err := image.Open(standin.Build(t, t.TempDir(), "v1"))
+	single, err := image.Open(testenv.IDFBuild(t, t.TempDir(), "v1"))
 	b.Expect(err).NotTo(HaveOccurred())
 	b.Expect(b.flasher.Flash(t.Context(), single, b.boards)).Error().To(MatchError(ContainSubstring("one for each")))
 	b.Expect(b.flasher.Flash(t.Context(), b.firmware("v1"), []flash.Board{{Port: "c", Role: wire.Guardian}})).Error().To(MatchError(ContainSubstring("guardian/")))

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/image"
-	"meshbench/firmware/standin"
+	"meshbench/firmware/testenv"
 )
 
 func TestABuildThatBurnsEFusesIsNotFlashable(t *testing.T) {
@@ -31,8 +31,8 @@ func TestABuildThatBurnsEFusesIsNotFlashable(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, project := NewWithT(t), t.TempDir()
-			standin.Build(t, filepath.Join(project, "build"), "v1")
-			standin.Write(t, project, c.files)
+			testenv.IDFBuild(t, filepath.Join(project, "build"), "v1")
+			testenv.Write(t, project, c.files)
 			firmware, err := image.Open(project)
 			g.Expect(err).To(Succeed())
 			if err := firmware.Builds[0].Flashable(); c.cause == "" {

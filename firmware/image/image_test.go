@@ -12,7 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/image"
-	"meshbench/firmware/standin"
+	"meshbench/firmware/testenv"
 	"meshbench/firmware/wire"
 )
 
@@ -31,7 +31,7 @@ func TestParseAppReadsTheDocumentedLayout(t *testing.T) {
 }
 
 func TestParseAppNamesWhatItWasGiven(t *testing.T) {
-	app := standin.App("v1", nil)
+	app := testenv.App("v1", nil)
 	for data, cause := range map[string]string{
 		"":                       "0xE9",
 		"\x7fELF\x01":            "is an ELF file",
@@ -45,7 +45,7 @@ func TestParseAppNamesWhatItWasGiven(t *testing.T) {
 
 func TestDamageIsFound(t *testing.T) {
 	g := NewWithT(t)
-	app := standin.App("v1", nil)
+	app := testenv.App("v1", nil)
 	g.Expect(image.ParseApp(app)).To(HaveField("Damage", ""))
 	g.Expect(image.ParseApp(app[:len(app)-1])).To(HaveField("Damage", ContainSubstring("cut short")))
 	app[250]++
@@ -64,7 +64,7 @@ func mesh(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	for _, role := range wire.MeshRoles() {
-		standin.Build(t, filepath.Join(dir, role.Short()), role.Short())
+		testenv.IDFBuild(t, filepath.Join(dir, role.Short()), role.Short())
 	}
 	return dir
 }
@@ -82,7 +82,7 @@ func TestIDCoversEveryImageAndNoPath(t *testing.T) {
 	g.Expect(open(t, mesh(t)).ID).To(Equal(id))
 	for _, name := range []string{"guardian/spiffs.bin", "sensor/bootloader/bootloader.bin"} {
 		dir := mesh(t)
-		standin.Write(t, dir, map[string]string{name: "changed"})
+		testenv.Write(t, dir, map[string]string{name: "changed"})
 		g.Expect(open(t, dir).ID).NotTo(Equal(id), name)
 	}
 }
@@ -92,37 +92,37 @@ func TestOpenFindsEachRolesBuild(t *testing.T) {
 	dir := mesh(t)
 	g.Expect(os.RemoveAll(filepath.Join(dir, "control"))).To(Succeed())
 	firmware := open(t, dir)
-	g.Expect(firmware.For(wire.Sensor)).To(And(HaveField("Version", "sensor"), HaveField("Capacity", int64(standin.AppCapacity))))
+	g.Expect(firmware.For(wire.Sensor)).To(And(HaveField("Version", "sensor"), HaveField("Capacity", int64(testenv.AppCapacity))))
 	g.Expect(firmware.For(wire.Control)).Error().To(MatchError(ContainSubstring("control/")))
 }
 
 func TestOpenTakesAProjectOrALoneImage(t *testing.T) {
 	g := NewWithT(t)
 	project := t.TempDir()
-	build := standin.Build(t, filepath.Join(project, "build"), "v7")
+	build := testenv.IDFBuild(t, filepath.Join(project, "build"), "v7")
 	g.Expect(open(t, project).Builds[0].Flashable()).To(Succeed())
 	g.Expect(open(t, filepath.Join(build, "ESPAgent.bin")).Builds[0].Flashable()).To(MatchError(ContainSubstring("lone app image")))
 	g.Expect(image.Open(t.TempDir())).Error().To(MatchError(ContainSubstring("flasher_args.json")))
 }
 
 func TestAnImageLargerThanItsPartitionIsNotFlashable(t *testing.T) {
-	dir := standin.Build(t, t.TempDir(), "v1")
-	standin.Write(t, dir, map[string]string{"ESPAgent.bin": padded(string(standin.App("v1", nil)), standin.AppCapacity+1)})
+	dir := testenv.IDFBuild(t, t.TempDir(), "v1")
+	testenv.Write(t, dir, map[string]string{"ESPAgent.bin": padded(string(testenv.App("v1", nil)), testenv.AppCapacity+1)})
 	NewWithT(t).Expect(open(t, dir).Builds[0].Flashable()).To(MatchError(ContainSubstring("partition ota_0 holds 32768")))
 }
 
 func TestABuildForEncryptedFlashIsNotFlashable(t *testing.T) {
-	dir := standin.Build(t, t.TempDir(), "v1")
-	standin.Write(t, dir, map[string]string{
+	dir := testenv.IDFBuild(t, t.TempDir(), "v1")
+	testenv.Write(t, dir, map[string]string{
 		image.Manifest: `{"flash_files": {"0x20000": "ESPAgent.bin"}, "app": {"file": "ESPAgent.bin", "encrypted": "true"}}`,
 	})
 	NewWithT(t).Expect(open(t, dir).Builds[0].Flashable()).To(MatchError(ContainSubstring("encrypted flash")))
 }
 
 func FuzzParseApp(f *testing.F) {
-	sound := standin.App("v1", nil)
+	sound := testenv.App("v1", nil)
 	f.Add(sound)
-	f.Add(standin.App("\x1b[2J\xff", nil))
+	f.Add(testenv.App("\x1b[2J\xff", nil))
 	f.Add(append(bytes.Clone(sound[:28]), append([]byte{0xff, 0xff, 0xff, 0xff}, sound[32:]...)...))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		app, err := image.ParseApp(data)
@@ -147,7 +147,7 @@ func FuzzParseApp(f *testing.F) {
 
 // A build that may be flashed is the same each time it is read, and writes no byte twice.
 func FuzzBuildFolder(f *testing.F) {
-	dir := standin.Build(f, f.TempDir(), "v1")
+	dir := testenv.IDFBuild(f, f.TempDir(), "v1")
 	const table = "partition_table/partition-table.bin"
 	read := func(name string) string {
 		data, err := os.ReadFile(filepath.Join(dir, name))
@@ -161,7 +161,7 @@ func FuzzBuildFolder(f *testing.F) {
 		if strings.Contains(manifest, `"/`) || strings.Contains(manifest, "..") || strings.Contains(manifest, `\`) {
 			return // It could name a file outside the folder.
 		}
-		standin.Write(t, dir, map[string]string{image.Manifest: manifest, table: partitions})
+		testenv.Write(t, dir, map[string]string{image.Manifest: manifest, table: partitions})
 		firmware, err := image.Open(dir)
 		if err != nil || firmware.Builds[0].Flashable() != nil {
 			return

@@ -10,11 +10,9 @@ import (
 	"meshbench/firmware/board"
 	"meshbench/firmware/node/brain"
 	"meshbench/firmware/node/hardware"
-	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/shell"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/wire"
 )
 
@@ -24,9 +22,9 @@ var errRestart = errors.New("restart")
 type firmware struct {
 	*machine
 	system   *idf.System
-	identity identity.Identity
+	identity mesh.Identity
 	// tasks holds every goroutine of the boot, so that none outlives it.
-	tasks   *task.Group
+	tasks   *idf.Tasks
 	restart func()
 
 	mesh     *mesh.Node
@@ -42,8 +40,8 @@ func (m *machine) boot(ctx context.Context, reset board.Reset) error {
 	ctx, end := context.WithCancelCause(ctx)
 	console := bootConsole{ended: ctx.Done(), uart: m.uart}
 	f := &firmware{
-		machine: m, system: idf.Boot(console), identity: identity.Stock(m.env.Role, m.env.NodeID),
-		tasks: task.NewGroup(ctx), restart: func() { end(errRestart) },
+		machine: m, system: idf.Boot(console), identity: mesh.StockIdentity(m.env.Role, m.env.NodeID),
+		tasks: idf.NewTasks(ctx), restart: func() { end(errRestart) },
 	}
 	defer f.tasks.Close()
 	defer end(nil)

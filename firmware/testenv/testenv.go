@@ -1,4 +1,5 @@
-// Package testenv gives tests the outside things that they need.
+// Package testenv gives tests the outside things that they need, and stand-ins for
+// what they cannot install: ESP-IDF's build output, esptool and idf.py.
 package testenv
 
 import (

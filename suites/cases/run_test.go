@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"meshbench/bench/benchtest"
-	"meshbench/firmware/standin"
+	"meshbench/firmware/testenv"
 	"meshbench/reports/report"
 )
 
@@ -115,7 +115,7 @@ func TestOneBoardSkipsWhatNeedsTheOthers(t *testing.T) {
 
 func TestACaseThatNeedsAModelOrASkillIsSkippedByName(t *testing.T) {
 	skills := t.TempDir()
-	standin.Write(t, skills, map[string]string{"tides.md": "# Tides\n\nHigh and low.\n\n## Spring tides\n"})
+	testenv.Write(t, skills, map[string]string{"tides.md": "# Tides\n\nHigh and low.\n\n## Spring tides\n"})
 	_, summary := run(t, 1, "--skills-dir", skills, "--cases", file(t,
 		`{"id":"model","mode":"inject","prompt":"Explain manifests.","expect_any":["driver"]}`,
 		`{"id":"routed","mode":"inject","channel":"websocket","prompt":"What is the humidity in here?","expect_any":["zebra"]}`,

@@ -9,7 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"meshbench/firmware/standin"
+	"meshbench/firmware/testenv"
 	"meshbench/suites/cases"
 )
 
@@ -18,7 +18,7 @@ const sound = `{"id":"heap","mode":"serial","command":"heap_info","expect_any":[
 func file(t *testing.T, lines ...string) string {
 	t.Helper()
 	dir := t.TempDir()
-	standin.Write(t, dir, map[string]string{"cases.jsonl": strings.Join(lines, "\n")})
+	testenv.Write(t, dir, map[string]string{"cases.jsonl": strings.Join(lines, "\n")})
 	return filepath.Join(dir, "cases.jsonl")
 }
 
@@ -83,7 +83,7 @@ func TestWhatThePythonRunnerToleratesIsRead(t *testing.T) {
 
 func TestSkillsGetCasesAndTheFilterComesBeforeValidation(t *testing.T) {
 	g, skills := NewWithT(t), t.TempDir()
-	standin.Write(t, skills, map[string]string{"Night--Light.md": "# Night", "own.md": "", "notes.txt": ""})
+	testenv.Write(t, skills, map[string]string{"Night--Light.md": "# Night", "own.md": "", "notes.txt": ""})
 	selection := cases.Selection{SkillsDir: skills, Filter: "SKILL_", Files: []string{
 		file(t, `{"id":"unfinished"}`, strings.Replace(sound, "heap", "skill_read_own", 1)),
 	}}

@@ -13,7 +13,7 @@ import (
 
 	"meshbench/bench/benchtest"
 	"meshbench/bench/config/filekind"
-	"meshbench/firmware/standin"
+	"meshbench/firmware/testenv"
 )
 
 const root = "../../../"
@@ -41,7 +41,7 @@ func TestKindsAreToldFromTheContent(t *testing.T) {
 
 func TestWhatRunsHaveWrittenIsPassedOver(t *testing.T) {
 	dir := t.TempDir()
-	standin.Write(t, dir, map[string]string{
+	testenv.Write(t, dir, map[string]string{
 		"known.yaml": "known: []", "out/report.json": "{}", "out/journal.jsonl": "{}", "reports/runs/_baselines/main.json": "{}",
 	})
 	NewWithT(t).Expect(filekind.Validate("", dir)).To(ConsistOf(HaveField("Kind", "known")))

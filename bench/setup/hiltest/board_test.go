@@ -12,9 +12,9 @@ import (
 	"meshbench/bench/benchtest"
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
+	"meshbench/rig"
 	"meshbench/rig/event"
 	"meshbench/rig/network"
-	"meshbench/rig/probe"
 	"meshbench/rig/record"
 	"meshbench/suites/spec"
 	"meshbench/suites/step"
@@ -181,11 +181,11 @@ func TestTheJumperSeesWhatTheLogDoesNotSay(t *testing.T) {
 	}
 }
 
-func probeOf(t *testing.T, b *board, recorder *record.Recorder) *probe.Client {
+func probeOf(t *testing.T, b *board, recorder *record.Recorder) *rig.Probe {
 	if recorder == nil {
 		recorder = record.New()
 	}
-	client := probe.New(network.TCP{}, b.node.Attachment().ProbeAddress, func() wire.Role { return b.role }, recorder)
+	client := rig.NewProbe(network.TCP{}, b.node.Attachment().ProbeAddress, func() wire.Role { return b.role }, recorder)
 	t.Cleanup(func() { client.Close(); _ = recorder.Close() })
 	return client
 }

@@ -16,7 +16,7 @@ import (
 
 	"meshbench/bench/benchtest"
 	"meshbench/bench/runner"
-	"meshbench/firmware/standin"
+	"meshbench/firmware/testenv"
 	"meshbench/reports/report"
 	"meshbench/rig/hil"
 )
@@ -27,7 +27,7 @@ func bootOf(version string) string {
 }
 
 func TestFlashing(t *testing.T) {
-	tools := filepath.Dir(standin.Esptool(t, "5.1.0"))
+	tools := filepath.Dir(testenv.Esptool(t, "5.1.0"))
 	t.Setenv("PATH", tools+string(os.PathListSeparator)+os.Getenv("PATH"))
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	flashOf := func(board *sheetBoard) string {
@@ -36,11 +36,11 @@ func TestFlashing(t *testing.T) {
 	}
 	flashOne := func(t *testing.T, boot string) result {
 		board := newSheetBoard(t, "edge", boot)
-		return runScenarios(t, writeRigFile(t, "boards: [{port: %s}]\n%s", board.name, quick), standin.Build(t, t.TempDir(), "new"), heapScenario)
+		return runScenarios(t, writeRigFile(t, "boards: [{port: %s}]\n%s", board.name, quick), testenv.IDFBuild(t, t.TempDir(), "new"), heapScenario)
 	}
 	roles := t.TempDir()
 	for _, role := range []string{"coordinator", "sensor"} {
-		standin.Build(t, filepath.Join(roles, role), "new-"+role)
+		testenv.IDFBuild(t, filepath.Join(roles, role), "new-"+role)
 	}
 
 	t.Run("each board gets its own role's build", func(t *testing.T) {
@@ -65,9 +65,9 @@ func TestFlashing(t *testing.T) {
 			}
 		})
 		rigFile := writeRigFile(t, "boards: [{port: %s}]\nhooks: {before_run: %[2]s, before_round: %[2]s, after_run: %[2]s}\n%s", board.name, intrude, quick)
-		standin.Write(t, out, map[string]string{"cases.jsonl": `{"id":"heap","mode":"serial","command":"heap_info","expect_any":["Total free"]}`})
+		testenv.Write(t, out, map[string]string{"cases.jsonl": `{"id":"heap","mode":"serial","command":"heap_info","expect_any":["Total free"]}`})
 
-		exit := benchtest.Start(t, "ab", standin.Build(t, t.TempDir(), "build-a"), standin.Build(t, t.TempDir(), "build-b"),
+		exit := benchtest.Start(t, "ab", testenv.IDFBuild(t, t.TempDir(), "build-a"), testenv.IDFBuild(t, t.TempDir(), "build-b"),
 			"--rig=hil", "--config", rigFile, "--cases", filepath.Join(out, "cases.jsonl"), "--rounds=2", "--samples=1", "--out", out).Exit()
 		for _, side := range []string{"a", "b"} {
 			got, err := report.Read(filepath.Join(out, side))
@@ -84,7 +84,7 @@ func TestFlashing(t *testing.T) {
 			press.Do(func() { time.AfterFunc(3*time.Second, func() { board.change(func() { board.reset(say) }) }) })
 		})
 		rigFile := writeRigFile(t, "boards: [{port: %q}]\ndialect: {patience: 2s}", port)
-		got := runScenarios(t, rigFile, standin.Build(t, t.TempDir(), "new"), heapScenario)
+		got := runScenarios(t, rigFile, testenv.IDFBuild(t, t.TempDir(), "new"), heapScenario)
 		gomega.NewWithT(t).Expect(got.scenario("own/heap").Status).To(bePassed, "%v", got.Faults)
 	})
 	t.Run("no role is guessed", func(t *testing.T) {
@@ -108,7 +108,7 @@ func TestFlashing(t *testing.T) {
 	t.Run("the new build panics as soon as it is ready", func(t *testing.T) {
 		board := newSheetBoard(t, "edge", bootOf("new")+readyText)
 		board.change(func() { board.fatal = "config_show" })
-		got := runScenarios(t, writeRigFile(t, "boards: [{port: %q}]\n%s", board.name, quick), standin.Build(t, t.TempDir(), "new"), heapScenario)
+		got := runScenarios(t, writeRigFile(t, "boards: [{port: %q}]\n%s", board.name, quick), testenv.IDFBuild(t, t.TempDir(), "new"), heapScenario)
 		gomega.NewWithT(t).Expect(got.scenario(runner.BootScenario).Status).To(equal(report.Failed))
 	})
 	for name, boot := range map[string]string{"the old build panics": bootOf("old") + panicText, "the supply browns out": bootOf("new") + brownoutText} {

@@ -14,7 +14,6 @@ import (
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -27,7 +26,7 @@ type Config struct {
 	Release profile.Agent
 	Files   files.Store
 	Mesh    mesh.Link
-	Tasks   *task.Group
+	Tasks   *idf.Tasks
 }
 
 // Engine holds one boot's workflows and rules.

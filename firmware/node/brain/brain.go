@@ -15,7 +15,6 @@ import (
 	"meshbench/firmware/node/files"
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/gateway"
-	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/intent"
 	"meshbench/firmware/node/llm"
@@ -24,7 +23,6 @@ import (
 	"meshbench/firmware/node/profile"
 	"meshbench/firmware/node/registry"
 	"meshbench/firmware/node/skills"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -32,11 +30,11 @@ import (
 // Config is what one boot gives the agent.
 type Config struct {
 	System   *idf.System
-	Identity identity.Identity
+	Identity mesh.Identity
 	Release  profile.Agent
 	Flash    *flash.Flash
 	Mesh     mesh.Link
-	Tasks    *task.Group
+	Tasks    *idf.Tasks
 	// Env supplies the addresses and keys of the LLM and of Feishu.
 	Env wire.NodeEnv
 	// Gateway is where WebSocket clients connect, or nil.
@@ -49,7 +47,7 @@ type Brain struct {
 	*registry.Registry
 	config Config
 	log    idf.Log
-	tasks  *task.Group
+	tasks  *idf.Tasks
 
 	prompts, replies bus.Queue
 	reader           intent.Reader

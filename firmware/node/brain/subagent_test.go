@@ -9,11 +9,9 @@ import (
 
 	"meshbench/firmware/node/brain"
 	"meshbench/firmware/node/flash"
-	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -40,8 +38,8 @@ func TestSubagentIsStoppedAtItsTimeout(t *testing.T) {
 	release := profile.Ideal().Agent
 	release.SubagentTimeout = time.Second
 	agent := brain.New(brain.Config{
-		System: idf.Boot(io.Discard), Identity: identity.Stock(wire.Coordinator, ""), Release: release,
-		Flash: storage, Mesh: unusedMesh{}, Tasks: task.NewGroup(t.Context()), Env: wire.NodeEnv{LLMURL: model.URL, APIKey: "key"},
+		System: idf.Boot(io.Discard), Identity: mesh.StockIdentity(wire.Coordinator, ""), Release: release,
+		Flash: storage, Mesh: unusedMesh{}, Tasks: idf.NewTasks(t.Context()), Env: wire.NodeEnv{LLMURL: model.URL, APIKey: "key"},
 	})
 
 	got := agent.Execute(t.Context(), tool.FromConsole, "spawn_subagent", `{"task":"Think."}`)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"meshbench/firmware/board"
-	"meshbench/firmware/node/cjson"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
@@ -93,7 +92,7 @@ func (c *Control) runAdmitted(ctx context.Context, command mesh.Command) tool.Re
 	}
 	started := c.node.System.UptimeMS()
 	result := c.runIfAllowed(ctx, command)
-	c.history.add(cjson.New().Text("command_id", command.CommandID).Text("action", command.Action).
+	c.history.add(idf.NewObject().Text("command_id", command.CommandID).Text("action", command.Action).
 		Text("status", mesh.StatusOf(result.Status)).Text("summary", c.release.HistorySummary.Fit(result.Text)).
 		Int("started_ms", started).Int("finished_ms", c.node.System.UptimeMS()))
 	return result

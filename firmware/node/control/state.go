@@ -5,7 +5,6 @@ import (
 	"io"
 	"sync"
 
-	"meshbench/firmware/node/cjson"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/shell"
@@ -19,7 +18,7 @@ type history struct {
 	items []string
 }
 
-func (h *history) add(item *cjson.Object) {
+func (h *history) add(item *idf.Object) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.items = mesh.KeepLast(h.items, item.String(), historyItems)
@@ -28,7 +27,7 @@ func (h *history) add(item *cjson.Object) {
 func (c *Control) state() string {
 	c.history.mu.Lock()
 	defer c.history.mu.Unlock()
-	return cjson.New().Text("schema", "espagent.control_state.v1").Bool("busy", false).Bool("emergency_stop", c.Stopped()).
+	return idf.NewObject().Text("schema", "espagent.control_state.v1").Bool("busy", false).Bool("emergency_stop", c.Stopped()).
 		Int("interlock_gpio", -1).Int("interlock_active_level", 1).Array("items", c.history.items).String()
 }
 

@@ -15,7 +15,6 @@ import (
 	"meshbench/firmware/node/files"
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/idf"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 )
 
@@ -27,14 +26,14 @@ var zone = time.FixedZone("CST", 8*60*60)
 type Scheduler struct {
 	saved   files.Lines[job]
 	prompts bus.Queue
-	tasks   *task.Group
+	tasks   *idf.Tasks
 
 	mu   sync.Mutex
 	jobs []job
 }
 
 // New returns a scheduler that has resumed the jobs in flash.
-func New(store files.Store, prompts bus.Queue, tasks *task.Group) *Scheduler {
+func New(store files.Store, prompts bus.Queue, tasks *idf.Tasks) *Scheduler {
 	s := &Scheduler{saved: files.Lines[job]{Store: store, Path: flash.Mount + "/cron.json"}, prompts: prompts, tasks: tasks}
 	s.mu.Lock()
 	defer s.mu.Unlock()

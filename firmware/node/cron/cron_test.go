@@ -11,7 +11,6 @@ import (
 	"meshbench/firmware/node/cron"
 	"meshbench/firmware/node/files"
 	"meshbench/firmware/node/idf"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 )
 
@@ -24,7 +23,7 @@ func TestJobsFireOnTimeAfterARestart(t *testing.T) {
 	defer root.Close()
 	synctest.Test(t, func(t *testing.T) {
 		store, prompts, start := files.Store{Root: root}, bus.NewQueue(), time.Now()
-		firstBoot, secondBoot := task.NewGroup(t.Context()), task.NewGroup(t.Context())
+		firstBoot, secondBoot := idf.NewTasks(t.Context()), idf.NewTasks(t.Context())
 		defer secondBoot.Close()
 		tools := cron.New(store, prompts, firstBoot).Tools()
 		add := tools[slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == "cron_add" })]

@@ -16,7 +16,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"meshbench/firmware/node/bus"
-	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
@@ -34,7 +33,7 @@ const (
 // Bot is one boot's Feishu client.
 type Bot struct {
 	System   *idf.System
-	Identity identity.Identity
+	Identity mesh.Identity
 	Release  profile.Agent
 	Mesh     mesh.Link
 	Prompts  bus.Queue

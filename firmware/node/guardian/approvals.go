@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"meshbench/firmware/node/cjson"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
@@ -125,13 +124,13 @@ func (g *Guardian) listApprovals() tool.Result {
 	defer g.approvals.mu.Unlock()
 	var items []string
 	for _, item := range g.approvals.items {
-		items = append(items, cjson.New().Text("approval_id", item.id).
+		items = append(items, idf.NewObject().Text("approval_id", item.id).
 			Text("command_id", item.request.commandID).Text("trace_id", item.request.traceID).
 			Text("action", item.request.action).Text("target_role", string(item.request.targetRole)).Text("reason", item.reason).
 			Bool("resolved", item.resolved).Bool("approved", item.approved).Bool("consumed", item.consumed).
 			Int("ts_ms", item.openedMS).String())
 	}
-	listing := cjson.New().Text("schema", "espagent.guardian_approvals.v1").Array("items", items)
+	listing := idf.NewObject().Text("schema", "espagent.guardian_approvals.v1").Array("items", items)
 	return tool.Result{Status: idf.OK, Text: g.node.Listing(listing, approvalListing)}
 }
 

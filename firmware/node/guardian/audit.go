@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"meshbench/firmware/node/cjson"
+	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -27,7 +27,7 @@ func (g *Guardian) audit(_ context.Context, seen tool.Args) {
 		word, summary = "watch", "Guardian observed an error event"
 	}
 	now := g.node.System.UptimeMS()
-	audit := cjson.New().Text("schema", "espagent.guardian.audit.v1").Text("audit_id", fmt.Sprintf("audit-%s-%d", g.node.NodeID, now)).
+	audit := idf.NewObject().Text("schema", "espagent.guardian.audit.v1").Text("audit_id", fmt.Sprintf("audit-%s-%d", g.node.NodeID, now)).
 		Text("event", "guardian_audit").Text("auditor_node", g.node.NodeID).Text("auditor_role", string(g.node.Role)).
 		Text("decision", word).Text("privacy_mode", privacyMode).
 		Text("observed_event", event).Text("observed_type", kind).Text("observed_status", status).

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 
-	"meshbench/firmware/node/cjson"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
@@ -126,7 +125,7 @@ func (g *Guardian) encode(c check, d decision) string {
 		word = "needs_confirmation"
 	}
 	now, formats := g.node.System.UptimeMS(), g.node.Release.Formats
-	payload := cjson.New().Text("schema", mesh.DecisionSchema).Text("event", mesh.DecisionEvent).
+	payload := idf.NewObject().Text("schema", mesh.DecisionSchema).Text("event", mesh.DecisionEvent).
 		Text("decision_id", fmt.Sprintf("decision-%s-%d", cmp.Or(c.commandID, "none"), now)).
 		Text("guardian_node", g.node.NodeID).Text("guardian_role", string(g.node.Role)).
 		Text("command_id", c.commandID).Text("trace_id", c.traceID).Text("action", c.action).

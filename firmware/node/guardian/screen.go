@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"meshbench/firmware/node/cjson"
+	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/wire"
 )
@@ -123,7 +123,7 @@ func (s *screen) throttle(c check, table verdict, nowMS int64) (verdict, limit) 
 	return table, limit{}
 }
 
-func addTask(payload *cjson.Object, c check, d decision) {
+func addTask(payload *idf.Object, c check, d decision) {
 	status, code := "failed", "default_deny"
 	switch {
 	case d.allowed && c.servedBy == wire.Sensor:

@@ -9,11 +9,9 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/wire"
 )
 
@@ -39,8 +37,8 @@ func TestOnlyLooseApprovalsLast(t *testing.T) {
 
 func TestWatchdogReportsChangesAndSilence(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &watchdog{node: mesh.New(task.NewGroup(t.Context()), mesh.Options{
-			Identity: identity.Stock(wire.Guardian, ""), System: idf.Boot(io.Discard), Release: profile.Ideal().Mesh,
+		w := &watchdog{node: mesh.New(idf.NewTasks(t.Context()), mesh.Options{
+			Identity: mesh.StockIdentity(wire.Guardian, ""), System: idf.Boot(io.Discard), Release: profile.Ideal().Mesh,
 		})}
 		for range 2 {
 			w.hearState(t.Context(), `{"node_id":"s","role":"sensor_agent","state":"online"}`)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"meshbench/firmware/node/cjson"
+	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/mqtt"
 	"meshbench/firmware/node/tool"
@@ -105,7 +105,7 @@ func (w *watchdog) findSilent(context.Context) bool {
 			continue
 		}
 		n.silent = true
-		w.node.Publish(wire.Alerts, w.node.Stamp(cjson.New().Text("event", "watchdog_node_offline").
+		w.node.Publish(wire.Alerts, w.node.Stamp(idf.NewObject().Text("event", "watchdog_node_offline").
 			Text("auditor_node", w.node.NodeID).Text("observed_node", n.id).Text("observed_role", n.role).
 			Text("summary", w.reportState(n, offline))))
 	}

@@ -1,5 +1,5 @@
 // Package idf stands in for the parts of ESP-IDF that every part of the node
-// uses: status codes, the log and the uptime clock.
+// uses: status codes, the log, the uptime clock, tasks and cJSON.
 package idf
 
 // Err is an esp_err_t.

@@ -16,7 +16,6 @@ import (
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 )
 
@@ -35,7 +34,7 @@ type Config struct {
 	Flash    *flash.Flash
 	Release  profile.Lua
 	Executor tool.Executor
-	Tasks    *task.Group
+	Tasks    *idf.Tasks
 }
 
 // Runtime runs scripts for one boot. It is safe for concurrent use.

@@ -16,7 +16,6 @@ import (
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/lua"
 	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 )
 
@@ -36,7 +35,7 @@ func boot(t testing.TB, release profile.Profile, files map[string]string) *node 
 	}
 	n := &node{ctx: t.Context()}
 	n.Runtime = lua.New(lua.Config{
-		System: idf.Boot(io.Discard), Flash: storage, Release: release.Devices.Lua, Executor: n, Tasks: task.NewGroup(t.Context()),
+		System: idf.Boot(io.Discard), Flash: storage, Release: release.Devices.Lua, Executor: n, Tasks: idf.NewTasks(t.Context()),
 	})
 	n.tools = n.Tools()
 	t.Cleanup(func() { n.Tasks.Close(); storage.Close() })

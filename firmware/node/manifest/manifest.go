@@ -18,7 +18,6 @@ import (
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -43,7 +42,7 @@ type Config struct {
 	System  *idf.System
 	Flash   *flash.Flash
 	Release profile.Manifests
-	Tasks   *task.Group
+	Tasks   *idf.Tasks
 }
 
 // Devices serves the manifests for one boot. It is safe for concurrent use.

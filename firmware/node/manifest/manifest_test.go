@@ -16,7 +16,6 @@ import (
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/manifest"
 	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -48,7 +47,7 @@ func boot(t testing.TB) node {
 	g.Expect(err).To(Succeed())
 	g.Expect(storage.Files.Mkdir("devices", 0o700)).To(Succeed())
 	devices := manifest.New(manifest.Config{
-		Tasks: task.NewGroup(t.Context()),
+		Tasks: idf.NewTasks(t.Context()),
 		Board: board.New(wire.Instant), System: idf.Boot(io.Discard), Flash: storage, Release: profile.Ideal().Devices.Manifests,
 	})
 	t.Cleanup(func() { devices.Tasks.Close(); storage.Close() })

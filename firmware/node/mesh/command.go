@@ -8,7 +8,6 @@ import (
 	"errors"
 	"time"
 
-	"meshbench/firmware/node/cjson"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -121,7 +120,7 @@ func (n *Node) verify(c Command, signature string) error {
 
 // encodeCommand prints a command, signed if the node has a key.
 func (n *Node) encodeCommand(c Command) string {
-	payload := cjson.New().Text("command_id", c.CommandID).Text("trace_id", c.TraceID).
+	payload := idf.NewObject().Text("command_id", c.CommandID).Text("trace_id", c.TraceID).
 		Some("target_node", c.TargetNode).Some("target_role", c.TargetRole).Text("action", c.Action).
 		Int("ts_ms", c.TimestampMS).Int("ttl_ms", c.TTLMS).Int("safety_level", c.SafetyLevel).Bool("require_ack", c.RequireAck)
 	if n.Release.Formats.Tasks {

@@ -3,7 +3,6 @@ package mesh
 import (
 	"testing"
 
-	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/profile"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -15,7 +14,7 @@ func FuzzACommandSurvivesSigning(f *testing.F) {
 	f.Add(`{"action":"servo_write","args_json":"[1, 2]","target_role":"control_agent","require_ack":false}`)
 	f.Add(`{"action":"servo_write","args_json":"{\"angle\": 9}"}`)
 	f.Add(`{"action":"\u4e2d\ud800","ts_ms":1e30,"safety_level":2.5}`)
-	open := &Node{Options: Options{Identity: identity.Stock(wire.Control, ""), Release: profile.Ideal().Mesh}}
+	open := &Node{Options: Options{Identity: StockIdentity(wire.Control, ""), Release: profile.Ideal().Mesh}}
 	keyed := &Node{Options: open.Options}
 	keyed.Key = "key"
 	f.Fuzz(func(t *testing.T, payload string) {

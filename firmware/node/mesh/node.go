@@ -7,12 +7,9 @@ import (
 	"strings"
 
 	"meshbench/firmware/board"
-	"meshbench/firmware/node/cjson"
-	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mqtt"
 	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -25,7 +22,7 @@ const (
 
 // Options describe a node's place in the mesh.
 type Options struct {
-	identity.Identity
+	Identity
 	System  *idf.System
 	Release profile.Mesh
 	Timing  board.Timing
@@ -57,7 +54,7 @@ type Node struct {
 var _ Link = (*Node)(nil)
 
 // New returns a node whose goroutines join tasks.
-func New(tasks *task.Group, options Options) *Node {
+func New(tasks *idf.Tasks, options Options) *Node {
 	n := &Node{Options: options, Log: options.System.Log("sensor_mqtt"), handlers: map[wire.Topic][]Handler{}}
 	slots := n.Release.Client.QueueSlots
 	if n.ActsAs(wire.Coordinator) {
@@ -139,18 +136,18 @@ func (n *Node) Publish(topic wire.Topic, payload string) idf.Err {
 }
 
 // Presence begins a state, a node event or telemetry.
-func (n *Node) Presence() *cjson.Object {
-	return cjson.New().Text("node_id", n.NodeID).Text("role", string(n.Role)).
+func (n *Node) Presence() *idf.Object {
+	return idf.NewObject().Text("node_id", n.NodeID).Text("role", string(n.Role)).
 		Text("location", n.Location).Text("capabilities", n.Capabilities)
 }
 
 // PublishPresence stamps what Presence began, and sends it past the queue.
-func (n *Node) PublishPresence(topic wire.Topic, presence *cjson.Object) {
+func (n *Node) PublishPresence(topic wire.Topic, presence *idf.Object) {
 	n.client.PublishNow(mqtt.Message{Topic: n.Prefix.Full(topic), Payload: n.Stamp(presence)})
 }
 
 // Stamp ends a payload with the node's uptime.
-func (n *Node) Stamp(payload *cjson.Object) string {
+func (n *Node) Stamp(payload *idf.Object) string {
 	return payload.Int("ts_ms", n.System.UptimeMS()).String()
 }
 

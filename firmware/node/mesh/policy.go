@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"meshbench/firmware/node/cjson"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
@@ -35,7 +34,7 @@ func (s *sender) noteDecision(_ context.Context, payload tool.Args) {
 
 // Clear asks the Guardian about an action that this node is about to run itself.
 func (n *Node) Clear(ctx context.Context, action string, args tool.Args) tool.Result {
-	r, err := n.sender.parseRequest(tool.Args(cjson.New().Text("action", action).Text("args_json", string(args)).String()))
+	r, err := n.sender.parseRequest(tool.Args(idf.NewObject().Text("action", action).Text("args_json", string(args)).String()))
 	if err != nil {
 		return tool.Errorf(idf.ErrInvalidArg, "%s", err)
 	}
@@ -94,7 +93,7 @@ func readRuling(decision tool.Args) ruling {
 
 func (s *sender) encodeCheck(r request) string {
 	formats := s.Release.Formats
-	check := cjson.New().Text("schema", "espagent.policy_check.v1").Text("event", "policy_check").
+	check := idf.NewObject().Text("schema", "espagent.policy_check.v1").Text("event", "policy_check").
 		Text("command_id", r.CommandID).Text("trace_id", r.TraceID).Text("source_role", string(wire.Coordinator)).
 		Text("target_role", r.TargetRole).Text("target_node", r.TargetNode).Text("action", r.Action).Text("args_json", r.Args)
 	if formats.ReplyTargets {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"sync"
 
-	"meshbench/firmware/node/cjson"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/shell"
 	"meshbench/firmware/wire"
@@ -36,7 +35,7 @@ func StatusOf(status idf.Err) string {
 // Timeline publishes an event, then its StateBoard update.
 func (n *Node) Timeline(e Event) {
 	now, role := n.System.UptimeMS(), string(n.Role)
-	payload := cjson.New().Text("event_id", fmt.Sprintf("evt-%s-%d", n.NodeID, now)).
+	payload := idf.NewObject().Text("event_id", fmt.Sprintf("evt-%s-%d", n.NodeID, now)).
 		Text("node_id", n.NodeID).Text("role", role).Text("source_node", n.NodeID).Text("source_role", role).
 		Text("location", n.Location).Text("type", e.Name).Text("event", e.Name).
 		Text("phase", e.Phase).Text("status", e.Status).Text("summary", e.Summary).Some("command_id", e.CommandID).
@@ -52,22 +51,22 @@ func (n *Node) Output(o Output) {
 	status, summary := StatusOf(o.Result.Status), cmp.Or(o.Summary, o.Result.Text)
 	failure := "null"
 	if o.Result.Status != idf.OK {
-		failure = cjson.New().Text("code", o.Result.Status.String()).Text("message", o.Result.Text).String()
+		failure = idf.NewObject().Text("code", o.Result.Status.String()).Text("message", o.Result.Text).String()
 	}
-	payload := cjson.New().Text("schema", OutputSchema).Text("msg_id", fmt.Sprintf("out-%s-%d", cmp.Or(o.CommandID, n.NodeID), now)).
+	payload := idf.NewObject().Text("schema", OutputSchema).Text("msg_id", fmt.Sprintf("out-%s-%d", cmp.Or(o.CommandID, n.NodeID), now)).
 		Text("node_id", n.NodeID).Text("role", role).Text("sender", role).Text("sender_node", n.NodeID).
 		Text("recipient", cmp.Or(o.Recipient, string(wire.Coordinator))).Text("location", n.Location).
 		Text("type", "output").Text("event", o.Event).
 		Some("command_id", o.CommandID).Some("trace_id", o.TraceID).Some("action", o.Action)
 	n.addTask(payload, o.CommandID, status)
 	message := payload.Text("status", status).Text("esp_err", o.Result.Status.String()).Text("summary", summary).
-		Raw("result", cjson.New().Text("text", o.Result.Text).String()).Raw("error", failure).Int("ts_ms", now).String()
+		Raw("result", idf.NewObject().Text("text", o.Result.Text).String()).Raw("error", failure).Int("ts_ms", now).String()
 	n.Publish(wire.NodeEvents(n.NodeID), message)
 	n.Publish(wire.Timeline, message)
 	n.UpdateStateBoard(Event{Name: o.Event, Status: status, Summary: summary, CommandID: o.CommandID})
 }
 
-func (n *Node) addTask(payload *cjson.Object, commandID, status string) {
+func (n *Node) addTask(payload *idf.Object, commandID, status string) {
 	if n.Release.Formats.Tasks && commandID != "" {
 		payload.Text("task_id", taskID(commandID)).Text("result_status", status)
 	}
@@ -82,12 +81,12 @@ type stateBoard struct {
 // UpdateStateBoard notes an event on the node's StateBoard, and publishes the update.
 func (n *Node) UpdateStateBoard(e Event) {
 	summary := n.Release.Formats.ResultText.Fit(e.Summary)
-	item := n.Stamp(cjson.New().Text("event", e.Name).Text("status", e.Status).Some("command_id", e.CommandID).Text("summary", summary))
+	item := n.Stamp(idf.NewObject().Text("event", e.Name).Text("status", e.Status).Some("command_id", e.CommandID).Text("summary", summary))
 	n.board.mu.Lock()
 	n.board.items = KeepLast(n.board.items, item, stateBoardItems)
 	n.board.mu.Unlock()
 
-	n.Publish(wire.StateBoard, n.Stamp(cjson.New().Text("schema", stateBoardSchema).Text("event", "stateboard_update").
+	n.Publish(wire.StateBoard, n.Stamp(idf.NewObject().Text("schema", stateBoardSchema).Text("event", "stateboard_update").
 		Text("node_id", n.NodeID).Text("role", string(n.Role)).Text("last_event", e.Name).Text("last_status", e.Status).
 		Some("command_id", e.CommandID).Text("summary", summary)))
 }
@@ -98,7 +97,7 @@ func (n *Node) Commands() []shell.Command {
 		Name: "stateboard_show", Help: "Show this node's latest mesh events",
 		Run: func(_ context.Context, out io.Writer, _ []string) bool {
 			n.board.mu.Lock()
-			listing := cjson.New().Text("schema", stateBoardSchema).Text("node_id", n.NodeID).Text("role", string(n.Role)).
+			listing := idf.NewObject().Text("schema", stateBoardSchema).Text("node_id", n.NodeID).Text("role", string(n.Role)).
 				Array("items", n.board.items)
 			n.board.mu.Unlock()
 			return shell.Status(out, "stateboard_show", idf.OK, n.Listing(listing, stateBoardListing))
@@ -107,7 +106,7 @@ func (n *Node) Commands() []shell.Command {
 }
 
 // Listing is a JSON reply, cut to its buffer if the release does that.
-func (n *Node) Listing(listing *cjson.Object, buffer int) string {
+func (n *Node) Listing(listing *idf.Object, buffer int) string {
 	if n.Release.Formats.CutsListings {
 		return idf.Cut(listing.String(), buffer)
 	}

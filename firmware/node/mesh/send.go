@@ -7,7 +7,6 @@ import (
 
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/task"
 	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
@@ -15,14 +14,14 @@ import (
 // sender takes a command from the tool, past the Guardian, to its result.
 type sender struct {
 	*Node
-	tasks              *task.Group
+	tasks              *idf.Tasks
 	decisions, results *mailbox
 	serials            Serials
 	firstID            int64
 	onAsyncResult      func(AsyncResult)
 }
 
-func newSender(n *Node, tasks *task.Group) *sender {
+func newSender(n *Node, tasks *idf.Tasks) *sender {
 	slots := n.Release.Sender.CacheSlots
 	s := &sender{
 		Node: n, tasks: tasks, onAsyncResult: func(AsyncResult) {},

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"meshbench/firmware/node/identity"
+	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/wire"
 )
 
@@ -29,7 +29,7 @@ const (
 	everyone = coordinator | sensor | control | guardian
 )
 
-func rolesOf(id identity.Identity) roles {
+func rolesOf(id mesh.Identity) roles {
 	var played roles
 	for i, role := range wire.MeshRoles() {
 		if id.ActsAs(role) {

@@ -8,9 +8,9 @@ import (
 	"encoding/json"
 	"slices"
 
-	"meshbench/firmware/node/identity"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/llm"
+	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
 	"meshbench/firmware/node/tool"
 )
@@ -20,7 +20,7 @@ const eventPayloadSize = 96
 // Config is what a registry needs to know of its node.
 type Config struct {
 	System   *idf.System
-	Identity identity.Identity
+	Identity mesh.Identity
 	Gaps     profile.AgentGaps
 	// DefersHighRisk lets a command of safety level 2 through to the Guardian.
 	DefersHighRisk bool

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math"
 
-	"meshbench/firmware/node/cjson"
 	"meshbench/firmware/node/hardware"
+	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/wire"
 )
@@ -24,7 +24,7 @@ type trends struct {
 	status map[string]string
 }
 
-func (t *trends) average(reading hardware.Environment, telemetry *cjson.Object) {
+func (t *trends) average(reading hardware.Environment, telemetry *idf.Object) {
 	t.recent = mesh.KeepLast(t.recent, reading, window)
 	var celsius, humidity, lux float64
 	for _, r := range t.recent {
@@ -65,7 +65,7 @@ func (t *trends) watch(b band, value float64) {
 	if now == "high" || now == normal && before == "high" {
 		threshold = b.high
 	}
-	t.node.Publish(wire.Alerts, t.node.Stamp(cjson.New().Text("schema", "espagent.sensor_event.v1").Text("event", "sensor_threshold").
+	t.node.Publish(wire.Alerts, t.node.Stamp(idf.NewObject().Text("schema", "espagent.sensor_event.v1").Text("event", "sensor_threshold").
 		Text("node_id", t.node.NodeID).Text("role", string(t.node.Role)).Text("metric", b.metric).Text("status", now).
 		Tenths("value", value).Tenths("threshold", threshold).Text("unit", b.unit).
 		Text("summary", fmt.Sprintf("%s is %s at %.1f %s", b.metric, now, value, b.unit))))

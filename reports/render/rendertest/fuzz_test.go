@@ -14,8 +14,7 @@ import (
 
 	"meshbench/reports/compare"
 	"meshbench/reports/history"
-	"meshbench/reports/render/csv"
-	"meshbench/reports/render/gobench"
+	"meshbench/reports/render/export"
 	"meshbench/reports/render/html"
 	"meshbench/reports/render/junit"
 	"meshbench/reports/render/markdown"
@@ -83,7 +82,7 @@ func FuzzAnyNumbersAreComparedAndRendered(f *testing.F) {
 func useInEveryWay(t *testing.T, base, next *report.Report) {
 	pooled := report.Pool([]*report.Report{base, next})
 	for _, r := range []*report.Report{next, pooled} {
-		render(t, r, r, text.Run, markdown.Run, html.Run, junit.Run, csv.Run, csv.Samples, gobench.Run, prom.Run, report.Encode)
+		render(t, r, r, text.Run, markdown.Run, html.Run, junit.Run, export.CSV, export.Samples, export.GoBench, prom.Run, report.Encode)
 	}
 	result := compare.Reports(base, next, nil)
 	render(t, pooled, result, text.Comparison, markdown.Comparison, html.Comparison, asJSON)

@@ -1,6 +1,4 @@
-// Package cjson prints JSON as the firmware's cJSON does: compact, in the order
-// written, and with any byte above the control characters passed through.
-package cjson
+package idf
 
 import (
 	"fmt"
@@ -8,11 +6,12 @@ import (
 	"strings"
 )
 
-// Object is a JSON object under construction.
+// Object is a JSON object under construction. It prints as cJSON does: compact, in
+// the order written, and with any byte above the control characters passed through.
 type Object struct{ fields []byte }
 
-// New returns an empty object.
-func New() *Object { return &Object{fields: make([]byte, 0, 512)} }
+// NewObject returns an empty object.
+func NewObject() *Object { return &Object{fields: make([]byte, 0, 512)} }
 
 // Text adds a string.
 func (o *Object) Text(key, value string) *Object {

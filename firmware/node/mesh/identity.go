@@ -1,5 +1,4 @@
-// Package identity says who a node is and which roles it plays.
-package identity
+package mesh
 
 import (
 	"cmp"
@@ -19,9 +18,9 @@ type Identity struct {
 	Responsibilities string
 }
 
-// Stock returns the identity that upstream's flashing script gives to a role.
+// StockIdentity returns the identity that upstream's flashing script gives to a role.
 // An empty nodeID means the role's stock id.
-func Stock(role wire.Role, nodeID string) Identity {
+func StockIdentity(role wire.Role, nodeID string) Identity {
 	// The location is as long as upstream's, which decides where payloads are cut.
 	id := Identity{NodeID: cmp.Or(nodeID, role.NodeID()), Role: role, Location: "emulated-lab-bench", Capabilities: role.Capabilities()}
 	switch role {

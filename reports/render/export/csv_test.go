@@ -1,11 +1,11 @@
-package csv_test
+package export_test
 
 import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
-	"meshbench/reports/render/csv"
+	"meshbench/reports/render/export"
 	"meshbench/reports/render/rendertest"
 	"meshbench/reports/report"
 )
@@ -22,13 +22,13 @@ var run = &report.Report{
 	},
 }
 
-func TestRun(t *testing.T) {
+func TestCSV(t *testing.T) {
 	const want = `build,suite,scenario,status,passes,trials,reason,metric,kind,unit,rounds,samples,min,p50,p95,p99,max,mean
 '@1,a,a/b,passed,3,3,,a/b/total,timing,ms,2,3,1,2,2.9,2.98,3,2
 '@1,a,a/c,failed,0,1,"' =1+1,""温"";'-2\n\x1b",,,,,,,,,,,
 '@1,,,,,,,drift,gauge,,1,1,-4,-4,-4,-4,-4,-4
 `
-	if diff := cmp.Diff(want, rendertest.Render(t, csv.Run, run)); diff != "" {
+	if diff := cmp.Diff(want, rendertest.Render(t, export.CSV, run)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -40,7 +40,7 @@ func TestSamples(t *testing.T) {
 '@1,a/b,a/b/total,ms,1,1
 '@1,a/b,a/b/total,ms,3,2
 `
-	if diff := cmp.Diff(want, rendertest.Render(t, csv.Samples, run)); diff != "" {
+	if diff := cmp.Diff(want, rendertest.Render(t, export.Samples, run)); diff != "" {
 		t.Error(diff)
 	}
 }

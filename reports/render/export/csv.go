@@ -1,5 +1,5 @@
-// Package csv writes a run for a spreadsheet or a data frame.
-package csv
+// Package export writes a run for other tools: spreadsheets, data frames and benchstat.
+package export
 
 import (
 	"encoding/csv"
@@ -13,9 +13,9 @@ import (
 	"meshbench/reports/report"
 )
 
-// Run writes a row for each metric, beside its scenario's outcome, and one for
+// CSV writes a row for each metric, beside its scenario's outcome, and one for
 // each scenario that has no metric.
-func Run(w io.Writer, r *report.Report) error {
+func CSV(w io.Writer, r *report.Report) error {
 	outcomeTitles := []string{"build", "suite", "scenario", "status", "passes", "trials", "reason"}
 	summaryTitles := []string{"metric", "kind", "unit", "rounds", "samples", "min", "p50", "p95", "p99", "max", "mean"}
 	rows := [][]string{slices.Concat(outcomeTitles, summaryTitles)}

@@ -1,6 +1,4 @@
-// Package standin gives tests what they cannot install: ESP-IDF's build output,
-// and shell scripts in place of esptool and idf.py.
-package standin
+package testenv
 
 import (
 	"crypto/sha256"
@@ -12,7 +10,7 @@ import (
 	"testing"
 )
 
-// Where [Build] puts things in flash. The table is a small one, for speed.
+// Where [IDFBuild] puts things in flash. The table is a small one, for speed.
 const (
 	NVSOffset    = 0x9000
 	AppOffset    = 0x20000
@@ -56,8 +54,8 @@ func App(version string, elf []byte) []byte {
 	return append(app, digest[:]...)
 }
 
-// Build writes an ESP-IDF build folder, and returns dir. Its ELF file holds just the version.
-func Build(tb testing.TB, dir, version string) string {
+// IDFBuild writes an ESP-IDF build folder, and returns dir. Its ELF file holds just the version.
+func IDFBuild(tb testing.TB, dir, version string) string {
 	tb.Helper()
 	table := partition("nvs", 1, NVSOffset, 0x6000) + partition("ota_0", 0, AppOffset, AppCapacity) +
 		partition("spiffs", 1, SPIFFSOffset, FlashSize-SPIFFSOffset)
@@ -111,6 +109,6 @@ func IDF(tb testing.TB) string {
 	tb.Helper()
 	dir := tb.TempDir()
 	Write(tb, dir, map[string]string{"idf.py": idfScript})
-	Build(tb, filepath.Join(dir, "template"), "lab")
+	IDFBuild(tb, filepath.Join(dir, "template"), "lab")
 	return filepath.Join(dir, "idf.py")
 }

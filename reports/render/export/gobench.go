@@ -1,5 +1,4 @@
-// Package gobench writes a run in Go's benchmark format, which benchstat reads.
-package gobench
+package export
 
 import (
 	"bufio"
@@ -12,9 +11,9 @@ import (
 	"meshbench/reports/report"
 )
 
-// Run writes one result for each round of each metric. benchstat takes results
+// GoBench writes Go's benchmark format, a result for each round. benchstat takes results
 // to be independent, which rounds are and the samples inside one are not.
-func Run(w io.Writer, r *report.Report) error {
+func GoBench(w io.Writer, r *report.Report) error {
 	out := bufio.NewWriter(w)
 	// benchstat compares only results whose configuration agrees, so that holds
 	// the rig, and the build is a comment.

@@ -1,4 +1,4 @@
-package gobench_test
+package export_test
 
 import (
 	"os"
@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"meshbench/firmware/testenv"
-	"meshbench/reports/render/gobench"
+	"meshbench/reports/render/export"
 	"meshbench/reports/render/rendertest"
 	"meshbench/reports/report"
 )
@@ -19,7 +19,7 @@ func TestBenchstatComparesTwoBuilds(t *testing.T) {
 	for _, r := range []*report.Report{rendertest.Passing(100), rendertest.Failing()} {
 		r.Metrics[len(r.Metrics)-1].Name = "two words\n" + rendertest.Noise
 		file := filepath.Join(t.TempDir(), "run.txt")
-		if err := os.WriteFile(file, []byte(rendertest.Render(t, gobench.Run, r)), 0o600); err != nil {
+		if err := os.WriteFile(file, []byte(rendertest.Render(t, export.GoBench, r)), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		args = append(args, r.Build.ID+"="+file)
