@@ -76,14 +76,17 @@ func dialect() []string {
 // firmwareFlags are for the user's code. -Og is ESP-IDF's default too. With nothing
 // inlined, a defect is blamed on the same function in every kind of build.
 func (c compiler) firmwareFlags() []string {
-	coverage := "-fsanitize-coverage=trace-pc"
+	own := []string{"-fsanitize-coverage=trace-pc", "-Og"}
 	if c.clang {
-		coverage += ",bb,no-prune" // as gcc counts
+		// Its -Og merges alike calls, which then have no line.
+		own = []string{"-fsanitize-coverage=trace-pc,bb,no-prune", "-O0", "-Wno-error=incompatible-pointer-types-discards-qualifiers"}
 	}
-	return append(dialect(), coverage, "-std=gnu2x", "-Og", "-g1", "-fno-inline", "-fno-optimize-sibling-calls",
-		"-Werror=implicit-function-declaration", "-DESP_PLATFORM",
-		"-include"+supportDir+"/include/sdkconfig.h", // as ESP-IDF's C library does
-		"-Wno-builtin-macro-redefined", `-D__DATE__="Jan  1 2026"`, `-D__TIME__="00:00:00"`, `-D__TIMESTAMP__="Thu Jan  1 00:00:00 2026"`)
+	return slices.Concat(dialect(), []string{
+		"-std=gnu2x", "-g1", "-fno-inline", "-fno-optimize-sibling-calls",
+		"-Werror=implicit-function-declaration", "-Werror=incompatible-pointer-types", "-DESP_PLATFORM",
+		"-include" + supportDir + "/include/sdkconfig.h", // as ESP-IDF's C library does
+		"-Wno-builtin-macro-redefined", `-D__DATE__="Jan  1 2026"`, `-D__TIME__="00:00:00"`, `-D__TIMESTAMP__="Thu Jan  1 00:00:00 2026"`,
+	}, own)
 }
 
 func portFlags() []string { return append(dialect(), "-std=gnu17", "-O2") }

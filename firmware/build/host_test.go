@@ -134,8 +134,12 @@ func TestTheProjectsOwnLuaComesFirst(t *testing.T) {
 		HaveField("Lua", MatchRegexp(`^Lua 5\.\d\.\d+ \(the system's\)$`)),
 		HaveField("Notes", ConsistOf(ContainSubstring("the project asks for 7.1"))),
 	))
+	p.write(files{"main/newer.c": "#include \"lua.h\"\nvoid f(void) { lua_newer(); }"})
+	p.Expect(p.refusal(p.host())).To(ContainSubstring("the project asks for 7.1"))
+
 	const lua = "managed_components/georgik__lua/"
 	p.write(files{
+		"main/newer.c":         "",
 		lua + "CMakeLists.txt": "idf_component_register(SRCS lua/lstate.c INCLUDE_DIRS lua)",
 		lua + "lua/lstate.c":   "void lua_close(void) {}",
 		lua + "lua/lua.h":      "#define LUA_VERSION_MAJOR \"7\"\n#define LUA_VERSION_MINOR_N 1\n#define LUA_VERSION_RELEASE_N 0\nvoid lua_close(void);",

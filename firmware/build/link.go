@@ -14,6 +14,8 @@ import (
 // luaGlue is the port's file for a Lua that came compiled. It is linked with that Lua.
 const luaGlue = "src/lua.c"
 
+var luaName = regexp.MustCompile(`error: .*\b(luaL?|LUA)_`)
+
 // programs compiles and links each role.
 func (w *workspace) programs(ctx context.Context, f *firmware, roles []wire.Role, v variant) (map[wire.Role]string, error) {
 	if len(roles) == 0 {
@@ -30,6 +32,9 @@ func (w *workspace) programs(ctx context.Context, f *firmware, roles []wire.Role
 		}
 	}
 	objects, err := each(jobs, func(j job) (string, error) { return w.compile(ctx, j.unit, j.role, v.firmware) })
+	if err != nil && f.lua.archive != "" && luaName.MatchString(err.Error()) {
+		return nil, fmt.Errorf("%w\n\n%s", err, f.lua.notes(w.project)[0])
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +94,7 @@ func (w *workspace) merge(ctx context.Context, out string, inputs []string) erro
 // link makes one object of the firmware and its Lua, seals that, and adds the port.
 func (w *workspace) link(ctx context.Context, f *firmware, objects []string, port compiledPort, v variant) (string, error) {
 	if f.lua.archive != "" {
-		objects = slices.Concat(objects, []string{port.luaGlue, f.lua.archive, "-Wl,--wrap=lua_sethook,--wrap=luaL_newstate,--wrap=lua_close"})
+		objects = slices.Concat(objects, []string{port.luaGlue, f.lua.archive, "-Wl,--wrap=lua_sethook,--wrap=lua_newstate,--wrap=lua_close"})
 	}
 	flags := slices.Concat([]string{"-no-pie", "-static-libgcc", "-lm"}, v.link)
 	return w.cache.get(digest(slices.Concat([]string{w.compiler.id, f.lua.id, port.object, harmlessList}, objects, flags)...), func(out string) error {

@@ -95,6 +95,9 @@ func withGap(err error) error {
 	if err == nil {
 		return nil
 	}
+	if strings.Contains(err.Error(), "incompatible pointer type") {
+		return fmt.Errorf("%w\n\nOn the host a long and a size_t have 64 bits, so neither can stand for an int or an int32_t.", err) //nolint:revive,staticcheck // it is prose
+	}
 	match := lacking.FindStringSubmatch(err.Error())
 	if match == nil {
 		return err

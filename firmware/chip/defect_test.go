@@ -41,6 +41,7 @@ func TestASanitizersFindingNamesItsLine(t *testing.T) {
 		"use_after_free":    "heap-use-after-free",
 		"log_after_free":    "heap-use-after-free",
 		"deleted_semaphore": "heap-use-after-free",
+		"one_of_two_calls":  "heap-use-after-free",
 		"send_freed":        "heap-use-after-free",
 		"heap_overflow":     "heap-buffer-overflow",
 		"stack_smash":       "stack-buffer-overflow",
@@ -57,6 +58,14 @@ func TestASanitizersFindingNamesItsLine(t *testing.T) {
 	}
 }
 
+func TestAFindingThatIsFatalIsTheFirmwaresFault(t *testing.T) {
+	for function, kind := range map[string]string{"negative_size": "negative-size-param", "unreachable_code": "unreachable-call"} {
+		console, defects := provoke(t, function, true)
+		NewWithT(t).Expect(defects).To(ContainElement(HaveField("Headline()", kind+" in "+blamed(t, function))))
+		NewWithT(t).Expect(console).To(ContainSubstring(panics))
+	}
+}
+
 func TestAFindingIsReportedEachTimeItIsMet(t *testing.T) {
 	_, defects := provoke(t, "use_after_free_often", true)
 	NewWithT(t).Expect(defects).To(HaveLen(200))
@@ -65,6 +74,7 @@ func TestAFindingIsReportedEachTimeItIsMet(t *testing.T) {
 func TestACrashNamesItsLineAndResetsTheChip(t *testing.T) {
 	for function, want := range map[string]struct{ kind, shown string }{
 		"null_pointer":               {"crash", "Guru Meditation Error: Core  0 panic'ed (LoadProhibited)"},
+		"division_by_zero":           {"crash", "(IntegerDivideByZero)"},
 		"null_string":                {"crash", "(LoadProhibited)"},
 		"null_function":              {"crash", "(InstrFetchProhibited)"},
 		"recursion":                  {"stack-overflow", "A stack overflow in task main"},

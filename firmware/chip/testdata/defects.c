@@ -43,6 +43,23 @@ static void deleted_semaphore(void) {
     xSemaphoreTake(semaphore, 0); /* deleted_semaphore */
 }
 
+static void one_of_two_calls(void) {
+    char text[32];
+    free(memory = strdup("gone"));
+    if (zero == 0) {
+        snprintf(text, sizeof text, "one %s", memory); /* one_of_two_calls */
+    } else {
+        snprintf(text, sizeof text, "other %s", memory);
+    }
+    sink = text[0];
+}
+
+static void negative_size(void) { memset(memory = malloc(4), 0, zero - 1); /* negative_size */ }
+
+static void unreachable_code(void) { __builtin_unreachable(); /* unreachable_code */ }
+
+static void division_by_zero(void) { sink = sink / zero; /* division_by_zero */ }
+
 static void use_after_free_often(void) {
     for (int i = 0; i < 200; i++) {
         use_after_free();
@@ -121,18 +138,34 @@ static void stuck(void) {
 void app_main(void) {
     if (esp_reset_reason() == ESP_RST_POWERON) {
         run_chosen((struct choice[]){
-            CHOICE(use_after_free),  CHOICE(log_after_free),
-            CHOICE(heap_overflow),   CHOICE(stack_smash),
-            CHOICE(send_freed),      CHOICE(use_after_free_often),
-            CHOICE(signed_overflow), CHOICE(double_free),
-            CHOICE(null_pointer),    CHOICE(null_string),
-            CHOICE(null_function),   CHOICE(recursion),
-            CHOICE(failed_assert),   CHOICE(failed_check),
-            CHOICE(aborted),         CHOICE(null_queue),
-            CHOICE(never_yields),    CHOICE(spins_beside_idle),
-            CHOICE(task_returns),    CHOICE(long_critical_section),
-            CHOICE(esp_restart),     CHOICE(sleeps_in_critical_section),
-            CHOICE(stuck),           CHOICE(deleted_semaphore),
+            CHOICE(use_after_free),
+            CHOICE(log_after_free),
+            CHOICE(heap_overflow),
+            CHOICE(stack_smash),
+            CHOICE(send_freed),
+            CHOICE(use_after_free_often),
+            CHOICE(signed_overflow),
+            CHOICE(double_free),
+            CHOICE(null_pointer),
+            CHOICE(null_string),
+            CHOICE(null_function),
+            CHOICE(recursion),
+            CHOICE(failed_assert),
+            CHOICE(failed_check),
+            CHOICE(aborted),
+            CHOICE(null_queue),
+            CHOICE(never_yields),
+            CHOICE(spins_beside_idle),
+            CHOICE(task_returns),
+            CHOICE(long_critical_section),
+            CHOICE(esp_restart),
+            CHOICE(sleeps_in_critical_section),
+            CHOICE(stuck),
+            CHOICE(one_of_two_calls),
+            CHOICE(negative_size),
+            CHOICE(unreachable_code),
+            CHOICE(division_by_zero),
+            CHOICE(deleted_semaphore),
         });
     }
     printf("reset reason %d\n", esp_reset_reason());

@@ -15,7 +15,8 @@ static struct hook {
 } hooks[MAX_STATES];
 
 void __real_lua_sethook(lua_State *state, lua_Hook function, int mask, int count);
-lua_State *__real_luaL_newstate(void);
+/* Before 5.5 there is no seed, and the one that is passed on is never read. */
+lua_State *__real_lua_newstate(lua_Alloc allocate, void *data, unsigned seed);
 void __real_lua_close(lua_State *state);
 
 static struct hook *find(const void *registry) {
@@ -47,8 +48,8 @@ void __wrap_lua_sethook(lua_State *state, lua_Hook function, int mask, int count
     __real_lua_sethook(state, charge, mask | LUA_MASKCOUNT, (mask & LUA_MASKCOUNT) ? count : INSTRUCTIONS_PER_HOOK);
 }
 
-lua_State *__wrap_luaL_newstate(void) {
-    lua_State *state = __real_luaL_newstate();
+lua_State *__wrap_lua_newstate(lua_Alloc allocate, void *data, unsigned seed) {
+    lua_State *state = __real_lua_newstate(allocate, data, seed);
     if (state != NULL) {
         __wrap_lua_sethook(state, NULL, 0, 0);
     }

@@ -136,14 +136,15 @@ void panic_start(void) {
 
 #ifdef PORT_SANITIZED
 
-/* The firmware goes on after a finding, as it would on the chip, and each is reported wherever it is met. */
+/* The firmware goes on after a finding, as it would on the chip, and each is reported wherever it is met.
+ * One that it cannot go on from aborts, which is a crash like any other. */
 const char *__asan_default_options(void) {
     return "halt_on_error=0:suppress_equal_pcs=0:detect_leaks=0:symbolize=0:print_legend=0:print_summary=0:"
            "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0:detect_stack_use_after_return=0:"
-           "malloc_context_size=0:quarantine_size_mb=16:detect_odr_violation=0";
+           "abort_on_error=1:malloc_context_size=0:quarantine_size_mb=16:detect_odr_violation=0";
 }
 
-const char *__ubsan_default_options(void) { return "symbolize=0:print_summary=0"; }
+const char *__ubsan_default_options(void) { return "symbolize=0:print_summary=0:abort_on_error=1"; }
 
 void __asan_on_error(void) {
     port_defect(__asan_get_report_description(), __asan_get_report_access_type() != 0 ? "write" : "read");
