@@ -78,8 +78,8 @@ func dialect() []string {
 func (c compiler) firmwareFlags() []string {
 	own := []string{"-fsanitize-coverage=trace-pc", "-Og"}
 	if c.clang {
-		// Its -Og merges alike calls, which then have no line.
-		own = []string{"-fsanitize-coverage=trace-pc,bb,no-prune", "-O0", "-Wno-error=incompatible-pointer-types-discards-qualifiers"}
+		// Its -Og merges alike calls, which then have no line, and GNU ld misreads its DWARF 5.
+		own = []string{"-fsanitize-coverage=trace-pc,bb,no-prune", "-O0", "-fdebug-default-version=4", "-Wno-error=incompatible-pointer-types-discards-qualifiers"}
 	}
 	return slices.Concat(dialect(), []string{
 		"-std=gnu2x", "-g1", "-fno-inline", "-fno-optimize-sibling-calls",

@@ -159,9 +159,16 @@ func TestRunsShareACacheThatHoldsNoSecret(t *testing.T) {
 	host := p.host()
 	host.Cache = filepath.Join(t.TempDir(), "a cache")
 
-	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	p.Expect(host.Build(ctx)).Error().To(MatchError(context.DeadlineExceeded))
+	cut := make(chan error, 1)
+	go func() {
+		_, err := host.Build(ctx)
+		cut <- err
+	}()
+	p.Eventually(filepath.Glob, time.Minute).WithArguments(filepath.Join(host.Cache, "build-entries/*")).ShouldNot(BeEmpty())
+	cancel()
+	p.Expect(<-cut).To(MatchError(context.Canceled))
 
 	var runs sync.WaitGroup
 	var results [2]*build.Compiled

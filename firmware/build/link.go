@@ -88,7 +88,7 @@ func (w *workspace) compilePort(ctx context.Context, lua lua, v variant) (port c
 
 // merge links objects into one object.
 func (w *workspace) merge(ctx context.Context, out string, inputs []string) error {
-	return w.run(ctx, w.compiler.cmd(ctx, []string{"-r", "-nostdlib", "-no-pie", "-o", out}, inputs))
+	return w.run(ctx, w.compiler.cmd(ctx, []string{"-r", "-nostdlib", "-o", out}, inputs))
 }
 
 // link makes one object of the firmware and its Lua, seals that, and adds the port.
