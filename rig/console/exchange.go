@@ -40,6 +40,9 @@ type exchange struct {
 
 func (x *exchange) isHandshake() bool { return x.earlierWord != nil }
 
+// lacksEcho reports whether the board's own echo is still to come.
+func (x *exchange) lacksEcho() bool { return x.echoes < max(1, x.usualEchoes) }
+
 // replying reports whether what the board prints now is the reply.
 func (x *exchange) replying() bool { return x != nil && x.echoes > 0 && !x.ended }
 
@@ -71,7 +74,7 @@ func (x *exchange) take(line *event.Line, head string, arrived time.Duration) {
 // takeEcho reports whether a line is the echo of this command or of a handshake.
 func (x *exchange) takeEcho(line *event.Line, head int) bool {
 	// Once the reply has begun, a line like the command is part of it.
-	awaited := x.echoes < max(1, x.usualEchoes) || len(x.reply.Lines) == 0 && line.Text == x.command || x.isHandshake()
+	awaited := x.lacksEcho() || len(x.reply.Lines) == 0 && line.Text == x.command || x.isHandshake()
 	rest := x.command[x.echoedBytes:]
 	switch {
 	case awaited && (line.Text == rest || x.command != "" && strings.HasSuffix(line.Text, x.command)):
@@ -86,7 +89,7 @@ func (x *exchange) takeEcho(line *event.Line, head int) bool {
 			x.earlierWord()
 		}
 		return true
-	case x.echoes == 0 && head <= len(line.Text) && strings.HasPrefix(rest, line.Text[:head]):
+	case x.lacksEcho() && head <= len(line.Text) && strings.HasPrefix(rest, line.Text[:head]):
 		// A log message of several lines has broken the echo. Its later lines look
 		// like foreground text, and the first of them is joined to the echo so far.
 		x.echoedBytes += head
@@ -97,8 +100,8 @@ func (x *exchange) takeEcho(line *event.Line, head int) bool {
 
 func (x *exchange) takePrompt(at time.Duration) {
 	switch {
-	case x.echoes > 0:
-	case x.isHandshake() || x.scattered < len(x.command):
+	case !x.lacksEcho(), x.echoes > 0 && x.isHandshake():
+	case x.echoes == 0 && (x.isHandshake() || x.scattered < len(x.command)):
 		return // it is a stale one
 	default:
 		// The echo went between the pieces of a log line, and its end may be left over.

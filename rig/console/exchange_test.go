@@ -126,7 +126,7 @@ func splitsWrite(foreground string, at int) bool {
 func TestOurOwnWordsAreNoReply(t *testing.T) {
 	for _, delay := range []time.Duration{time.Millisecond, 250 * time.Millisecond, 2 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
-			reply, err := line{delay: delay, echoes: true}.run(t, "shI (5) a: b\r\now\r\nfine\r\n", prompt)
+			reply, err := line{delay: delay, echoes: true}.run(t, "shI (5) a: two\r\nlines\r\now\r\nfine\r\n", prompt)
 			NewWithT(t).Expect(reply.Lines, err).To(HaveExactElements("fine"))
 		})
 	}
