@@ -158,7 +158,7 @@ func (c *Console) roundTrip(ctx context.Context, x *exchange) (Reply, error) {
 	switch {
 	case x.ended:
 		return x.reply, x.err
-	case x.echoes > 0:
+	case x.echoed:
 		return x.reply, fmt.Errorf("no prompt followed the command: %w", context.Cause(ctx))
 	}
 	return x.reply, fmt.Errorf("the command was not echoed: %w", context.Cause(ctx))

@@ -19,11 +19,13 @@ type exchange struct {
 	earlierWord func()
 	usualEchoes int
 
+	// echoed is set while the last command to have come back is this one.
+	echoed      bool
 	echoes      int
 	echoedBytes int
 	// scattered is how much of the command has come back in order, in lines of any kind.
 	scattered int
-	// trickled is set once a read has ended inside a line of the reply.
+	// trickled is set once a short read has ended inside a line of the reply.
 	trickled bool
 	// promptAt is when a prompt came that may yet prove to be a quoted one.
 	promptAt time.Duration
@@ -41,10 +43,10 @@ type exchange struct {
 func (x *exchange) isHandshake() bool { return x.earlierWord != nil }
 
 // lacksEcho reports whether the board's own echo is still to come.
-func (x *exchange) lacksEcho() bool { return x.echoes < max(1, x.usualEchoes) }
+func (x *exchange) lacksEcho() bool { return !x.echoed || x.echoes < x.usualEchoes }
 
 // replying reports whether what the board prints now is the reply.
-func (x *exchange) replying() bool { return x != nil && x.echoes > 0 && !x.ended }
+func (x *exchange) replying() bool { return x != nil && x.echoed && !x.ended }
 
 // take reads the next line, and relabels it if it is the echo. Head is the
 // foreground text that a log line interrupted.
@@ -54,7 +56,7 @@ func (x *exchange) take(line *event.Line, head string, arrived time.Duration) {
 	case line.Kind == event.Prompt:
 		x.takePrompt(arrived)
 	case line.Kind == event.Output && x.takeEcho(line, len(head)):
-	case x.echoes == 0 && x.scattered < len(x.command):
+	case !x.echoed && x.scattered < len(x.command):
 		if line.Kind == event.Log {
 			x.scattered = max(x.scattered, inOrder(x.command, head))
 		}
@@ -79,12 +81,12 @@ func (x *exchange) takeEcho(line *event.Line, head int) bool {
 	switch {
 	case awaited && (line.Text == rest || x.command != "" && strings.HasSuffix(line.Text, x.command)):
 		line.Kind, line.Text = event.Echo, x.command
-		x.echoes, x.echoedBytes = x.echoes+1, 0
+		x.echoed, x.echoes, x.echoedBytes = true, x.echoes+1, 0
 		x.reply.Lines, x.quoted = nil, nil
 		return true
 	case len(line.Text) == len(syncPrefix)+syncLetters && strings.HasPrefix(line.Text, syncPrefix) && (awaited || len(x.reply.Lines) == 0):
 		// The board is still answering that, so any echo so far was a bridge's.
-		x.echoes, x.scattered, x.reply.Lines = 0, 0, nil
+		x.echoed, x.scattered, x.reply.Lines = false, 0, nil
 		if x.isHandshake() {
 			x.earlierWord()
 		}
@@ -100,8 +102,8 @@ func (x *exchange) takeEcho(line *event.Line, head int) bool {
 
 func (x *exchange) takePrompt(at time.Duration) {
 	switch {
-	case !x.lacksEcho(), x.echoes > 0 && x.isHandshake():
-	case x.echoes == 0 && (x.isHandshake() || x.scattered < len(x.command)):
+	case !x.lacksEcho(), x.echoed && x.isHandshake():
+	case !x.echoed && (x.isHandshake() || x.scattered < len(x.command)):
 		return // it is a stale one
 	default:
 		// The echo went between the pieces of a log line, and its end may be left over.

@@ -18,6 +18,9 @@ const (
 	quoteSilence = time.Second
 )
 
+// fullRead is the least that a read brings when it ends only because a buffer is full.
+const fullRead = 1024
+
 // reader turns what one opening of the port delivers into events, and follows
 // the exchange through them. Its methods need the Console's lock.
 type reader struct {
@@ -42,7 +45,7 @@ func (r *reader) take(chunk []byte, at time.Duration, last bool) {
 	r.at = at
 	r.parser.feed(chunk)
 	if r.exchange.replying() {
-		r.lookForEnd(r.exchange, last)
+		r.lookForEnd(r.exchange, len(chunk), last)
 	}
 	if last && len(r.parser.line) > 0 {
 		r.parser.endLine()
@@ -52,7 +55,7 @@ func (r *reader) take(chunk []byte, at time.Duration, last bool) {
 
 // lookForEnd ends a reply that has come as far as a prompt. Where reads end only
 // where the board's writes do, a prompt that is a line's whole text needs no wait.
-func (r *reader) lookForEnd(x *exchange, last bool) {
+func (r *reader) lookForEnd(x *exchange, read int, last bool) {
 	text := r.parser.unfinished()
 	if x.promptAt == 0 && strings.Contains(text, prompt) {
 		x.promptAt = r.at
@@ -63,7 +66,7 @@ func (r *reader) lookForEnd(x *exchange, last bool) {
 	case endsInPrompt(text):
 		r.afterSilence(promptSilence, r.parser.takeLastPrompt)
 	case text != "":
-		x.trickled = true
+		x.trickled = x.trickled || read < fullRead
 		r.stopWaiting()
 	case x.quoted != nil && r.silence == nil:
 		r.afterSilence(quoteSilence, func() { x.reply, x.ended = *x.quoted, true })

@@ -93,7 +93,7 @@ func TestASecondReaderIsARigError(t *testing.T) {
 	go func() {
 		// A blocking read, as cat's is. It ends when the board is unplugged.
 		for fd, buffer := int(terminal.Fd()), make([]byte, 4096); t.Context().Err() == nil; {
-			if n, err := syscall.Read(fd, buffer); n == 0 || err != nil && err != syscall.EINTR { //nolint:errorlint // it is a bare errno
+			if n, err := syscall.Read(fd, buffer); n == 0 || err != nil && err != syscall.EINTR {
 				return
 			}
 		}
