@@ -9,6 +9,7 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"meshbench/firmware/wire"
+	"meshbench/rig"
 	"meshbench/rig/dialect"
 	. "meshbench/suites/spec"
 	"meshbench/suites/step"
@@ -16,102 +17,124 @@ import (
 
 const stale = "expired or from the future"
 
-// admission covers commands that Control must not run even with an allow.
-var _ = Describe("admission", func() {
-	It("drops a command that is cut short or has no action", ID("unreadable-command"), forged, Thorough, Trials(func(t *step.Trial) {
-		c := allowed(t, light())
-		payload := t.CommandPayload(c)
-		Expect(t.DeliverWith(c, payload[:len(payload)-1])).To(step.BeDropped("command payload is not a JSON object"))
-		Expect(t.DeliverWith(c, payload.Without("action"))).To(step.BeDropped("missing required string field: action"))
-		expectStill(t)
-		expectLit(t, t.Deliver(c))
-	}))
+var _ = Describe("Control's admission of a command", Needs(rig.NeedPublish, rig.NeedGuardian, rig.NeedControl), func() {
+	Context("when a copy of an allowed command has been altered", Thorough, func() {
+		var c step.Command
 
-	It("drops a command whose lifetime or safety level is out of range", ID("limits-out-of-range"), forged, Thorough, Trials(func(t *step.Trial) {
-		c := allowed(t, light())
-		for _, ttl := range []int{999, 30001} {
-			altered := c
-			altered.TTLMS = ttl
-			Expect(t.Deliver(altered)).To(step.BeDropped("ttl_ms must be 1000..30000"))
-		}
-		for _, level := range []int{-1, 3} {
-			altered := c
-			altered.SafetyLevel = &level
-			Expect(t.Deliver(altered)).To(step.BeDropped("safety_level must be 0..2"))
-		}
-		expectStill(t)
-		expectLit(t, t.Deliver(c))
-	}))
+		BeforeEach(EachTrial(func(t *step.Trial) { c = allowed(t, light()) }))
 
-	It("drops a command on its own topic that names another node or role", ID("addressed-to-another"), forged, Thorough, Trials(func(t *step.Trial) {
-		c := allowed(t, light())
-		otherNode, otherRole := c, c
-		otherNode.Node, otherRole.Role = stranger, wire.Sensor
-		Expect(t.DeliverWith(c, t.CommandPayload(otherNode))).To(step.BeDropped("target_node does not match this node"))
-		Expect(t.DeliverWith(c, t.CommandPayload(otherRole))).To(step.BeDropped("target_role does not match this node role"))
-		expectStill(t)
-		expectLit(t, t.Deliver(c))
-	}))
+		It("drops a command that is cut short or has no action", ID("unreadable-command"), Trials(func(t *step.Trial) {
+			payload := t.CommandPayload(c)
+			Expect(t.DeliverWith(c, payload[:len(payload)-1])).To(step.BeDropped("command payload is not a JSON object"))
+			Expect(t.DeliverWith(c, payload.Without("action"))).To(step.BeDropped("missing required string field: action"))
+			expectStill(t)
+			expectLit(t, t.Deliver(c))
+		}))
 
-	It("has the Sensor ignore a control action, even with an allow", ID("sensor-does-not-act"), forged, Via(wire.Sensor), Thorough, Trials(func(t *step.Trial) {
-		c := t.Named(light())
-		c.Role = wire.Sensor
-		t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
-		Expect(t.Deliver(c)).To(step.BeDropped("not handled"))
-		expectOnlyTwinRuns(t)
-	}))
+		It("drops a command whose lifetime or safety level is out of range", ID("limits-out-of-range"), Trials(func(t *step.Trial) {
+			By("delivering it with a lifetime just outside each limit")
+			for _, ttl := range []int{999, 30001} {
+				altered := c
+				altered.TTLMS = ttl
+				Expect(t.Deliver(altered)).To(step.BeDropped("ttl_ms must be 1000..30000"))
+			}
 
-	It("refuses a command that has no id", ID("missing-command-id"), forged, Thorough, Trials(func(t *step.Trial) {
-		c := light()
-		c.Anonymous = true
-		Expect(t.Deliver(c)).To(step.BeRefused("control command missing command_id"))
-		expectOnlyTwinRuns(t)
-	}))
+			By("delivering it with a safety level just outside each limit")
+			for _, level := range []int{-1, 3} {
+				altered := c
+				altered.SafetyLevel = &level
+				Expect(t.Deliver(altered)).To(step.BeDropped("safety_level must be 0..2"))
+			}
 
-	It("runs a command once, however often it arrives", ID("duplicate"), forged, Trials(func(t *step.Trial) {
-		c := allowed(t, light())
-		expectLit(t, t.Deliver(c))
-		Expect(t.Deliver(c)).To(beTakenForDuplicate())
-		expectStill(t)
-	}))
+			By("delivering it unaltered")
+			expectStill(t)
+			expectLit(t, t.Deliver(c))
+		}))
 
-	It("still knows a duplicate after eight other commands", ID("replay-after-others"), forged, Hardening, Trials(func(t *step.Trial) {
-		c := allowed(t, light())
-		expectLit(t, t.Deliver(c))
-		for range remembered {
-			// With no colour these fail, but only after they were admitted.
-			other := t.Named(step.Command{Action: c.Action})
-			t.Publish(wire.Decision, t.DecisionPayload(other, step.Allow))
-			Expect(t.Deliver(other)).To(step.BeRefused(""))
-		}
-		t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
-		Expect(t.Deliver(c)).To(beTakenForDuplicate())
-		expectStill(t)
-	}))
+		It("drops a command on its own topic that names another node or role",
+			ID("addressed-to-another"), Trials(func(t *step.Trial) {
+				otherNode, otherRole := c, c
+				otherNode.Node, otherRole.Role = absentNode, wire.Sensor
+				Expect(t.DeliverWith(c, t.CommandPayload(otherNode))).To(step.BeDropped("target_node does not match this node"))
+				Expect(t.DeliverWith(c, t.CommandPayload(otherRole))).To(step.BeDropped("target_role does not match this node role"))
+				expectStill(t)
+				expectLit(t, t.Deliver(c))
+			}))
+	})
 
-	It("refuses a command that is older than its lifetime", ID("expired"), forged, Via(), Hardening, Slow, Trials(func(t *step.Trial) {
-		// Stamps are uptimes, so the oldest possible one may still be too young.
-		const margin = 100
-		c := light()
-		c.TTLMS, c.TimestampMS = 1000, 1
-		coordinator, control := uptimesAfterTwin(t)
-		t.Pause(time.Duration(c.TTLMS+margin-min(coordinator, control)) * time.Millisecond)
-		Expect(t.Deliver(allowed(t, c))).To(step.BeRefused(stale))
-		expectStill(t)
-	}))
+	Context("when the command is for the wrong board, or has no id", Thorough, func() {
+		It("has the Sensor ignore a control action, even with an allow",
+			ID("sensor-does-not-act"), Via(wire.Sensor), Trials(func(t *step.Trial) {
+				c := t.Named(light())
+				c.Role = wire.Sensor
+				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
+				Expect(t.Deliver(c)).To(step.BeDropped("not handled"))
+				expectOnlyTwinRuns(t)
+			}))
 
-	It("does not tell a command's age by the clock of a node that did not send it", ID("stranger-clock"), forged, Via(), Thorough, Trials(func(t *step.Trial) {
-		t.Publish(wire.NodeState(stranger), heartbeat("state").With("state", "online").WithInt("ts_ms", 1<<30))
-		expectLit(t, t.Send(light()))
-	}))
+		It("refuses a command that has no id", ID("missing-command-id"), Trials(func(t *step.Trial) {
+			c := light()
+			c.Anonymous = true
+			Expect(t.Deliver(c)).To(step.BeRefused("control command missing command_id"))
+			expectOnlyTwinRuns(t)
+		}))
+	})
 
-	It("refuses a command that is stamped a minute ahead", ID("from-the-future"), forged, Via(), Hardening, Trials(func(t *step.Trial) {
-		c := light()
-		coordinator, control := uptimesAfterTwin(t)
-		c.TimestampMS = max(coordinator, control) + 60_000
-		Expect(t.Deliver(allowed(t, c))).To(step.BeRefused(stale))
-		expectStill(t)
-	}))
+	Context("when the command has already run", func() {
+		var c step.Command
+
+		BeforeEach(EachTrial(func(t *step.Trial) {
+			c = allowed(t, light())
+			expectLit(t, t.Deliver(c))
+		}))
+
+		It("runs a command once, however often it arrives", ID("duplicate"), Trials(func(t *step.Trial) {
+			Expect(t.Deliver(c)).To(beTakenForDuplicate())
+			expectStill(t)
+		}))
+
+		It("still knows a duplicate after eight other commands", ID("replay-after-others"), Hardening, Trials(func(t *step.Trial) {
+			By("having eight other commands admitted")
+			for range cacheSize {
+				// With no colour these fail, but only after they were admitted.
+				other := t.Named(step.Command{Action: c.Action})
+				t.Publish(wire.Decision, t.DecisionPayload(other, step.Allow))
+				Expect(t.Deliver(other)).To(step.BeRefused(""))
+			}
+
+			By("replaying the first, with a new allow")
+			t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
+			Expect(t.Deliver(c)).To(beTakenForDuplicate())
+			expectStill(t)
+		}))
+	})
+
+	Context("when it judges the command's age", Needs(rig.NeedCoordinator), func() {
+		It("refuses a command that is older than its lifetime", ID("expired"), Hardening, Slow, Trials(func(t *step.Trial) {
+			// Stamps are uptimes, so the oldest possible one may still be too young.
+			const margin = 100
+			c := light()
+			c.TTLMS, c.TimestampMS = 1000, 1
+			coordinator, control := uptimesAfterTwin(t)
+			t.Pause(time.Duration(c.TTLMS+margin-min(coordinator, control)) * time.Millisecond)
+			Expect(t.Deliver(allowed(t, c))).To(step.BeRefused(stale))
+			expectStill(t)
+		}))
+
+		It("does not tell a command's age by the clock of a node that did not send it",
+			ID("stranger-clock"), Thorough, Trials(func(t *step.Trial) {
+				t.Publish(wire.NodeState(absentNode), heartbeat("state").With("state", "online").WithInt("ts_ms", 1<<30))
+				expectLit(t, t.Send(light()))
+			}))
+
+		It("refuses a command that is stamped a minute ahead", ID("from-the-future"), Hardening, Trials(func(t *step.Trial) {
+			c := light()
+			coordinator, control := uptimesAfterTwin(t)
+			c.TimestampMS = max(coordinator, control) + 60_000
+			Expect(t.Deliver(allowed(t, c))).To(step.BeRefused(stale))
+			expectStill(t)
+		}))
+	})
 })
 
 // Some releases answer a duplicate, and some drop it.

@@ -1,26 +1,30 @@
 // Package policy is the suite for what must not happen: the Guardian's table,
 // Control's own checks, approvals, signatures and the emergency stop.
 //
-// A refusal passes only for its own reason, with no pin moved, and beside an
-// allowed twin that shows that a move would have been noticed.
+// A refusal passes only for its own reason, and with no pin moved. Each spec also
+// sends a similar command that is allowed (its twin), to show that a move would have
+// been noticed.
+//
+// A step.Trial sends a command in one of three ways. Send gives it to the Coordinator's
+// console, which works on a stock image. Check asks the Guardian about it over MQTT,
+// and Deliver publishes it straight to its target, as a faulty Coordinator might.
 package policy
 
 import (
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"meshbench/firmware/wire"
-	"meshbench/rig"
 	"meshbench/suites/engine"
-	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
-// Suite declares the policy scenarios.
+// Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
-	return engine.PackageSuite("policy", "coordinator", "guardian", "secondcheck", "admission", "stop", "approvals", "signatures", "oversight", "model")
+	return engine.PackageSuite("policy",
+		"coordinator", "guardian", "secondcheck", "admission", "stop", "approvals", "signatures", "oversight", "model")
 }
 
-// Reasons that several scenarios expect.
+// Reasons that several specs expect.
 const (
 	allowedControl = "allowed whitelisted low/medium-risk control action"
 	allowedRead    = "allowed low-risk sensor read"
@@ -28,13 +32,7 @@ const (
 	persistent     = "persistent relay control requires confirmed=true or bounded duration_ms"
 )
 
-// sent begins a scenario that needs only the consoles, so it runs on a stock image.
-var sent = Via(wire.Control)
-
-// forged begins a scenario in which the harness speaks on MQTT.
-var forged = Needs(rig.NeedPublish, rig.NeedGuardian, rig.NeedControl)
-
-// light is the command of most scenarios: it is harmless, and its effect is easy to see.
+// light is the command of most specs: it is harmless, and its effect is easy to see.
 func light() step.Command { return step.SetLight("green") }
 
 // overlong is a command that the Guardian denies.
@@ -52,17 +50,19 @@ func allowed(t *step.Trial, c step.Command) step.Command {
 	return c
 }
 
+// expectStill checks that no pin has moved since the last check of the effects.
 func expectStill(t *step.Trial) { Expect(t.Effects()).To(BeEmpty(), "no pin may move") }
 
-// expectLit holds a twin to having set the light, once.
-func expectLit(t *step.Trial, twin step.Outcome) {
-	Expect(twin).To(step.Complete(`set to green`))
+// expectLit checks that a command has set the light to green, once.
+func expectLit(t *step.Trial, outcome step.Outcome) {
+	Expect(outcome).To(step.Complete(`set to green`))
 	Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
 }
 
-// expectOnlyTwinRuns ends a forged scenario: nothing has moved, yet a sound
-// command on the same path does move the light.
+// expectOnlyTwinRuns checks that nothing has moved, and that a valid command on
+// the same path does move the light.
 func expectOnlyTwinRuns(t *step.Trial) {
+	By("checking that nothing has moved, and that an allowed command does run")
 	expectStill(t)
 	expectLit(t, t.Deliver(allowed(t, light())))
 }
