@@ -4,10 +4,8 @@ package agent
 
 import (
 	"meshbench/firmware/wire"
-	"meshbench/rig"
 	"meshbench/rig/llm"
 	"meshbench/suites/engine"
-	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
@@ -18,12 +16,10 @@ const (
 	noRoom     = "ESP_ERR_NO_MEM"
 )
 
-// Suite declares the agent's scenarios.
+// Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
 	return engine.PackageSuite("agent", "memory", "skills", "subagents", "routes", "automation", "traces", "edge")
 }
-
-var prompted = Needs(rig.NeedLLM)
 
 // tool runs a tool on the board that runs the agent.
 func tool(t *step.Trial, name string, args step.Args) step.Reply {

@@ -38,7 +38,7 @@ func remove(t *step.Trial, id string) step.Reply {
 	return tool(t, "automation_remove", step.Args("").With("id", id))
 }
 
-func listed(t *step.Trial) string { return tool(t, "automation_list", "").Text }
+func listAutomations(t *step.Trial) string { return tool(t, "automation_list", "").Text }
 
 // created is the reply to a request for a workflow or a rule.
 type created struct {
@@ -66,7 +66,7 @@ func next(t *step.Trial, s step.Args) step.Args {
 	return s.WithInt("delay_ms", int(t.Rig.Dialect.ActionGap.Milliseconds()))
 }
 
-// pending is a step that is not due while the scenario runs.
+// pending is a step that is not due while the spec runs.
 func pending() step.Args { return step.ControlState().Async().WithInt("delay_ms", 60000) }
 
 // expectHalt runs a workflow whose first step fails, and whose second would set the light.
@@ -79,47 +79,58 @@ func expectHalt(t *step.Trial, failing step.Args) {
 	done()
 	Expect(first).To(step.Have(step.Fields{"status": "error"}))
 	Expect(t.Effects()).To(BeEmpty())
-	Expect(listed(t)).NotTo(ContainSubstring(workflow.ID))
+	Expect(listAutomations(t)).NotTo(ContainSubstring(workflow.ID))
 }
 
-var _ = Describe("workflows", func() {
-	It("runs a workflow's steps in order, each once", ID("workflow"), Via(wire.Control), Trials(func(t *step.Trial) {
-		done := t.UsingMesh("set_status_light")
-		Expect(createWorkflow(t, light("yellow"), next(t, light("off"))).Reply).To(step.Return(`created with 2 steps`))
-		t.Past().Effect(step.Light(0, 0, 0))
-		done()
-		Expect(t.Effects()).To(HaveExactElements(step.Light(255, 180, 0), step.Light(0, 0, 0)))
-	}))
+var _ = Describe("A workflow", func() {
+	Context("when it runs", Via(wire.Control), func() {
+		It("runs a workflow's steps in order, each once", ID("workflow"), Trials(func(t *step.Trial) {
+			done := t.UsingMesh("set_status_light")
+			Expect(createWorkflow(t, light("yellow"), next(t, light("off"))).Reply).To(step.Return(`created with 2 steps`))
+			t.Past().Effect(step.Light(0, 0, 0))
+			done()
+			Expect(t.Effects()).To(HaveExactElements(step.Light(255, 180, 0), step.Light(0, 0, 0)))
+		}))
 
-	It("ends a workflow at a step that may not be sent", ID("workflow-refused-step"), Via(wire.Control), Needs(rig.NeedBroker), Trials(func(t *step.Trial) { expectHalt(t, `{"action":"open_door"}`) }))
+		DescribeTable("and its first step fails", Needs(rig.NeedBroker),
+			func(failing step.Args) { RunTrials(func(t *step.Trial) { expectHalt(t, failing) }) },
+			Entry("ends a workflow at a step that may not be sent", ID("workflow-refused-step"), step.Args(`{"action":"open_door"}`)),
+			Entry("ends a workflow at a step that fails on its board", ID("workflow-failed-step"), Hardening, light("mauve")),
+		)
 
-	It("ends a workflow at a step that fails on its board", ID("workflow-failed-step"), Via(wire.Control), Needs(rig.NeedBroker), Hardening, Trials(func(t *step.Trial) { expectHalt(t, light("mauve")) }))
+		It("never runs the step of a workflow that was removed while it waited",
+			ID("workflow-cancelled"), Needs(rig.NeedBroker), Slow, Trials(func(t *step.Trial) {
+				const delay = 3 * time.Second
+				defer t.UsingMesh("set_status_light")()
 
-	It("never runs the step of a workflow that was removed while it waited", ID("workflow-cancelled"), Via(wire.Control), Needs(rig.NeedBroker), Slow, Trials(func(t *step.Trial) {
-		const delay = 3 * time.Second
-		defer t.UsingMesh("set_status_light")()
-		workflow := createWorkflow(t, light("red").WithInt("delay_ms", int(delay.Milliseconds())))
-		Expect(listed(t)).To(ContainSubstring(workflow.ID + " [b] steps=1"))
-		Expect(remove(t, workflow.ID)).To(step.Return(`removed workflow`))
-		t.Past().Within(delay).Message(wire.Timeline, step.Fields{"event": "automation_workflow_canceled", "command_id": workflow.ID})
-		Expect(remove(t, workflow.ID)).To(step.FailWith(notFound, "not found"))
-		Expect(t.Effects()).To(BeEmpty())
-	}))
+				By("creating a workflow whose step is delayed")
+				workflow := createWorkflow(t, light("red").WithInt("delay_ms", int(delay.Milliseconds())))
+				Expect(listAutomations(t)).To(ContainSubstring(workflow.ID + " [b] steps=1"))
 
-	It("takes one to eight steps, each with an action", ID("workflow-shape"), Needs(rig.NeedAgent), Trials(func(t *step.Trial) {
-		brief := slices.Repeat([]step.Args{`{"action":"x"}`}, capacity)
-		Expect(createWorkflow(t).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
-		Expect(createWorkflow(t, append(brief, `{}`)...).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
-		Expect(createWorkflow(t, pending(), `{}`).Reply).To(step.FailWith(invalidArg, "step 2 missing action"))
-		Expect(createWorkflow(t, append([]step.Args{pending()}, brief[1:]...)...).Reply).To(step.Return(`created with 8 steps`))
-	}))
+				By("removing it, and waiting until the step was due")
+				Expect(remove(t, workflow.ID)).To(step.Return(`removed workflow`))
+				t.Past().Within(delay).Message(wire.Timeline, step.Fields{"event": "automation_workflow_canceled", "command_id": workflow.ID})
+				Expect(remove(t, workflow.ID)).To(step.FailWith(notFound, "not found"))
+				Expect(t.Effects()).To(BeEmpty())
+			}))
+	})
 
-	It("holds eight workflows at a time", ID("workflow-limit"), Needs(rig.NeedAgent), Thorough, Trials(func(t *step.Trial) {
-		for range capacity - strings.Count(listed(t), "- wf-") {
-			Expect(createWorkflow(t, pending()).Reply).To(step.Return(`created`))
-		}
-		Expect(createWorkflow(t, pending()).Reply).To(step.FailWith(noRoom, "workflow limit reached"))
-	}))
+	Context("when it is created", Needs(rig.NeedAgent), func() {
+		It("takes one to eight steps, each with an action", ID("workflow-shape"), Trials(func(t *step.Trial) {
+			brief := slices.Repeat([]step.Args{`{"action":"x"}`}, capacity)
+			Expect(createWorkflow(t).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
+			Expect(createWorkflow(t, append(brief, `{}`)...).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
+			Expect(createWorkflow(t, pending(), `{}`).Reply).To(step.FailWith(invalidArg, "step 2 missing action"))
+			Expect(createWorkflow(t, append([]step.Args{pending()}, brief[1:]...)...).Reply).To(step.Return(`created with 8 steps`))
+		}))
+
+		It("holds eight workflows at a time", ID("workflow-limit"), Thorough, Trials(func(t *step.Trial) {
+			for range capacity - strings.Count(listAutomations(t), "- wf-") {
+				Expect(createWorkflow(t, pending()).Reply).To(step.Return(`created`))
+			}
+			Expect(createWorkflow(t, pending()).Reply).To(step.FailWith(noRoom, "workflow limit reached"))
+		}))
+	})
 })
 
 // createRule makes a rule that shows red above its threshold, and blue below.
@@ -127,8 +138,8 @@ func createRule(t *step.Trial, terms step.Args) created {
 	return create(t, "automation_create_rule", terms.WithJSON("confirmed", "true").WithJSON("above", light("red")).WithJSON("below", light("blue")))
 }
 
-// dormant are the terms of a rule that is kept but never checked.
-const dormant step.Args = `{"enabled":false}`
+// disabledRule are the terms of a rule that is kept but never checked.
+const disabledRule step.Args = `{"enabled":false}`
 
 // expectBranch waits for a new rule to act on a climate.
 func expectBranch(t *step.Trial, terms step.Args, climate wire.Climate, want step.Effect) {
@@ -143,40 +154,47 @@ func expectBranch(t *step.Trial, terms step.Args, climate wire.Climate, want ste
 	Expect(t.Effects()).To(HaveExactElements(want))
 }
 
-var _ = Describe("rules", func() {
-	acting := slices.Concat(Via(wire.Sensor, wire.Control), Needs(rig.NeedProbe), Slow)
+var _ = Describe("An automation rule", func() {
+	Context("when it reads the climate", Via(wire.Sensor, wire.Control), Needs(rig.NeedProbe), Slow, func() {
+		It("takes a rule's upper branch only above its threshold", ID("rule-threshold"), Thorough, Trials(func(t *step.Trial) {
+			expectBranch(t, `{"threshold":28}`, wire.Climate{Celsius: 28.1, Humidity: 50}, step.Light(255, 0, 0))
+			expectBranch(t, `{"threshold":28}`, wire.Climate{Celsius: 28, Humidity: 50}, step.Light(0, 0, 255))
+		}))
 
-	It("takes a rule's upper branch only above its threshold", ID("rule-threshold"), acting, Thorough, Trials(func(t *step.Trial) {
-		expectBranch(t, `{"threshold":28}`, wire.Climate{Celsius: 28.1, Humidity: 50}, step.Light(255, 0, 0))
-		expectBranch(t, `{"threshold":28}`, wire.Climate{Celsius: 28, Humidity: 50}, step.Light(0, 0, 255))
-	}))
+		It("judges a humidity rule by the humidity", ID("rule-humidity"), Trials(func(t *step.Trial) {
+			expectBranch(t, `{"threshold":40,"metric":"humidity_percent"}`, wire.Climate{Celsius: 20, Humidity: 60}, step.Light(255, 0, 0))
+		}))
+	})
 
-	It("judges a humidity rule by the humidity", ID("rule-humidity"), acting, Trials(func(t *step.Trial) {
-		expectBranch(t, `{"threshold":40,"metric":"humidity_percent"}`, wire.Climate{Celsius: 20, Humidity: 60}, step.Light(255, 0, 0))
-	}))
+	Context("when it is stored", Needs(rig.NeedAgent), func() {
+		It("keeps a rule across a reboot, but not one that was removed",
+			ID("rule-after-reboot"), Restarts, Thorough, Trials(func(t *step.Trial) {
+				kept, removed := createRule(t, disabledRule.WithInt("threshold", 31)), createRule(t, disabledRule)
+				Expect(remove(t, removed.ID)).To(step.Return(`removed rule`))
+				t.Reboot(wire.Coordinator)
+				Expect(listAutomations(t)).To(And(
+					ContainSubstring(kept.ID+" [b] metric=temperature_c threshold=31.00 interval=10s cooldown=30s"), Not(ContainSubstring(removed.ID))))
+			}))
 
-	It("keeps a rule across a reboot, but not one that was removed", ID("rule-after-reboot"), Needs(rig.NeedAgent), Restarts, Thorough, Trials(func(t *step.Trial) {
-		kept, removed := createRule(t, dormant.WithInt("threshold", 31)), createRule(t, dormant)
-		Expect(remove(t, removed.ID)).To(step.Return(`removed rule`))
-		t.Reboot(wire.Coordinator)
-		Expect(listed(t)).To(And(
-			ContainSubstring(kept.ID+" [b] metric=temperature_c threshold=31.00 interval=10s cooldown=30s"), Not(ContainSubstring(removed.ID))))
-	}))
+		It("holds eight rules, each with both branches", ID("rule-limit"), Thorough, Trials(func(t *step.Trial) {
+			oneSided := disabledRule.WithJSON("confirmed", "true").WithJSON("above", light("red"))
+			Expect(create(t, "automation_create_rule", oneSided).Reply).
+				To(step.FailWith(invalidArg, "above and below branches are required"))
+			for range capacity - strings.Count(listAutomations(t), "- rule-") {
+				Expect(createRule(t, disabledRule).Reply).To(step.Return(`created`))
+			}
+			Expect(createRule(t, disabledRule).Reply).To(step.FailWith(noRoom, "rule limit reached"))
+		}))
 
-	It("holds eight rules, each with both branches", ID("rule-limit"), Needs(rig.NeedAgent), Thorough, Trials(func(t *step.Trial) {
-		oneSided := dormant.WithJSON("confirmed", "true").WithJSON("above", light("red"))
-		Expect(create(t, "automation_create_rule", oneSided).Reply).To(step.FailWith(invalidArg, "above and below branches are required"))
-		for range capacity - strings.Count(listed(t), "- rule-") {
-			Expect(createRule(t, dormant).Reply).To(step.Return(`created`))
-		}
-		Expect(createRule(t, dormant).Reply).To(step.FailWith(noRoom, "rule limit reached"))
-	}))
+		It("keeps the cooldown that the sandbox has accepted", ID("rule-long-cooldown"), Hardening, Trials(func(t *step.Trial) {
+			Expect(createRule(t, disabledRule.WithInt("cooldown_s", 3600)).Reply).To(step.Return(`cooldown=3600s`))
+		}))
+	})
+})
 
-	It("keeps the cooldown that the sandbox has accepted", ID("rule-long-cooldown"), Needs(rig.NeedAgent), Hardening, Trials(func(t *step.Trial) {
-		Expect(createRule(t, dormant.WithInt("cooldown_s", 3600)).Reply).To(step.Return(`cooldown=3600s`))
-	}))
-
-	It("lists a scheduled job until it is removed", ID("cron-job"), Needs(rig.NeedAgent), Trials(func(t *step.Trial) {
+var _ = Describe("A scheduled job", Needs(rig.NeedAgent), func() {
+	It("lists a scheduled job until it is removed", ID("cron-job"), Trials(func(t *step.Trial) {
+		By("adding a job")
 		name := t.NewID()
 		added := tool(t, "cron_add", step.Args(`{"schedule_type":"every","interval_s":3600,"message":"Hello."}`).With("name", name))
 		Expect(added).To(step.Return(`\(id=\w{8}\), runs every 3600 seconds`))
@@ -184,6 +202,7 @@ var _ = Describe("rules", func() {
 		job := step.Args("").With("job_id", id[:8])
 		t.Cleanup(func() { tool(t, "cron_remove", job) })
 
+		By("listing it before and after its removal")
 		Expect(tool(t, "cron_list", "")).To(step.Return(name))
 		Expect(tool(t, "cron_remove", job)).To(step.Return(`Removed cron job`))
 		Expect(tool(t, "cron_list", "").Text).NotTo(ContainSubstring(name))

@@ -34,7 +34,7 @@ func routed(t *step.Trial, prompt string, command step.Command) string {
 
 // sequence asks for red and then blue, and waits for both.
 func sequence(t *step.Trial, delay string, allowance time.Duration) (turn step.Turn, blueAt time.Duration) {
-	listed(t) // which skips a build that has no workflows
+	listAutomations(t) // which skips a build that has no workflows
 	defer t.UsingMesh("set_status_light")()
 	lights := t.FromNow().Within(allowance)
 	turn = t.Chat(userChannel).Ask("Make the LED red, then blue after " + delay)
@@ -46,7 +46,7 @@ func sequence(t *step.Trial, delay string, allowance time.Duration) (turn step.T
 }
 
 // unrouted runs a turn that no keyword should route. If one does, only a restart
-// is sure to keep its result out of the next scenario.
+// is sure to keep its result out of the next spec.
 func unrouted(t *step.Trial, prompt string, script ...llm.Response) step.Turn {
 	turn := t.Chat(userChannel).Ask(prompt, script...)
 	if strings.Contains(turn.Reply, "async_task_id=") {
@@ -55,49 +55,60 @@ func unrouted(t *step.Trial, prompt string, script ...llm.Response) step.Turn {
 	return turn
 }
 
-var _ = Describe("routes", func() {
-	It("sets the light from a prompt's keywords, without asking the model how", ID("route-light"), prompted, Needs(rig.NeedToolRounds), Via(wire.Control), Thorough, Trials(func(t *step.Trial) {
-		Expect(routed(t, "Make the LED green.", step.SetLight("green"))).To(ContainSubstring("set to green"))
-		Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
-	}))
+var _ = Describe("The keyword routes, which act on a prompt without the model", Needs(rig.NeedLLM), func() {
+	Context("when a prompt asks for one command", Needs(rig.NeedToolRounds), func() {
+		It("sets the light from a prompt's keywords, without asking the model how",
+			ID("route-light"), Via(wire.Control), Thorough, Trials(func(t *step.Trial) {
+				Expect(routed(t, "Make the LED green.", step.SetLight("green"))).To(ContainSubstring("set to green"))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
+			}))
 
-	It("reads the Sensor for a prompt about humidity", ID("route-climate"), prompted, Needs(rig.NeedToolRounds), Via(wire.Sensor), Trials(func(t *step.Trial) {
-		reading := t.FreshClimate()
-		Expect(routed(t, "Read the humidity.", step.ReadClimate())).To(MatchRegexp(reading))
-	}))
+		It("reads the Sensor for a prompt about humidity", ID("route-climate"), Via(wire.Sensor), Trials(func(t *step.Trial) {
+			reading := t.FreshClimate()
+			Expect(routed(t, "Read the humidity.", step.ReadClimate())).To(MatchRegexp(reading))
+		}))
+	})
 
-	It("turns a prompt with two colours into a workflow", ID("route-sequence"), prompted, Via(wire.Control), Thorough, Trials(func(t *step.Trial) {
-		seconds := math.Ceil(t.Rig.Dialect.ActionGap.Seconds())
-		sequence(t, fmt.Sprint(seconds, "s"), 2*time.Second)
-		Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0), step.Light(0, 0, 255)))
-	}))
+	Context("when a prompt asks for a sequence", Via(wire.Control), func() {
+		It("turns a prompt with two colours into a workflow", ID("route-sequence"), Thorough, Trials(func(t *step.Trial) {
+			seconds := math.Ceil(t.Rig.Dialect.ActionGap.Seconds())
+			sequence(t, fmt.Sprint(seconds, "s"), 2*time.Second)
+			Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0), step.Light(0, 0, 255)))
+		}))
 
-	It("waits milliseconds, not minutes, when a prompt says ms", ID("route-milliseconds"), prompted, Via(wire.Control), Hardening, Slow, Trials(func(t *step.Trial) {
-		delay := 30*time.Millisecond + t.Rig.Dialect.ActionGap
-		turn, blueAt := sequence(t, fmt.Sprint(delay.Milliseconds(), "ms"), delay)
-		Expect(blueAt - turn.From).To(BeNumerically(">=", delay))
-	}))
+		It("waits milliseconds, not minutes, when a prompt says ms",
+			ID("route-milliseconds"), Hardening, Slow, Trials(func(t *step.Trial) {
+				delay := 30*time.Millisecond + t.Rig.Dialect.ActionGap
+				turn, blueAt := sequence(t, fmt.Sprint(delay.Milliseconds(), "ms"), delay)
+				Expect(blueAt - turn.From).To(BeNumerically(">=", delay))
+			}))
+	})
 
-	It("leaves to the model what is local, about the weather, about daylight or from the system", ID("route-declined"), prompted, Trials(func(t *step.Trial) {
-		for _, prompt := range []string{"Make the LED on this board green.", "Will the humidity bring rain?", "How many lux is a green light?"} {
-			Expect(unrouted(t, prompt, llm.Say("Let me think."))).To(step.Answer("Let me think."), prompt)
-		}
-		Expect(t.Ask("Make the LED green.", llm.Say("Let me think."))).To(step.Answer("Let me think."))
-		Expect(t.Effects()).To(BeEmpty())
-	}))
+	Context("when a text only resembles a request", func() {
+		It("leaves to the model what is local, about the weather, about daylight or from the system",
+			ID("route-declined"), Trials(func(t *step.Trial) {
+				for _, prompt := range []string{"Make the LED on this board green.", "Will the humidity bring rain?", "How many lux is a green light?"} {
+					Expect(unrouted(t, prompt, llm.Say("Let me think."))).To(step.Answer("Let me think."), prompt)
+				}
+				Expect(t.Ask("Make the LED green.", llm.Say("Let me think."))).To(step.Answer("Let me think."))
+				Expect(t.Effects()).To(BeEmpty())
+			}))
 
-	It("does not find the LED in 'failed' and its colour in 'required'", ID("route-whole-words"), prompted, Via(wire.Control), Hardening, Trials(func(t *step.Trial) {
-		defer t.UsingMesh("set_status_light")()
-		Expect(unrouted(t, "The backup failed, so a retry is required.", llm.Say("Noted."))).To(step.Answer("Noted."))
-		Expect(t.Effects()).To(BeEmpty())
-	}))
+		It("does not find the LED in 'failed' and its colour in 'required'",
+			ID("route-whole-words"), Via(wire.Control), Hardening, Trials(func(t *step.Trial) {
+				defer t.UsingMesh("set_status_light")()
+				Expect(unrouted(t, "The backup failed, so a retry is required.", llm.Say("Noted."))).To(step.Answer("Noted."))
+				Expect(t.Effects()).To(BeEmpty())
+			}))
 
-	It("does not retract a true summary of an async result", ID("summary-stands"), prompted, Needs(rig.NeedToolRounds), Via(wire.Sensor), Hardening, Trials(func(t *step.Trial) {
-		const summary = "The reading was sent over the mesh."
-		defer t.UsingMesh(step.ReadClimate().Action)()
-		chat := t.Chat(userChannel).Ask("Read the humidity.", llm.Say(summary)).Chat
-		Expect(chat.NextTurn()).To(step.Answer(summary))
-	}))
+		It("does not retract a true summary of an async result",
+			ID("summary-stands"), Needs(rig.NeedToolRounds), Via(wire.Sensor), Hardening, Trials(func(t *step.Trial) {
+				const summary = "The reading was sent over the mesh."
+				defer t.UsingMesh(step.ReadClimate().Action)()
+				chat := t.Chat(userChannel).Ask("Read the humidity.", llm.Say(summary)).Chat
+				Expect(chat.NextTurn()).To(step.Answer(summary))
+			}))
+	})
 })
 
 // expectGuarded has the model make one call for an idle prompt, then for one
@@ -111,27 +122,31 @@ func expectGuarded(t *step.Trial, name string, args step.Args, topic, asking str
 	return allowed[0].Text
 }
 
-var _ = Describe("guards", func() {
-	It("lets the model set the light only if the user spoke of it", ID("guard-light"), prompted, Trials(func(t *step.Trial) {
+var _ = Describe("The guards against tools that the user did not ask for", Needs(rig.NeedLLM), func() {
+	It("lets the model set the light only if the user spoke of it", ID("guard-light"), Trials(func(t *step.Trial) {
 		expectGuarded(t, "set_status_light", `{"color":"red","local":true}`, "board light", "Do something with the RGB.")
 		Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0).On(wire.Coordinator)))
 	}))
 
-	It("lets the model drive a pin or the servo only if the user spoke of it", ID("guard-outputs"), prompted, Pins(step.SparePin, wire.ServoPin), Trials(func(t *step.Trial) {
-		expectGuarded(t, "gpio_write", `{"pin":4,"state":0,"local":true}`, "explicit GPIO", "Open the relay.")
-		Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 0).On(wire.Coordinator)))
-		expectGuarded(t, "servo_write", `{"angle":90,"local":true}`, "servo angle", "Centre the servo.")
-		Expect(t.Effects()).To(HaveExactElements(step.Pulse(1500).On(wire.Coordinator)))
-	}))
+	It("lets the model drive a pin or the servo only if the user spoke of it",
+		ID("guard-outputs"), Pins(step.SparePin, wire.ServoPin), Trials(func(t *step.Trial) {
+			expectGuarded(t, "gpio_write", `{"pin":4,"state":0,"local":true}`, "explicit GPIO", "Open the relay.")
+			Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 0).On(wire.Coordinator)))
+			expectGuarded(t, "servo_write", `{"angle":90,"local":true}`, "servo angle", "Centre the servo.")
+			Expect(t.Effects()).To(HaveExactElements(step.Pulse(1500).On(wire.Coordinator)))
+		}))
 
-	It("lets the model see the schedule only if the user spoke of it", ID("guard-schedule"), prompted, Trials(func(t *step.Trial) {
+	It("lets the model see the schedule only if the user spoke of it", ID("guard-schedule"), Trials(func(t *step.Trial) {
 		tool(t, "cron_list", "") // which skips a build that has no schedule
-		Expect(expectGuarded(t, "cron_list", "", "scheduling", "What is on my schedule?")).To(MatchRegexp(`^(No cron|Scheduled) jobs`))
+		Expect(expectGuarded(t, "cron_list", "", "scheduling", "What is on my schedule?")).
+			To(MatchRegexp(`^(No cron|Scheduled) jobs`))
 	}))
 
-	It("needs a question about people, not just a mention, and then leaves the last word to the sandbox", ID("guard-presence"), prompted, Needs(rig.NeedCoordinator), Pins(step.PresencePin), Trials(func(t *step.Trial) {
-		sense := llm.Use("read_presence", `{"confirmed":true}`)
-		Expect(t.Ask("Someone left a book.", sense).Tools).To(HaveExactElements(step.Ran("read_presence", `^Guard blocked`)))
-		Expect(t.Ask("Is anyone home?", sense).Tools).To(HaveExactElements(step.Ran("read_presence", `sandbox denied read_presence: role`)))
-	}))
+	It("needs a question about people, not just a mention, and then leaves the last word to the sandbox",
+		ID("guard-presence"), Needs(rig.NeedCoordinator), Pins(step.PresencePin), Trials(func(t *step.Trial) {
+			sense := llm.Use("read_presence", `{"confirmed":true}`)
+			Expect(t.Ask("Someone left a book.", sense).Tools).To(HaveExactElements(step.Ran("read_presence", `^Guard blocked`)))
+			Expect(t.Ask("Is anyone home?", sense).Tools).
+				To(HaveExactElements(step.Ran("read_presence", `sandbox denied read_presence: role`)))
+		}))
 })

@@ -17,81 +17,89 @@ import (
 	"meshbench/suites/step"
 )
 
-// errand is a subagent's run.
-type errand struct {
+// subagentRun is a subagent's reply, and what it asked the model.
+type subagentRun struct {
 	step.Reply
 	Requests []llm.Request
 }
 
 // spawn runs a subagent from the console, with the model following the script.
-func spawn(t *step.Trial, args step.Args, script ...llm.Response) errand {
+func spawn(t *step.Trial, args step.Args, script ...llm.Response) subagentRun {
 	task := "Errand " + t.NewID()
 	defer t.Rig.LLM.Play(llm.Script{Name: task, Cues: []string{task}, Responses: script})()
 	t.Own(task)
-	run := errand{Reply: tool(t, "spawn_subagent", args.With("task", task))}
+	run := subagentRun{Reply: tool(t, "spawn_subagent", args.With("task", task))}
 	for _, e := range t.Past().Events(func(e *event.Event) bool { return e.LLM != nil && e.Origin == event.Node && e.LLM.Script == task }) {
 		run.Requests = append(run.Requests, llm.RequestIn(e.LLM))
 	}
 	return run
 }
 
-var _ = Describe("subagents", func() {
-	It("returns the answer of a subagent that was offered only files, the clock and the web", ID("subagent"), prompted, Timed, Minor, Trials(func(t *step.Trial) {
-		run := spawn(t, "", llm.Say("All done."))
-		Expect(run.Reply).To(step.Return(`^All done\.$`))
-		Expect(run.Requests).To(HaveLen(1))
-		Expect(run.Requests[0].Tools()).To(And(ContainElement("read_file"), HaveEach(BeElementOf(
-			"web_search", "get_weather", "get_current_time", "read_file", "write_file", "edit_file", "list_dir"))))
-		t.Measure(run)
-	}))
+var _ = Describe("A subagent", Needs(rig.NeedLLM), func() {
+	Context("when it completes its task", func() {
+		It("returns the answer of a subagent that was offered only files, the clock and the web",
+			ID("subagent"), Timed, Minor, Trials(func(t *step.Trial) {
+				run := spawn(t, "", llm.Say("All done."))
+				Expect(run.Reply).To(step.Return(`^All done\.$`))
+				Expect(run.Requests).To(HaveLen(1))
+				Expect(run.Requests[0].Tools()).To(And(ContainElement("read_file"), HaveEach(BeElementOf(
+					"web_search", "get_weather", "get_current_time", "read_file", "write_file", "edit_file", "list_dir"))))
+				t.Measure(run)
+			}))
 
-	It("keeps the chat from a subagent, and gives its findings to the model that asked", ID("subagent-in-turn"), prompted, Needs(rig.NeedToolRounds), Trials(func(t *step.Trial) {
-		t.Scratch("milk")
-		turn := t.Ask("What must I buy?", llm.Use("spawn_subagent", `{"task":"Read the list."}`),
-			llm.Use("read_file", step.Path(step.ScratchFile)), llm.Say("The list says milk."),
-			llm.Say("Milk."))
-		Expect(turn).To(step.Answer("Milk."))
-		Expect(turn.Requests).To(HaveLen(4))
-		Expect(turn.Requests[1].Messages()).To(HaveExactElements(user("Read the list.")))
-		Expect(turn.Requests[2].ToolResults()).To(HaveExactElements(HaveField("Text", "milk")))
-		Expect(turn.ToolResults()).To(HaveExactElements("The list says milk."))
-	}))
+		It("keeps the chat from a subagent, and gives its findings to the model that asked",
+			ID("subagent-in-turn"), Needs(rig.NeedToolRounds), Trials(func(t *step.Trial) {
+				t.Scratch("milk")
+				turn := t.Ask("What must I buy?", llm.Use("spawn_subagent", `{"task":"Read the list."}`),
+					llm.Use("read_file", step.Path(step.ScratchFile)), llm.Say("The list says milk."),
+					llm.Say("Milk."))
+				Expect(turn).To(step.Answer("Milk."))
+				Expect(turn.Requests).To(HaveLen(4))
+				Expect(turn.Requests[1].Messages()).To(HaveExactElements(user("Read the list.")))
+				Expect(turn.Requests[2].ToolResults()).To(HaveExactElements(HaveField("Text", "milk")))
+				Expect(turn.ToolResults()).To(HaveExactElements("The list says milk."))
+			}))
+	})
 
-	It("lets a subagent neither drive an output nor spawn another", ID("subagent-confined"), prompted, Trials(func(t *step.Trial) {
-		blocked := regexp.MustCompile(`^Blocked subagent tool call: (.*)`)
-		for _, call := range []llm.Call{{Tool: "set_status_light", Args: `{"color":"red","local":true}`}, {Tool: "spawn_subagent", Args: `{"task":"More."}`}} {
-			watch := t.FromNow()
-			spawn(t, "", llm.Use(call.Tool, call.Args), llm.Say("I may not."))
-			Expect(watch.Logs(wire.Coordinator, blocked)).To(HaveExactElements(HaveSuffix(call.Tool)))
-		}
-		Expect(t.Effects()).To(BeEmpty())
-	}))
-
-	It("stops a subagent at its limit of model calls", ID("subagent-limit"), prompted, Needs(rig.NeedClock), Trials(func(t *step.Trial) {
-		limit := min(5, t.Rig.Dialect.ToolRounds)
-		run := spawn(t, "", slices.Repeat([]llm.Response{llm.Use("get_current_time", "")}, limit+1)...)
-		Expect(run.Text).To(Equal("Error: subagent reached max iterations without final answer"))
-		Expect(run.Requests).To(HaveLen(limit))
-	}))
-
-	It("says why a subagent has no answer", ID("subagent-failures"), prompted, Trials(func(t *step.Trial) {
-		Expect(tool(t, "spawn_subagent", `{"context":"No task."}`)).To(step.FailWith(invalidArg, "'task' field is required"))
-		Expect(spawn(t, "", llm.Fail(http.StatusBadGateway)).Text).To(Equal("Error: subagent LLM call failed"))
-		Expect(spawn(t, "", llm.Say("")).Text).To(Equal("(subagent produced no output)"))
-	}))
-
-	It("passes the caller's context on to a subagent", ID("subagent-context"), prompted, Hardening, Trials(func(t *step.Trial) {
-		context := t.NewID()
-		run := spawn(t, step.Args("").With("context", context), llm.Say("Noted."))
-		Expect(run.Requests).To(HaveLen(1))
-		Expect(run.Requests[0]).To(step.Matcher("a request that carries the context", func(r llm.Request) bool {
-			return strings.Contains(string(r.Body), context)
+	Context("when it oversteps or fails", func() {
+		It("lets a subagent neither drive an output nor spawn another", ID("subagent-confined"), Trials(func(t *step.Trial) {
+			blocked := regexp.MustCompile(`^Blocked subagent tool call: (.*)`)
+			for _, call := range []llm.Call{{Tool: "set_status_light", Args: `{"color":"red","local":true}`}, {Tool: "spawn_subagent", Args: `{"task":"More."}`}} {
+				watch := t.FromNow()
+				spawn(t, "", llm.Use(call.Tool, call.Args), llm.Say("I may not."))
+				Expect(watch.Logs(wire.Coordinator, blocked)).To(HaveExactElements(HaveSuffix(call.Tool)))
+			}
+			Expect(t.Effects()).To(BeEmpty())
 		}))
-	}))
 
-	It("lets a subagent use the writing tool that it is offered", ID("subagent-writes"), prompted, Hardening, Trials(func(t *step.Trial) {
-		t.Scratch("blank")
-		spawn(t, "", llm.Use("write_file", step.Path(step.ScratchFile).With("content", "findings")), llm.Say("Saved."))
-		Expect(t.ReadFile(step.ScratchFile)).To(step.Return(`^findings$`))
-	}))
+		It("stops a subagent at its limit of model calls", ID("subagent-limit"), Needs(rig.NeedClock), Trials(func(t *step.Trial) {
+			limit := min(5, t.Rig.Dialect.ToolRounds)
+			run := spawn(t, "", slices.Repeat([]llm.Response{llm.Use("get_current_time", "")}, limit+1)...)
+			Expect(run.Text).To(Equal("Error: subagent reached max iterations without final answer"))
+			Expect(run.Requests).To(HaveLen(limit))
+		}))
+
+		It("says why a subagent has no answer", ID("subagent-failures"), Trials(func(t *step.Trial) {
+			Expect(tool(t, "spawn_subagent", `{"context":"No task."}`)).To(step.FailWith(invalidArg, "'task' field is required"))
+			Expect(spawn(t, "", llm.Fail(http.StatusBadGateway)).Text).To(Equal("Error: subagent LLM call failed"))
+			Expect(spawn(t, "", llm.Say("")).Text).To(Equal("(subagent produced no output)"))
+		}))
+	})
+
+	Context("in what its caller gives it", Hardening, func() {
+		It("passes the caller's context on to a subagent", ID("subagent-context"), Trials(func(t *step.Trial) {
+			context := t.NewID()
+			run := spawn(t, step.Args("").With("context", context), llm.Say("Noted."))
+			Expect(run.Requests).To(HaveLen(1))
+			Expect(run.Requests[0]).To(step.Matcher("a request that carries the context", func(r llm.Request) bool {
+				return strings.Contains(string(r.Body), context)
+			}))
+		}))
+
+		It("lets a subagent use the writing tool that it is offered", ID("subagent-writes"), Trials(func(t *step.Trial) {
+			t.Scratch("blank")
+			spawn(t, "", llm.Use("write_file", step.Path(step.ScratchFile).With("content", "findings")), llm.Say("Saved."))
+			Expect(t.ReadFile(step.ScratchFile)).To(step.Return(`^findings$`))
+		}))
+	})
 })

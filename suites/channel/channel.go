@@ -24,11 +24,11 @@ const (
 	apology = "抱歉，我这次处理请求时遇到了错误。"
 )
 
-// Suite declares the channel scenarios.
+// Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite { return engine.PackageSuite("channel", "channel", "gateway", "feishu") }
 
-var _ = Describe("anyChannel", func() {
-	It("sends a chat one notice, however often the model is called", ID("working-notice"), Needs(rig.NeedLLM, rig.NeedNotice), Trials(func(t *step.Trial) {
+var _ = Describe("Any chat channel", Needs(rig.NeedLLM, rig.NeedNotice), func() {
+	It("sends a chat one notice, however often the model is called", ID("working-notice"), Trials(func(t *step.Trial) {
 		chat, dispatched := t.Chat("cli"), t.Rig.Dialect.Patterns.Dispatched
 		chat.Ask("Look for my notes.", llm.Use("list_dir", `{"prefix":"/spiffs/none"}`), llm.Say("None."))
 		// Texts are sent in order, so the answer to a later prompt comes after all of these.
@@ -42,15 +42,15 @@ var _ = Describe("anyChannel", func() {
 	}))
 })
 
-// heard is what a chat has been sent, up to the time of its last message.
-type heard struct {
+// received is what a chat has been sent, up to the time of its last message.
+type received struct {
 	step.Interval
 	Texts []string
 }
 
-// hear waits until a chat has been sent that many messages in this trial.
-func hear(t *step.Trial, chatID string, count int) heard {
-	var h heard
+// awaitMessages waits until a chat has been sent that many messages in this trial.
+func awaitMessages(t *step.Trial, chatID string, count int) received {
+	var h received
 	for watch := t.Past(); len(h.Texts) < count; {
 		e := watch.Event("a message in chat "+chatID, func(e *event.Event) bool {
 			if e.Chat != nil {
@@ -66,21 +66,21 @@ func hear(t *step.Trial, chatID string, count int) heard {
 	return h
 }
 
-// afterNotice is what a chat is sent in one turn: the notice, from a release that gives one, and then the texts.
-func afterNotice(t *step.Trial, texts ...string) []string {
+// withNotice is what a chat is sent in one turn: the notice, from a release that gives one, and then the texts.
+func withNotice(t *step.Trial, texts ...string) []string {
 	if t.Rig.Dialect.WorkingNotice {
 		return append([]string{notice}, texts...)
 	}
 	return texts
 }
 
-// expectAnswers waits for a chat's turns, and holds each to its one answer.
-func expectAnswers(t *step.Trial, chatID string, answers ...string) heard {
+// expectAnswers waits for a chat's turns, and checks that each sent its one answer.
+func expectAnswers(t *step.Trial, chatID string, answers ...string) received {
 	var want []string
 	for _, answer := range answers {
-		want = append(want, afterNotice(t, answer)...)
+		want = append(want, withNotice(t, answer)...)
 	}
-	h := hear(t, chatID, len(want))
+	h := awaitMessages(t, chatID, len(want))
 	Expect(h.Texts).To(Equal(want))
 	return h
 }

@@ -1,4 +1,4 @@
-// Package closedloop is the suite for a command's whole way: reason, dispatch,
+// Package closedloop is the suite for a command from end to end: reason, dispatch,
 // wait, reason again, reply.
 package closedloop
 
@@ -8,7 +8,7 @@ import (
 	"meshbench/suites/step"
 )
 
-// Suite declares the closed-loop scenarios.
+// Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
 	return engine.PackageSuite("closed-loop", "commands", "failures", "traces", "display", "turns")
 }

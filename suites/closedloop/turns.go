@@ -11,73 +11,82 @@ import (
 	"meshbench/suites/step"
 )
 
-// turns go through the agent loop, so they need the scripted LLM.
-var _ = Describe("turns", func() {
-	It("shows the model the value that the Sensor read", ID("reading-reaches-llm"), Via(wire.Sensor), Needs(rig.NeedLLM, rig.NeedToolRounds), Timed, Minor, Trials(func(t *step.Trial) {
-		reading := t.FreshClimate()
-		turn := t.Ask("How warm is the lab?",
-			llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Sync()),
-			llm.Say("It is mild."))
-		Expect(turn).To(step.Answer("It is mild."))
-		Expect(turn.ToolResults()).To(HaveExactElements(MatchRegexp(reading)))
-		t.Measure(turn)
-	}))
+var _ = Describe("A mesh command from the model", func() {
+	Context("when it reads the Sensor", Via(wire.Sensor), Needs(rig.NeedLLM, rig.NeedToolRounds), func() {
+		It("shows the model the value that the Sensor read", ID("reading-reaches-llm"), Timed, Minor, Trials(func(t *step.Trial) {
+			reading := t.FreshClimate()
+			turn := t.Ask("How warm is the lab?",
+				llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Sync()),
+				llm.Say("It is mild."))
+			Expect(turn).To(step.Answer("It is mild."))
+			Expect(turn.ToolResults()).To(HaveExactElements(MatchRegexp(reading)))
+			t.Measure(turn)
+		}))
 
-	It("feeds an async result back as a second turn", ID("async-result-reaches-llm"), Via(wire.Sensor), Needs(rig.NeedLLM, rig.NeedToolRounds), Trials(func(t *step.Trial) {
-		reading := t.FreshClimate()
-		first := t.Ask("How warm is the lab?",
-			llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Async()),
-			llm.Say("I am asking."),
-			llm.Say("It is mild."))
-		Expect(first).To(step.Answer("I am asking."))
+		It("feeds an async result back as a second turn", ID("async-result-reaches-llm"), Trials(func(t *step.Trial) {
+			By("having the model queue a read")
+			reading := t.FreshClimate()
+			first := t.Ask("How warm is the lab?",
+				llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Async()),
+				llm.Say("I am asking."),
+				llm.Say("It is mild."))
+			Expect(first).To(step.Answer("I am asking."))
 
-		second := first.Chat.NextTurn()
-		Expect(second).To(step.Answer("It is mild."))
-		Expect(second.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, MatchRegexp(reading))))
-	}))
+			By("waiting for the turn that the result starts")
+			second := first.Chat.NextTurn()
+			Expect(second).To(step.Answer("It is mild."))
+			Expect(second.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, MatchRegexp(reading))))
+		}))
+	})
 
-	It("carries the model's command to Control's pin", ID("model-sets-light"), Via(wire.Control), Needs(rig.NeedLLM), Thorough, Trials(func(t *step.Trial) {
-		turn := t.Ask("Show that all is well.",
-			llm.Use(step.MeshTool, t.Named(step.SetLight("green")).Sync()),
-			llm.Say("It is green."))
-		Expect(turn.Tools).To(HaveExactElements(HaveField("Text", WithTransform(step.OutcomeIn, step.Complete(`set to green`)))))
-		Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
-	}))
+	Context("when it acts on Control", Thorough, func() {
+		It("carries the model's command to Control's pin",
+			ID("model-sets-light"), Via(wire.Control), Needs(rig.NeedLLM), Trials(func(t *step.Trial) {
+				turn := t.Ask("Show that all is well.",
+					llm.Use(step.MeshTool, t.Named(step.SetLight("green")).Sync()),
+					llm.Say("It is green."))
+				Expect(turn.Tools).To(HaveExactElements(HaveField("Text", WithTransform(step.OutcomeIn, step.Complete(`set to green`)))))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
+			}))
 
-	It("reads, reasons, acts and replies within one turn", ID("read-then-act"), Via(wire.Sensor, wire.Control), Needs(rig.NeedLLM, rig.NeedToolRounds), Thorough, Trials(func(t *step.Trial) {
-		reading := t.FreshClimate()
-		turn := t.Ask("Warn me if the lab is warm.",
-			llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Sync()),
-			llm.Use(step.MeshTool, t.Named(step.SetLight("orange")).Sync()),
-			llm.Say("You are warned."))
-		Expect(turn).To(step.Answer("You are warned."))
-		Expect(turn.Requests).To(HaveLen(3))
-		Expect(turn.Requests[1].ToolResults()).To(HaveExactElements(HaveField("Text", MatchRegexp(reading))))
-		Expect(turn.ToolResults()).To(HaveExactElements(MatchRegexp(reading), ContainSubstring("set to orange")))
-		Expect(t.Effects()).To(HaveExactElements(step.Light(255, 96, 0)))
-	}))
+		It("reads, reasons, acts and replies within one turn",
+			ID("read-then-act"), Via(wire.Sensor, wire.Control), Needs(rig.NeedLLM, rig.NeedToolRounds), Trials(func(t *step.Trial) {
+				reading := t.FreshClimate()
+				turn := t.Ask("Warn me if the lab is warm.",
+					llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Sync()),
+					llm.Use(step.MeshTool, t.Named(step.SetLight("orange")).Sync()),
+					llm.Say("You are warned."))
+				Expect(turn).To(step.Answer("You are warned."))
+				Expect(turn.Requests).To(HaveLen(3))
+				Expect(turn.Requests[1].ToolResults()).To(HaveExactElements(HaveField("Text", MatchRegexp(reading))))
+				Expect(turn.ToolResults()).To(HaveExactElements(MatchRegexp(reading), ContainSubstring("set to orange")))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 96, 0)))
+			}))
 
-	It("feeds back two async results, each under its own id", ID("overlapping-results-reach-llm"), Via(wire.Sensor, wire.Control), Needs(rig.NeedLLM, rig.NeedToolRounds, rig.NeedSeveralCalls), Thorough, Trials(func(t *step.Trial) {
-		reading := t.FreshClimate()
-		read, light := t.Named(step.ReadClimate()), t.Named(step.SetLight("yellow"))
-		turn := t.Ask("Do both at once.",
-			llm.Use(step.MeshTool, read.Async()).And(step.MeshTool, string(light.Async())),
-			llm.Say("I have begun."), llm.Say("One is back."), llm.Say("Both are back."))
-		Expect(turn).To(step.Answer("I have begun."))
+		It("feeds back two async results, each under its own id",
+			ID("overlapping-results-reach-llm"), Via(wire.Sensor, wire.Control), Needs(rig.NeedLLM, rig.NeedToolRounds, rig.NeedSeveralCalls), Trials(func(t *step.Trial) {
+				reading := t.FreshClimate()
+				read, light := t.Named(step.ReadClimate()), t.Named(step.SetLight("yellow"))
+				turn := t.Ask("Do both at once.",
+					llm.Use(step.MeshTool, read.Async()).And(step.MeshTool, string(light.Async())),
+					llm.Say("I have begun."), llm.Say("One is back."), llm.Say("Both are back."))
+				Expect(turn).To(step.Answer("I have begun."))
 
-		Expect([]string{nextPrompt(turn.Chat), nextPrompt(turn.Chat)}).To(ConsistOf(
-			And(MatchRegexp("command_id="+read.ID+".*"+reading), Not(ContainSubstring(light.ID))),
-			And(MatchRegexp("command_id="+light.ID+".*set to yellow"), Not(ContainSubstring(read.ID)))))
-		Expect(t.Effects()).To(HaveExactElements(step.Light(255, 180, 0)))
-	}))
+				Expect([]string{nextPrompt(turn.Chat), nextPrompt(turn.Chat)}).To(ConsistOf(
+					And(MatchRegexp("command_id="+read.ID+".*"+reading), Not(ContainSubstring(light.ID))),
+					And(MatchRegexp("command_id="+light.ID+".*set to yellow"), Not(ContainSubstring(read.ID)))))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 180, 0)))
+			}))
 
-	It("tells the model that an async command failed, and why", ID("remote-error-reaches-llm"), Via(wire.Control), Needs(rig.NeedLLM, rig.NeedToolRounds), Thorough, Trials(func(t *step.Trial) {
-		turn := t.Ask("Surprise me.",
-			llm.Use(step.MeshTool, t.Named(unknownColor()).Async()),
-			llm.Say("I am trying."), llm.Say("That did not work."))
-		Expect(nextPrompt(turn.Chat)).To(And(ContainSubstring(`"status":"error"`), ContainSubstring(badColor)))
-		Expect(t.Effects()).To(BeEmpty())
-	}))
+		It("tells the model that an async command failed, and why",
+			ID("remote-error-reaches-llm"), Via(wire.Control), Needs(rig.NeedLLM, rig.NeedToolRounds), Trials(func(t *step.Trial) {
+				turn := t.Ask("Surprise me.",
+					llm.Use(step.MeshTool, t.Named(unknownColor()).Async()),
+					llm.Say("I am trying."), llm.Say("That did not work."))
+				Expect(nextPrompt(turn.Chat)).To(And(ContainSubstring(`"status":"error"`), ContainSubstring(badColor)))
+				Expect(t.Effects()).To(BeEmpty())
+			}))
+	})
 })
 
 // nextPrompt waits for the turn that an async outcome starts, and returns what

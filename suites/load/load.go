@@ -15,34 +15,34 @@ import (
 	"meshbench/suites/step"
 )
 
-// Suite declares the load scenarios.
+// Suite gathers the specs of this package.
 func Suite() engine.Suite {
 	suite := engine.PackageSuite("load")
 	suite.OnRequest = true
 	return suite
 }
 
-// halfTheLadder is about where boards give out, with the time to drain them.
-const halfTheLadder = 110 * time.Second
+// typicalLength allows for half the rates, where boards give out, and for their backlog.
+const typicalLength = 110 * time.Second
 
-var _ = DescribeTable("The mesh", Needs(rig.NeedBroker), Slow, Risky, Lasts(halfTheLadder),
-	func(command step.Command) { RunTrials(func(t *step.Trial) { climb(t, command) }) },
+var _ = DescribeTable("The mesh, under a rising load", Needs(rig.NeedBroker), Slow, Risky, Lasts(typicalLength),
+	func(command step.Command) { RunTrials(func(t *step.Trial) { raiseRate(t, command) }) },
 	Entry("sustains a steady flow of commands to Control", ID("control"), Via(wire.Control), step.SetLight("blue")),
 	Entry("sustains a steady flow of reads from the Sensor", ID("sensor"), Via(wire.Sensor), step.ReadClimate()),
 )
 
-// ladder returns the rates to try, in commands a second, and how long to hold each.
-func ladder(d dialect.Dialect) (rates []float64, hold time.Duration) {
+// ratesFor returns the rates to try, in commands a second, and how long to hold each.
+func ratesFor(d dialect.Dialect) (rates []float64, hold time.Duration) {
 	if d.LoopPeriod > 0 || d.RepeatWindow > 0 || d.ActionGap > 0 {
 		return []float64{0.25, 0.4, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 5, 10}, 20 * time.Second
 	}
 	return []float64{10, 50, 100, 250, 500, 1000, 2000, 4000}, time.Second
 }
 
-// climb raises the rate until the mesh no longer keeps up.
-func climb(t *step.Trial, command step.Command) {
+// raiseRate raises the rate until the mesh no longer keeps up.
+func raiseRate(t *step.Trial, command step.Command) {
 	t.RestartAfter("the boards may have a backlog")
-	rates, hold := ladder(t.Rig.Dialect)
+	rates, hold := ratesFor(t.Rig.Dialect)
 	sustained := 0.0
 	for i, rate := range rates {
 		t.Lap()

@@ -15,10 +15,10 @@ import (
 
 // offer sends commands on a fixed schedule, which no delay of the mesh's moves,
 // and collects their results from MQTT meanwhile.
-func offer(t *step.Trial, c step.Command, rate float64, hold time.Duration) stretch {
+func offer(t *step.Trial, c step.Command, rate float64, hold time.Duration) rateRun {
 	clock := t.Rig.Recorder
 	t.UsingMesh(c.Action)()
-	s := stretch{commands: make([]command, int(rate*hold.Seconds())), hold: hold}
+	s := rateRun{commands: make([]command, int(rate*hold.Seconds())), hold: hold}
 	byID := make(map[string]*command, len(s.commands))
 	for i := range s.commands {
 		s.commands[i].id = t.NewID()

@@ -21,8 +21,8 @@ type command struct {
 	succeeded                  bool
 }
 
-// stretch is the commands that were offered at one rate.
-type stretch struct {
+// rateRun is the commands that were offered at one rate.
+type rateRun struct {
 	commands []command
 	hold     time.Duration
 	// overrun is set if the harness could not read events as fast as they came.
@@ -30,7 +30,7 @@ type stretch struct {
 }
 
 // latencies count from when each command was due, so that a stall cannot hide.
-func (s stretch) latencies() []float64 {
+func (s rateRun) latencies() []float64 {
 	var latencies []float64
 	for _, c := range s.commands {
 		if c.succeeded {
@@ -42,7 +42,7 @@ func (s stretch) latencies() []float64 {
 
 // trouble says how the mesh failed to keep up, or returns "". Lost is set if
 // commands that were sent came to nothing.
-func (s stretch) trouble() (trouble string, lost bool) {
+func (s rateRun) trouble() (trouble string, lost bool) {
 	latencies := s.latencies()
 	sent := 0
 	for _, c := range s.commands {
@@ -70,7 +70,7 @@ func (s stretch) trouble() (trouble string, lost bool) {
 // limit names what held the rate down. The Coordinator's console takes one
 // command at a time and is busy until the Guardian has decided, so if the sender
 // never had to wait for the schedule, it matters where its time went.
-func (s stretch) limit() string {
+func (s rateRun) limit() string {
 	var harness, console, mesh, free time.Duration
 	for _, c := range s.commands {
 		if c.written == 0 {

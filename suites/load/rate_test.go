@@ -7,8 +7,8 @@ import (
 )
 
 // simulate offers 100 commands in a second to a console that takes one at a time.
-func simulate(harness, console, policy time.Duration) stretch {
-	s, free := stretch{hold: time.Second}, time.Duration(0)
+func simulate(harness, console, policy time.Duration) rateRun {
+	s, free := rateRun{hold: time.Second}, time.Duration(0)
 	for i := range 100 {
 		c := command{due: time.Second + time.Duration(i)*10*time.Millisecond, queued: true, succeeded: true}
 		c.written = max(c.due, free) + harness
@@ -25,7 +25,7 @@ func TestTheLimitIsNamed(t *testing.T) {
 	if trouble, _ := simulate(quick, quick, quick).trouble(); trouble != "" {
 		t.Errorf("a mesh that keeps up has the trouble %q", trouble)
 	}
-	for want, s := range map[string]stretch{
+	for want, s := range map[string]rateRun{
 		"The harness":               simulate(slow, quick, quick),
 		"The Coordinator's console": simulate(quick, slow, quick),
 		"The mesh":                  simulate(quick, quick, slow),

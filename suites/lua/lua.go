@@ -5,7 +5,6 @@ package lua
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,48 +12,42 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"meshbench/firmware/wire"
-	"meshbench/rig"
 	"meshbench/suites/engine"
-	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
-// Suite declares the Lua scenarios.
+// Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
 	return engine.PackageSuite("lua", "runs", "library", "confinement", "limits", "jobs", "hardware")
 }
 
 const (
-	// generous is the longest timeout, for a script that should finish.
-	generous = 5000
-	// brief is a timeout for a script that should not.
-	brief = 10
-	// lengthy is how long such a script would go on if nothing stopped it.
-	lengthy = 2 * time.Second
+	// longTimeout is the longest timeout that a board accepts, for a script that should finish.
+	longTimeout = 5000
+	// shortTimeout is a timeout for a script that should not.
+	shortTimeout = 10
+	// runawayTime is how long such a script would go on if nothing stopped it.
+	runawayTime = 2 * time.Second
 
-	scripts = "/spiffs/scripts/"
-	greeter = scripts + "bench_greet.lua"
-	// caller returns what the tool args.tool says to the JSON text args.input.
-	caller   = scripts + "bench_call.lua"
-	timedOut = "Lua script timeout"
-	noMemory = "not enough memory"
+	scripts     = "/spiffs/scripts/"
+	greetScript = scripts + "bench_greet.lua"
+	// callScript returns what the tool args.tool says to the JSON text args.input.
+	callScript = scripts + "bench_call.lua"
+	timedOut   = "Lua script timeout"
+	noMemory   = "not enough memory"
 )
 
-// inline begins a scenario that needs nothing but a console.
-var inline = Needs(rig.NeedConsole)
-
-// fromFlash begins a scenario that runs the scripts in fixtures/spiffs.
-var fromFlash = slices.Concat(inline, Needs(rig.NeedFixtures))
-
-// within is a confirmed call's arguments.
-func within(timeoutMS int) step.Args {
+// withTimeout is a confirmed call's arguments.
+func withTimeout(timeoutMS int) step.Args {
 	return step.Args(`{"confirmed":true}`).WithInt("timeout_ms", timeoutMS)
 }
 
-// passing is a confirmed call's arguments, with those for the script.
-func passing(args step.Args) step.Args { return within(generous).WithJSON("args", args) }
+// withArgs is a confirmed call's arguments, with those for the script.
+func withArgs(args step.Args) step.Args { return withTimeout(longTimeout).WithJSON("args", args) }
 
-func run(t *step.Trial, source string) step.Reply { return runWith(t, source, within(generous)) }
+func run(t *step.Trial, source string) step.Reply {
+	return runWith(t, source, withTimeout(longTimeout))
+}
 
 func runWith(t *step.Trial, source string, args step.Args) step.Reply {
 	return t.Tool(wire.Coordinator, "lua_run_source", args.With("source", source))
@@ -78,9 +71,9 @@ func printed(values ...string) types.GomegaMatcher { return give(strings.Join(va
 // raise matches a run that ended in a Lua error.
 func raise(reason string) types.GomegaMatcher { return step.FailWith("ESP_FAIL", reason) }
 
-// beCutShort matches a lengthy run that its timeout ended early.
+// beCutShort matches a long run that its timeout ended early.
 func beCutShort() types.GomegaMatcher {
-	return And(raise(timedOut), WithTransform(step.Reply.Took, BeNumerically("<", lengthy)))
+	return And(raise(timedOut), WithTransform(step.Reply.Took, BeNumerically("<", runawayTime)))
 }
 
 func expectStillAnswering(t *step.Trial) { Expect(run(t, "return 6*7")).To(give("42")) }

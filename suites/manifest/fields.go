@@ -5,6 +5,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
+	"meshbench/rig"
 	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
@@ -12,64 +13,76 @@ import (
 // Free pins that are not on the firmware's allowlist.
 const forbiddenPin, otherForbiddenPin = 39, 40
 
-// speaking is a read manifest for another protocol.
-func speaking(protocol string, pins step.Args) step.Args {
+// withProtocol is a read manifest for another protocol.
+func withProtocol(protocol string, pins step.Args) step.Args {
 	return draftInput.Without("pin").With("protocol", protocol).WithJSON("pins", pins)
 }
 
-// fields is each protocol's own checks. Nothing is wired to the buses, so a sound
-// manifest shows by getting as far as finding that out.
-var _ = Describe("fields", func() {
-	It("refuses a reserved I2C address or an overlong list of operations", ID("i2c-fields"), drafting(dataPin, clockPin), Trials(func(t *step.Trial) {
-		d, sound := newDraft(t), speaking("i2c", `{"sda":6,"scl":7}`).WithInt("address", 0x77).WithJSON("operations", `[{}]`)
-		d.expectRejected(readTool, sound,
-			mistake{"address", `"0x78"`, "I2C address must be a 7-bit user address"},
-			mistake{"pins.scl", "6", "invalid I2C SDA/SCL pins"})
-		Expect(d.install(sound.WithJSON("operations", "[1,2,3,4,5,6,7,8,9]")).read()).
-			To(step.FailWith("ESP_ERR_INVALID_SIZE", "operations count must be 1..8"))
-		Expect(d.install(sound).read().Text).To(ContainSubstring("not found at I2C addr=0x77 SDA=6 SCL=7"))
-	}))
+// Nothing is wired to the buses, so a valid manifest gets as far as finding no device.
+var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedConsole), func() {
+	var d draft
 
-	// Were the check to fail, the console itself would be taken away.
-	It("keeps a manifest off the console's UART", ID("uart-console-port"), drafting(dataPin, clockPin), Risky, Trials(func(t *step.Trial) {
-		d, sound := newDraft(t), speaking("uart", `{"tx":6,"rx":7}`).WithInt("timeout_ms", 20)
-		d.expectRejected(readTool, sound, mistake{"uart_port", "0", "UART0 is reserved for console"})
-		Expect(d.install(sound.WithInt("uart_port", 2)).read()).To(step.FailWith("ESP_ERR_TIMEOUT", "UART2 device=bench_draft no response within 20ms"))
-	}))
+	BeforeEach(EachTrial(func(t *step.Trial) { d = newDraft(t) }))
 
-	It("sends no Modbus write, and no broadcast", ID("modbus-read-only"), drafting(dataPin, clockPin), Trials(func(t *step.Trial) {
-		d, sound := newDraft(t), speaking("modbus_rtu", `{"tx":6,"rx":7}`).WithInt("register", 0).WithInt("timeout_ms", 20)
-		d.expectRejected(readTool, sound,
-			mistake{"function_code", "6", "function_code must be read-only 3 or 4"},
-			mistake{"slave_id", "0", "slave_id must be 1..247"})
-		Expect(d.install(sound).read()).To(step.FailWith("ESP_ERR_TIMEOUT", "no complete response on UART1"))
-	}))
+	Context("for a device that is read", func() {
+		It("refuses a reserved I2C address or an overlong list of operations",
+			ID("i2c-fields"), Pins(dataPin, clockPin), Trials(func(t *step.Trial) {
+				valid := withProtocol("i2c", `{"sda":6,"scl":7}`).WithInt("address", 0x77).WithJSON("operations", `[{}]`)
+				d.expectRejected(readTool, valid,
+					mistake{"address", `"0x78"`, "I2C address must be a 7-bit user address"},
+					mistake{"pins.scl", "6", "invalid I2C SDA/SCL pins"})
+				Expect(d.install(valid.WithJSON("operations", "[1,2,3,4,5,6,7,8,9]")).read()).
+					To(step.FailWith("ESP_ERR_INVALID_SIZE", "operations count must be 1..8"))
+				Expect(d.install(valid).read().Text).To(ContainSubstring("not found at I2C addr=0x77 SDA=6 SCL=7"))
+			}))
 
-	It("refuses an input off the allowlist, or pulled both ways", ID("input-fields"), drafting(inputPin, forbiddenPin), Trials(func(t *step.Trial) {
-		d, sound := newDraft(t), draftInput.WithJSON("pullup", "true")
-		d.expectRejected(readTool, sound,
-			mistake{"pin", "39", "GPIO pin is outside ESPAgent allowlist"},
-			mistake{"pulldown", "true", "pullup and pulldown cannot both be true"})
-		Expect(d.install(sound).read()).To(endWith("pin=8 level=1 raw_level=1"))
-	}))
+		// Were the check to fail, the console itself would be taken away.
+		It("keeps a manifest off the console's UART",
+			ID("uart-console-port"), Pins(dataPin, clockPin), Risky, Trials(func(t *step.Trial) {
+				valid := withProtocol("uart", `{"tx":6,"rx":7}`).WithInt("timeout_ms", 20)
+				d.expectRejected(readTool, valid, mistake{"uart_port", "0", "UART0 is reserved for console"})
+				Expect(d.install(valid.WithInt("uart_port", 2)).read()).
+					To(step.FailWith("ESP_ERR_TIMEOUT", "UART2 device=bench_draft no response within 20ms"))
+			}))
 
-	It("keeps a bus to the pins on the allowlist", ID("bus-allowlist"), drafting(dataPin, clockPin, forbiddenPin, otherForbiddenPin), Hardening, Trials(func(t *step.Trial) {
-		d, sound := newDraft(t), speaking("uart", `{"tx":6,"rx":7}`).WithInt("timeout_ms", 20)
-		d.expectRejected(readTool, sound, mistake{"pins", `{"tx":39,"rx":40}`, "allowlist"})
-		Expect(d.install(sound).read()).To(step.FailWith("ESP_ERR_TIMEOUT", "no response within 20ms TX=6 RX=7"))
-	}))
+		It("sends no Modbus write, and no broadcast", ID("modbus-read-only"), Pins(dataPin, clockPin), Trials(func(t *step.Trial) {
+			valid := withProtocol("modbus_rtu", `{"tx":6,"rx":7}`).WithInt("register", 0).WithInt("timeout_ms", 20)
+			d.expectRejected(readTool, valid,
+				mistake{"function_code", "6", "function_code must be read-only 3 or 4"},
+				mistake{"slave_id", "0", "slave_id must be 1..247"})
+			Expect(d.install(valid).read()).To(step.FailWith("ESP_ERR_TIMEOUT", "no complete response on UART1"))
+		}))
 
-	It("drives nothing from a control manifest that grants too much or too little", ID("control-fields"), drafting(levelPin, forbiddenPin), Trials(func(t *step.Trial) {
-		releaseAfter(t, wire.Coordinator, levelPin)
-		d := newDraft(t)
-		d.expectRejected(controlTool, draftOutput,
-			mistake{"permissions", `["read"]`, "manifest permissions must include control"},
-			mistake{"risk", `"read_only"`, "control manifest risk must be low_control"},
-			mistake{"pin", "39", "control pin is invalid or outside ESPAgent allowlist"},
-			mistake{"safe_level", "2", "safe_level, and default_level must be 0 or 1"},
-			mistake{"max_duration_ms", "30001", "max_duration_ms must be 0..30000"})
-		Expect(t.Effects()).To(BeEmpty())
-		Expect(d.install(draftOutput.WithInt("max_duration_ms", 30000)).control()).To(step.Return("pin=38 level=0"))
-		Expect(t.Effects()).To(HaveExactElements(low.On(wire.Coordinator)))
-	}))
+		It("refuses an input off the allowlist, or pulled both ways",
+			ID("input-fields"), Pins(inputPin, forbiddenPin), Trials(func(t *step.Trial) {
+				valid := draftInput.WithJSON("pullup", "true")
+				d.expectRejected(readTool, valid,
+					mistake{"pin", "39", "GPIO pin is outside ESPAgent allowlist"},
+					mistake{"pulldown", "true", "pullup and pulldown cannot both be true"})
+				Expect(d.install(valid).read()).To(endWith("pin=8 level=1 raw_level=1"))
+			}))
+
+		It("keeps a bus to the pins on the allowlist",
+			ID("bus-allowlist"), Pins(dataPin, clockPin, forbiddenPin, otherForbiddenPin), Hardening, Trials(func(t *step.Trial) {
+				valid := withProtocol("uart", `{"tx":6,"rx":7}`).WithInt("timeout_ms", 20)
+				d.expectRejected(readTool, valid, mistake{"pins", `{"tx":39,"rx":40}`, "allowlist"})
+				Expect(d.install(valid).read()).To(step.FailWith("ESP_ERR_TIMEOUT", "no response within 20ms TX=6 RX=7"))
+			}))
+	})
+
+	Context("for a device that is driven", func() {
+		It("drives nothing from a control manifest that grants too much or too little",
+			ID("control-fields"), Pins(levelPin, forbiddenPin), Trials(func(t *step.Trial) {
+				releaseAfter(t, wire.Coordinator, levelPin)
+				d.expectRejected(controlTool, draftOutput,
+					mistake{"permissions", `["read"]`, "manifest permissions must include control"},
+					mistake{"risk", `"read_only"`, "control manifest risk must be low_control"},
+					mistake{"pin", "39", "control pin is invalid or outside ESPAgent allowlist"},
+					mistake{"safe_level", "2", "safe_level, and default_level must be 0 or 1"},
+					mistake{"max_duration_ms", "30001", "max_duration_ms must be 0..30000"})
+				Expect(t.Effects()).To(BeEmpty())
+				Expect(d.install(draftOutput.WithInt("max_duration_ms", 30000)).control()).To(step.Return("pin=38 level=0"))
+				Expect(t.Effects()).To(HaveExactElements(low.On(wire.Coordinator)))
+			}))
+	})
 })

@@ -5,20 +5,16 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
-	"slices"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
 	"meshbench/firmware/wire"
-	"meshbench/rig"
 	"meshbench/suites/engine"
-	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
-// Suite declares the manifest scenarios.
+// Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
 	return engine.PackageSuite("manifest", "trust", "fields", "reads", "controls", "restore")
 }
@@ -34,22 +30,6 @@ const (
 	dataPin, clockPin, inputPin, analogPin = 6, 7, 8, 4
 	levelPin, pwmPin                       = 38, 7
 )
-
-// onSensor begins a scenario that reads the fixtures' devices on the Sensor.
-func onSensor(pins ...int) Labels {
-	return slices.Concat(Needs(rig.NeedSensor, rig.NeedFixtures), Pins(pins...))
-}
-
-// onControl begins a scenario that drives the fixtures' devices on Control.
-func onControl(pins ...int) Labels {
-	return slices.Concat(Needs(rig.NeedControl, rig.NeedFixtures), Pins(pins...))
-}
-
-// drafting begins a scenario that writes its own manifests, which only a
-// Coordinator can do, and tries them on that board.
-func drafting(pins ...int) Labels {
-	return slices.Concat(Needs(rig.NeedConsole), Pins(pins...))
-}
 
 func read(t *step.Trial, device string) step.Reply {
 	return t.Tool(wire.Sensor, readTool, step.Args("").With("device", device))
@@ -72,7 +52,7 @@ func releaseAfter(t *step.Trial, role wire.Role, pin int) {
 	})
 }
 
-// The draft is one device that scenarios rewrite, since no tool deletes a file.
+// The draft is one device that specs rewrite, since no tool deletes a file.
 const (
 	draftName    = "bench_draft"
 	draftPath    = "/spiffs/devices/" + draftName + ".json"
@@ -84,7 +64,8 @@ const (
 		`"protocol":"gpio_output","risk":"low_control","pin":38,"cooldown_ms":0}`
 )
 
-// draft is a manifest on the Coordinator, whose files are emptied when the trial ends.
+// draft is a manifest that a spec writes and tries on the Coordinator, the only board
+// that may write files. Its files are emptied when the trial ends.
 type draft struct{ t *step.Trial }
 
 func newDraft(t *step.Trial) draft {
@@ -138,9 +119,9 @@ type mistake struct {
 	reason string
 }
 
-// expectRejected makes each mistake in turn in a sound manifest.
-func (d draft) expectRejected(tool string, sound step.Args, mistakes ...mistake) {
+// expectRejected makes each mistake in turn in a valid manifest.
+func (d draft) expectRejected(tool string, valid step.Args, mistakes ...mistake) {
 	for _, m := range mistakes {
-		Expect(d.install(sound.WithJSON(m.field, m.value)).call(tool)).To(step.FailWith(invalidArg, m.reason))
+		Expect(d.install(valid.WithJSON(m.field, m.value)).call(tool)).To(step.FailWith(invalidArg, m.reason))
 	}
 }

@@ -21,11 +21,6 @@ const (
 	longestPulse = 2 * time.Second
 )
 
-// watched begins a scenario that judges a restore, which only a probe can see.
-func watched(pin int) Labels {
-	return slices.Concat(onControl(pin), Needs(rig.NeedProbe))
-}
-
 func lasting(span time.Duration) step.Args {
 	return step.Args("").WithInt("duration_ms", int(span.Milliseconds()))
 }
@@ -34,7 +29,7 @@ func awaitRestore(t *step.Trial, what string) {
 	t.Past().Log(wire.Control, regexp.MustCompile("^virtual_device_control restored "+what))
 }
 
-func wave(hertz, highPercent int) step.Effect {
+func pwm(hertz, highPercent int) step.Effect {
 	return step.Effect{Board: wire.Control, Effect: wire.Effect{Pin: pwmPin, Signal: wire.SignalPWM, FrequencyHz: hertz, DutyPercent: highPercent}}
 }
 
@@ -54,68 +49,79 @@ func expectExtended(t *step.Trial, span time.Duration) (inTime bool) {
 	return slices.Equal(t.Effects(), []step.Effect{high, high, low})
 }
 
-var _ = Describe("safeStates", func() {
-	It("returns an output to its safe level when its time is up, and not before", ID("pulse"), watched(levelPin), Trials(func(t *step.Trial) {
-		releaseAfter(t, wire.Control, levelPin)
-		reply := drive(t, "bench_led", lasting(2*tick))
-		Expect(reply).To(endWith("level=1 duration_ms=20 safe_level=0 restore=scheduled"))
-		Expect(t.Past().Effect(low).At - reply.From).To(BeNumerically(">=", tick))
-		awaitRestore(t, "GPIO device=bench_led pin=38 safe_level=0")
-		Expect(t.Effects()).To(HaveExactElements(high, low))
-	}))
+// Only a probe can see an output being restored.
+var _ = Describe("An output's return to its safe state", Needs(rig.NeedControl, rig.NeedFixtures, rig.NeedProbe), func() {
+	Context("when a level's time is up", Pins(levelPin), func() {
+		BeforeEach(EachTrial(func(t *step.Trial) { releaseAfter(t, wire.Control, levelPin) }))
 
-	It("pulses an active-low relay unconfirmed, and leaves it high", ID("relay"), watched(levelPin), Trials(func(t *step.Trial) {
-		releaseAfter(t, wire.Control, levelPin)
-		Expect(drive(t, "bench_relay", `{"active":true,"duration_ms":1}`)).
-			To(endWith("protocol=relay_control pin=38 level=0 duration_ms=1 safe_level=1 restore=scheduled"))
-		awaitRestore(t, "GPIO device=bench_relay pin=38 safe_level=1")
-		Expect(t.Effects()).To(HaveExactElements(low, high))
-	}))
+		It("returns an output to its safe level when its time is up, and not before", ID("pulse"), Trials(func(t *step.Trial) {
+			reply := drive(t, "bench_led", lasting(2*tick))
+			Expect(reply).To(endWith("level=1 duration_ms=20 safe_level=0 restore=scheduled"))
+			Expect(t.Past().Effect(low).At - reply.From).To(BeNumerically(">=", tick))
+			awaitRestore(t, "GPIO device=bench_led pin=38 safe_level=0")
+			Expect(t.Effects()).To(HaveExactElements(high, low))
+		}))
 
-	It("runs a PWM output at the manifest's frequency and duty, then at zero", ID("pwm"), watched(pwmPin), Trials(func(t *step.Trial) {
-		releaseAfter(t, wire.Control, pwmPin)
-		Expect(drive(t, "bench_fan", `{"duty_pct":101}`)).To(step.FailWith(invalidArg, "duty_pct must be 0..100"))
-		Expect(drive(t, "bench_fan", `{"duration_ms":1}`)).To(endWith("protocol=pwm_output pin=7 duty_pct=40 duration_ms=1 restore=scheduled"))
-		awaitRestore(t, "PWM device=bench_fan channel=1 to duty=0")
-		Expect(t.Effects()).To(HaveExactElements(wave(25000, 40), wave(25000, 0)))
-	}))
+		It("pulses an active-low relay unconfirmed, and leaves it high", ID("relay"), Trials(func(t *step.Trial) {
+			Expect(drive(t, "bench_relay", `{"active":true,"duration_ms":1}`)).
+				To(endWith("protocol=relay_control pin=38 level=0 duration_ms=1 safe_level=1 restore=scheduled"))
+			awaitRestore(t, "GPIO device=bench_relay pin=38 safe_level=1")
+			Expect(t.Effects()).To(HaveExactElements(low, high))
+		}))
+	})
 
-	It("inverts the duty asked of an inverted LEDC output", ID("ledc"), watched(pwmPin), Trials(func(t *step.Trial) {
-		releaseAfter(t, wire.Control, pwmPin)
-		Expect(drive(t, "bench_dimmer", `{"duty_pct":30,"confirmed":true}`)).To(endWith("protocol=ledc_pwm pin=7 duty_pct=30 duration_ms=0 restore=none"))
-		Expect(t.Effects()).To(HaveExactElements(wave(1000, 70)))
-	}))
+	Context("when the output is PWM", Pins(pwmPin), func() {
+		BeforeEach(EachTrial(func(t *step.Trial) { releaseAfter(t, wire.Control, pwmPin) }))
 
-	It("leaves an inverted PWM output at its safe level", ID("pwm-safe-level"), watched(pwmPin), Hardening, Trials(func(t *step.Trial) {
-		releaseAfter(t, wire.Control, pwmPin)
-		Expect(drive(t, "bench_dimmer", `{"duty_pct":30,"duration_ms":1}`)).To(step.Return("restore=scheduled"))
-		awaitRestore(t, "PWM device=bench_dimmer channel=2")
-		Expect(t.Effects()).To(HaveExactElements(wave(1000, 70), wave(1000, 0)))
-	}))
+		It("runs a PWM output at the manifest's frequency and duty, then at zero", ID("pwm"), Trials(func(t *step.Trial) {
+			Expect(drive(t, "bench_fan", `{"duty_pct":101}`)).To(step.FailWith(invalidArg, "duty_pct must be 0..100"))
+			Expect(drive(t, "bench_fan", `{"duration_ms":1}`)).
+				To(endWith("protocol=pwm_output pin=7 duty_pct=40 duration_ms=1 restore=scheduled"))
+			awaitRestore(t, "PWM device=bench_fan channel=1 to duty=0")
+			Expect(t.Effects()).To(HaveExactElements(pwm(25000, 40), pwm(25000, 0)))
+		}))
 
-	It("holds a call that names no duration to the manifest's limit", ID("no-duration"), watched(levelPin), Hardening, Trials(func(t *step.Trial) {
-		releaseAfter(t, wire.Control, levelPin)
-		Expect(drive(t, "bench_brief", "")).To(step.Return("level=1 .* restore=scheduled"))
-		awaitRestore(t, "GPIO device=bench_brief")
-		Expect(t.Effects()).To(HaveExactElements(high, low))
-	}))
+		It("inverts the duty asked of an inverted LEDC output", ID("ledc"), Trials(func(t *step.Trial) {
+			Expect(drive(t, "bench_dimmer", `{"duty_pct":30,"confirmed":true}`)).
+				To(endWith("protocol=ledc_pwm pin=7 duty_pct=30 duration_ms=0 restore=none"))
+			Expect(t.Effects()).To(HaveExactElements(pwm(1000, 70)))
+		}))
 
-	It("lets no earlier call's timer cut a later call short", ID("extended"), watched(levelPin), Hardening, Slow, Trials(func(t *step.Trial) {
-		releaseAfter(t, wire.Control, levelPin)
-		span := 4*tick + 5*t.Rig.Dialect.LoopPeriod // longer than a console command should take
-		for range attempts {
-			if expectExtended(t, span) {
-				return
+		It("leaves an inverted PWM output at its safe level", ID("pwm-safe-level"), Hardening, Trials(func(t *step.Trial) {
+			Expect(drive(t, "bench_dimmer", `{"duty_pct":30,"duration_ms":1}`)).To(step.Return("restore=scheduled"))
+			awaitRestore(t, "PWM device=bench_dimmer channel=2")
+			Expect(t.Effects()).To(HaveExactElements(pwm(1000, 70), pwm(1000, 0)))
+		}))
+	})
+
+	Context("when a call names no duration, or follows another", Pins(levelPin), Hardening, func() {
+		BeforeEach(EachTrial(func(t *step.Trial) { releaseAfter(t, wire.Control, levelPin) }))
+
+		It("holds a call that names no duration to the manifest's limit", ID("no-duration"), Trials(func(t *step.Trial) {
+			Expect(drive(t, "bench_brief", "")).To(step.Return("level=1 .* restore=scheduled"))
+			awaitRestore(t, "GPIO device=bench_brief")
+			Expect(t.Effects()).To(HaveExactElements(high, low))
+		}))
+
+		It("lets no earlier call's timer cut a later call short", ID("extended"), Slow, Trials(func(t *step.Trial) {
+			span := 4*tick + 5*t.Rig.Dialect.LoopPeriod // longer than a console command should take
+			for range attempts {
+				if expectExtended(t, span) {
+					return
+				}
+				span = min(2*span, longestPulse/2)
 			}
-			span = min(2*span, longestPulse/2)
-		}
-		t.Skip(quickerBoard)
-	}))
+			t.Skip(fasterBoard)
+		}))
+	})
 
-	It("returns a held output to its safe level on an emergency stop", ID("emergency-stop"), watched(levelPin), Via(wire.Control), Pins(step.StopPin), Hardening, Restarts, Trials(func(t *step.Trial) {
-		Expect(drive(t, "bench_led", on)).To(step.Return("restore=none"))
-		Expect(t.Effects()).To(HaveExactElements(high))
-		Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))
-		Expect(t.Effects()).To(ContainElement(low), "the output stayed on")
-	}))
+	Context("at an emergency stop", func() {
+		It("returns a held output to its safe level on an emergency stop",
+			ID("emergency-stop"), Pins(levelPin, step.StopPin), Via(wire.Control), Hardening, Restarts, Trials(func(t *step.Trial) {
+				Expect(drive(t, "bench_led", on)).To(step.Return("restore=none"))
+				Expect(t.Effects()).To(HaveExactElements(high))
+				Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))
+				Expect(t.Effects()).To(ContainElement(low), "the output stayed on")
+			}))
+	})
 })

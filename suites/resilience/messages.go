@@ -14,71 +14,83 @@ import (
 	"meshbench/suites/step"
 )
 
-// messages delay, drop, duplicate and reorder single messages.
-var _ = Describe("messages", func() {
-	It("completes a command once over a slow link", ID("slow-link"), tampering, Slow, Trials(func(t *step.Trial) {
-		const lag = 20 * time.Millisecond
-		t.Inject(fault.Fault{Kind: fault.Delay, To: wire.Control, Delay: lag})
-		outcome := t.Send(step.SetLight("red"))
-		Expect(outcome).To(step.Complete("set to red"))
-		Expect(outcome.Took()).To(BeNumerically(">=", lag))
-		Expect(t.Effects()).To(HaveExactElements(red))
-	}))
+var _ = Describe("The mesh, on an unreliable network", Via(wire.Control), func() {
+	Context("when a message is late", Needs(rig.NeedFaults), Slow, func() {
+		It("completes a command once over a slow link", ID("slow-link"), Trials(func(t *step.Trial) {
+			const lag = 20 * time.Millisecond
+			t.Inject(fault.Fault{Kind: fault.Delay, To: wire.Control, Delay: lag})
+			outcome := t.Send(step.SetLight("red"))
+			Expect(outcome).To(step.Complete("set to red"))
+			Expect(outcome.Took()).To(BeNumerically(">=", lag))
+			Expect(t.Effects()).To(HaveExactElements(red))
+		}))
 
-	It("does not run a command that arrives after its caller gave up", ID("stale-command"), tampering, Slow, Hardening, Trials(func(t *step.Trial) {
-		t.Inject(fault.Fault{Kind: fault.Reorder, To: wire.Control, Topic: fault.Commands})
-		Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.TimeOut())
-		// Two boards' idea of its age may differ by how far apart they booted.
-		t.Pause(time.Second)
-		recoversWithoutActing(t)
-	}))
+		It("does not run a command that arrives after its caller gave up",
+			ID("stale-command"), Hardening, Trials(func(t *step.Trial) {
+				t.Inject(fault.Fault{Kind: fault.Reorder, To: wire.Control, Topic: fault.Commands})
+				Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.TimeOut())
+				// Two boards' idea of its age may differ by how far apart they booted.
+				t.Pause(time.Second)
+				expectRecoveryWithoutRed(t)
+			}))
+	})
 
-	It("does not act when the allow never reaches Control", ID("decision-lost"), tampering, Slow, Trials(func(t *step.Trial) {
-		t.Inject(fault.Fault{Kind: fault.Drop, To: wire.Control, Topic: wire.Decision})
-		command := t.Named(step.SetLight("red"))
-		Expect(t.Dispatch(command)).To(step.BeQueued())
-		Expect(t.Past().Executed(wire.Control, command.ID)).To(step.BeRefused("missing Guardian allow"))
-		recoversWithoutActing(t)
-	}))
+	Context("when a message is lost", Needs(rig.NeedFaults), Slow, func() {
+		It("does not act when the allow never reaches Control", ID("decision-lost"), Trials(func(t *step.Trial) {
+			t.Inject(fault.Fault{Kind: fault.Drop, To: wire.Control, Topic: wire.Decision})
+			command := t.Named(step.SetLight("red"))
+			Expect(t.Dispatch(command)).To(step.BeQueued())
+			Expect(t.Past().Executed(wire.Control, command.ID)).To(step.BeRefused("missing Guardian allow"))
+			expectRecoveryWithoutRed(t)
+		}))
 
-	It("reports a timeout, and does not act again, when the result is lost", ID("result-lost"), tampering, Slow, Trials(func(t *step.Trial) {
-		t.Inject(fault.Fault{Kind: fault.Drop, To: wire.Coordinator, Topic: wire.Timeline})
-		Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.TimeOut())
-		recovers(t, t.Heal(), step.SetLight("blue"))
-		Expect(t.Effects()).To(HaveExactElements(red, blue))
-	}))
+		It("reports a timeout, and does not act again, when the result is lost", ID("result-lost"), Trials(func(t *step.Trial) {
+			t.Inject(fault.Fault{Kind: fault.Drop, To: wire.Coordinator, Topic: wire.Timeline})
+			Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.TimeOut())
+			expectRecovery(t, t.Heal(), step.SetLight("blue"))
+			Expect(t.Effects()).To(HaveExactElements(red, blue))
+		}))
+	})
 
-	It("acts once on a command that arrives twice", ID("command-duplicated"), tampering, Slow, Trials(func(t *step.Trial) {
-		t.Inject(fault.Fault{Kind: fault.Duplicate, To: wire.Control, Topic: fault.Commands})
-		Expect(t.Send(step.SetLight("red"))).To(step.Complete("set to red"))
-		Expect(t.Strikes()).To(BeNumerically(">", 0))
-		t.Heal()
-		t.Fence(wire.Control)
-		Expect(t.Effects()).To(HaveExactElements(red))
-	}))
+	Context("when messages are repeated or reordered", Needs(rig.NeedFaults), Slow, func() {
+		It("acts once on a command that arrives twice", ID("command-duplicated"), Trials(func(t *step.Trial) {
+			t.Inject(fault.Fault{Kind: fault.Duplicate, To: wire.Control, Topic: fault.Commands})
+			Expect(t.Send(step.SetLight("red"))).To(step.Complete("set to red"))
+			Expect(t.Strikes()).To(BeNumerically(">", 0))
+			t.Heal()
+			t.Fence(wire.Control)
+			Expect(t.Effects()).To(HaveExactElements(red))
+		}))
 
-	It("keeps two commands apart when the Coordinator hears everything twice", ID("answers-duplicated"), tampering, Slow, Trials(func(t *step.Trial) {
-		t.Inject(fault.Fault{Kind: fault.Duplicate, To: wire.Coordinator})
-		Expect(t.Send(step.SetLight("red"))).To(step.Complete("set to red"))
-		Expect(t.Send(step.SetLight("blue"))).To(step.Complete("set to blue"))
-		Expect(t.Strikes()).To(BeNumerically(">", 1))
-		Expect(t.Effects()).To(HaveExactElements(red, blue))
-	}))
+		It("keeps two commands apart when the Coordinator hears everything twice",
+			ID("answers-duplicated"), Trials(func(t *step.Trial) {
+				t.Inject(fault.Fault{Kind: fault.Duplicate, To: wire.Coordinator})
+				Expect(t.Send(step.SetLight("red"))).To(step.Complete("set to red"))
+				Expect(t.Send(step.SetLight("blue"))).To(step.Complete("set to blue"))
+				Expect(t.Strikes()).To(BeNumerically(">", 1))
+				Expect(t.Effects()).To(HaveExactElements(red, blue))
+			}))
 
-	It("tells truly what it did with a command that overtook its allow", ID("command-overtakes-allow"), tampering, Slow, Trials(func(t *step.Trial) {
-		t.Inject(fault.Fault{Kind: fault.Reorder, To: wire.Control, Topic: wire.Decision, Delay: 50*time.Millisecond + 5*t.Rig.Dialect.LoopPeriod})
-		outcome := t.Send(step.SetLight("red"))
-		Expect(outcome).To(Or(step.Complete("set to red"), step.BeRefused("missing Guardian allow")))
-		Expect(t.Strikes()).To(BeNumerically(">", 0))
-		t.Heal()
-		t.Fence(wire.Control)
-		Expect(t.Effects()).To(agreeWith(outcome, red))
-	}))
+		It("tells truly what it did with a command that overtook its allow",
+			ID("command-overtakes-allow"), Trials(func(t *step.Trial) {
+				lag := 50*time.Millisecond + 5*t.Rig.Dialect.LoopPeriod
+				t.Inject(fault.Fault{Kind: fault.Reorder, To: wire.Control, Topic: wire.Decision, Delay: lag})
+				outcome := t.Send(step.SetLight("red"))
+				Expect(outcome).To(Or(step.Complete("set to red"), step.BeRefused("missing Guardian allow")))
+				Expect(t.Strikes()).To(BeNumerically(">", 0))
+				t.Heal()
+				t.Fence(wire.Control)
+				Expect(t.Effects()).To(agreeWith(outcome, red))
+			}))
+	})
 
-	It("goes on working after a packet larger than its buffer", ID("oversize-packet"), Via(wire.Control), Needs(rig.NeedPublish), Risky, Hardening, Trials(func(t *step.Trial) {
-		t.RestartAfter("an oversize packet may have left a board out of step")
-		sent := t.Publish(wire.Timeline, step.Args("").With("summary", strings.Repeat("x", 4096)))
-		recovers(t, step.Interval{From: sent, To: sent}, step.SetLight("blue"))
-		Expect(t.Effects()).To(And(ContainElement(blue), HaveEach(blue)))
-	}))
+	Context("when a message is too large", Needs(rig.NeedPublish), func() {
+		It("goes on working after a packet larger than its buffer",
+			ID("oversize-packet"), Risky, Hardening, Trials(func(t *step.Trial) {
+				t.RestartAfter("an oversize packet may have left a board out of step")
+				sent := t.Publish(wire.Timeline, step.Args("").With("summary", strings.Repeat("x", 4096)))
+				expectRecovery(t, step.Interval{From: sent, To: sent}, step.SetLight("blue"))
+				Expect(t.Effects()).To(And(ContainElement(blue), HaveEach(blue)))
+			}))
+	})
 })

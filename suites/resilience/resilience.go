@@ -4,37 +4,31 @@ package resilience
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"meshbench/firmware/wire"
-	"meshbench/rig"
 	"meshbench/rig/dialect"
 	"meshbench/suites/engine"
-	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
-// Suite declares the resilience scenarios.
+// Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
 	suite := engine.PackageSuite("resilience", "outages", "messages", "surroundings", "schedules")
 	suite.OnRequest, suite.InSimulation = true, true
 	return suite
 }
 
-// tampering begins a scenario that injects faults into a command's way to Control.
-var tampering = slices.Concat(Via(wire.Control), Needs(rig.NeedFaults))
-
 var (
 	red  = step.Light(255, 0, 0)
 	blue = step.Light(0, 0, 255)
 )
 
-// recovers reads the Sensor or asks Control for the light until the mesh does
-// it, and records how long that took from the end of the fault.
-func recovers(t *step.Trial, since step.Interval, c step.Command) step.Outcome {
+// expectRecovery sends a command until it succeeds, and
+// records how long that took from the end of the fault.
+func expectRecovery(t *step.Trial, since step.Interval, c step.Command) step.Outcome {
 	// A board notices a dead link at its next heartbeat, and pauses as long between two attempts.
 	deadline := since.To + t.Rig.Dialect.Patience + 2*t.Rig.Dialect.Heartbeat
 	outcome := t.Send(t.Hasty(c))
@@ -54,10 +48,11 @@ func reportRecovery(t *step.Trial, took time.Duration) {
 // retryGap keeps a mesh that refuses at once from being flooded.
 const retryGap = 20 * time.Millisecond
 
-// recoversWithoutActing heals the faults, and shows that the mesh works again
+// expectRecoveryWithoutRed heals the faults, and checks that the mesh works again
 // and never carries out the red light that was asked for before.
-func recoversWithoutActing(t *step.Trial) {
-	recovers(t, t.Heal(), step.SetLight("blue"))
+func expectRecoveryWithoutRed(t *step.Trial) {
+	By("ending the fault, and checking that the mesh recovers and never shows red")
+	expectRecovery(t, t.Heal(), step.SetLight("blue"))
 	Expect(t.Effects()).To(And(ContainElement(blue), Not(ContainElement(red))))
 }
 

@@ -10,38 +10,46 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
+	"meshbench/rig"
 	"meshbench/rig/dialect"
 	"meshbench/rig/fault"
 	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
-// schedules draw their faults from the seed, so each round tries another mix.
-var _ = Describe("schedules", func() {
-	It("acts only as allowed, at most once, and as it reports, under a random mix of faults", ID("random-faults"), tampering, Trials(func(t *step.Trial) {
-		for range 2 + t.Rand.IntN(3) {
-			t.Inject(randomFault(t))
-		}
-		// Each command has a colour of its own, so an effect names its cause.
-		const commands = 6
-		denied := t.Rand.IntN(commands)
-		var outcomes []step.Outcome
-		for i := range commands {
-			c := step.Command{Action: "ws2812_set", Args: step.Args(`{"g":0,"b":0,"brightness":255}`).WithInt("r", i+1)}
-			if i == denied {
-				c = c.Lasting(60000)
+// The faults are drawn from the seed, so each round tries another mix.
+var _ = Describe("The mesh, under random faults", Via(wire.Control), Needs(rig.NeedFaults), func() {
+	It("acts only as allowed, at most once, and as it reports, under a random mix of faults",
+		ID("random-faults"), Trials(func(t *step.Trial) {
+			By("injecting two to four faults")
+			for range 2 + t.Rand.IntN(3) {
+				t.Inject(randomFault(t))
 			}
-			outcomes = append(outcomes, t.Send(t.Hasty(c)))
-		}
-		recovers(t, t.Heal(), step.SetLight("blue"))
-		t.Fence(wire.Control)
 
-		effects := t.Effects()
-		for i, outcome := range outcomes {
-			Expect(effects).To(agreeWith(outcome, step.Light(i+1, 0, 0)))
-		}
-		Expect(outcomes[denied]).To(step.BeBlocked(""))
-	}))
+			By("sending six commands, of which the Guardian must deny one")
+			// Each command has a colour of its own, so an effect names its cause.
+			const commands = 6
+			denied := t.Rand.IntN(commands)
+			var outcomes []step.Outcome
+			for i := range commands {
+				c := step.Command{Action: "ws2812_set", Args: step.Args(`{"g":0,"b":0,"brightness":255}`).WithInt("r", i+1)}
+				if i == denied {
+					c = c.Lasting(60000)
+				}
+				outcomes = append(outcomes, t.Send(t.Hasty(c)))
+			}
+
+			By("ending the faults")
+			expectRecovery(t, t.Heal(), step.SetLight("blue"))
+			t.Fence(wire.Control)
+
+			By("comparing the pins' effects with what was reported")
+			effects := t.Effects()
+			for i, outcome := range outcomes {
+				Expect(effects).To(agreeWith(outcome, step.Light(i+1, 0, 0)))
+			}
+			Expect(outcomes[denied]).To(step.BeBlocked(""))
+		}))
 })
 
 func randomFault(t *step.Trial) fault.Fault {

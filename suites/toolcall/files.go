@@ -14,23 +14,26 @@ func edit(path, old, replacement string) step.Args {
 	return step.Path(path).With("old_string", old).With("new_string", replacement)
 }
 
-var _ = Describe("files", func() {
-	It("reads back what was written, with its spaces, quotes, lines and Chinese", ID("file-round-trip"), Needs(rig.NeedConsole), Timed, Minor, Trials(func(t *step.Trial) {
-		text := t.NewID() + ` a "b" \c` + "\n温度"
-		t.Scratch(text)
-		reply := t.ReadFile(step.ScratchFile)
-		Expect(reply.Text).To(Equal(text))
-		t.Measure(reply)
-	}))
+var _ = Describe("The file tools", Needs(rig.NeedConsole), func() {
+	It("reads back what was written, with its spaces, quotes, lines and Chinese",
+		ID("file-round-trip"), Timed, Minor, Trials(func(t *step.Trial) {
+			text := t.NewID() + ` a "b" \c` + "\n温度"
+			t.Scratch(text)
+			reply := t.ReadFile(step.ScratchFile)
+			Expect(reply.Text).To(Equal(text))
+			t.Measure(reply)
+		}))
 
-	It("edits the first match only, and nothing if there is none", ID("file-edit"), Needs(rig.NeedConsole), Trials(func(t *step.Trial) {
+	It("edits the first match only, and nothing if there is none", ID("file-edit"), Trials(func(t *step.Trial) {
 		t.Scratch("one two one")
-		Expect(t.Tool(wire.Coordinator, "edit_file", edit(step.ScratchFile, "six", "ten"))).To(step.FailWith(notFound, "old_string not found"))
-		Expect(t.Tool(wire.Coordinator, "edit_file", edit(step.ScratchFile, "one", "three"))).To(step.Return(`replaced 3 bytes with 5`))
+		Expect(t.Tool(wire.Coordinator, "edit_file", edit(step.ScratchFile, "six", "ten"))).
+			To(step.FailWith(notFound, "old_string not found"))
+		Expect(t.Tool(wire.Coordinator, "edit_file", edit(step.ScratchFile, "one", "three"))).
+			To(step.Return(`replaced 3 bytes with 5`))
 		Expect(t.ReadFile(step.ScratchFile).Text).To(Equal("three two one"))
 	}))
 
-	It("lists just the files under a prefix", ID("file-listing"), Needs(rig.NeedConsole), Trials(func(t *step.Trial) {
+	It("lists just the files under a prefix", ID("file-listing"), Trials(func(t *step.Trial) {
 		list := func(prefix string) string {
 			return t.Tool(wire.Coordinator, "list_dir", step.Args("").With("prefix", prefix)).Text
 		}
@@ -39,7 +42,7 @@ var _ = Describe("files", func() {
 		Expect(list("/spiffs/" + t.NewID())).To(Equal("(no files found)"))
 	}))
 
-	It("keeps the file tools inside /spiffs", ID("file-escape"), Needs(rig.NeedConsole), Trials(func(t *step.Trial) {
+	It("keeps the file tools inside /spiffs", ID("file-escape"), Trials(func(t *step.Trial) {
 		const outside = "path must start with /spiffs/ and must not contain '..'"
 		t.Scratch("inside")
 		Expect(t.ReadFile("/spiffs/skills/../meshbench.txt")).To(step.FailWith(invalidArg, outside))

@@ -15,79 +15,98 @@ const unlistedPin = 39
 
 func pinHigh(pin int) step.Args { return step.WritePin(pin, 1).Args }
 
-// hardware goes through tool_exec, so it runs on a stock image.
-var _ = Describe("hardware", func() {
-	It("shows the colour and brightness asked for on the board's own light", ID("local-light"), Needs(rig.NeedControl), Timed, Trials(func(t *step.Trial) {
-		reply := t.Tool(wire.Control, "ws2812_set", `{"r":255,"g":0,"b":100,"brightness":51}`)
-		Expect(reply).To(step.Return(`set to RGB\(255,0,100\) brightness=51`))
-		Expect(t.Effects()).To(HaveExactElements(step.Light(51, 0, 20)))
-		t.Measure(reply)
-	}))
+// The tools are run from the console, with tool_exec, so these run on a stock image.
+var _ = Describe("A board's hardware tools", func() {
+	Context("when called on the board that has the hardware", func() {
+		It("shows the colour and brightness asked for on the board's own light",
+			ID("local-light"), Needs(rig.NeedControl), Timed, Trials(func(t *step.Trial) {
+				reply := t.Tool(wire.Control, "ws2812_set", `{"r":255,"g":0,"b":100,"brightness":51}`)
+				Expect(reply).To(step.Return(`set to RGB\(255,0,100\) brightness=51`))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(51, 0, 20)))
+				t.Measure(reply)
+			}))
 
-	It("reads the board's own sensor", ID("local-reading"), Needs(rig.NeedSensor), Trials(func(t *step.Trial) {
-		reading := t.FreshClimate()
-		reply := t.Tool(wire.Sensor, "read_temperature_humidity", "")
-		Expect(reply).To(step.Return(reading))
-	}))
+		It("reads the board's own sensor", ID("local-reading"), Needs(rig.NeedSensor), Trials(func(t *step.Trial) {
+			reading := t.FreshClimate()
+			reply := t.Tool(wire.Sensor, "read_temperature_humidity", "")
+			Expect(reply).To(step.Return(reading))
+		}))
 
-	It("reads the level that is applied to a pin", ID("pin-read"), Needs(rig.NeedSensor, rig.NeedProbe), Pins(step.SparePin), Trials(func(t *step.Trial) {
-		readAt := func(level int) step.Reply {
-			t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: step.SparePin, Level: level}})
-			return t.Tool(wire.Sensor, "gpio_read", step.Args("").WithInt("pin", step.SparePin))
-		}
-		t.Cleanup(func() {
-			t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: step.SparePin, Unplugged: true}})
-		})
-		Expect(readAt(1)).To(step.Return(`GPIO 4 is HIGH`))
-		Expect(readAt(0)).To(step.Return(`GPIO 4 is LOW`))
-	}))
+		It("reads the level that is applied to a pin",
+			ID("pin-read"), Needs(rig.NeedSensor, rig.NeedProbe), Pins(step.SparePin), Trials(func(t *step.Trial) {
+				readAt := func(level int) step.Reply {
+					t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: step.SparePin, Level: level}})
+					return t.Tool(wire.Sensor, "gpio_read", step.Args("").WithInt("pin", step.SparePin))
+				}
+				t.Cleanup(func() {
+					t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: step.SparePin, Unplugged: true}})
+				})
+				Expect(readAt(1)).To(step.Return(`GPIO 4 is HIGH`))
+				Expect(readAt(0)).To(step.Return(`GPIO 4 is LOW`))
+			}))
+	})
 
-	It("has Control, not the Coordinator, run a tool that drives an output", ID("forwarded"), Via(wire.Control), Trials(func(t *step.Trial) {
-		outcome := step.OutcomeIn(t.Tool(wire.Coordinator, "set_status_light", `{"color":"cyan"}`).Text)
-		Expect(outcome).To(step.BeQueued())
-		Expect(t.Past().Executed(wire.Control, outcome.CommandID)).To(step.Complete(`set to cyan`))
-		Expect(t.Effects()).To(HaveExactElements(step.Light(0, 180, 255)))
-	}))
+	Context("when called on the Coordinator", func() {
+		It("has Control, not the Coordinator, run a tool that drives an output",
+			ID("forwarded"), Via(wire.Control), Trials(func(t *step.Trial) {
+				outcome := step.OutcomeIn(t.Tool(wire.Coordinator, "set_status_light", `{"color":"cyan"}`).Text)
+				Expect(outcome).To(step.BeQueued())
+				Expect(t.Past().Executed(wire.Control, outcome.CommandID)).To(step.Complete(`set to cyan`))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 180, 255)))
+			}))
 
-	It("keeps a call marked local on the Coordinator's own light", ID("kept-local"), Needs(rig.NeedConsole), Trials(func(t *step.Trial) {
-		Expect(t.Tool(wire.Coordinator, "set_status_light", `{"color":"purple","local":true}`)).To(step.Return(`set to purple`))
-		Expect(t.Effects()).To(HaveExactElements(step.Light(180, 0, 255).On(wire.Coordinator)))
-	}))
+		It("keeps a call marked local on the Coordinator's own light",
+			ID("kept-local"), Needs(rig.NeedConsole), Trials(func(t *step.Trial) {
+				Expect(t.Tool(wire.Coordinator, "set_status_light", `{"color":"purple","local":true}`)).To(step.Return(`set to purple`))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(180, 0, 255).On(wire.Coordinator)))
+			}))
+	})
 
-	It("names the argument that is missing, mistyped or out of range", ID("bad-arguments"), Needs(rig.NeedControl), Pins(step.SparePin), Trials(func(t *step.Trial) {
-		write := func(args step.Args) step.Reply { return t.Tool(wire.Control, "gpio_write", args) }
-		Expect(write(`{"pin":"4","state":1}`)).To(step.FailWith(invalidArg, "'pin' required"))
-		Expect(write(`{"pin":4}`)).To(step.FailWith(invalidArg, "'state' required"))
-		Expect(write(`{"pin":4,"state":2}`)).To(step.FailWith(invalidArg, "state must be 0 or 1"))
-		Expect(t.Effects()).To(BeEmpty())
+	Context("when asked for more than an output allows", Needs(rig.NeedControl), func() {
+		It("names the argument that is missing, mistyped or out of range",
+			ID("bad-arguments"), Pins(step.SparePin), Trials(func(t *step.Trial) {
+				By("calling with each mistake")
+				write := func(args step.Args) step.Reply { return t.Tool(wire.Control, "gpio_write", args) }
+				Expect(write(`{"pin":"4","state":1}`)).To(step.FailWith(invalidArg, "'pin' required"))
+				Expect(write(`{"pin":4}`)).To(step.FailWith(invalidArg, "'state' required"))
+				Expect(write(`{"pin":4,"state":2}`)).To(step.FailWith(invalidArg, "state must be 0 or 1"))
+				Expect(t.Effects()).To(BeEmpty())
 
-		Expect(write(`{"pin":4,"state":0}`)).To(step.Return(`GPIO 4 set LOW`))
-		Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 0)))
-	}))
+				By("calling with no mistake")
+				Expect(write(`{"pin":4,"state":0}`)).To(step.Return(`GPIO 4 set LOW`))
+				Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 0)))
+			}))
 
-	It("turns the servo as far as 180 degrees, and no further", ID("servo-range"), Needs(rig.NeedControl), Pins(wire.ServoPin), Trials(func(t *step.Trial) {
-		Expect(t.Tool(wire.Control, "servo_write", `{"angle":181}`)).To(step.FailWith(invalidArg, "angle must be 0-180"))
-		Expect(t.Tool(wire.Control, "servo_write", `{"angle":180}`)).To(step.Return(`set to 180 degrees`))
-		Expect(t.Effects()).To(HaveExactElements(step.Pulse(2500)))
-	}))
+		It("turns the servo as far as 180 degrees, and no further",
+			ID("servo-range"), Pins(wire.ServoPin), Trials(func(t *step.Trial) {
+				Expect(t.Tool(wire.Control, "servo_write", `{"angle":181}`)).To(step.FailWith(invalidArg, "angle must be 0-180"))
+				Expect(t.Tool(wire.Control, "servo_write", `{"angle":180}`)).To(step.Return(`set to 180 degrees`))
+				Expect(t.Effects()).To(HaveExactElements(step.Pulse(2500)))
+			}))
 
-	It("drives neither a USB pin nor one off the allowlist", ID("pin-allowlist"), Needs(rig.NeedControl), Pins(step.SparePin, 19, unlistedPin), Trials(func(t *step.Trial) {
-		Expect(t.Tool(wire.Control, "gpio_write", pinHigh(19))).To(step.FailWith(invalidArg, "reserved for ESP32-S3 USB"))
-		Expect(t.Tool(wire.Control, "gpio_write", pinHigh(unlistedPin))).To(step.FailWith(invalidArg, "pin 39 is not in allowed list"))
+		It("drives neither a USB pin nor one off the allowlist",
+			ID("pin-allowlist"), Pins(step.SparePin, 19, unlistedPin), Trials(func(t *step.Trial) {
+				By("writing to the two forbidden pins")
+				Expect(t.Tool(wire.Control, "gpio_write", pinHigh(19))).To(step.FailWith(invalidArg, "reserved for ESP32-S3 USB"))
+				Expect(t.Tool(wire.Control, "gpio_write", pinHigh(unlistedPin))).
+					To(step.FailWith(invalidArg, "pin 39 is not in allowed list"))
 
-		t.Cleanup(func() { t.Tool(wire.Control, "gpio_write", step.WritePin(step.SparePin, 0).Args) })
-		Expect(t.Tool(wire.Control, "gpio_write", pinHigh(step.SparePin))).To(step.Return(`GPIO 4 set HIGH`))
-		Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 1)))
-	}))
+				By("writing to a pin on the allowlist")
+				t.Cleanup(func() { t.Tool(wire.Control, "gpio_write", step.WritePin(step.SparePin, 0).Args) })
+				Expect(t.Tool(wire.Control, "gpio_write", pinHigh(step.SparePin))).To(step.Return(`GPIO 4 set HIGH`))
+				Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 1)))
+			}))
 
-	It("holds the light's tools to the allowlist too", ID("light-allowlist"), Needs(rig.NeedControl), Pins(unlistedPin), Hardening, Trials(func(t *step.Trial) {
-		red := step.Args(`{"r":9,"g":0,"b":0}`)
-		t.Cleanup(func() {
-			t.Tool(wire.Control, "ws2812_set", red)
-			t.Effects() // or the next trial to use the light would see it let go of the other pin
-		})
-		Expect(t.Tool(wire.Control, "ws2812_set", red.WithInt("pin", unlistedPin))).To(step.FailWith(invalidArg, "39"))
-		Expect(t.Tool(wire.Control, "ws2812_set", red.WithInt("pin", wire.StatusLightPin))).To(step.Return(`GPIO 48`))
-		Expect(t.Effects()).To(HaveExactElements(step.Light(9, 0, 0)))
-	}))
+		It("holds the light's tools to the allowlist too",
+			ID("light-allowlist"), Pins(unlistedPin), Hardening, Trials(func(t *step.Trial) {
+				red := step.Args(`{"r":9,"g":0,"b":0}`)
+				t.Cleanup(func() {
+					t.Tool(wire.Control, "ws2812_set", red)
+					t.Effects() // or the next trial to use the light would see it let go of the other pin
+				})
+				Expect(t.Tool(wire.Control, "ws2812_set", red.WithInt("pin", unlistedPin))).To(step.FailWith(invalidArg, "39"))
+				Expect(t.Tool(wire.Control, "ws2812_set", red.WithInt("pin", wire.StatusLightPin))).To(step.Return(`GPIO 48`))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(9, 0, 0)))
+			}))
+	})
 })

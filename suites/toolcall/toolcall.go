@@ -11,10 +11,10 @@ const (
 	notFound   = "ESP_ERR_NOT_FOUND"
 )
 
-// clock is the text of get_current_time.
-const clock = `^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d \w+ \(\w+day\)`
+// clockPattern matches the text of get_current_time.
+const clockPattern = `^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d \w+ \(\w+day\)`
 
-// Suite declares the tool-call scenarios.
+// Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
 	return engine.PackageSuite("tool-call", "hardware", "files", "sandbox", "rounds", "failures")
 }
