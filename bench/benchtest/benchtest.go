@@ -26,9 +26,7 @@ func Config(t testing.TB, request setup.Request, suites ...engine.Suite) runner.
 	if err != nil {
 		t.Fatal(err)
 	}
-	described := chosen.Describe()
-	size := plan.Size{Rounds: 1, Samples: 1, Paced: described.Paced, Simulated: described.Simulator != nil}
-	planned, err := plan.New(suites, plan.Filter{Suites: []string{plan.AllSuites}}, size, 1)
+	planned, err := plan.New(suites, plan.Filter{Suites: []string{plan.AllSuites}}, runner.SizeOn(chosen, 1, 1), 1)
 	if err != nil {
 		t.Fatal(err)
 	}

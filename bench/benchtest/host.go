@@ -76,7 +76,7 @@ func (h *host) up(s engine.Scenario, seed uint64) (err error) {
 			return err
 		}
 	}
-	switch simulator := h.lab.Describe().Simulator; {
+	switch simulator := h.lab.Simulator(); {
 	case simulator != nil && h.stop == nil:
 		return h.simulate(simulator, setup.World{Seed: seed, Sanitized: s.Lasts == 0, Sinks: []record.Sink{h.referee.Sink()}})
 	case h.stop == nil:
@@ -88,7 +88,7 @@ func (h *host) up(s engine.Scenario, seed uint64) (err error) {
 }
 
 func (h *host) start() error {
-	release, err := setup.Reserve(h.ctx, h.lab)
+	release, err := h.lab.Reserve(h.ctx)
 	if err != nil {
 		return err
 	}

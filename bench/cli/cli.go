@@ -59,6 +59,9 @@ type fileCommands struct {
 	Known    knownCommand    `cmd:"" help:"Draft a known-issues file from a run's failures."`
 }
 
+// Catalogue is the suites that the binary knows.
+type Catalogue []engine.Suite
+
 // Streams are the process's standard streams: results go to Out, progress to Err.
 type Streams struct {
 	In       io.Reader

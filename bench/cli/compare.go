@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"slices"
-
+	"meshbench/bench/runner"
 	"meshbench/reports/compare"
 	"meshbench/reports/render/html"
 	"meshbench/reports/render/markdown"
 	"meshbench/reports/render/text"
-	"meshbench/reports/store"
 )
 
 type compareCommand struct {
@@ -25,17 +23,11 @@ func (c *compareCommand) Run(streams Streams) error {
 	if err != nil {
 		return badInput(err)
 	}
-	result := c.compare(base, next)
+	result := runner.Compare(base, next, c.Threshold)
 	if err := comparisonRenderers.write(streams.Out, c.formatFlag, result); err != nil {
 		return err
 	}
 	return gateError(result.Verdict)
-}
-
-func (f thresholdFlag) compare(base, next *store.Side) *compare.Result {
-	result := compare.Reports(base.Report, next.Report, f.Threshold)
-	result.Notes = slices.Concat(result.Notes, base.Notes, next.Notes)
-	return result
 }
 
 // gateError ends a command with the exit status of a comparison.

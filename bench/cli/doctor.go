@@ -15,12 +15,16 @@ type doctorCommand struct {
 }
 
 func (c doctorCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
-	chosen, file, err := rigFlags{Rig: string(setup.HIL), Config: c.Config, lockFlag: c.lockFlag}.lab(ctx, streams)
+	request, err := setup.Target{Rig: string(setup.HIL), Config: c.Config, WaitForLock: c.WaitForLock}.Request(streams.Err)
+	if err != nil {
+		return badInput(err)
+	}
+	lab, err := setup.Choose(ctx, request)
 	if err != nil {
 		return badInput(err)
 	}
 	sound := true
-	doctor.Exam{Lab: chosen, File: file, Suites: catalogue, Report: func(f doctor.Finding) {
+	doctor.Exam{Lab: lab, File: request.File, Suites: catalogue, Report: func(f doctor.Finding) {
 		sound = sound && f.Level != doctor.Broken
 		fmt.Fprintf(streams.Out, "%-6s %s: %s\n", f.Level, f.Link, words.Block(f.Text))
 	}}.Run(ctx)

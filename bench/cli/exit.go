@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"meshbench/bench/plan"
+	"meshbench/bench/runner"
 	"meshbench/rig/docker"
 )
 
@@ -52,6 +53,9 @@ func badInput(err error) error {
 func exitStatus(stderr io.Writer, err error) int {
 	if err == nil {
 		return exitPassed
+	}
+	if _, ok := errors.AsType[runner.RequestError](err); ok {
+		err = badInput(err)
 	}
 	exit, ok := errors.AsType[exitError](err)
 	if !ok {

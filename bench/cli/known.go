@@ -14,7 +14,7 @@ type knownCommand struct {
 }
 
 func (c *knownCommand) Run(streams Streams) error {
-	_, run, err := c.earlierRun(c.From)
+	_, run, err := c.store().Newest(c.From)
 	if err != nil {
 		return badInput(err)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"meshbench/bench/config/known"
 	"meshbench/bench/runner"
+	"meshbench/bench/setup"
 	"meshbench/bench/watch"
 )
 
@@ -47,8 +48,12 @@ func (c *watchCommand) Run(ctx context.Context, streams Streams) error {
 // configure leaves the rig file out of the runs, so that a save runs no hook and notifies nobody.
 func (c *watchCommand) configure(ctx context.Context, streams Streams) (config runner.Config, err error) {
 	config.Harness = version()
-	if config.Known, err = known.Read(c.Known); err == nil {
-		config.Lab, _, err = c.lab(ctx, streams)
+	if config.Known, err = known.Read(c.Known); err != nil {
+		return config, err
+	}
+	request, err := c.target().Request(streams.Err)
+	if err == nil {
+		config.Lab, err = setup.Choose(ctx, request)
 	}
 	return config, err
 }

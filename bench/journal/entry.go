@@ -34,8 +34,8 @@ type Entry struct {
 type Header struct {
 	// Planned is the report before any result: its scenarios have no status.
 	Planned report.Report `json:"planned"`
-	// Invocation is what the command line needs to ask for this run again.
-	Invocation json.RawMessage `json:"invocation,omitempty"`
+	// Request is what the runner needs to resume the run.
+	Request json.RawMessage `json:"invocation,omitempty"`
 }
 
 // Identity names the firmware and the rig.

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -71,7 +72,13 @@ func (r *Run) begin(planned report.Report) (err error) {
 	if err := store.CheckVacant(r.dir); err != nil {
 		return err
 	}
-	r.journal, err = journal.Create(r.dir, journal.Header{Planned: planned, Invocation: r.config.Invocation})
+	header := journal.Header{Planned: planned}
+	if r.config.Request != nil {
+		if header.Request, err = json.Marshal(r.config.Request); err != nil {
+			return err
+		}
+	}
+	r.journal, err = journal.Create(r.dir, header)
 	return err
 }
 

@@ -23,14 +23,14 @@ var renderings = map[string]func(io.Writer, *report.Report) error{
 
 // WriteOutputs writes a finished run's report, and all that is derived from it.
 func WriteOutputs(dir string, result *report.Report) error {
-	if err := errors.Join(report.Write(dir, result), WriteRenderings(dir, result, renderings)); err != nil {
+	if err := errors.Join(report.Write(dir, result), writeRenderings(dir, result, renderings)); err != nil {
 		return err
 	}
 	return history.Prepare(dir)
 }
 
-// WriteRenderings writes a result in several forms, each to the file of its name, whole or not at all.
-func WriteRenderings[T any](dir string, result T, renderings map[string]func(io.Writer, T) error) (err error) {
+// writeRenderings writes a result in several forms, each to the file of its name, whole or not at all.
+func writeRenderings[T any](dir string, result T, renderings map[string]func(io.Writer, T) error) (err error) {
 	for name, render := range renderings {
 		var content bytes.Buffer
 		failure := render(&content, result)

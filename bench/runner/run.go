@@ -1,4 +1,8 @@
-// Package runner carries out a plan on a lab, and keeps the run's folder.
+// Package runner carries out a request, and keeps the run's folder.
+//
+//	finished, err := harness.Run(ctx, request)
+//
+// A caller that has its own plan and lab can take the steps itself:
 //
 //	run, err := runner.Open(ctx, config)
 //	for run.Round(ctx, "") {
@@ -10,7 +14,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -30,15 +33,17 @@ import (
 	"meshbench/suites/step"
 )
 
-// Config is a run as it was asked for.
+// Config is a run whose request has been checked, and whose files have been read.
 type Config struct {
+	// Request, if set, is what the rest was made from. It is stored, so that the run
+	// can be resumed, and a simulation's workers are given it. Without it there are no workers.
+	Request *Request
+
 	Lab   setup.Lab
 	Plan  plan.Plan
 	Known known.List
 	File  rigfile.File
 
-	// Worker, if set, is the command that calls Work, so that a simulation can use every core.
-	Worker []string
 	// Kept, if set, lends its rig, which must be Lab's, in place of one started for the run.
 	Kept *Kept
 
@@ -48,9 +53,8 @@ type Config struct {
 	Store string
 	// Side, if set, tells this run's progress from that of the run it takes turns with.
 	Side string
-	// Resume continues the run in Dir. Invocation is kept for that day.
-	Resume     bool
-	Invocation json.RawMessage
+	// Resume continues the run in Dir.
+	Resume bool
 	// FailFast ends the run at its first failure.
 	FailFast bool
 	// CrashRuleOnly makes notes of the referee's other findings, which then decide nothing.

@@ -35,7 +35,7 @@ func (r *Run) startSimulation() (*simulation, error) {
 	r.note(described.Notes...)
 	s := &simulation{scenarios: map[string]engine.Scenario{}, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report())}
 	// Hooks expect one scenario at a time, and a sequence keeps its results in this process.
-	alone := c.Worker == nil || c.File.Hooks.PerScenario()
+	alone := c.Request == nil || c.File.Hooks.PerScenario()
 	for _, scenario := range c.Plan.Scenarios {
 		s.scenarios[scenario.ID], alone = scenario, alone || scenario.Sequence != ""
 	}
@@ -44,7 +44,7 @@ func (r *Run) startSimulation() (*simulation, error) {
 		return s, nil
 	}
 	for range min(runtime.GOMAXPROCS(0), len(c.Plan.Scenarios)) {
-		w, err := startWorker(c.Worker, Commission{Invocation: c.Invocation, Compiled: described.Simulator.Compiled}, c.Progress)
+		w, err := startWorker(c)
 		if err != nil {
 			s.stop()
 			return nil, err

@@ -67,7 +67,7 @@ func (c Config) playWorld(ctx context.Context, a assignment, sanitized bool, jud
 	described := c.Lab.Describe()
 	seed, jobs := c.Plan.World(a.Task, sanitized)
 	world := setup.World{Seed: seed, Sanitized: sanitized, Sinks: []record.Sink{unflushed{file}, judge.Sink()}}
-	observed, err := described.Simulator.Simulate(ctx, world, func(ctx context.Context, w *sim.World, on *rig.Rig) {
+	observed, err := c.Lab.Simulator().Simulate(ctx, world, func(ctx context.Context, w *sim.World, on *rig.Rig) {
 		markRound(on, a.Round)
 		boot := bootGauges(described, on)
 		engine.Round{

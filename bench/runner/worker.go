@@ -3,10 +3,8 @@ package runner
 import (
 	"context"
 	"encoding/gob"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -23,25 +21,32 @@ const ordersFD, answersFD = 3, 4
 // workerGCPercent trades a little memory for time: a world's garbage is all that there is.
 const workerGCPercent = 400
 
-// Commission is what a worker needs to configure itself as the run was.
-type Commission struct {
-	Invocation json.RawMessage
-	Compiled   *build.Compiled
+// WorkerArgument is the hidden command with which the program starts itself as a
+// worker. The command line answers it with Work.
+const WorkerArgument = "worker"
+
+// workerSetup is what a worker needs to configure itself as the run was.
+type workerSetup struct {
+	Request Request
+	// Seed is sent apart, as gob turns a pointer to zero into nil.
+	Seed     int64
+	Compiled *build.Compiled
 }
 
-// Work is the life of a worker. It ends, and interrupts its task, when its orders do.
-func Work(configure func(Commission) (Config, error)) error {
+// Work serves a run as its worker. When the run closes the pipe, it interrupts its task and returns.
+func (h Harness) Work() error {
 	// A world does one thing at a time, and a second thread only adds hand-overs.
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(workerGCPercent)
 	syscall.CloseOnExec(ordersFD)
 	syscall.CloseOnExec(answersFD)
 	orders, answers := gob.NewDecoder(os.NewFile(ordersFD, "orders")), gob.NewEncoder(os.NewFile(answersFD, "answers"))
-	var commission Commission
-	if err := orders.Decode(&commission); err != nil {
+	var given workerSetup
+	if err := orders.Decode(&given); err != nil {
 		return err
 	}
-	config, err := configure(commission)
+	h.compiled, given.Request.Seed = given.Compiled, &given.Seed
+	config, err := h.configure(context.Background(), given.Request)
 	if err != nil {
 		return err
 	}
@@ -92,7 +97,11 @@ type worker struct {
 	answers  *gob.Decoder
 }
 
-func startWorker(command []string, commission Commission, progress io.Writer) (*worker, error) {
+func startWorker(c Config) (*worker, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
 	hears, to, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -103,14 +112,14 @@ func startWorker(command []string, commission Commission, progress io.Writer) (*
 		return nil, errors.Join(err, to.Close())
 	}
 	defer says.Close()
-	w := &worker{process: exec.Command(command[0], command[1:]...), to: to, from: from, orders: gob.NewEncoder(to), answers: gob.NewDecoder(from)}
-	w.process.Stdout, w.process.Stderr, w.process.ExtraFiles = progress, progress, []*os.File{hears, says}
+	w := &worker{process: exec.Command(self, WorkerArgument), to: to, from: from, orders: gob.NewEncoder(to), answers: gob.NewDecoder(from)}
+	w.process.Stdout, w.process.Stderr, w.process.ExtraFiles = c.Progress, c.Progress, []*os.File{hears, says}
 	// Ctrl-C is for the run, which passes it on. A session of its own may still write to the terminal.
 	w.process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := w.process.Start(); err != nil {
 		return nil, errors.Join(err, to.Close(), from.Close())
 	}
-	if err := w.orders.Encode(commission); err != nil {
+	if err := w.orders.Encode(workerSetup{*c.Request, c.Plan.Seed, c.Lab.Simulator().Compiled}); err != nil {
 		w.stop()
 		return nil, err
 	}

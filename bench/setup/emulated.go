@@ -62,7 +62,7 @@ func newEmulation(request Request, kind Kind) (emulation, error) {
 	}}
 	e.description.Paced = request.Timing == wire.ESP32S3
 	e.description.Rig = report.Rig{
-		Kind: string(kind), Timing: string(request.Timing), LLM: "scripted", Emulated: true,
+		Kind: string(kind), Timing: string(request.Timing), LLM: cmp.Or(request.LLM, "scripted"), Emulated: true,
 		Bench: cmp.Or(request.File.Name, fmt.Sprintf("%s/%s, %d CPUs", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())),
 	}
 	for _, role := range request.Roles {
@@ -80,6 +80,15 @@ func (e *emulation) Describe() Description {
 	}
 	return described
 }
+
+// Simulator implements Lab.
+func (*emulation) Simulator() *Simulator { return nil }
+
+// Reserve implements Lab. No other process can reach emulated nodes.
+func (*emulation) Reserve(context.Context) (release func(), err error) { return func() {}, nil }
+
+// Reload implements Lab.
+func (*emulation) Reload() error { return ErrNoReload }
 
 // resolveNode finds the command of a built-in release or a node executable, and
 // identifies the build by its content.

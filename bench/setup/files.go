@@ -2,7 +2,6 @@ package setup
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -75,14 +74,9 @@ func addFiles(flash fstest.MapFS, dir string) (id string, err error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), nil
 }
 
-// ErrNoReload means that a rig takes new files only when it starts.
-var ErrNoReload = errors.New("the rig cannot reload files")
-
-// Reload reads Request.Files again, and puts them on the nodes of a rig that is
-// up. The nodes must then be restarted, as they cache what they have read.
-func Reload(chosen Lab) error {
-	l, ok := chosen.(*localLab)
-	if !ok || l.programs != nil {
+// Reload implements Lab.
+func (l *localLab) Reload() error {
+	if l.programs != nil {
 		return ErrNoReload
 	}
 	if err := l.readFlash(); err != nil {

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -33,7 +34,7 @@ type hilLab struct {
 	// install is nil unless the boards are to be flashed.
 	install     *installation
 	description Description
-	reservation *reservation
+	reservation *Reservation
 }
 
 func newHIL(request Request) (*hilLab, error) {
@@ -49,7 +50,7 @@ func newHIL(request Request) (*hilLab, error) {
 	if err := CheckStanding(file); err != nil {
 		return nil, err
 	}
-	l := &hilLab{request: request, reservation: new(reservation), base: rig.Setup{
+	l := &hilLab{request: request, reservation: cmp.Or(request.Reservation, new(Reservation)), base: rig.Setup{
 		Network: network.TCP{},
 		Dialect: dialect.ForBoards(), Adjust: file.Adjust,
 		Fixtures: file.Fixtures, Pins: file.Pins, AnyPin: file.AnyPin, Jumper: file.Jumper,
@@ -75,7 +76,17 @@ func newHIL(request Request) (*hilLab, error) {
 }
 
 // Describe implements Lab.
-func (l *hilLab) Describe() Description { return l.description }
+func (l *hilLab) Describe() Description {
+	described := l.description
+	described.Rig.LLM = cmp.Or(l.request.LLM, described.Rig.LLM)
+	return described
+}
+
+// Simulator implements Lab.
+func (*hilLab) Simulator() *Simulator { return nil }
+
+// Reload implements Lab.
+func (*hilLab) Reload() error { return ErrNoReload }
 
 // Services implements Lab.
 func (l *hilLab) Services(site *Site) []kernel.Service {

@@ -30,27 +30,16 @@ func attachment(i int, port hil.Port, board rigfile.Board, dir string) rig.Attac
 	return at
 }
 
-// reservation holds the locks on a bench's ports for as long as anyone needs them.
-type reservation struct {
+// Reservation holds the locks on a bench's ports for as long as anyone needs them.
+type Reservation struct {
 	mu      sync.Mutex
 	holders int
 	unlock  func()
 }
 
-// Reserve keeps other processes off a lab's boards until release is called, if
-// it has any that they could reach. A lab also reserves them while it is up.
-// Partners are labs of the same rig file that take turns with it, under its locks.
-func Reserve(ctx context.Context, chosen Lab, partners ...Lab) (release func(), err error) {
-	l, shared := chosen.(*hilLab)
-	if !shared {
-		return func() {}, nil
-	}
+// Reserve implements Lab.
+func (l *hilLab) Reserve(ctx context.Context) (release func(), err error) {
 	r := l.reservation
-	for _, partner := range partners {
-		if partner, shared := partner.(*hilLab); shared {
-			partner.reservation = r
-		}
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.holders == 0 {
@@ -72,7 +61,7 @@ func (l *hilLab) ports() kernel.Service {
 	var release func()
 	service := critical(portsService, nil,
 		func(ctx context.Context) (err error) {
-			if release, err = Reserve(ctx, l); err != nil {
+			if release, err = l.Reserve(ctx); err != nil {
 				return err
 			}
 			// Waiting for the lock, or for a turn, can outlast a `rig up`.

@@ -46,6 +46,10 @@ type Request struct {
 	Compiled *build.Compiled
 	// BuiltInNode is the command that runs the built-in releases.
 	BuiltInNode []string
+	// LLM, if set, names the real model or the recording that is behind the agent.
+	LLM string
+	// Reservation, if set, is shared with other labs that take turns on the same boards.
+	Reservation *Reservation
 	// WaitForLock is how long to wait for boards that another process holds.
 	WaitForLock time.Duration
 	// Progress is told of steps that take long.
@@ -59,16 +63,25 @@ type Lab interface {
 	Describe() Description
 	// Services returns what makes up the rig, RigService among them.
 	Services(*Site) []kernel.Service
+	// Simulator is nil on the wall clock. In simulated time it takes the place of the services.
+	Simulator() *Simulator
+	// Reserve keeps other processes off the lab's boards until release is called.
+	// A lab also reserves them while it is up.
+	Reserve(ctx context.Context) (release func(), err error)
+	// Reload reads Request.Files again and puts them on the nodes of a rig that is up, or
+	// returns ErrNoReload. The nodes must then be restarted, as they cache what they have read.
+	Reload() error
 }
+
+// ErrNoReload means that a rig takes new files only when it starts.
+var ErrNoReload = errors.New("the rig cannot reload files")
 
 // Description is what a report says of a rig and its firmware.
 type Description struct {
 	Build report.Build
 	Rig   report.Rig
-	// Paced is set if the nodes keep a board's time.
-	Paced bool
-	// Simulator is set if the rig keeps simulated time. It then takes the place of the lab's services.
-	Simulator *Simulator
+	// Paced is set if the nodes keep a board's time on the wall clock, and Simulated if in simulated time.
+	Paced, Simulated bool
 	// Notes are caveats for the report.
 	Notes []string
 	// Gauges are facts of the build, such as its size, recorded in each round.

@@ -52,14 +52,17 @@ func newSimulator(e emulation, compiled *build.Compiled) (s *Simulator, err erro
 	}
 	s = &Simulator{emulation: e, Compiled: compiled, plain: programs(compiled.Plain), sanitized: programs(compiled.Sanitized)}
 	// The host changes nothing, so runs from any machine compare.
-	s.description.Rig.Timing, s.description.Rig.Bench, s.description.Simulator = report.SimulatedTiming, "", s
-	s.description.Paced = false
+	s.description.Rig.Timing, s.description.Rig.Bench = report.SimulatedTiming, ""
+	s.description.Paced, s.description.Simulated = false, true
 	s.image, err = chip.NewFlash(e.flash)
 	return s, err
 }
 
 // Services implements Lab. There are none outside a world.
 func (*Simulator) Services(*Site) []kernel.Service { return nil }
+
+// Simulator implements Lab.
+func (s *Simulator) Simulator() *Simulator { return s }
 
 // World asks for one simulation.
 type World struct {

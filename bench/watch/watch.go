@@ -125,7 +125,7 @@ func (w *Watch) restart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	release, err := setup.Reserve(ctx, config.Lab)
+	release, err := config.Lab.Reserve(ctx)
 	if err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (w *Watch) reload(ctx context.Context, files []string) error {
 		return w.restart(ctx)
 	}
 	fmt.Fprintln(w.Out, "Reloading", words.Line(strings.Join(files, ", ")))
-	switch err := setup.Reload(w.config.Lab); {
+	switch err := w.config.Lab.Reload(); {
 	case errors.Is(err, setup.ErrNoReload):
 		return w.restart(ctx)
 	case err != nil:
@@ -171,8 +171,7 @@ func (w *Watch) run(ctx context.Context, scenarios []scenariofile.Scenario, bega
 	w.runs++
 	config := w.config
 	config.Kept, config.Dir, config.Progress = &w.kept, filepath.Join(w.Dir, strconv.Itoa(w.runs)), io.Discard
-	described := config.Lab.Describe()
-	size := plan.Size{Rounds: 1, Samples: w.Samples, Paced: described.Paced, Simulated: described.Simulator != nil}
+	size := runner.SizeOn(config.Lab, 1, w.Samples)
 	if config.Plan, err = plan.New([]engine.Suite{scenariofile.Suite(scenarios)}, plan.Filter{}, size, int64(rand.Int32())); err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ type Exam struct {
 
 // Run reports on each link, until one is broken that the rest depend on.
 func (e Exam) Run(ctx context.Context) {
-	release, err := setup.Reserve(ctx, e.Lab)
+	release, err := e.Lab.Reserve(ctx)
 	if !e.check("locks", err) {
 		return
 	}
