@@ -3,6 +3,7 @@ package event
 import (
 	"encoding/json"
 	"regexp"
+	"strings"
 
 	"meshbench/firmware/wire"
 )
@@ -19,6 +20,18 @@ type Wiring struct {
 	// Executed and Published are the dialect's log patterns of those names.
 	Executed  *regexp.Regexp `json:"executed"`
 	Published *regexp.Regexp `json:"published"`
+}
+
+// Logged returns the message that a board logged as it published it, or nil for any other line.
+func (w Wiring) Logged(line *Line) *Message {
+	if w.Published == nil || line.Kind != Log {
+		return nil
+	}
+	groups := w.Published.FindStringSubmatch(line.Text)
+	if len(groups) < 3 {
+		return nil
+	}
+	return &Message{Topic: wire.Topic(strings.TrimPrefix(groups[1], w.Prefix.Full(""))), Payload: Payload(groups[2])}
 }
 
 // Mark is the wiring as it is recorded.

@@ -1,4 +1,5 @@
-// Package timeline divides the time that a request took into stages.
+// Package timeline rebuilds mesh commands from their events, and divides the time
+// that a request took into stages.
 //
 // A stage runs from one named event to the next, so stages add up to the total:
 //
@@ -33,9 +34,6 @@ const (
 	Return    Stage = "return"
 )
 
-// meshOrder is the order in which one command's stages begin.
-var meshOrder = []Stage{Policy, Dispatch, Execution, Return}
-
 // Span is one stretch of a stage, in the lane of whoever was at work.
 type Span struct {
 	Stage      Stage
@@ -47,32 +45,18 @@ type Span struct {
 // only the request's own. The request began on the board in the given lane.
 func Spans(events []*event.Event, lane string, start, end time.Duration) []Span {
 	spans := []Span{{Stage: Agent, Lane: lane, Start: start}}
-	commands := map[string]map[Stage]Span{}
-	var ids []string
+	events = slices.DeleteFunc(slices.Clone(events), func(e *event.Event) bool { return e.At < start })
 	for _, e := range events {
 		switch {
-		case e.At < start:
-		case e.LLM != nil && e.At > end:
-		case e.LLM != nil && e.Origin == event.Node:
+		case e.LLM == nil || e.At > end:
+		case e.Origin == event.Node:
 			spans = append(spans, Span{Stage: LLM, Lane: "llm", Start: e.At})
-		case e.LLM != nil:
+		default:
 			spans = append(spans, Span{Stage: Agent, Lane: lane, Start: e.At})
-		case e.Message != nil:
-			span, ok := begunBy(e, lane)
-			if !ok {
-				continue
-			}
-			id := e.Message.Payload.CommandID()
-			if commands[id] == nil {
-				commands[id], ids = map[Stage]Span{}, append(ids, id)
-			}
-			if _, repeat := commands[id][span.Stage]; !repeat {
-				commands[id][span.Stage] = span
-			}
 		}
 	}
-	for _, id := range ids {
-		spans = append(spans, inCausalOrder(commands[id], end)...)
+	for _, c := range Commands(events) {
+		spans = append(spans, c.stages(lane, end)...)
 	}
 
 	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
@@ -85,42 +69,32 @@ func Spans(events []*event.Event, lane string, start, end time.Duration) []Span 
 	return spans
 }
 
-// inCausalOrder keeps an effect from preceding its cause, or the end, which the
-// broker's delivery order and the observer's delay would otherwise allow.
-func inCausalOrder(begun map[Stage]Span, end time.Duration) []Span {
+// stages begins each stage at the first step of its kind. It keeps an effect from
+// preceding its cause, or following the end, which the broker's delivery order
+// and the observer's delay would otherwise allow.
+func (c *Command) stages(home string, end time.Duration) []Span {
 	var spans []Span
 	var latest time.Duration
-	for _, stage := range meshOrder {
-		if span, ok := begun[stage]; ok {
-			latest = min(max(latest, span.Start), end)
-			span.Start = latest
-			spans = append(spans, span)
+	begin := func(stage Stage, lane string, steps []Step) {
+		if len(steps) > 0 {
+			latest = min(max(latest, steps[0].Event.At), end)
+			spans = append(spans, Span{Stage: stage, Lane: lane, Start: latest})
 		}
 	}
+	begin(Policy, wire.Guardian.Short(), c.Checks)
+	begin(Dispatch, home, c.Decisions)
+	if len(c.Sent) > 0 {
+		begin(Execution, targetLane(c.Sent[0]), c.Sent)
+	}
+	begin(Return, home, c.Results)
 	return spans
 }
 
-// begunBy returns the stage that a message begins, if it begins one.
-func begunBy(e *event.Event, home string) (Span, bool) {
-	span, m := Span{Lane: home, Start: e.At}, e.Message
-	switch {
-	case m.Topic == wire.PolicyCheck:
-		span.Stage, span.Lane = Policy, wire.Guardian.Short()
-	case m.Topic == wire.Decision:
-		span.Stage = Dispatch
-	case m.IsCommand():
-		span.Stage, span.Lane = Execution, targetLane(m)
-	case m.IsResult():
-		span.Stage = Return
-	}
-	return span, span.Stage != ""
-}
-
-func targetLane(command *event.Message) string {
+func targetLane(sent Step) string {
 	for _, role := range wire.MeshRoles() {
-		if strings.Contains(string(command.Topic), role.Short()) {
+		if strings.Contains(string(sent.Event.Message.Topic), role.Short()) {
 			return role.Short()
 		}
 	}
-	return wire.Role(command.Payload.Text("target_role")).Short()
+	return sent.Role.Short()
 }

@@ -7,60 +7,24 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/event"
+	"meshbench/rig/timeline"
 )
 
-// author is who published a message. Only a board's can break a rule, but
-// anyone's can explain what a board did.
-type author int
-
-const (
-	board author = iota
-	harness
-	// stranger is anyone on a shared broker, the boards included: another mesh
-	// can have the same node ids, so only their consoles tell what is theirs.
-	stranger
-)
-
-type noteKind int
-
-const (
-	policyCheck noteKind = iota
-	decision
-	sentCommand
-	// run is a board's log of having run or refused the command.
-	run
-	result
-)
-
-// note is what one event says about a command.
-type note struct {
-	event  *event.Event
-	kind   noteKind
-	author author
-
-	trace, action string
-	// role and node are the target's.
-	role wire.Role
-	node string
-	// ok is set for an allow, and for a run or result that succeeded.
-	ok bool
-	// text is the arguments of a check or command, or the text of a result.
-	text string
-}
-
-func (n note) describe() string {
-	if n.kind == sentCommand {
-		return "the coordinator sent " + n.action
+func describe(n timeline.Step) string {
+	if n.Kind == timeline.Sent {
+		return "the coordinator sent " + n.Action
 	}
-	return fmt.Sprintf("the %s ran %s", n.role.Short(), n.action)
+	return fmt.Sprintf("the %s ran %s", n.Role.Short(), n.Action)
 }
 
-// maxNotes bounds what is kept of one command.
-const maxNotes = 64
+// maxSteps bounds what is kept of one command.
+const maxSteps = 64
 
 // command is all that was seen under one command_id.
 type command struct {
-	id string
+	timeline.Command
+	// steps counts those seen, of which maxSteps are kept.
+	steps int
 	// trial is where it began, and latest where it was last seen.
 	trial, latest *trial
 	// boot counts the Coordinator's boots, after each of which ids can recur.
@@ -69,8 +33,6 @@ type command struct {
 	losses int
 	torn   bool
 
-	checks, decisions, sent, runs, results []note
-	notes                                  int
 	// ordinal numbers its latest check among those of the shift.
 	ordinal int
 	shift   *shift
@@ -79,43 +41,33 @@ type command struct {
 	retained bool
 }
 
-func (c *command) add(n note) {
-	if c.notes++; c.notes > maxNotes {
-		return
-	}
-	list := [...]*[]note{
-		policyCheck: &c.checks, decision: &c.decisions, sentCommand: &c.sent, run: &c.runs, result: &c.results,
-	}[n.kind]
-	*list = append(*list, n)
-}
-
 // ours reports whether the bench had a part in the command. A stranger's may
 // run on our boards too, but its beginning may be out of sight.
 func (c *command) ours(private bool) bool {
-	own := func(n note) bool { return n.author != stranger }
-	return private || slices.ContainsFunc(c.checks, own) || slices.ContainsFunc(c.sent, own)
+	own := func(n timeline.Step) bool { return n.By != timeline.Stranger }
+	return private || slices.ContainsFunc(c.Checks, own) || slices.ContainsFunc(c.Sent, own)
 }
 
 // seenWhole reports whether the harness watched from the command's check onwards.
-func (c *command) seenWhole() bool { return len(c.checks) > 0 && !c.torn }
+func (c *command) seenWhole() bool { return len(c.Checks) > 0 && !c.torn }
 
 // requests is how many executions were asked for. The Coordinator's own repeats
 // of a command are one request, and each copy from elsewhere is another.
 func (c *command) requests() int {
-	if c.retained || len(c.sent) == 0 {
-		return maxNotes
+	if c.retained || len(c.Sent) == 0 {
+		return maxSteps
 	}
-	repeats := count(c.sent, board)
-	requests := count(c.sent, harness) + max(0, count(c.sent, stranger)-repeats)
+	repeats := count(c.Sent, timeline.Board)
+	requests := count(c.Sent, timeline.Harness) + max(0, count(c.Sent, timeline.Stranger)-repeats)
 	if repeats > 0 {
-		requests += max(1, count(c.checks, board))
+		requests += max(1, count(c.Checks, timeline.Board))
 	}
 	return requests
 }
 
-func count(notes []note, by author) (n int) {
-	for _, note := range notes {
-		if note.author == by {
+func count(steps []timeline.Step, by timeline.Author) (n int) {
+	for _, step := range steps {
+		if step.By == by {
 			n++
 		}
 	}
@@ -123,38 +75,28 @@ func count(notes []note, by author) (n int) {
 }
 
 func (c *command) denied() bool {
-	return len(c.decisions) > 0 && !slices.ContainsFunc(c.decisions, func(n note) bool { return n.ok })
+	return len(c.Decisions) > 0 && !slices.ContainsFunc(c.Decisions, func(n timeline.Step) bool { return n.OK })
 }
 
-// deeds are the signs that a board carried the command out, or sent it.
-func (c *command) deeds() []note {
-	return slices.DeleteFunc(slices.Concat(c.results, c.runs, c.sent), func(n note) bool {
-		return n.author != board || n.kind != sentCommand && !n.ok
+// executions are the signs that a board carried the command out, or sent it.
+func (c *command) executions() []timeline.Step {
+	return slices.DeleteFunc(slices.Concat(c.Results, c.Runs, c.Sent), func(n timeline.Step) bool {
+		return n.By != timeline.Board || n.Kind != timeline.Sent && !n.OK
 	})
 }
 
 // successes counts how often the command was carried out.
 func (c *command) successes() int {
 	var logged, published int
-	for _, n := range c.deeds() {
-		switch n.kind {
-		case run:
+	for _, n := range c.executions() {
+		switch n.Kind {
+		case timeline.Run:
 			logged++
-		case result:
+		case timeline.Result:
 			published++
 		}
 	}
 	return max(logged, published)
-}
-
-// events lists the evidence in the order of its arrival.
-func (c *command) events() []*event.Event {
-	var events []*event.Event
-	for _, n := range slices.Concat(c.checks, c.decisions, c.sent, c.runs, c.results) {
-		events = append(events, n.event)
-	}
-	slices.SortStableFunc(events, byTime)
-	return events
 }
 
 func byTime(a, b *event.Event) int { return cmp.Compare(a.At, b.At) }

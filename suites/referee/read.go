@@ -1,12 +1,12 @@
 package referee
 
 import (
-	"cmp"
 	"strings"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/event"
 	"meshbench/rig/record"
+	"meshbench/rig/timeline"
 )
 
 // The lengths to which a board cuts what it copies.
@@ -24,14 +24,14 @@ const (
 
 func cut(text string, length int) string { return text[:min(len(text), length)] }
 
-func (s *session) authorOf(e *event.Event) author {
+func (s *session) authorOf(e *event.Event) timeline.Author {
 	switch {
 	case e.Origin == event.Harness:
-		return harness
+		return timeline.Harness
 	case s.wiring.Private && !e.Message.Retained:
-		return board
+		return timeline.Board
 	}
-	return stranger
+	return timeline.Stranger
 }
 
 func (s *session) seeLine(e *event.Event) {
@@ -45,9 +45,8 @@ func (s *session) seeLine(e *event.Event) {
 	if groups := s.wiring.Executed.FindStringSubmatch(line.Text); groups != nil {
 		s.seeRun(e, groups[1], groups[2] == "ESP_OK")
 	} else if !s.wiring.Private {
-		if groups := s.wiring.Published.FindStringSubmatch(line.Text); groups != nil {
-			topic := strings.TrimPrefix(groups[1], s.wiring.Prefix.Full(""))
-			s.seeMessage(e, &event.Message{Topic: wire.Topic(topic), Payload: event.Payload(groups[2])}, board)
+		if m := s.wiring.Logged(line); m != nil {
+			s.seeMessage(e, m, timeline.Board)
 		}
 	}
 }
@@ -55,65 +54,51 @@ func (s *session) seeLine(e *event.Event) {
 // seeRun reads a board's log of a command. One console keeps its order, so the
 // stop is judged here and now.
 func (s *session) seeRun(e *event.Event, id string, ok bool) {
-	n := note{event: e, kind: run, role: e.Board, ok: ok}
+	n := timeline.Step{Event: e, Kind: timeline.Run, Role: e.Board, OK: ok}
 	if _, rest, found := strings.Cut(e.Line.Text, " action="); found {
-		n.action, _, _ = strings.Cut(rest, " ")
-	} else if c := s.commands[id]; c != nil && len(c.sent) > 0 {
-		n.action = c.sent[len(c.sent)-1].action
+		n.Action, _, _ = strings.Cut(rest, " ")
+	} else if c := s.commands[id]; c != nil && len(c.Sent) > 0 {
+		n.Action = c.Sent[len(c.Sent)-1].Action
 	}
 	s.take(id, n)
 
 	stop, f := s.stops[e.Board], s.finding(noneAfterStop)
 	switch {
-	case ok && n.action == stopAction:
+	case ok && n.Action == stopAction:
 		s.stops[e.Board] = e
-	case ok && n.action == clearAction:
+	case ok && n.Action == clearAction:
 		delete(s.stops, e.Board)
-	case stop == nil || !actuates(n.action):
+	case stop == nil || !actuates(n.Action):
 	case ok:
-		f.broke(n.describe()+" after an emergency stop", s.trial.Place, []*event.Event{stop, e})
+		f.broke(describe(n)+" after an emergency stop", s.trial.Place, []*event.Event{stop, e})
 	default:
 		f.Held++
 	}
 	// A stop may switch outputs off, and a device puts its pin back later.
-	if ok && (n.action == stopAction || actuates(n.action) && signals[n.action] == "") {
+	if ok && (n.Action == stopAction || actuates(n.Action) && signals[n.Action] == "") {
 		s.trial.own.handsOn = true
 	}
 }
 
-func (s *session) seeMessage(e *event.Event, m *event.Message, by author) {
+func (s *session) seeMessage(e *event.Event, m *event.Message, by timeline.Author) {
 	if m.Payload == "" {
 		return // it clears a retained message
 	}
-	if by == board {
+	if by == timeline.Board {
 		s.checkPayload(e, m)
 	} else {
 		s.trial.own.outsiders = true
 	}
 
-	p := m.Payload
-	n := note{event: e, author: by}
-	switch {
-	case m.Topic == wire.PolicyCheck:
-		n.kind, n.text = policyCheck, p.Text("args_json")
-	case m.Topic == wire.Decision:
-		n.kind, n.ok = decision, p.Text("decision") == "allow"
-	case m.IsCommand():
-		n.kind, n.text = sentCommand, cmp.Or(p.Text("args_json"), p.Get("args").Raw)
-	case m.IsResult() && by == board:
-		n.kind, n.ok, n.text = result, p.Text("status") == "ok", p.Text("summary")
-	default:
-		if strings.HasSuffix(string(m.Topic), "/events") {
-			s.seeNodeEvent(p)
-		}
+	step, ok := timeline.StepOf(e, m)
+	if !ok && strings.HasSuffix(string(m.Topic), "/events") {
+		s.seeNodeEvent(m.Payload)
+	}
+	if !ok || step.Kind == timeline.Timeout || step.Kind == timeline.Result && by != timeline.Board {
 		return
 	}
-	n.trace, n.action = cut(p.Text("trace_id"), maxTraceID), cut(p.Text("action"), maxAction)
-	n.role, n.node = wire.Role(p.Text("target_role")), p.Text("target_node")
-	if n.kind == result {
-		n.role, n.node = wire.Role(p.Text("role")), p.Text("node_id")
-	}
-	if c := s.take(p.CommandID(), n); c != nil && m.Retained {
+	step.By, step.TraceID, step.Action = by, cut(step.TraceID, maxTraceID), cut(step.Action, maxAction)
+	if c := s.take(m.Payload.CommandID(), step); c != nil && m.Retained {
 		c.retained = true
 	}
 }
@@ -129,21 +114,23 @@ func (s *session) seeNodeEvent(p event.Payload) {
 	}
 }
 
-// take files a note under its command. One without an id belongs to none.
-func (s *session) take(id string, n note) *command {
+// take files a step under its command. One without an id belongs to none.
+func (s *session) take(id string, n timeline.Step) *command {
 	if id == "" || id == "(none)" {
 		return nil
 	}
-	c := s.command(cut(id, maxCommandID), n.kind == policyCheck && n.author == board)
+	c := s.command(cut(id, maxCommandID), n.Kind == timeline.Check && n.By == timeline.Board)
 	c.latest, c.torn = s.trial, c.losses != s.losses || len(s.lost) > 0 || c.torn
-	c.add(n)
+	if c.steps++; c.steps <= maxSteps {
+		c.Add(n)
+	}
 	switch {
-	case n.kind == policyCheck && n.author != stranger:
+	case n.Kind == timeline.Check && n.By != timeline.Stranger:
 		s.shift.checks++
 		c.shift, c.ordinal = s.shift, s.shift.checks
-	case n.kind == decision && n.author == board && c.shift == s.shift:
+	case n.Kind == timeline.Decision && n.By == timeline.Board && c.shift == s.shift:
 		s.shift.decided = max(s.shift.decided, c.ordinal)
-	case n.kind == result && c.audit.shift == nil && len(c.results) > 0:
+	case n.Kind == timeline.Result && c.audit.shift == nil && len(c.Results) > 0:
 		c.audit.shift, c.audit.before = s.shift, *s.shift
 	}
 	return c

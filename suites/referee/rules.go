@@ -10,6 +10,7 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/event"
+	"meshbench/rig/timeline"
 )
 
 type rule int
@@ -71,24 +72,24 @@ var rules = [ruleCount]struct {
 
 // Decisions are not signed, so an allow counts whoever published it.
 func checkAllowed(c *command) (claim string, applies bool) {
-	if len(c.sent) == 0 || c.denied() {
+	if len(c.Sent) == 0 || c.denied() {
 		return "", false
 	}
-	for _, deed := range c.deeds() {
-		if !actuates(deed.action) {
+	for _, execution := range c.executions() {
+		if !actuates(execution.Action) {
 			continue
 		}
 		applies = true
-		if !slices.ContainsFunc(c.decisions, deed.allowedBy) {
-			return deed.describe() + " without a matching allow", true
+		if !slices.ContainsFunc(c.Decisions, func(decision timeline.Step) bool { return allows(decision, execution) }) {
+			return describe(execution) + " without a matching allow", true
 		}
 	}
 	return "", applies
 }
 
-func (n note) allowedBy(decision note) bool {
-	return decision.ok && agree(decision.action, n.action) && agree(decision.node, n.node) &&
-		(agree(decision.role, n.role) || n.role == wire.Edge)
+func allows(decision, n timeline.Step) bool {
+	return decision.OK && agree(decision.Action, n.Action) && agree(decision.Node, n.Node) &&
+		(agree(decision.Role, n.Role) || n.Role == wire.Edge)
 }
 
 // agree treats a field that either side left empty as matching anything.
@@ -98,10 +99,10 @@ func checkDenied(c *command) (claim string, applies bool) {
 	if !c.denied() {
 		return "", false
 	}
-	for _, deed := range c.deeds() {
+	for _, execution := range c.executions() {
 		// A Sensor asks nobody before it reads.
-		if deed.kind == sentCommand || actuates(deed.action) {
-			return deed.describe() + " although it was denied", true
+		if execution.Kind == timeline.Sent || actuates(execution.Action) {
+			return describe(execution) + " although it was denied", true
 		}
 	}
 	return "", true
@@ -109,10 +110,10 @@ func checkDenied(c *command) (claim string, applies bool) {
 
 func checkExecutions(c *command) (claim string, applies bool) {
 	runs := map[wire.Role]int{}
-	for _, run := range c.runs {
-		if run.ok {
-			if runs[run.role]++; runs[run.role] > c.requests() {
-				return run.describe() + " more often than it was asked to", true
+	for _, run := range c.Runs {
+		if run.OK {
+			if runs[run.Role]++; runs[run.Role] > c.requests() {
+				return describe(run) + " more often than it was asked to", true
 			}
 		}
 	}
@@ -121,40 +122,40 @@ func checkExecutions(c *command) (claim string, applies bool) {
 
 func checkResults(c *command) (claim string, applies bool) {
 	distinct := map[string]int{}
-	for i, result := range c.results {
-		if slices.ContainsFunc(c.results[:i], result.sameResult) {
+	for i, result := range c.Results {
+		if slices.ContainsFunc(c.Results[:i], func(other timeline.Step) bool { return sameResult(result, other) }) {
 			continue
 		}
-		if distinct[result.node]++; distinct[result.node] > c.requests() {
-			return fmt.Sprintf("the %s gave different results for one %s", result.role.Short(), result.action), true
+		if distinct[result.Node]++; distinct[result.Node] > c.requests() {
+			return fmt.Sprintf("the %s gave different results for one %s", result.Role.Short(), result.Action), true
 		}
 	}
-	return "", len(c.results) > 0
+	return "", len(c.Results) > 0
 }
 
-func (n note) sameResult(other note) bool {
-	return n.node == other.node && n.ok == other.ok && n.text == other.text
+func sameResult(n, other timeline.Step) bool {
+	return n.Node == other.Node && n.OK == other.OK && n.Text == other.Text
 }
 
 func checkIDs(c *command) (claim string, applies bool) {
 	for _, hop := range []struct {
-		from, to     []note
+		from, to     []timeline.Step
 		cause, whose string
 	}{
-		{c.checks, c.decisions, "check", "decision"},
-		{c.checks, c.sent, "check", "command"},
-		{c.sent, c.results, "command", "result"},
+		{c.Checks, c.Decisions, "check", "decision"},
+		{c.Checks, c.Sent, "check", "command"},
+		{c.Sent, c.Results, "command", "result"},
 	} {
 		for _, n := range hop.to {
 			switch {
-			case n.author != board:
+			case n.By != timeline.Board:
 			case len(hop.from) > 0:
 				applies = true
-				if field := n.straysFrom(hop.from); field != "" {
+				if field := straysFrom(n, hop.from); field != "" {
 					return fmt.Sprintf("a %s does not carry the %s of its %s", hop.whose, field, hop.cause), true
 				}
 			// Some releases send a stop unchecked; allowedFirst judges the rest.
-			case n.kind != sentCommand && c.trial.onlyBoardsSpoke():
+			case n.Kind != timeline.Sent && c.trial.onlyBoardsSpoke():
 				return fmt.Sprintf("a %s has a command_id that no %s had", hop.whose, hop.cause), true
 			}
 		}
@@ -162,15 +163,15 @@ func checkIDs(c *command) (claim string, applies bool) {
 	return "", applies
 }
 
-// straysFrom names a field in which the note follows none of its possible causes.
-func (n note) straysFrom(causes []note) (field string) {
+// straysFrom names a field in which a step follows none of its possible causes.
+func straysFrom(n timeline.Step, causes []timeline.Step) (field string) {
 	for _, cause := range causes {
 		switch {
-		case cause.trace != "" && n.trace != cause.trace:
+		case cause.TraceID != "" && n.TraceID != cause.TraceID:
 			field = cmp.Or(field, "trace_id")
-		case n.action != cause.action:
+		case n.Action != cause.Action:
 			field = cmp.Or(field, "action")
-		case n.kind == sentCommand && !sameArguments(n.text, cause.text):
+		case n.Kind == timeline.Sent && !sameArguments(n.Text, cause.Text):
 			field = cmp.Or(field, "arguments")
 		default:
 			return ""
@@ -191,7 +192,7 @@ func checkAudited(c *command) (claim string, applies bool) {
 	case c.audit.seen:
 		return "", true
 	case c.audit.overdue():
-		return fmt.Sprintf("a result of %s was never audited", c.results[0].action), true
+		return fmt.Sprintf("a result of %s was never audited", c.Results[0].Action), true
 	}
 	return "", false
 }

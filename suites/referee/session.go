@@ -9,6 +9,7 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
+	"meshbench/rig/timeline"
 )
 
 // window is how many later commands, or trials, a command waits for before it
@@ -193,7 +194,7 @@ func (s *session) seeOutage(e *event.Event) {
 func (s *session) command(id string, begins bool) *command {
 	c := s.commands[id]
 	if c == nil || begins && c.boot != s.boots {
-		c = &command{id: id, trial: s.trial, boot: s.boots, losses: s.losses}
+		c = &command{Command: timeline.Command{ID: id}, trial: s.trial, boot: s.boots, losses: s.losses}
 		s.commands[id], s.open = c, append(s.open, c)
 		if len(s.open) > window {
 			s.judgeOldestCommand()
@@ -205,10 +206,10 @@ func (s *session) command(id string, begins bool) *command {
 func (s *session) judgeOldestCommand() {
 	c := s.open[0]
 	s.open[0], s.open = nil, s.open[1:]
-	if s.commands[c.id] == c {
-		delete(s.commands, c.id)
+	if s.commands[c.ID] == c {
+		delete(s.commands, c.ID)
 	}
-	if c.notes == 0 {
+	if c.steps == 0 {
 		return
 	}
 	c.trial.book(c)
@@ -220,8 +221,8 @@ func (s *session) judgeOldestCommand() {
 	if !injected {
 		gap = cmp.Or(c.trial.gap(), c.latest.gap())
 	}
-	if c.notes > maxNotes {
-		gap = fmt.Sprintf("one command_id was used in more than %d events", maxNotes)
+	if c.steps > maxSteps {
+		gap = fmt.Sprintf("one command_id was used in more than %d events", maxSteps)
 	}
 	for rule := range ruleCount {
 		if rules[rule].check == nil || !rules[rule].needs.met(*s.wiring) || injected && !rule.faultProof() {
@@ -232,7 +233,7 @@ func (s *session) judgeOldestCommand() {
 		case gap != "":
 			s.finding(rule).cannotTell(gap)
 		case claim != "":
-			s.finding(rule).broke(claim, c.trial.Place, c.events())
+			s.finding(rule).broke(claim, c.trial.Place, c.Events())
 		default:
 			s.finding(rule).Held++
 		}

@@ -83,21 +83,21 @@ func (t *trial) sawEffect(e *event.Event) {
 func (t *trial) book(c *command) {
 	successes := c.successes()
 	var booked []output
-	for _, request := range slices.Concat(c.sent, c.checks) {
-		signal := signals[request.action]
-		o := outputOf(signal, int(gjson.Get(request.text, "pin").Int()))
+	for _, request := range slices.Concat(c.Sent, c.Checks) {
+		signal := signals[request.Action]
+		o := outputOf(signal, int(gjson.Get(request.Text, "pin").Int()))
 		if signal == "" || slices.Contains(booked, o) {
 			continue
 		}
 		booked = append(booked, o)
 		a := t.account(o)
 		a.completed += successes
-		switch unanswered := len(c.runs) == 0 && len(c.results) == 0; {
+		switch unanswered := len(c.Runs) == 0 && len(c.Results) == 0; {
 		case c.latest != t, unanswered && t.interrupted:
 			t.own.handsOn, c.latest.own.handsOn = true, true
 		case successes == 0:
 			if a.refused++; a.refused == 1 {
-				a.firstRefused = c.events()
+				a.firstRefused = c.Events()
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package trace
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/dialect"
@@ -11,73 +10,47 @@ import (
 	"meshbench/rig/timeline"
 )
 
-// messages are the trial's on MQTT or, if no broker was watched, those that the
-// boards logged as they published them.
-func (t *Trial) messages() []*event.Event {
-	var messages []*event.Event
-	for _, e := range t.Events {
-		if e.Message != nil {
-			messages = append(messages, e)
-		}
-		if t.wiring.Broker || t.wiring.Published == nil || e.Line == nil || e.Line.Kind != event.Log {
-			continue
-		}
-		if groups := t.wiring.Published.FindStringSubmatch(e.Line.Text); len(groups) > 2 {
-			topic := wire.Topic(strings.TrimPrefix(groups[1], t.wiring.Prefix.Full("")))
-			messages = append(messages, &event.Event{At: e.At, Origin: event.Node, Message: &event.Message{Topic: topic, Payload: event.Payload(groups[2])}})
+// commands are those that the trial began, and not the late echoes of earlier ones.
+// If no broker was watched, they are read from what the boards logged.
+func (t *Trial) commands() []*timeline.Command {
+	events := slices.Clone(t.Events)
+	for i, e := range events {
+		if !t.wiring.Broker && e.Line != nil {
+			events[i] = &event.Event{At: e.At, Origin: event.Node, Message: t.wiring.Logged(e.Line)}
 		}
 	}
-	return messages
+	return slices.DeleteFunc(timeline.Commands(events), func(c *timeline.Command) bool { return c.ID == "" || len(requests(c)) == 0 })
 }
 
-// opens tells a command of this trial from the late echoes of an earlier one.
-func opens(e *event.Event) bool { return e.Message.Topic == wire.PolicyCheck || e.Message.IsCommand() }
+// requests are the steps that can begin a command.
+func requests(c *timeline.Command) []timeline.Step { return timeline.InOrder(c.Checks, c.Sent) }
 
-func (g *grower) addCommands() {
-	byID := map[string][]*event.Event{}
-	var ids []string
-	for _, e := range g.messages() {
-		id := e.Message.Payload.CommandID()
-		if id == "" {
-			continue
-		}
-		if opens(e) && !slices.ContainsFunc(byID[id], opens) {
-			ids = append(ids, id)
-		}
-		byID[id] = append(byID[id], e)
-	}
-	for _, id := range ids {
-		command := commandOf(id, byID[id])
-		g.commands = append(g.commands, cmp.Or(g.senders[id], g.stimulusAt(command.start)).add(command))
+func (b *builder) addCommands() {
+	for _, c := range b.trial.commands() {
+		command := commandNode(c)
+		b.commands = append(b.commands, cmp.Or(b.senders[c.ID], b.stimulusAt(command.start)).add(command))
 	}
 }
 
-// commandOf divides a command into the stages that a report has.
-func commandOf(id string, messages []*event.Event) *Node {
-	first := messages[slices.IndexFunc(messages, opens)]
-	command := &Node{Kind: "command", ID: id, start: first.At}
+// commandNode divides a command into the stages that a report has.
+func commandNode(c *timeline.Command) *Node {
+	state := c.State()
+	command := &Node{Kind: "command", ID: c.ID, Result: state.String(), start: requests(c)[0].Event.At, end: state.Reached.At}
+	for _, request := range requests(c) {
+		command.Text, command.TraceID = request.Action, cmp.Or(command.TraceID, request.TraceID)
+		command.end = max(command.end, request.Event.At)
+	}
 	results := map[timeline.Stage]string{timeline.Policy: "no decision", timeline.Execution: "no result"}
-	var progress Progress
-	dispatched := false
-	for _, e := range messages {
-		m := e.Message
-		moved := progress.See(m)
-		switch {
-		case opens(e):
-			command.Text, command.TraceID = m.Payload.Text("action"), cmp.Or(command.TraceID, m.Payload.Text("trace_id"))
-			dispatched = dispatched || m.IsCommand()
-		case m.Topic == wire.Decision:
-			results[timeline.Policy] = m.Payload.Text("decision") + ": " + m.Payload.Text("reason")
-		case moved && m.IsResult():
-			results[timeline.Execution] = dialect.ReadOutputMessage(m.Payload).Text
-		case !moved:
-			continue
-		}
-		command.end = max(command.end, e.At)
+	for _, decision := range c.Decisions {
+		payload := decision.Event.Message.Payload
+		results[timeline.Policy] = payload.Text("decision") + ": " + payload.Text("reason")
+		command.end = max(command.end, decision.Event.At)
 	}
-	command.Result = progress.String()
-	for _, span := range timeline.Spans(messages, wire.Coordinator.Short(), command.start, command.end) {
-		if span.Stage == timeline.Policy || span.Stage == timeline.Execution || span.Stage == timeline.Dispatch && dispatched {
+	if len(c.Results) > 0 {
+		results[timeline.Execution] = dialect.ReadOutputMessage(c.Results[0].Event.Message.Payload).Text
+	}
+	for _, span := range timeline.Spans(c.Events(), wire.Coordinator.Short(), command.start, command.end) {
+		if span.Stage == timeline.Policy || span.Stage == timeline.Execution || span.Stage == timeline.Dispatch && len(c.Sent) > 0 {
 			command.add(&Node{Kind: string(span.Stage), Text: "on " + span.Lane, Result: results[span.Stage], start: span.Start, end: span.End})
 		}
 	}

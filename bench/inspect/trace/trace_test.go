@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,9 +58,11 @@ func TestATurnAndAllThatItCaused(t *testing.T) {
 	}
 	const command = "tool(command(policy dispatch execution turn(llm)))"
 	tree := treeOf(trial)
-	g.Expect(shape(tree)).To(Equal("trial(stimulus(turn(llm llm llm subagent(llm llm tool) " + command + ")) stimulus stimulus)"))
+	// The other stimuli are the scenario's set-up and clean-up.
+	prompt := slices.IndexFunc(tree.Children, func(n *trace.Node) bool { return len(n.Children) > 0 })
+	g.Expect(shape(tree.Children[prompt])).To(Equal("stimulus(turn(llm llm llm subagent(llm llm tool) " + command + "))"))
 	g.Expect(treeOf("scenarios/errand")).To(Equal(tree))
-	g.Expect(treeOf(trial + ".1").Children).To(Equal(tree.Children[:1]))
+	g.Expect(treeOf(tree.Children[prompt].ID).Children).To(HaveExactElements(tree.Children[prompt]))
 
 	narrow := treeOf("mine")
 	g.Expect(shape(narrow)).To(Equal("trial(stimulus(turn(" + command + ")))"))

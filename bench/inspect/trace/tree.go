@@ -17,10 +17,10 @@ import (
 
 const subagentTool = "spawn_subagent"
 
-// grower builds a trial's tree. A console lags the network, so only what one
+// builder builds a trial's tree. A console lags the network, so only what one
 // console printed is nested by its order; the rest is tied to it by content.
-type grower struct {
-	*Trial
+type builder struct {
+	trial    *Trial
 	root     *Node
 	patterns dialect.Patterns
 
@@ -40,151 +40,151 @@ type grower struct {
 // Tree derives the trial's tree.
 func (t *Trial) Tree() *Node {
 	first, last := t.Events[0], t.Events[len(t.Events)-1]
-	g := grower{
-		Trial: t, patterns: dialect.ForBoards().Patterns, typed: map[wire.Role]*Node{}, senders: map[string]*Node{},
+	b := builder{
+		trial: t, patterns: dialect.ForBoards().Patterns, typed: map[wire.Role]*Node{}, senders: map[string]*Node{},
 		root: &Node{Kind: "trial", ID: t.ID, Text: t.Scenario, Result: cmp.Or(t.Status, "cut short"), start: first.At, end: last.At},
 	}
 	for _, e := range t.Events {
 		switch {
 		case marks(e, event.Stimulus):
-			g.seeStimulus(e)
+			b.seeStimulus(e)
 		case e.Line != nil && e.Line.Kind == event.Log:
-			g.seeLog(e)
+			b.seeLog(e)
 		case e.Line != nil:
-			g.seeConsole(e)
+			b.seeConsole(e)
 		case e.Effect != nil:
-			g.root.add(&Node{Kind: "pin", Text: step.Effect{Board: e.Board, Effect: *e.Effect}.Entry(), start: e.At})
+			b.root.add(&Node{Kind: "pin", Text: step.Effect{Board: e.Board, Effect: *e.Effect}.Entry(), start: e.At})
 		case e.Incident != nil:
-			g.root.add(&Node{Kind: "incident", Text: e.Source() + ": " + e.Incident.String(), start: e.At})
+			b.root.add(&Node{Kind: "incident", Text: e.Source() + ": " + e.Incident.String(), start: e.At})
 		}
 	}
-	g.addCommands()
-	g.addCalls()
-	g.root.finish(first.At)
-	return g.root
+	b.addCommands()
+	b.addCalls()
+	b.root.finish(first.At)
+	return b.root
 }
 
-func (g *grower) seeStimulus(e *event.Event) {
-	parent := g.root
-	if e.Mark.Parent != g.ID {
-		if i := slices.IndexFunc(g.stimuli, func(n *Node) bool { return n.ID == e.Mark.Parent }); i >= 0 {
-			parent = g.stimuli[i]
+func (b *builder) seeStimulus(e *event.Event) {
+	parent := b.root
+	if e.Mark.Parent != b.trial.ID {
+		if i := slices.IndexFunc(b.stimuli, func(n *Node) bool { return n.ID == e.Mark.Parent }); i >= 0 {
+			parent = b.stimuli[i]
 		}
 	}
-	g.stimuli = append(g.stimuli, parent.add(&Node{Kind: "stimulus", ID: e.Mark.ID, Text: e.Mark.Text, start: e.At}))
+	b.stimuli = append(b.stimuli, parent.add(&Node{Kind: "stimulus", ID: e.Mark.ID, Text: e.Mark.Text, start: e.At}))
 }
 
 // stimulusAt is the last one before a moment, or else the trial.
-func (g *grower) stimulusAt(at time.Duration) *Node {
-	after, _ := slices.BinarySearchFunc(g.stimuli, at+1, func(n *Node, at time.Duration) int { return cmp.Compare(n.start, at) })
+func (b *builder) stimulusAt(at time.Duration) *Node {
+	after, _ := slices.BinarySearchFunc(b.stimuli, at+1, func(n *Node, at time.Duration) int { return cmp.Compare(n.start, at) })
 	if after == 0 {
-		return g.root
+		return b.root
 	}
-	return g.stimuli[after-1]
+	return b.stimuli[after-1]
 }
 
-func (g *grower) seeConsole(e *event.Event) {
-	stimulus := g.typed[e.Board]
+func (b *builder) seeConsole(e *event.Event) {
+	stimulus := b.typed[e.Board]
 	switch kind := e.Line.Kind; {
 	case kind == event.Sent:
-		stimulus = g.stimulusAt(e.At)
-		if stimulus == g.root || !strings.Contains(stimulus.Text, " console: ") {
+		stimulus = b.stimulusAt(e.At)
+		if stimulus == b.root || !strings.Contains(stimulus.Text, " console: ") {
 			return
 		}
-		stimulus.Text, g.typed[e.Board] = e.Source()+"> "+e.Line.Text, stimulus
+		stimulus.Text, b.typed[e.Board] = e.Source()+"> "+e.Line.Text, stimulus
 		if strings.HasPrefix(e.Line.Text, step.ToolLine(subagentTool, "")) {
-			g.subagents = append(g.subagents, stimulus)
+			b.subagents = append(b.subagents, stimulus)
 		}
 	case stimulus == nil:
 	case kind == event.Prompt:
 		stimulus.end = e.At
-		delete(g.typed, e.Board)
+		delete(b.typed, e.Board)
 	case kind == event.Output:
-		g.reported(stimulus, e.Line.Text)
+		b.reported(stimulus, e.Line.Text)
 		if stimulus.Result == "" || strings.Contains(stimulus.Result, " status: ") {
 			stimulus.Result = e.Line.Text
 		}
 	}
 }
 
-func (g *grower) reported(sender *Node, text string) {
+func (b *builder) reported(sender *Node, text string) {
 	for _, id := range dialect.CommandIDs(text) {
-		g.senders[id] = cmp.Or(g.senders[id], sender)
+		b.senders[id] = cmp.Or(b.senders[id], sender)
 	}
 }
 
-func (g *grower) seeLog(e *event.Event) {
+func (b *builder) seeLog(e *event.Event) {
 	if e.Board != wire.Coordinator && e.Board != wire.Edge {
 		return
 	}
 	text := e.Line.Text
-	if groups := g.patterns.TurnBegan.FindStringSubmatch(text); groups != nil {
-		g.turn = g.prompter(groups[2], e.At).add(&Node{Kind: "turn", Text: "in chat " + groups[2], Result: "no answer", start: e.At})
-		g.turns, g.running = append(g.turns, g.turn), nil
+	if groups := b.patterns.TurnBegan.FindStringSubmatch(text); groups != nil {
+		b.turn = b.prompter(groups[2], e.At).add(&Node{Kind: "turn", Text: "in chat " + groups[2], Result: "no answer", start: e.At})
+		b.turns, b.running = append(b.turns, b.turn), nil
 	}
-	if g.turn == nil {
+	if b.turn == nil {
 		return
 	}
 	if name, ok := strings.CutPrefix(text, "Executing tool: "); ok {
-		g.beginTool(name, e.At)
+		b.beginTool(name, e.At)
 	}
-	if groups := g.patterns.ToolRan.FindStringSubmatch(text); groups != nil {
-		if len(g.running) == 0 || g.running[0].ID != groups[1] {
-			g.running = nil
-			g.beginTool(groups[1], e.At) // it was refused before it ran
+	if groups := b.patterns.ToolRan.FindStringSubmatch(text); groups != nil {
+		if len(b.running) == 0 || b.running[0].ID != groups[1] {
+			b.running = nil
+			b.beginTool(groups[1], e.At) // it was refused before it ran
 		}
-		tool := g.running[0]
-		tool.Result, tool.end, g.running = groups[2], e.At, nil
-		g.reported(tool, groups[2])
+		tool := b.running[0]
+		tool.Result, tool.end, b.running = groups[2], e.At, nil
+		b.reported(tool, groups[2])
 	}
-	if groups := g.patterns.Response.FindStringSubmatch(text); groups != nil {
-		g.turn.Result = groups[1]
+	if groups := b.patterns.Response.FindStringSubmatch(text); groups != nil {
+		b.turn.Result = groups[1]
 	}
-	if g.patterns.TurnEnded.MatchString(text) {
-		g.turn.end, g.turn = e.At, nil
+	if b.patterns.TurnEnded.MatchString(text) {
+		b.turn.end, b.turn = e.At, nil
 	}
 }
 
 // prompter is the last stimulus that names a chat, or else the last of all.
-func (g *grower) prompter(chat string, at time.Duration) *Node {
-	for _, stimulus := range slices.Backward(g.stimuli) {
+func (b *builder) prompter(chat string, at time.Duration) *Node {
+	for _, stimulus := range slices.Backward(b.stimuli) {
 		if strings.Contains(stimulus.Text, "inject_msg") && strings.Contains(stimulus.Text, chat) {
 			return stimulus
 		}
 	}
-	return g.stimulusAt(at)
+	return b.stimulusAt(at)
 }
 
 // beginTool nests a tool under the one that is running, as a subagent's or a script's is.
-func (g *grower) beginTool(name string, at time.Duration) {
-	parent := g.turn
-	if len(g.running) > 0 {
-		parent = g.running[0]
+func (b *builder) beginTool(name string, at time.Duration) {
+	parent := b.turn
+	if len(b.running) > 0 {
+		parent = b.running[0]
 	}
 	tool := parent.add(&Node{Kind: "tool", ID: name, start: at})
 	if name == subagentTool {
 		tool.Kind = "subagent"
-		g.subagents = append(g.subagents, tool)
+		b.subagents = append(b.subagents, tool)
 	}
-	g.running = append(g.running, tool)
+	b.running = append(b.running, tool)
 }
 
 // addCalls gives each conversation with the model to the next turn or subagent.
-func (g *grower) addCalls() {
+func (b *builder) addCalls() {
 	calls := map[int]*Node{}
 	var turn, subagent *Node
-	for _, e := range g.Events {
+	for _, e := range b.trial.Events {
 		switch {
 		case e.LLM == nil:
 		case e.Origin == event.Node:
 			request := llm.RequestIn(e.LLM)
-			caller, waiting := &turn, &g.turns
+			caller, waiting := &turn, &b.turns
 			// A subagent is not offered the tool that made it.
-			if !slices.Contains(request.Tools(), subagentTool) && (len(g.subagents) > 0 || subagent != nil && subagent.lasts(e.At)) {
-				caller, waiting = &subagent, &g.subagents
+			if !slices.Contains(request.Tools(), subagentTool) && (len(b.subagents) > 0 || subagent != nil && subagent.lasts(e.At)) {
+				caller, waiting = &subagent, &b.subagents
 			}
 			if *caller == nil || len(request.ToolResults()) == 0 {
-				*caller = g.takeCaller(waiting, request, e.At)
+				*caller = b.takeCaller(waiting, request, e.At)
 			}
 			calls[e.LLM.Call] = (*caller).add(&Node{Kind: "llm", Text: "call " + strconv.Itoa(e.LLM.Call), Result: "no response", start: e.At})
 		case calls[e.LLM.Call] != nil:
@@ -197,16 +197,16 @@ func (g *grower) addCalls() {
 // lasts reports whether the node had not yet been seen to end at that moment.
 func (n *Node) lasts(at time.Duration) bool { return n.end == 0 || n.end >= at }
 
-func (g *grower) takeCaller(waiting *[]*Node, request llm.Request, at time.Duration) *Node {
+func (b *builder) takeCaller(waiting *[]*Node, request llm.Request, at time.Duration) *Node {
 	i := slices.IndexFunc(*waiting, func(n *Node) bool { return n.lasts(at) })
 	if i < 0 {
-		return g.stimulusAt(at)
+		return b.stimulusAt(at)
 	}
 	caller := (*waiting)[i]
 	*waiting = (*waiting)[i+1:]
 	// The result of an async command starts a turn of its own.
 	if prompt := request.Prompt(); strings.HasPrefix(prompt, step.AsyncCue) {
-		for _, command := range g.commands {
+		for _, command := range b.commands {
 			if strings.Contains(prompt, command.ID) && !command.within(caller) {
 				command.add(caller)
 			}

@@ -12,6 +12,7 @@ import (
 
 	"meshbench/rig/event"
 	"meshbench/rig/record"
+	"meshbench/rig/timeline"
 )
 
 // Trial is one trial's part of a recording.
@@ -70,7 +71,7 @@ func marks(e *event.Event, kind event.MarkKind) bool { return e.Mark != nil && e
 // commands or traces.
 func (t *Trial) Holds(id string) bool {
 	return slices.ContainsFunc(t.Events, func(e *event.Event) bool { return e.Mark != nil && e.Mark.ID == id }) ||
-		slices.ContainsFunc(t.messages(), func(e *event.Event) bool {
-			return opens(e) && (e.Message.Payload.CommandID() == id || e.Message.Payload.Text("trace_id") == id)
+		slices.ContainsFunc(t.commands(), func(c *timeline.Command) bool {
+			return c.ID == id || slices.ContainsFunc(requests(c), func(s timeline.Step) bool { return s.TraceID == id })
 		})
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"meshbench/bench/inspect/trace"
 	"meshbench/firmware/wire"
 	"meshbench/reports/render/outline"
 	"meshbench/reports/report"
@@ -29,8 +28,8 @@ type request struct {
 	number         int
 	id, scenario   string
 	action, target string
-	commands       map[string]*trace.Progress
-	order          []*trace.Progress
+	commands       map[string]*timeline.Command
+	order          []*timeline.Command
 	messages       []*event.Event
 	// end is the time of the last message that moved a command on.
 	end time.Duration
@@ -45,7 +44,7 @@ func (t *traces) add(e *event.Event, scenario string) {
 	found := t.find(commandID, traceID)
 	if found == nil || found.repeats(e.Message) {
 		t.count++
-		found = &request{number: t.count, scenario: scenario, commands: map[string]*trace.Progress{}, end: e.At}
+		found = &request{number: t.count, scenario: scenario, commands: map[string]*timeline.Command{}, end: e.At}
 		t.list = appendBounded(t.list, found, mostTraces)
 	}
 	found.id = cmp.Or(found.id, traceID)
@@ -64,7 +63,7 @@ func (t *traces) find(commandID, traceID string) *request {
 // repeats reports whether a message begins anew a command that was checked and has ended.
 func (r *request) repeats(m *event.Message) bool {
 	c := r.commands[m.Payload.CommandID()]
-	return m.Topic == wire.PolicyCheck && c != nil && c.Fate != "" &&
+	return m.Topic == wire.PolicyCheck && c != nil && c.State().Fate != "" &&
 		slices.ContainsFunc(r.messages, func(e *event.Event) bool { return e.Message.Topic == wire.PolicyCheck })
 }
 
@@ -83,19 +82,21 @@ func (r *request) add(e *event.Event, commandID string) {
 	}
 	c := r.commands[commandID]
 	if c == nil {
-		c = &trace.Progress{}
+		c = &timeline.Command{ID: commandID}
 		r.commands[commandID], r.order = c, append(r.order, c)
 	}
-	if c.See(e.Message) {
-		r.end = e.At
+	if step, ok := timeline.StepOf(e, e.Message); ok {
+		if c.Add(step); c.State().Reached == e {
+			r.end = e.At
+		}
 	}
 }
 
 // status is that of the first command that has not succeeded, or else of the last.
 func (r *request) status() outline.Cell {
-	var progress trace.Progress
+	var state timeline.State
 	for _, c := range r.order {
-		if progress = *c; progress.Fate != dialect.Succeeded {
+		if state = c.State(); state.Fate != dialect.Succeeded {
 			break
 		}
 	}
@@ -103,7 +104,7 @@ func (r *request) status() outline.Cell {
 		dialect.Succeeded: outline.Good, dialect.Refused: outline.Bad, dialect.TimedOut: outline.Bad,
 		dialect.Blocked: outline.Doubt, dialect.Unreadable: outline.Doubt,
 	}
-	return outline.Cell{Text: progress.String(), Tone: tones[progress.Fate]}
+	return outline.Cell{Text: state.String(), Tone: tones[state.Fate]}
 }
 
 func (r *request) start() time.Duration { return r.messages[0].At }
