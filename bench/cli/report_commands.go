@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
+	"encoding/json"
 
 	"meshbench/reports/compare"
 	"meshbench/reports/render/words"
@@ -68,9 +66,10 @@ func (r renderers[T]) write(w io.Writer, format formatFlag, result T) error {
 	return r.text(w, result)
 }
 
-// writeJSON writes what encoding/json would, but never holds all of it: a long history is large.
 func writeJSON[T any](w io.Writer, value T) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), jsontext.WithIndent("  ")), value)
+	out := json.NewEncoder(w)
+	out.SetIndent("", "  ")
+	return out.Encode(value)
 }
 
 // passOver names what a command could not read and went on without.

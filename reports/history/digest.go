@@ -6,7 +6,7 @@ import (
 	"meshbench/reports/store"
 )
 
-var digests = store.Derivation[digest]{Name: "history-3", Read: report.Read, Compute: newDigest}
+var digests = store.Derivation[digest]{Name: "history-3", Compute: newDigest}
 
 // digest is what a history needs from one run.
 type digest struct {

@@ -60,17 +60,6 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 	})
 }
 
-func TestSkimmingKeepsTheVerdict(t *testing.T) {
-	whole, err := report.Read(stored)
-	skimmed, skimErr := report.Skim(stored)
-	if err := errors.Join(err, skimErr); err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(whole, skimmed, cmpopts.IgnoreTypes([]float64{}, report.Evidence{})); diff != "" || len(skimmed.Metrics[0].Samples()) > 0 {
-		t.Errorf("%s\nsamples: %v", diff, skimmed.Metrics[0].Samples())
-	}
-}
-
 func TestReportSavedByAnotherToolIsTheSame(t *testing.T) {
 	want, err := report.Read(stored)
 	data, readErr := os.ReadFile(stored)

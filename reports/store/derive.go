@@ -24,9 +24,7 @@ type cached[T any] struct {
 // for as long as that is unchanged, so that a thousand runs need not be parsed again.
 type Derivation[T any] struct {
 	// Name must change whenever Compute or T does.
-	Name string
-	// Read is report.Read, or report.Skim if that is enough.
-	Read    func(dir string) (*report.Report, error)
+	Name    string
 	Compute func(*report.Report) T
 }
 
@@ -45,7 +43,7 @@ func (d Derivation[T]) Of(dir string) (T, error) {
 		}
 	}
 
-	r, err := d.Read(dir)
+	r, err := report.Read(dir)
 	if err != nil {
 		return none, err
 	}

@@ -35,7 +35,7 @@ type Run struct {
 	Live     bool `json:"live"`
 }
 
-var summaries = Derivation[Run]{Name: "summary-1", Read: report.Skim, Compute: Summarize}
+var summaries = Derivation[Run]{Name: "summary-1", Compute: Summarize}
 
 // Describe summarises the run in a folder.
 func Describe(dir string) (Run, error) {
