@@ -74,7 +74,7 @@ slow-timing:
 
 # Feishu's SDK is slow to compile, and less so unoptimised.
 test-feishu:
-	go test -count=1 -tags feishusdk -vet=off -gcflags='github.com/larksuite/...=-N -l' ./rig/chat
+	go test -C rig/chat/sdktest -count=1 -vet=off -gcflags='github.com/larksuite/...=-N -l'
 
 # clang-tidy takes one file at a time, as its analyzer carries false findings from one to the next.
 lint:

@@ -118,8 +118,7 @@ func (e *Engine) labelled(ctx context.Context, label string) ([]container.Summar
 	return containers.Items, err
 }
 
-// create makes a container from an image that the engine has. It asks the engine
-// itself, as testcontainers would add a configured prefix to the name, and pull that.
+// create makes a container from an image that the engine has. Nothing is pulled.
 func (g *Group) create(ctx context.Context, name string, config container.Config, host container.HostConfig) (id string, err error) {
 	if config.Labels == nil {
 		config.Labels = map[string]string{}

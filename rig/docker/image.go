@@ -7,13 +7,15 @@ import (
 	"debug/elf"
 	"encoding/json"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"testing/fstest"
 
-	"github.com/testcontainers/testcontainers-go"
+	"github.com/moby/moby/client"
+	"github.com/moby/moby/client/pkg/jsonmessage"
 )
 
 // repository names the images that are built from node executables.
@@ -41,7 +43,7 @@ func CheckStatic(program string) error {
 	return nil
 }
 
-// Image returns an image FROM scratch that runs the command, and builds it unless
+// Image returns an image that holds only the command, and makes it unless
 // the engine has it. The tag must come from the command's content.
 func (e *Engine) Image(ctx context.Context, command []string, tag string) (string, error) {
 	name := repository + ":" + tag
@@ -56,16 +58,17 @@ func (e *Engine) Image(ctx context.Context, command []string, tag string) (strin
 	if err != nil {
 		return "", err
 	}
-	archive, err := tarOf(fstest.MapFS{
-		"node":       {Data: program, Mode: 0o755},
-		"Dockerfile": {Data: fmt.Appendf(nil, "FROM scratch\nCOPY node /node\nENTRYPOINT %s\n", entrypoint), Mode: 0o644},
-	})
+	archive, err := tarOf(fstest.MapFS{path.Base(executable): {Data: program, Mode: 0o755}})
 	if err != nil {
 		return "", err
 	}
-	return e.provider.BuildImage(ctx, &testcontainers.ContainerRequest{
-		FromDockerfile: testcontainers.FromDockerfile{ContextArchive: archive, Repo: repository, Tag: tag, KeepImage: true},
-	})
+	progress, err := e.api.ImageImport(ctx, client.ImageImportSource{Source: archive, SourceName: "-"}, name,
+		client.ImageImportOptions{Changes: []string{"ENTRYPOINT " + string(entrypoint)}})
+	if err != nil {
+		return "", err
+	}
+	defer progress.Close()
+	return name, jsonmessage.DisplayStream(progress, io.Discard)
 }
 
 func tarOf(files fs.FS) (*bytes.Reader, error) {

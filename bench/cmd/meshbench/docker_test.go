@@ -1,8 +1,6 @@
 package main_test
 
 import (
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -132,10 +130,6 @@ func imageOf(t *testing.T, entrypoint string) string {
 func TestAUsersImageOutlivesABrokerRestartAndAPowerCut(t *testing.T) {
 	needDocker(t)
 	out, image := t.TempDir(), imageOf(t, `["/meshbench", "node"]`)
-	// Testcontainers would put this before the image's name, and pull from it.
-	registry := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("an image was pulled") }))
-	defer registry.Close()
-	t.Setenv("TESTCONTAINERS_HUB_IMAGE_NAME_PREFIX", registry.Listener.Addr().String())
 	benchtest.Expect(t, 0, "run", "--rig", "docker", "--firmware", image, "--rounds", "1", "--samples", "1", "--out", out,
 		"--only", "resilience/broker-restarts", "--only", "resilience/control-dies", "--only", "closed-loop/reading-reaches-llm")
 	r := readReport(t, out)

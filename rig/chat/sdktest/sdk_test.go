@@ -1,7 +1,6 @@
-// The SDK is 700,000 lines, which take over a minute to compile: see `make test-feishu`.
-//go:build feishusdk
-
-package chat_test
+// Package sdktest runs Feishu's own SDK against the stand-in. It is a module of its own,
+// since the SDK takes over a minute to compile: see `make test-feishu`.
+package sdktest
 
 import (
 	"context"
@@ -17,7 +16,20 @@ import (
 
 	"meshbench/rig/chat"
 	"meshbench/rig/event"
+	"meshbench/rig/network"
+	"meshbench/rig/record"
 )
+
+func standIn(t *testing.T) (*chat.Feishu, *record.Cursor) {
+	t.Helper()
+	recorder := record.New()
+	feishu, err := chat.ListenFeishu(t.Context(), network.TCP{}, "127.0.0.1:0", recorder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = feishu.Close(), recorder.Close() })
+	return feishu, new(recorder.Cursor())
+}
 
 func TestFeishusOwnSDKHearsEventsAcrossAReconnect(t *testing.T) {
 	feishu, _ := standIn(t)
@@ -47,7 +59,7 @@ func TestFeishusOwnSDKHearsEventsAcrossAReconnect(t *testing.T) {
 }
 
 func TestFeishusOwnSDKSignsInAndSends(t *testing.T) {
-	feishu, received := standIn(t)
+	feishu, recorded := standIn(t)
 	// The SDK keeps tokens by app id for the life of the process.
 	client := lark.NewClient("cli_"+feishu.URL(), "secret", lark.WithOpenBaseUrl(feishu.URL()))
 	body := larkim.NewCreateMessageReqBodyBuilder().ReceiveId("oc_lab").MsgType(larkim.MsgTypeText).Content(`{"text":"温度正常"}`).Build()
@@ -55,7 +67,11 @@ func TestFeishusOwnSDKSignsInAndSends(t *testing.T) {
 	if err != nil || !response.Success() || *response.Data.MessageId == "" {
 		t.Fatalf("got %+v, %v", response, err)
 	}
-	if diff := cmp.Diff([]event.Chat{{Channel: "feishu", ChatID: "oc_lab", Text: "温度正常"}}, received()); diff != "" {
+	events, err := recorded.Rest()
+	if err != nil || len(events) != 1 {
+		t.Fatalf("recorded %v, %v", events, err)
+	}
+	if diff := cmp.Diff(&event.Chat{Channel: "feishu", ChatID: "oc_lab", Text: "温度正常"}, events[0].Chat); diff != "" {
 		t.Error(diff)
 	}
 }
