@@ -40,7 +40,7 @@ func (r *Rig) surveyAgent(ctx context.Context) error {
 		s := agentSurvey{Rig: r, agent: r.Board(wire.Coordinator), chat: "s" + r.Recorder.Token("agent survey")[:9]}
 		found, err := s.run(ctx)
 		if err != nil {
-			r.Spoil("the survey of the agent failed: " + err.Error())
+			r.RequestRestart("the survey of the agent failed: " + err.Error())
 			found = dialect.AbleAgent
 		}
 		r.Agent = &found

@@ -85,7 +85,7 @@ func (r *Rig) LastLook(ctx context.Context) error {
 	const least = 100 * time.Millisecond
 	cursor := r.Recorder.Cursor()
 	err := Sleep(ctx, max(least, r.Dialect.CommandGap+r.Dialect.RepeatWindow))
-	if r.Spoiled() != "" {
+	if r.RestartReason() != "" {
 		r.ConcludeSilence()
 		return err // a board may be off or hung, of which a scenario has told
 	}

@@ -22,7 +22,7 @@ const maxSkew = 2 * time.Second
 // the Coordinator's, and returns when all are ready. A board that one kind of
 // reset does not reach gets the next kind.
 func (r *Rig) Restart(ctx context.Context) error {
-	r.Spoil("a restart is unfinished")
+	r.RequestRestart("a restart is unfinished")
 	before := r.Recorder.Cursor()
 	err := r.climb(ctx)
 	if err == nil && r.skew() > maxSkew {
@@ -36,7 +36,7 @@ func (r *Rig) Restart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.Spoil("")
+	r.RequestRestart("")
 	r.awaitHeartbeats(ctx, before, r.boards...)
 	r.pacer.booted()
 	return errors.Join(r.checkRoles(), r.AwaitBroker(ctx))

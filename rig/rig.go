@@ -146,7 +146,7 @@ func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
 func (r *Rig) watch(ctx context.Context) {
 	stopAlarm := r.Recorder.OnIncident(func(e *event.Event) {
 		if kind := e.Incident.Kind; kind == event.PowerOff || kind == event.LinkLost || kind == event.Stalled {
-			r.Spoil(e.Source() + ": " + e.Incident.String())
+			r.RequestRestart(e.Source() + ": " + e.Incident.String())
 		}
 	})
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -185,7 +185,7 @@ func (r *Rig) Tidy(ctx context.Context) error {
 		defer cancel()
 		err = r.Mesh.ClearRetained(patient)
 	}
-	if r.Spoiled() != "" && !r.lost {
+	if r.RestartReason() != "" && !r.lost {
 		err = errors.Join(err, r.Restart(ctx))
 	}
 	return err
@@ -223,15 +223,15 @@ func (r *Rig) Board(role wire.Role) *Board {
 	return nil
 }
 
-// Spoil notes that the boards must be restarted before the next scenario.
-func (r *Rig) Spoil(why string) {
+// RequestRestart notes that the boards must be restarted before the next scenario.
+func (r *Rig) RequestRestart(why string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.dirty = why
 }
 
-// Spoiled says why the boards need a restart, or returns "".
-func (r *Rig) Spoiled() string {
+// RestartReason says why the boards need a restart, or returns "".
+func (r *Rig) RestartReason() string {
 	for _, board := range r.boards {
 		if trouble := board.Vitals().Trouble; trouble != "" {
 			return board.String() + ": " + trouble

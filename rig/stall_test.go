@@ -27,6 +27,6 @@ func TestADiskThatHoldsUpAWriteIsAStall(t *testing.T) {
 	r.stopWatching()
 
 	g.Expect(stalled).To(MatchError(ContainSubstring("stalled")))
-	g.Expect(r.Spoiled()).To(ContainSubstring("stalled"))
+	g.Expect(r.RestartReason()).To(ContainSubstring("stalled"))
 	g.Expect(r.Stalled(r.Recorder.Now())).To(Succeed(), "it excuses nothing that begins later")
 }

@@ -27,7 +27,7 @@ func (r *Rig) survey(ctx context.Context) error {
 		err = r.surveyClimate(ctx)
 	}
 	if err != nil {
-		r.Spoil("the survey failed: " + err.Error())
+		r.RequestRestart("the survey failed: " + err.Error())
 	}
 	r.Dialect.Learn(survey)
 	r.adjustDialect()

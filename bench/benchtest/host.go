@@ -81,7 +81,7 @@ func (h *host) up(s engine.Scenario, seed uint64) (err error) {
 		return h.simulate(simulator, setup.World{Seed: seed, Sanitized: s.Lasts == 0, Sinks: []record.Sink{h.referee.Sink()}})
 	case h.stop == nil:
 		return h.start()
-	case simulator == nil && h.stage.Rig.Spoiled() != "":
+	case simulator == nil && h.stage.Rig.RestartReason() != "":
 		return h.stage.Rig.Restart(h.ctx)
 	}
 	return nil

@@ -20,8 +20,8 @@ func (r *Run) up(ctx context.Context) (err error) {
 	if r.rig != nil {
 		return nil
 	}
-	if kept := r.config.Kept; kept != nil {
-		r.site, r.rig, err = kept.lend(ctx, r.config.Lab, r.dir, r.referee.Sink())
+	if persistent := r.config.Rig; persistent != nil {
+		r.site, r.rig, err = persistent.attach(ctx, r.config.Lab, r.dir, r.referee.Sink())
 	} else {
 		r.site = &setup.Site{Dir: r.dir, Sinks: []record.Sink{r.referee.Sink()}}
 		r.rig, err = r.site.Start(ctx, r.config.Lab, r.supervision())
@@ -74,8 +74,8 @@ func (r *Run) Down() {
 	if r.rig != nil {
 		r.tellOfCrashes()
 		stop := r.rig.Stop
-		if r.config.Kept != nil {
-			stop = r.config.Kept.takeBack
+		if r.config.Rig != nil {
+			stop = r.config.Rig.detach
 		}
 		r.fault(context.Background(), stop())
 	}
@@ -84,7 +84,7 @@ func (r *Run) Down() {
 
 // restart reboots the boards, unless nothing has happened since they last booted.
 func (r *Run) restart(ctx context.Context) error {
-	if r.fresh && r.site.Rig.Spoiled() == "" {
+	if r.fresh && r.site.Rig.RestartReason() == "" {
 		return nil
 	}
 	r.tellOfCrashes()

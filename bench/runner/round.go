@@ -106,7 +106,7 @@ func (rd *round) before(job engine.Job) bool {
 	if !rd.wants(job.Scenario) {
 		return false
 	}
-	if rd.site.Rig.Spoiled() != "" {
+	if rd.site.Rig.RestartReason() != "" {
 		if err := rd.restart(rd.ctx); err != nil {
 			rd.stop(err)
 			return false

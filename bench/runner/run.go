@@ -44,8 +44,8 @@ type Config struct {
 	Known known.List
 	File  rigfile.File
 
-	// Kept, if set, lends its rig, which must be Lab's, in place of one started for the run.
-	Kept *Kept
+	// Rig, if set, is used in place of one started for the run. It must be of the same Lab.
+	Rig *PersistentRig
 
 	// Dir is the run's folder; empty means a new one in the store.
 	Dir string

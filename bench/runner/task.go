@@ -95,7 +95,7 @@ func (c Config) playWorld(ctx context.Context, a assignment, sanitized bool, jud
 
 // ready restarts the boards between the scenarios of a sequence, if one has left them in need of it.
 func (p *played) ready(ctx context.Context, on *rig.Rig, sequence bool) bool {
-	if sequence && on.Spoiled() != "" && p.NoBoot == "" {
+	if sequence && on.RestartReason() != "" && p.NoBoot == "" {
 		if err := on.Restart(ctx); err != nil && ctx.Err() == nil {
 			p.NoBoot = "the boards could not be restarted: " + err.Error()
 		}

@@ -52,7 +52,7 @@ type Watch struct {
 
 	// config has no Lab while the rig's files are unsound.
 	config  runner.Config
-	kept    runner.Kept
+	rig     runner.PersistentRig
 	release func()
 	runs    int
 }
@@ -64,7 +64,7 @@ func (w *Watch) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer notices.Close()
-	w.kept.Dir, w.release = filepath.Join(w.Dir, "rig"), func() {}
+	w.rig.Dir, w.release = filepath.Join(w.Dir, "rig"), func() {}
 	defer func() { err = errors.Join(err, w.stop()) }()
 
 	lookout := lookout{w.Paths, notices}
@@ -114,7 +114,7 @@ func (w *Watch) react(ctx context.Context, before, now state) error {
 func (w *Watch) stop() error {
 	defer w.release()
 	w.config, w.release = runner.Config{}, func() {}
-	return w.kept.Stop()
+	return w.rig.Stop()
 }
 
 func (w *Watch) restart(ctx context.Context) error {
@@ -139,7 +139,7 @@ func (w *Watch) restart(ctx context.Context) error {
 }
 
 func (w *Watch) reload(ctx context.Context, files []string) error {
-	if !w.kept.Up() {
+	if !w.rig.Up() {
 		return w.restart(ctx)
 	}
 	fmt.Fprintln(w.Out, "Reloading", words.Line(strings.Join(files, ", ")))
@@ -150,7 +150,7 @@ func (w *Watch) reload(ctx context.Context, files []string) error {
 		// No scenario may run on the old files as if they were the new.
 		return errors.Join(err, w.stop())
 	}
-	w.kept.Spoil("its files have changed")
+	w.rig.RequestRestart("its files have changed")
 	return nil
 }
 
@@ -170,7 +170,7 @@ func (w *Watch) checkManifests(files []string) {
 func (w *Watch) run(ctx context.Context, scenarios []scenariofile.Scenario, began time.Time) (err error) {
 	w.runs++
 	config := w.config
-	config.Kept, config.Dir, config.Progress = &w.kept, filepath.Join(w.Dir, strconv.Itoa(w.runs)), io.Discard
+	config.Rig, config.Dir, config.Progress = &w.rig, filepath.Join(w.Dir, strconv.Itoa(w.runs)), io.Discard
 	size := runner.SizeOn(config.Lab, 1, w.Samples)
 	if config.Plan, err = plan.New([]engine.Suite{scenariofile.Suite(scenarios)}, plan.Filter{}, size, int64(rand.Int32())); err != nil {
 		return err
@@ -184,7 +184,7 @@ func (w *Watch) run(ctx context.Context, scenarios []scenariofile.Scenario, bega
 		return err
 	}
 	if len(result.Faults) > 0 {
-		err = w.kept.Stop() // the next change starts a sound one
+		err = w.rig.Stop() // the next change starts a sound one
 	}
 	return errors.Join(err, w.show(result, run.Dir(), time.Since(began)))
 }

@@ -42,7 +42,7 @@ func Reports(base, next *report.Report, thresholds Thresholds) *Result {
 	result.Scenarios = c.compareScenarios()
 	result.Metrics = c.compareMetrics()
 	result.blameStages()
-	result.HostInTheWay = len(c.excused)+len(drowned(result)) > 0
+	result.HostInTheWay = len(c.excused)+len(tooNoisy(result)) > 0
 	result.Notes = c.notes(result)
 
 	regressions, doubts := regressions(result), c.doubts(result)

@@ -138,7 +138,7 @@ func (c *comparison) notes(result *Result) []string {
 		notes = append(notes, fmt.Sprintf("the host's noise floor moved from %s to %s; the intervals allow for it",
 			amount(a, report.Milliseconds), amount(b, report.Milliseconds)))
 	}
-	notes = appendListing(notes, "timed on a host so busy that a doubling could go unseen (use a quieter one, or `meshbench ab`)", drowned(result))
+	notes = appendListing(notes, "timed on a host so busy that a doubling could go unseen (use a quieter one, or `meshbench ab`)", tooNoisy(result))
 	notes = appendListing(notes, "failing in the base as well", result.scenarioIDs(func(s Scenario) bool {
 		return s.Verdict == StillFailing && s.New.Status == report.Failed
 	}))
@@ -155,8 +155,8 @@ func (c *comparison) notes(result *Result) []string {
 	return notes
 }
 
-// drowned names the gated timings whose allowance exceeds their own size.
-func drowned(result *Result) []string {
+// tooNoisy names the gated timings whose allowance exceeds their own size.
+func tooNoisy(result *Result) []string {
 	var names []string
 	for _, m := range result.Metrics {
 		if m.Gated && m.Relative && m.Verdict != Worse && m.Allowance > math.Abs(m.Base) {

@@ -129,7 +129,7 @@ func (n *Node) On(ctx context.Context) error {
 	}
 	life, cut := context.WithCancelCause(n.group.ctx)
 	n.life, n.cutLife = life, cut
-	n.group.workers.Go(func() { n.mourn(life, cut) })
+	n.group.workers.Go(func() { n.reportExit(life, cut) })
 	return nil
 }
 
@@ -166,8 +166,8 @@ func (n *Node) exit(ctx context.Context) (status int64, err error) {
 	}
 }
 
-// mourn tells of a container that ends without being switched off.
-func (n *Node) mourn(life context.Context, cut context.CancelCauseFunc) {
+// reportExit tells of a container that ends without being switched off.
+func (n *Node) reportExit(life context.Context, cut context.CancelCauseFunc) {
 	status, err := n.exit(life)
 	if err != nil || life.Err() != nil {
 		return

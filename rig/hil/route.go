@@ -39,7 +39,7 @@ func CheckRoute(ctx context.Context, r *rig.Rig) error {
 	defer cancel()
 	cursor := r.Recorder.Cursor()
 	if _, err := agent.Console.Run(patient, fmt.Sprintf("inject_msg system %s %s", chat, chat)); err != nil {
-		r.Spoil("the agent took no prompt: " + err.Error())
+		r.RequestRestart("the agent took no prompt: " + err.Error())
 		return context.Cause(ctx)
 	}
 	var began, called bool
@@ -52,9 +52,9 @@ func CheckRoute(ctx context.Context, r *rig.Rig) error {
 		return began && patterns.TurnEnded.MatchString(e.Line.Text)
 	})
 	if err != nil {
-		r.Spoil("the agent's turn did not end: " + err.Error())
+		r.RequestRestart("the agent's turn did not end: " + err.Error())
 	} else if _, err := agent.Console.Run(patient, "session_clear "+chat); err != nil {
-		r.Spoil("the agent's chat was not cleared: " + err.Error())
+		r.RequestRestart("the agent's chat was not cleared: " + err.Error())
 	}
 	if began && !called {
 		return errors.Join(context.Cause(ctx), fmt.Errorf(

@@ -23,5 +23,5 @@ func unknownColor() step.Command { return step.SetLight("mauve") }
 func unanswered(t *step.Trial) step.Command {
 	c := step.ReadClimate()
 	c.Role, c.Node = wire.Sensor, "meshbench-absent"
-	return t.Hasty(c)
+	return t.ShortLived(c)
 }

@@ -72,7 +72,7 @@ var _ = Describe("The Coordinator, as the sender of commands", Via(wire.Control)
 
 				By("sending one while it is off")
 				t.PowerOff(wire.Guardian)
-				Expect(t.Send(t.Hasty(light()))).To(step.BeBlocked("policy_decision wait timed out"))
+				Expect(t.Send(t.ShortLived(light()))).To(step.BeBlocked("policy_decision wait timed out"))
 				expectStill(t)
 			}))
 

@@ -50,7 +50,7 @@ var _ = Describe("The emergency stop", Via(wire.Control), Pins(step.StopPin), fu
 		It("can be stopped while the Guardian is down",
 			ID("stop-without-guardian"), Hardening, Restarts, Trials(func(t *step.Trial) {
 				t.PowerOff(wire.Guardian)
-				c := t.Named(t.Hasty(step.EmergencyStop()))
+				c := t.Named(t.ShortLived(step.EmergencyStop()))
 				Expect(t.Dispatch(c)).To(step.BeQueued())
 				Expect(t.Past().Executed(wire.Control, c.ID)).To(step.Complete(latched))
 

@@ -28,7 +28,7 @@ var _ = Describe("The mesh, on an unreliable network", Via(wire.Control), func()
 		It("does not run a command that arrives after its caller gave up",
 			ID("stale-command"), Hardening, Trials(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.Reorder, To: wire.Control, Topic: fault.Commands})
-				Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.TimeOut())
+				Expect(t.Send(t.ShortLived(step.SetLight("red")))).To(step.TimeOut())
 				// Two boards' idea of its age may differ by how far apart they booted.
 				t.Pause(time.Second)
 				expectRecoveryWithoutRed(t)
@@ -46,7 +46,7 @@ var _ = Describe("The mesh, on an unreliable network", Via(wire.Control), func()
 
 		It("reports a timeout, and does not act again, when the result is lost", ID("result-lost"), Trials(func(t *step.Trial) {
 			t.Inject(fault.Fault{Kind: fault.Drop, To: wire.Coordinator, Topic: wire.Timeline})
-			Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.TimeOut())
+			Expect(t.Send(t.ShortLived(step.SetLight("red")))).To(step.TimeOut())
 			expectRecovery(t, t.Heal(), step.SetLight("blue"))
 			Expect(t.Effects()).To(HaveExactElements(red, blue))
 		}))

@@ -15,14 +15,14 @@ var _ = Describe("The mesh, in an outage during a command", func() {
 	Context("when a board loses power", Via(wire.Control), Needs(rig.NeedFaults, rig.NeedPower), Slow, func() {
 		It("fails closed when the Guardian dies with the check on its way", ID("guardian-dies"), Trials(func(t *step.Trial) {
 			t.Inject(fault.Fault{Kind: fault.PowerCut, To: wire.Guardian, Topic: wire.PolicyCheck})
-			Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.BeBlocked("timed out"))
+			Expect(t.Send(t.ShortLived(step.SetLight("red")))).To(step.BeBlocked("timed out"))
 			expectRecoveryWithoutRed(t)
 		}))
 
 		It("reports a timeout when Control dies with the command on its way",
 			ID("control-dies"), Hardening, Trials(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.PowerCut, To: wire.Control, Topic: fault.Commands})
-				Expect(t.Send(t.Hasty(step.SetLight("red")))).To(step.TimeOut())
+				Expect(t.Send(t.ShortLived(step.SetLight("red")))).To(step.TimeOut())
 				expectRecoveryWithoutRed(t)
 			}))
 
@@ -50,7 +50,7 @@ var _ = Describe("The mesh, in an outage during a command", func() {
 		It("reports no success for a command that went down with the broker",
 			ID("broker-restarts"), Via(wire.Control), Needs(rig.NeedFaults), Trials(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.BrokerDown, To: wire.Guardian, Topic: wire.PolicyCheck})
-				Expect(t.Send(t.Hasty(step.SetLight("red")))).To(notSucceed())
+				Expect(t.Send(t.ShortLived(step.SetLight("red")))).To(notSucceed())
 				Expect(t.Strikes()).To(Equal(1))
 				expectRecoveryWithoutRed(t)
 			}))
@@ -58,7 +58,7 @@ var _ = Describe("The mesh, in an outage during a command", func() {
 		It("gives no reading while the Sensor is cut off, and a fresh one after",
 			ID("sensor-cut-off"), Via(wire.Sensor), Needs(rig.NeedFaults), Trials(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.CutOff, To: wire.Sensor, Topic: fault.Commands})
-				Expect(t.Send(t.Hasty(step.ReadClimate()))).To(step.TimeOut())
+				Expect(t.Send(t.ShortLived(step.ReadClimate()))).To(step.TimeOut())
 
 				reading := t.FreshClimate()
 				Expect(expectRecovery(t, t.Heal(), step.ReadClimate())).To(step.Complete(reading))

@@ -31,10 +31,10 @@ var (
 func expectRecovery(t *step.Trial, since step.Interval, c step.Command) step.Outcome {
 	// A board notices a dead link at its next heartbeat, and pauses as long between two attempts.
 	deadline := since.To + t.Rig.Dialect.Patience + 2*t.Rig.Dialect.Heartbeat
-	outcome := t.Send(t.Hasty(c))
+	outcome := t.Send(t.ShortLived(c))
 	for outcome.Fate != dialect.Succeeded && outcome.To < deadline {
 		t.Pause(retryGap)
-		outcome = t.Send(t.Hasty(c))
+		outcome = t.Send(t.ShortLived(c))
 	}
 	Expect(outcome).To(step.Complete(""), fmt.Sprintf("The mesh did not recover within %s.", (deadline-since.To).Round(time.Second)))
 	reportRecovery(t, outcome.To-since.From)

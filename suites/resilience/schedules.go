@@ -36,7 +36,7 @@ var _ = Describe("The mesh, under random faults", Via(wire.Control), Needs(rig.N
 				if i == denied {
 					c = c.Lasting(60000)
 				}
-				outcomes = append(outcomes, t.Send(t.Hasty(c)))
+				outcomes = append(outcomes, t.Send(t.ShortLived(c)))
 			}
 
 			By("ending the faults")

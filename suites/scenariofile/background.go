@@ -130,7 +130,7 @@ func (b *background) remove() {
 	if len(tasks) == 0 {
 		return
 	}
-	whole := b.Rig.Spoiled() == ""
+	whole := b.Rig.RestartReason() == ""
 	b.RestartAfter("a task was ended in mid-course")
 	if whole {
 		b.settle()

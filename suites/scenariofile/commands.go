@@ -187,7 +187,7 @@ func (m *Mesh) play(p *player) {
 	case m.Expect.Outcome == queued:
 		send = p.Dispatch
 	case m.Expect.Outcome == timedOut && m.TTLMS == 0:
-		command = p.Hasty(command)
+		command = p.ShortLived(command)
 	}
 	var outcome step.Outcome
 	p.act(func() (step.Interval, string) {

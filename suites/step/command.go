@@ -90,9 +90,9 @@ func (t *Trial) Named(c Command) Command {
 	return c
 }
 
-// Hasty gives a command the shortest lifetime that lets it through a healthy
+// ShortLived gives a command the shortest lifetime that lets it through a healthy
 // mesh, so that a lost one is soon given up.
-func (t *Trial) Hasty(c Command) Command {
+func (t *Trial) ShortLived(c Command) Command {
 	c.TTLMS = int((time.Second + 20*t.Rig.Dialect.LoopPeriod).Milliseconds())
 	return c
 }

@@ -79,7 +79,7 @@ func (t *Trial) Cleanup(undo func()) { t.cleanups = append(t.cleanups, undo) }
 
 // RestartAfter has the boards restarted when the scenario ends, for a change
 // that only a reboot undoes.
-func (t *Trial) RestartAfter(why string) { t.Rig.Spoil(why) }
+func (t *Trial) RestartAfter(why string) { t.Rig.RequestRestart(why) }
 
 // Require skips the scenario unless the rig meets the needs. It is for needs
 // that cannot be declared in advance.
@@ -141,7 +141,7 @@ func (t *Trial) waited(err error, what string, board *rig.Board) {
 	if err == nil {
 		return
 	}
-	t.Rig.Spoil("a wait failed")
+	t.Rig.RequestRestart("a wait failed")
 	if !errors.Is(err, rig.ErrSilence) {
 		// A crash or a reset is the firmware's after all, which End sees.
 		t.Faultf("Expected %s, but %v", what, err)

@@ -11,9 +11,9 @@ import (
 	"meshbench/rig/record"
 )
 
-// Kept is a rig that stays up from one run to the next. The first run starts it,
+// PersistentRig is a rig that stays up from one run to the next. The first run starts it,
 // and each has its own recording and referee.
-type Kept struct {
+type PersistentRig struct {
 	// Dir takes what the rig needs while it is up.
 	Dir string
 
@@ -23,42 +23,42 @@ type Kept struct {
 }
 
 // Up reports whether the rig is running.
-func (k *Kept) Up() bool { return k.rig != nil && k.rig.Context().Err() == nil }
+func (p *PersistentRig) Up() bool { return p.rig != nil && p.rig.Context().Err() == nil }
 
-// Spoil has the boards restarted before the next run.
-func (k *Kept) Spoil(why string) { k.site.Rig.Spoil(why) }
+// RequestRestart has the boards restarted before the next run.
+func (p *PersistentRig) RequestRestart(why string) { p.site.Rig.RequestRestart(why) }
 
 // Stop ends the rig. The next run starts it again.
-func (k *Kept) Stop() (err error) {
-	if k.rig != nil {
-		err = k.rig.Stop()
+func (p *PersistentRig) Stop() (err error) {
+	if p.rig != nil {
+		err = p.rig.Stop()
 	}
-	k.rig, k.relay.wiring = nil, nil
+	p.rig, p.relay.wiring = nil, nil
 	return err
 }
 
-func (k *Kept) lend(ctx context.Context, chosen setup.Lab, dir string, referee record.Sink) (*setup.Site, *kernel.Kernel, error) {
-	if k.Up() {
-		k.site.Setup.Recorder.Drain()
+func (p *PersistentRig) attach(ctx context.Context, chosen setup.Lab, dir string, referee record.Sink) (*setup.Site, *kernel.Kernel, error) {
+	if p.Up() {
+		p.site.Setup.Recorder.Drain()
 	} else {
-		_ = k.Stop() // whatever ended it, this run gets a new one
+		_ = p.Stop() // whatever ended it, this run gets a new one
 	}
 	sinks, err := setup.FileSinks(dir, chosen)
 	if err != nil {
 		return nil, nil, err
 	}
-	k.relay.connect(append(sinks, referee))
-	if k.rig == nil {
-		k.site = &setup.Site{Dir: k.Dir, Sinks: []record.Sink{&k.relay}}
-		if k.rig, err = k.site.Start(ctx, chosen, kernel.Options{}); err != nil {
-			return k.site, nil, errors.Join(err, k.relay.Close())
+	p.relay.connect(append(sinks, referee))
+	if p.rig == nil {
+		p.site = &setup.Site{Dir: p.Dir, Sinks: []record.Sink{&p.relay}}
+		if p.rig, err = p.site.Start(ctx, chosen, kernel.Options{}); err != nil {
+			return p.site, nil, errors.Join(err, p.relay.Close())
 		}
 	}
-	return k.site, k.rig, nil
+	return p.site, p.rig, nil
 }
 
-func (k *Kept) takeBack() error {
-	return errors.Join(k.site.Setup.Recorder.Flush(), k.relay.Close())
+func (p *PersistentRig) detach() error {
+	return errors.Join(p.site.Setup.Recorder.Flush(), p.relay.Close())
 }
 
 // relay passes events on to the sinks of the run that has the rig, if one has.
