@@ -16,7 +16,7 @@ import (
 const (
 	// surveyPrompt is all digits, so that it spells none of the firmware's keywords.
 	surveyPrompt = "0123456789"
-	// surveyChannel is sent a notice like any chat, and leads nowhere.
+	// surveyChannel is sent a working notice like any chat, but delivers it to nobody.
 	surveyChannel = "cli"
 	// passesPerTurn allows for two calls of the model, in loop periods.
 	passesPerTurn = 60
@@ -118,7 +118,7 @@ func (s *agentSurvey) turn(ctx context.Context, script ...llm.Response) (request
 
 // textsSent counts what the chat has been sent: an answer in each turn, and any notices.
 func (s *agentSurvey) textsSent(since record.Cursor) (count int) {
-	events, _ := since.Rest() // a few turns overrun nothing
+	events, _ := since.Rest() // a few turns cannot overrun the window
 	for _, e := range events {
 		var chat string
 		if e.Line != nil && capture(s.Dialect.Patterns.Dispatched, e.Line.Text, &chat) && chat == s.chat {

@@ -52,18 +52,18 @@ func (r *Rig) checkSubscription(ctx context.Context, since record.Cursor) error 
 	return nil
 }
 
-// ConcludeSilence tells of any crash that a board began to print before it fell silent.
+// ConcludeSilence records any crash that a board began to print before it fell silent.
 func (r *Rig) ConcludeSilence() {
 	for _, b := range r.boards {
 		b.record((*monitor).concludeSilence)
 	}
 }
 
-// SettlePanics asks each board whose last words are a panic whether it only quoted one.
+// SettlePanics asks each board whose output ends in a panic, to tell a crash from a quoted one.
 func (r *Rig) SettlePanics(ctx context.Context) {
 	for _, b := range r.boards {
 		b.mu.Lock()
-		panicked := b.monitor.signs.panicked()
+		panicked := b.monitor.suspected.panicked()
 		b.mu.Unlock()
 		if panicked {
 			_ = r.ping(ctx, b, r.Recorder.Cursor()) // silence is recorded as the crash
@@ -71,7 +71,7 @@ func (r *Rig) SettlePanics(ctx context.Context) {
 	}
 }
 
-// ping has a board answer. If it does not, any signs of a crash are proved.
+// ping asks a board to answer. If it does not, a suspected crash counts as real.
 func (r *Rig) ping(ctx context.Context, b *Board, since record.Cursor) error {
 	ctx, cancel := r.Patiently(ctx, 0)
 	defer cancel()
@@ -79,15 +79,15 @@ func (r *Rig) ping(ctx context.Context, b *Board, since record.Cursor) error {
 	return b.whileAlive(ctx, since, b.Console.Ping)
 }
 
-// LastLook gives what the last scenario began the time to crash a board, and then
-// has each board answer. A crash is recorded as any other; an error is the bench's.
-func (r *Rig) LastLook(ctx context.Context) error {
+// CheckAlive gives what the last scenario began the time to crash a board, and then
+// pings each board. A crash is recorded as any other; an error is the bench's.
+func (r *Rig) CheckAlive(ctx context.Context) error {
 	const least = 100 * time.Millisecond
 	cursor := r.Recorder.Cursor()
 	err := Sleep(ctx, max(least, r.Dialect.CommandGap+r.Dialect.RepeatWindow))
 	if r.RestartReason() != "" {
 		r.ConcludeSilence()
-		return err // a board may be off or hung, of which a scenario has told
+		return err // a scenario has already reported a board that is off or hung
 	}
 	for _, b := range r.boards {
 		silence := r.ping(ctx, b, cursor)

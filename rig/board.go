@@ -113,13 +113,13 @@ func (s *Setup) Visit(ctx context.Context, at Attachment, look func(context.Cont
 	ctx, cancel := withPatience(ctx, s.Dialect.Patience)
 	defer cancel()
 	if err := b.identify(ctx); err != nil {
-		return b.blame(cmp.Or(b.Vitals().stuck(0), b.deaf(err)), 0)
+		return b.withCrash(cmp.Or(b.Vitals().bootObstacle(0), b.explainNoAnswer(err)), 0)
 	}
 	return look(ctx, b)
 }
 
-// deaf adds the likely cause to a wait in which the board printed, and never answered.
-func (b *Board) deaf(err error) error {
+// explainNoAnswer adds the likely cause to a wait in which the board printed, and never answered.
+func (b *Board) explainNoAnswer(err error) error {
 	if !errors.Is(err, console.ErrNoHandshake) || b.Vitals().HeardAt == 0 {
 		return err
 	}

@@ -20,7 +20,7 @@ var (
 	errBootLoop = errors.New("it is in a boot loop")
 )
 
-// CrashError tells of firmware that began to boot, and crashed before it was ready.
+// CrashError describes firmware that began to boot, and crashed before it was ready.
 type CrashError struct {
 	// ELFHash is the build's, as its boot lines gave it.
 	ELFHash string
@@ -34,7 +34,7 @@ func (e CrashError) Unwrap() error { return e.Err }
 func (r *Rig) boot(ctx context.Context, b *Board, reset Reset) (err error) {
 	cursor := r.Recorder.Cursor()
 	before := b.ExpectReset()
-	defer func() { err = b.blame(err, before) }()
+	defer func() { err = b.withCrash(err, before) }()
 	if b.Probe != nil {
 		b.Probe.Close()
 	}
@@ -58,7 +58,7 @@ func (r *Rig) boot(ctx context.Context, b *Board, reset Reset) (err error) {
 	defer cancel()
 	for {
 		// A board can get as far as ready, and still be in a loop.
-		switch err := r.greet(ctx, b, &cursor, before); {
+		switch err := r.awaitReady(ctx, b, &cursor, before); {
 		case errors.Is(err, errInLoader):
 			return noBoot(err)
 		case !errors.Is(err, console.ErrReset) && !errors.Is(err, console.ErrGarbled):
@@ -82,12 +82,12 @@ func (r *Rig) awaitBoot(ctx context.Context, b *Board, cursor *record.Cursor, be
 	return err
 }
 
-// greet waits for a booting board to settle, and learns who it is.
-func (r *Rig) greet(ctx context.Context, b *Board, cursor *record.Cursor, before int) error {
-	err := b.await(ctx, cursor, func(v Vitals) bool { return v.stuck(before) != nil || v.settled() })
+// awaitReady waits for a booting board to settle, and learns who it is.
+func (r *Rig) awaitReady(ctx context.Context, b *Board, cursor *record.Cursor, before int) error {
+	err := b.await(ctx, cursor, func(v Vitals) bool { return v.bootObstacle(before) != nil || v.settled() })
 	switch v := b.Vitals(); {
-	case v.stuck(before) != nil:
-		return v.stuck(before)
+	case v.bootObstacle(before) != nil:
+		return v.bootObstacle(before)
 	case err != nil && !v.Ready:
 		return fmt.Errorf("it booted but did not become ready: %w%s", err, v.lastWarning())
 	case err != nil:
@@ -101,7 +101,7 @@ func (r *Rig) greet(ctx context.Context, b *Board, cursor *record.Cursor, before
 	defer cancel()
 	return b.whileAlive(ctx, *cursor, func(ctx context.Context) error {
 		if err := b.identify(ctx); err != nil {
-			return cmp.Or(b.Vitals().stuck(before), b.deaf(err))
+			return cmp.Or(b.Vitals().bootObstacle(before), b.explainNoAnswer(err))
 		}
 		if b.Probe != nil {
 			return b.Probe.Flush(ctx)
@@ -110,9 +110,9 @@ func (r *Rig) greet(ctx context.Context, b *Board, cursor *record.Cursor, before
 	})
 }
 
-// blame adds its crash to the failure of a board that had booted so often
-// before, and makes it a CrashError if the firmware and not the bench gave way.
-func (b *Board) blame(err error, boots int) error {
+// withCrash adds any crash since the given boot count to a board's failure,
+// and makes it a CrashError if the firmware, and not the bench, is at fault.
+func (b *Board) withCrash(err error, boots int) error {
 	if err == nil {
 		return nil
 	}
@@ -130,8 +130,8 @@ func (b *Board) blame(err error, boots int) error {
 	return CrashError{ELFHash: v.ELFHash, Err: err}
 }
 
-// stuck names what has kept a board from starting since it had booted so often.
-func (v Vitals) stuck(boots int) error {
+// bootObstacle names what has kept a board from starting since the given boot count.
+func (v Vitals) bootObstacle(boots int) error {
 	switch {
 	case v.InLoader:
 		return errInLoader

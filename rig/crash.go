@@ -21,48 +21,48 @@ var crashSigns = []string{
 	"CORRUPT HEAP:", "Mem alloc fail", brownout,
 }
 
-// signs are what has been seen of a crash and a reset that may only be quoted. A
-// boot or silence proves them, and a board that goes on as before disproves them.
-type signs struct {
+// crashEvidence is what has been seen of a crash or reset, which a reply may only have quoted.
+// A boot or silence confirms it, and a board that goes on as before clears it.
+type crashEvidence struct {
 	// cause is the first line of a panic, which came at causedAt.
 	cause    string
 	causedAt time.Duration
-	// borneOut is set once the panic handler's own lines have followed.
-	borneOut  bool
+	// confirmed is set once the panic handler's own lines have followed.
+	confirmed bool
 	backtrace string
 	// rom is the ROM's line with the cause of a reset, and inLog a first line that
 	// was inside the last log line before it.
 	rom, inLog string
 	// inReply is set if they came in a reply, and replied once that has ended.
 	inReply, replied bool
-	// untraced is set while the backtrace of a crash that has been told is to come.
-	untraced bool
+	// awaitsBacktrace is set while the backtrace of a recorded crash is still to come.
+	awaitsBacktrace bool
 }
 
 // answered takes a prompt. Only a boot could have brought one after a real panic.
-func (s *signs) answered() {
+func (s *crashEvidence) answered() {
 	if s.rom == "" {
-		*s = signs{untraced: s.untraced}
+		*s = crashEvidence{awaitsBacktrace: s.awaitsBacktrace}
 	} else {
 		s.replied = true
 	}
 }
 
-// outlived takes a log line, which is later if its stamp shows the same boot.
-func (s *signs) outlived(later bool, at time.Duration) {
+// seeLaterLog takes a log line, which is later if its stamp shows the same boot.
+func (s *crashEvidence) seeLaterLog(later bool, at time.Duration) {
 	// Other tasks run on between the first line of some panics and their abort.
 	const abortWithin = time.Second
-	if s.rom != "" && later || s.rom == "" && (s.borneOut || at-s.causedAt > abortWithin) {
-		*s = signs{untraced: s.untraced}
+	if s.rom != "" && later || s.rom == "" && (s.confirmed || at-s.causedAt > abortWithin) {
+		*s = crashEvidence{awaitsBacktrace: s.awaitsBacktrace}
 	}
 }
 
 // panicked reports whether a whole panic is the last thing that the board printed unasked.
-func (s *signs) panicked() bool { return s.borneOut && !s.inReply }
+func (s *crashEvidence) panicked() bool { return s.confirmed && !s.inReply }
 
 // seeSystemText reads what the ROM and the panic handler print.
 func (m *monitor) seeSystemText(text string, at time.Duration, inReply bool) {
-	s, booting := &m.signs, !m.settled()
+	s, booting := &m.suspected, !m.settled()
 	_, backtrace, traced := strings.Cut(text, "Backtrace:")
 	switch {
 	case strings.Contains(text, "rst:0x") && strings.Contains(text, "boot:0x"):
@@ -78,15 +78,15 @@ func (m *monitor) seeSystemText(text string, at time.Duration, inReply bool) {
 			m.beginBoot(at)
 		}
 		m.InLoader = !m.settled()
-	case traced && s.untraced && s.cause == "":
-		s.untraced = false
+	case traced && s.awaitsBacktrace && s.cause == "":
+		s.awaitsBacktrace = false
 		m.trace("Backtrace:" + backtrace)
 	case traced && backtrace != "", strings.Contains(text, "register dump:"), text == "Rebooting...", text == "CPU halted.":
-		m.bearOut(traced, inReply)
+		m.confirmPanic(traced, inReply)
 		if traced && s.backtrace == "" {
 			s.backtrace = "Backtrace:" + backtrace
 		}
-		if traced && booting && s.borneOut {
+		if traced && booting && s.confirmed {
 			m.crash()
 		}
 	case s.cause == "":
@@ -94,15 +94,15 @@ func (m *monitor) seeSystemText(text string, at time.Duration, inReply bool) {
 	}
 }
 
-// bearOut takes a line of the panic handler's. A backtrace with no known first
+// confirmPanic takes a line of the panic handler's. A backtrace with no known first
 // line is an abort in the application's own words, which come just before it.
-func (m *monitor) bearOut(traced, inReply bool) {
-	s := &m.signs
+func (m *monitor) confirmPanic(traced, inReply bool) {
+	s := &m.suspected
 	s.cause = cmp.Or(s.cause, crashIn(m.lastLog))
 	if last := m.lastLines[2]; s.cause == "" && traced && last != nil {
 		s.cause = last.Line.Text
 	}
-	s.borneOut, s.inReply = s.cause != "", inReply
+	s.confirmed, s.inReply = s.cause != "", inReply
 }
 
 // crashIn returns a line from its first sign of a crash on, or "".
@@ -115,13 +115,13 @@ func crashIn(text string) (crash string) {
 	return crash
 }
 
-// concludeSilence takes the signs as proof, since nothing has come to disprove them.
+// concludeSilence records a suspected crash, since nothing has come to clear it.
 func (m *monitor) concludeSilence() {
-	switch s := m.signs; {
+	switch s := m.suspected; {
 	case s.replied:
 	case s.rom != "":
 		m.beginBoot(m.HeardAt)
-	case s.cause != "" && (!m.resetExpected || !SupplyFailed(s.cause)): // a board that is switched off sees its supply sink
+	case s.cause != "" && (!m.resetExpected || !SupplyFailed(s.cause)): // a board that is switched off may report a brownout
 		m.crash()
 	}
 }
@@ -129,15 +129,15 @@ func (m *monitor) concludeSilence() {
 // concludeSequence is concludeSilence for a board that has not been waited for,
 // so that a first line alone is not enough.
 func (m *monitor) concludeSequence() {
-	if m.signs.borneOut || m.signs.rom != "" {
+	if m.suspected.confirmed || m.suspected.rom != "" {
 		m.concludeSilence()
 	}
 }
 
-// crash tells of the panic that the signs show.
+// crash records the suspected panic.
 func (m *monitor) crash() {
-	s := m.signs
-	m.signs, m.lastLog = signs{rom: s.rom}, ""
+	s := m.suspected
+	m.suspected, m.lastLog = crashEvidence{rom: s.rom}, ""
 	m.Trouble, m.Crash = s.cause, s.cause
 	m.tell(event.Node, event.Incident{Kind: event.Crash, Detail: s.cause})
 	if s.backtrace != "" {

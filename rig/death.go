@@ -15,7 +15,7 @@ const lastOutput = 600
 // Death is the event for an emulated node that ended by itself.
 func Death(role wire.Role, status string, output []byte) event.Event {
 	from := max(0, len(output)-lastOutput)
-	// A Go program's trace begins with what matters.
+	// A Go stack trace has its cause at the top.
 	if at := bytes.Index(output, []byte("panic: ")); at >= 0 {
 		from = min(from, at)
 	}
@@ -31,7 +31,7 @@ type deathError string
 
 func (e deathError) Error() string { return string(e) }
 
-// death adds the last words on its console to a node's end.
+// death adds the last console output to a node's end.
 func (b *Board) death(end *event.Incident) deathError {
 	b.mu.Lock()
 	last := b.monitor.lastLines

@@ -12,15 +12,15 @@ import (
 )
 
 // monitor follows a board's state through its console. A board prints files and
-// what users say, so no one line proves a crash or a boot: see signs.
+// what users say, so no one line proves a crash or a boot: see crashEvidence.
 type monitor struct {
 	Vitals
 	patterns dialect.Patterns
 	decode   Decoder
 
-	// inCharge is set from the harness's first reset on. Earlier output may be a
+	// hasReset is set from the harness's first reset on. Earlier output may be a
 	// buffer's old content, or a boot that opening the port caused.
-	inCharge bool
+	hasReset bool
 	// resetExpected is set from resetAt, when the harness asked for a boot, to that boot.
 	resetExpected bool
 	resetAt       time.Duration
@@ -32,13 +32,13 @@ type monitor struct {
 	// uptime is the stamp of the latest log line outside a reply, which came at loggedAt.
 	uptime, loggedAt time.Duration
 
-	signs signs
-	// lastLog may hold a crash's first line, as a panic waits for no log line to end.
+	suspected crashEvidence
+	// lastLog may hold a crash's first line, as a panic can begin in the middle of a log line.
 	lastLog string
 	// lastLines are the latest that were not blank, oldest first.
 	lastLines [3]*event.Event
-	// revealed are the incidents that are yet to be recorded.
-	revealed []*event.Event
+	// pending are the incidents that are yet to be recorded.
+	pending []*event.Event
 }
 
 // watcher is a Board as its console sees it.
@@ -46,43 +46,43 @@ type watcher struct{ *Board }
 
 // See implements console.Watcher.
 func (w watcher) See(e *event.Event, inReply bool) []*event.Event {
-	return w.reveal(e.At, func(m *monitor) { m.see(e, inReply) })
+	return w.updateMonitor(e.At, func(m *monitor) { m.see(e, inReply) })
 }
 
 // Probed implements console.Watcher.
 func (w watcher) Probed(at time.Duration) []*event.Event {
-	return w.reveal(at, func(m *monitor) {
+	return w.updateMonitor(at, func(m *monitor) {
 		if m.settled() || m.resetExpected && m.rejoined {
 			m.beginBoot(at)
 		}
 	})
 }
 
-// reveal updates the monitor, and returns the incidents that this has shown.
-func (b *Board) reveal(at time.Duration, update func(*monitor)) (revealed []*event.Event) {
+// updateMonitor applies a change, and returns the incidents that this has shown.
+func (b *Board) updateMonitor(at time.Duration, update func(*monitor)) (pending []*event.Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	m := &b.monitor
 	update(m)
-	if revealed, m.revealed = m.revealed, nil; !m.inCharge {
+	if pending, m.pending = m.pending, nil; !m.hasReset {
 		return nil
 	}
-	for _, e := range revealed {
+	for _, e := range pending {
 		e.At = at
 	}
-	return revealed
+	return pending
 }
 
-// record is reveal for what the harness concludes between two lines.
+// record is updateMonitor for what the harness concludes between two lines.
 func (b *Board) record(update func(*monitor)) {
-	for _, e := range b.reveal(b.recorder.Now(), update) {
+	for _, e := range b.updateMonitor(b.recorder.Now(), update) {
 		e.Board = b.Console.Role()
 		b.recorder.Add(e)
 	}
 }
 
 func (m *monitor) tell(origin event.Origin, incident event.Incident) {
-	m.revealed = append(m.revealed, &event.Event{Origin: origin, Incident: &incident})
+	m.pending = append(m.pending, &event.Event{Origin: origin, Incident: &incident})
 }
 
 func (m *monitor) see(e *event.Event, inReply bool) {
@@ -97,9 +97,9 @@ func (m *monitor) see(e *event.Event, inReply bool) {
 	case event.Output:
 		m.seeSystemText(e.Line.Text, e.At, inReply)
 	case event.Prompt:
-		m.signs.answered()
+		m.suspected.answered()
 	case event.Echo:
-		m.signs = signs{}
+		m.suspected = crashEvidence{}
 	}
 	if e.Line.Text != "" {
 		m.lastLines = [...]*event.Event{m.lastLines[1], m.lastLines[2], e}
@@ -120,7 +120,7 @@ func (m *monitor) seeLink(link *event.Incident) {
 
 func (m *monitor) seeLog(line *event.Line, at time.Duration, inReply bool) {
 	text, uptime := line.Text, time.Duration(line.UptimeMS)*time.Millisecond
-	// Only a board that has finished booting has anything to quote.
+	// Only a board that has finished booting can be quoting a file or a user.
 	quotable := inReply && m.settled() && !m.resetExpected
 	switch {
 	case quotable:
@@ -131,12 +131,12 @@ func (m *monitor) seeLog(line *event.Line, at time.Duration, inReply bool) {
 			m.BootedAt = at - uptime
 		}
 	default:
-		m.signs.outlived(uptime > m.uptime, at)
+		m.suspected.seeLaterLog(uptime > m.uptime, at)
 	}
 	if line.Tag == watchdogTag && strings.HasPrefix(text, watchdog) && (!quotable || m.fitsClock(uptime, at)) {
-		m.signs = signs{cause: text}
+		m.suspected = crashEvidence{cause: text}
 		m.crash()
-		m.signs.untraced = true
+		m.suspected.awaitsBacktrace = true
 	} else {
 		m.lastLog = text
 	}
@@ -152,7 +152,7 @@ func (m *monitor) seeLog(line *event.Line, at time.Duration, inReply bool) {
 	}
 	m.followMQTT(text, at)
 	m.followSwing(text)
-	m.wasReady = m.wasReady || m.Ready && m.inCharge && !m.resetExpected
+	m.wasReady = m.wasReady || m.Ready && m.hasReset && !m.resetExpected
 	if m.Ready && !m.resetExpected && m.patterns.WiFiLost.MatchString(text) {
 		m.tell(event.Harness, event.Incident{Kind: event.LinkLost, Link: event.WiFiLink, Detail: text})
 	}
@@ -165,12 +165,12 @@ func (m *monitor) showsBoot(text string, uptime, at time.Duration) bool {
 	const disorder = time.Second
 	rejoined := m.resetExpected && m.rejoined
 	switch {
-	case m.signs.rom != "" && uptime < m.uptime-disorder, rejoined && uptime > 0 && uptime <= at-m.resetAt:
+	case m.suspected.rom != "" && uptime < m.uptime-disorder, rejoined && uptime > 0 && uptime <= at-m.resetAt:
 		return true
 	case m.patterns.AppVersion.MatchString(text):
 		return m.Boots == 0 || m.appStarted || m.settled() || rejoined
 	}
-	return (rejoined || m.Ready && m.inCharge && (m.resetExpected || m.signs.rom != "")) && m.patterns.Ready.MatchString(text)
+	return (rejoined || m.Ready && m.hasReset && (m.resetExpected || m.suspected.rom != "")) && m.patterns.Ready.MatchString(text)
 }
 
 // fitsClock reports whether a stamp is what the board's clock would read now.
@@ -212,15 +212,15 @@ func (m *monitor) followMQTT(text string, at time.Duration) {
 
 // beginBoot starts on a new boot, and tells how the last one ended.
 func (m *monitor) beginBoot(at time.Duration) {
-	rom, untold := m.signs.rom, m.signs.inLog
-	if m.signs.borneOut || !m.resetExpected && m.signs.cause != "" {
+	rom, untold := m.suspected.rom, m.suspected.inLog
+	if m.suspected.confirmed || !m.resetExpected && m.suspected.cause != "" {
 		m.crash()
 		untold = ""
 	}
 	last := *m
 	// The build's lines may be missed, and only flashing changes them.
 	*m = monitor{
-		patterns: last.patterns, decode: last.decode, inCharge: last.inCharge, resetAt: last.resetAt, revealed: last.revealed, lastLines: last.lastLines,
+		patterns: last.patterns, decode: last.decode, hasReset: last.hasReset, resetAt: last.resetAt, pending: last.pending, lastLines: last.lastLines,
 		Vitals: Vitals{Boots: last.Boots + 1, BootedAt: at, HeardAt: at, Version: last.Version, ELFHash: last.ELFHash, wasReady: last.wasReady},
 	}
 	if last.resetExpected {

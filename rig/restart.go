@@ -24,10 +24,10 @@ const maxSkew = 2 * time.Second
 func (r *Rig) Restart(ctx context.Context) error {
 	r.RequestRestart("a restart is unfinished")
 	before := r.Recorder.Cursor()
-	err := r.climb(ctx)
+	err := r.tryResets(ctx)
 	if err == nil && r.skew() > maxSkew {
 		// A slow power switch has set them apart, but now all consoles answer.
-		err = r.climb(ctx)
+		err = r.tryResets(ctx)
 	}
 	if err == nil {
 		err = r.awaitSwings(ctx, r.boards...)
@@ -42,14 +42,14 @@ func (r *Rig) Restart(ctx context.Context) error {
 	return errors.Join(r.checkRoles(), r.AwaitBroker(ctx))
 }
 
-// attempt is one board's way up its ladder of resets.
+// attempt is one board's progress through its list of resets.
 type attempt struct {
 	*Board
 	rung int
 	err  error
 }
 
-func (r *Rig) climb(ctx context.Context) error {
+func (r *Rig) tryResets(ctx context.Context) error {
 	attempts := make([]*attempt, len(r.boards))
 	for i, b := range r.boards {
 		attempts[i] = &attempt{Board: b}
@@ -59,7 +59,7 @@ func (r *Rig) climb(ctx context.Context) error {
 	}
 	for {
 		// No board is reset until all can be.
-		together(attempts, func(a *attempt) { a.err = r.reach(ctx, a) })
+		together(attempts, func(a *attempt) { a.err = r.chooseReset(ctx, a) })
 		together(attempts, func(a *attempt) {
 			if a.err == nil {
 				a.err = r.boot(ctx, a.Board, a.Resets[a.rung])
@@ -88,9 +88,9 @@ func together(attempts []*attempt, do func(*attempt)) {
 	all.Wait()
 }
 
-// reach makes sure that the attempt's reset can work. One that needs the console
+// chooseReset makes sure that the attempt's reset can work. One that needs the console
 // gives way to the next if the console does not answer.
-func (r *Rig) reach(ctx context.Context, a *attempt) error {
+func (r *Rig) chooseReset(ctx context.Context, a *attempt) error {
 	if a.Resets[a.rung].Hard {
 		return nil
 	}
@@ -98,14 +98,14 @@ func (r *Rig) reach(ctx context.Context, a *attempt) error {
 	patient, cancel := r.Patiently(ctx, 0)
 	defer cancel()
 	err := a.Console.Sync(patient)
-	switch stuck := a.Vitals().stuck(before); {
+	switch obstacle := a.Vitals().bootObstacle(before); {
 	case err == nil, ctx.Err() != nil, errors.Is(err, console.ErrShared):
 		return err
 	case a.rung+1 < len(a.Resets):
 		a.rung++
 		return nil
-	case stuck != nil:
-		return a.blame(stuck, before)
+	case obstacle != nil:
+		return a.withCrash(obstacle, before)
 	case errors.Is(err, console.ErrLinkLost):
 		return fmt.Errorf("its port has gone, and did not return within %s", r.Dialect.Patience)
 	}

@@ -28,7 +28,7 @@ type Setup struct {
 	Network     network.Network
 	Attachments []Attachment
 	// Dialect is what to assume until the boards have been surveyed. Adjust, if
-	// set, has the last word both before and after.
+	// set, overrides it both before and after the survey.
 	Dialect dialect.Dialect
 	Adjust  func(*dialect.Dialect)
 	// Agent is what the agent can do. If it is nil, Attach finds out where it can.
@@ -90,12 +90,12 @@ type Rig struct {
 	pacer        pacer
 	stalls       stallWatch
 	stopWatching func()
-	// lost is set while the boards are beyond restarting.
+	// lost is set while the boards cannot be restarted.
 	lost bool
 
 	mu sync.Mutex
-	// dirty is why the boards need a restart before the next scenario, if they do.
-	dirty string
+	// restartReason is why the boards need a restart before the next scenario, if they do.
+	restartReason string
 }
 
 // Attach opens the consoles, restarts the boards, and learns their dialect.
@@ -142,7 +142,7 @@ func Attach(ctx context.Context, setup Setup) (_ *Rig, err error) {
 	return r, r.surveyAgent(ctx)
 }
 
-// watch looks out for what calls for a restart, until the rig is closed.
+// watch notes each incident that calls for a restart, until the rig is closed.
 func (r *Rig) watch(ctx context.Context) {
 	stopAlarm := r.Recorder.OnIncident(func(e *event.Event) {
 		if kind := e.Incident.Kind; kind == event.PowerOff || kind == event.LinkLost || kind == event.Stalled {
@@ -227,7 +227,7 @@ func (r *Rig) Board(role wire.Role) *Board {
 func (r *Rig) RequestRestart(why string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.dirty = why
+	r.restartReason = why
 }
 
 // RestartReason says why the boards need a restart, or returns "".
@@ -239,7 +239,7 @@ func (r *Rig) RestartReason() string {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.dirty
+	return r.restartReason
 }
 
 func (r *Rig) adjustDialect() {

@@ -8,7 +8,7 @@ import (
 	"meshbench/firmware/wire"
 )
 
-// heapWatch is long enough for a board to return what it has only borrowed.
+// heapWatch is long enough for a board to free its short-lived allocations.
 const heapWatch = time.Second
 
 // Usage waits for the boards to be idle, and reads what their firmware has used.

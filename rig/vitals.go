@@ -63,7 +63,7 @@ func (b *Board) Vitals() Vitals {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	v := b.monitor.Vitals
-	if s := &b.monitor.signs; s.panicked() {
+	if s := &b.monitor.suspected; s.panicked() {
 		v.Trouble, v.Crash = s.cause, strings.TrimSpace(s.cause+" "+s.backtrace)
 	}
 	return v
@@ -74,11 +74,11 @@ func (b *Board) Vitals() Vitals {
 func (b *Board) ExpectReset() (boots int) {
 	now := b.recorder.Now()
 	b.record(func(m *monitor) {
-		if m.inCharge {
+		if m.hasReset {
 			m.concludeSequence()
 		}
-		m.signs, m.rejoined = signs{}, false
-		m.resetExpected, m.resetAt, m.inCharge, boots = true, now, true, m.Boots
+		m.suspected, m.rejoined = crashEvidence{}, false
+		m.resetExpected, m.resetAt, m.hasReset, boots = true, now, true, m.Boots
 	})
 	return boots
 }

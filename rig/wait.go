@@ -11,8 +11,8 @@ import (
 	"meshbench/rig/record"
 )
 
-// lastWords is the time that a dead node's console is given to drain.
-const lastWords = 250 * time.Millisecond
+// consoleDrain is the time that a dead node's console is given to drain.
+const consoleDrain = 250 * time.Millisecond
 
 // ErrSilence is the cause of a wait that ran out of patience.
 var ErrSilence = errors.New("nothing came")
@@ -69,7 +69,7 @@ func (b *Board) await(ctx context.Context, cursor *record.Cursor, reached func(V
 		case err != nil:
 			return err
 		case e.Incident != nil && e.Incident.Kind == event.PowerOff && e.Origin == event.Node && e.Board == b.Label:
-			time.Sleep(lastWords)
+			time.Sleep(consoleDrain)
 			return b.death(e.Incident)
 		}
 	}

@@ -70,7 +70,7 @@ func (r *Run) playRound(ctx context.Context, index int, pair string) error {
 		gauges = append(gauges, heapGauges(ctx, r.site.Rig)...)
 	}
 	if ctx.Err() == nil && index+1 == r.config.Plan.Selection.Rounds {
-		r.fault(ctx, r.site.Rig.LastLook(ctx))
+		r.fault(ctx, r.site.Rig.CheckAlive(ctx))
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -39,8 +39,8 @@ func backupRoot(dir string) (string, error) {
 
 func (s session) path(name string) string { return filepath.Join(s.dir, name) }
 
-// reach is the end of the flash that writing the build, or running it, can change.
-func reach(build image.Build) int64 {
+// affectedEnd is the end of the flash that writing the build, or running it, can change.
+func affectedEnd(build image.Build) int64 {
 	var end int64
 	for _, file := range build.Files {
 		end = max(end, file.Offset+file.Size)
@@ -52,7 +52,7 @@ func reach(build image.Build) int64 {
 }
 
 // backUp makes the backup cover the flash up to end. What lies past an existing
-// backup was out of every earlier build's reach, so it is still as first found.
+// backup was touched by no earlier build, so it is still as first found.
 func (s session) backUp(ctx context.Context, end int64) error {
 	if err := s.retireStaleBackup(ctx); err != nil {
 		return err

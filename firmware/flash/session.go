@@ -82,7 +82,7 @@ func (s session) holds(ctx context.Context, build image.Build) bool {
 }
 
 func (s session) install(ctx context.Context, build image.Build) error {
-	if err := s.backUp(ctx, reach(build)); err != nil {
+	if err := s.backUp(ctx, affectedEnd(build)); err != nil {
 		return fmt.Errorf("nothing was written, for want of a backup: %w", err)
 	}
 	var args []string

@@ -22,7 +22,7 @@ var burningOptions = []string{
 	"BOOT_ROM_LOG_ALWAYS_OFF", "BOOT_ROM_LOG_ON_GPIO_HIGH", "BOOT_ROM_LOG_ON_GPIO_LOW",
 }
 
-// burningLogLines give away such a bootloader in a build that was copied without its settings.
+// burningLogLines reveal such a bootloader in a build that was copied without its settings.
 var burningLogLines = []string{"Generating new flash encryption key", "enabling secure boot"}
 
 // lastBootloaderOffset is the furthest that any chip has its bootloader from the start of flash.

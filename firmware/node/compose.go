@@ -46,7 +46,7 @@ func (f *firmware) compose(gateway net.Listener) {
 		if f.mesh.RoleOf(t.Name) == wire.Control {
 			t = lua.Interlocked(t, release.Lua, controlRole.Clearance)
 		} else if t.Name == "max98357_play_tone" {
-			t = lua.Interlocked(t, release.Lua, controlRole.Unstopped)
+			t = lua.Interlocked(t, release.Lua, controlRole.CheckStop)
 		}
 		f.brain.Register(t)
 	}

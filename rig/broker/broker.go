@@ -2,7 +2,7 @@
 //
 // It takes messages at any QoS and delivers them at QoS 0 or 1, in the order in
 // which it took them. It asks for no password. A client that breaks the protocol
-// or passes a limit is disconnected, so nothing is lost behind its back.
+// or passes a limit is disconnected, so no message is lost without notice.
 package broker
 
 import (
@@ -131,7 +131,7 @@ func (b *Broker) route(m message) {
 	}
 }
 
-// deliver gives a message its fate, and reports whether that halts the broker.
+// deliver applies the faults to a message, and reports whether that halts the broker.
 func (b *Broker) deliver(s *session, m message) (halt bool) {
 	packet, kept := s.prepare(m)
 	if !kept {

@@ -62,7 +62,7 @@ func (c *Console) Sync(ctx context.Context) error {
 // Ping is Sync, but has the board answer even if it was last seen at its prompt.
 func (c *Console) Ping(ctx context.Context) error {
 	c.mu.Lock()
-	c.inStep = false
+	c.atPrompt = false
 	c.mu.Unlock()
 	return c.Sync(ctx)
 }
@@ -85,14 +85,14 @@ func (c *Console) withTurn(ctx context.Context, do func() (Reply, error)) (Reply
 // it never starts with ESC, which would put a booting board in smart mode.
 func (c *Console) handshake(ctx context.Context) error {
 	c.mu.Lock()
-	inStep := c.inStep
+	atPrompt := c.atPrompt
 	c.mu.Unlock()
-	if inStep {
+	if atPrompt {
 		return nil
 	}
 	began := time.Now()
 	for patience := firstRetry; ; patience = min(2*patience, lastRetry) {
-		err := c.sayWord(ctx, began, patience)
+		err := c.tryHandshake(ctx, began, patience)
 		switch {
 		case err == nil:
 			return nil
@@ -107,10 +107,10 @@ func (c *Console) handshake(ctx context.Context) error {
 	}
 }
 
-// sayWord is one attempt at a handshake. Each has a new word, so a late answer to
+// tryHandshake is one attempt at a handshake. Each has a new word, so a late answer to
 // one cannot pass for the next. Such an answer shows that the line is slow, and
 // that its round trip is no longer than the handshake so far.
-func (c *Console) sayWord(ctx context.Context, began time.Time, patience time.Duration) error {
+func (c *Console) tryHandshake(ctx context.Context, began time.Time, patience time.Duration) error {
 	attempt, cancel := context.WithCancel(ctx)
 	defer cancel()
 	giveUp := time.AfterFunc(patience, cancel)
@@ -133,7 +133,7 @@ func (c *Console) roundTrip(ctx context.Context, x *exchange) (Reply, error) {
 		return Reply{}, c.lost
 	}
 	x.done, x.usualEchoes = make(chan struct{}), c.echoes
-	c.exchange, c.inStep = x, false
+	c.exchange, c.atPrompt = x, false
 	c.mu.Unlock()
 
 	// A write to a stuck port can block past Close, so it gets its own goroutine.
@@ -165,7 +165,7 @@ func (c *Console) roundTrip(ctx context.Context, x *exchange) (Reply, error) {
 }
 
 func (c *Console) abandonExchange(cause error) {
-	c.inStep = false
+	c.atPrompt = false
 	if x := c.exchange; x != nil {
 		x.ended, x.err = true, cause
 	}
@@ -173,8 +173,8 @@ func (c *Console) abandonExchange(cause error) {
 
 func (c *Console) finishExchange() {
 	if x := c.exchange; x != nil && x.ended {
-		c.exchange, c.inStep = nil, x.err == nil
-		if c.inStep && x.isHandshake() {
+		c.exchange, c.atPrompt = nil, x.err == nil
+		if c.atPrompt && x.isHandshake() {
 			c.echoes = x.echoes
 		}
 		close(x.done)

@@ -69,8 +69,8 @@ type Console struct {
 	exchange *exchange
 	// echoes is how often the last handshake came back: twice, if a bridge echoes too.
 	echoes int
-	// inStep is set while the board is known to be waiting at its prompt.
-	inStep bool
+	// atPrompt is set while the board is known to be waiting at its prompt.
+	atPrompt bool
 }
 
 // Open opens the port and starts recording it.

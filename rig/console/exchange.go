@@ -25,7 +25,7 @@ type exchange struct {
 	echoedBytes int
 	// scattered is how much of the command has come back in order, in lines of any kind.
 	scattered int
-	// trickled is set once a short read has ended inside a line of the reply.
+	// trickled is set once a read has ended inside a line of the reply, as on a slow link.
 	trickled bool
 	// promptAt is when a prompt came that may yet prove to be a quoted one.
 	promptAt time.Duration

@@ -56,7 +56,7 @@ type parser struct {
 	afterPrompt bool   // the prompt's trailing spaces are still to be skipped
 	redrawing   bool   // the next prompt is the line editor's repaint
 
-	// A log line that was interrupted still owes its message, or only its newline.
+	// A log line that was interrupted has its message, or only its newline, still to come.
 	owesMessage *event.Line
 	owesNewline bool
 	// inPieces is set once any task but the driver has been seen to log so.

@@ -118,7 +118,7 @@ func ForInstantNodes() Dialect {
 			Ready:      regexp.MustCompile(`^ESPAgent is ready`),
 			NoWiFi:     regexp.MustCompile(`^Entering WiFi onboarding mode`),
 			NoMQTT:     regexp.MustCompile(`^Sensor MQTT disabled`),
-			WiFiLost:   regexp.MustCompile(`^Disconnected \(reason=(?:[^8]|8\d)`), // 8 is the board's own leaving
+			WiFiLost:   regexp.MustCompile(`^Disconnected \(reason=(?:[^8]|8\d)`), // reason 8 is a disconnection that the board asked for
 			NoClock:    regexp.MustCompile(`^SNTP time sync (?:not ready|start failed)`),
 			NoGateway:  regexp.MustCompile(`^Local WebSocket chat gateway disabled`),
 			SwingBegan: regexp.MustCompile(`^Boot servo demo: moving`),

@@ -63,8 +63,8 @@ func (g *Group) Close(ctx context.Context) error {
 }
 
 // Sweep removes the containers of runs that have died. A relay exits when its run
-// lets go of its standard input, so the engine itself holds the proof, whichever
-// user, namespace or host asks.
+// lets go of its standard input, so an exited relay shows a dead run to any user,
+// namespace or host.
 func (e *Engine) Sweep(ctx context.Context) error {
 	relays, err := e.labelled(ctx, relayLabel)
 	exited, alive := map[string]bool{}, map[string]bool{}

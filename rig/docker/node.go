@@ -166,7 +166,7 @@ func (n *Node) exit(ctx context.Context) (status int64, err error) {
 	}
 }
 
-// reportExit tells of a container that ends without being switched off.
+// reportExit records a container that ends without being switched off.
 func (n *Node) reportExit(life context.Context, cut context.CancelCauseFunc) {
 	status, err := n.exit(life)
 	if err != nil || life.Err() != nil {
@@ -182,7 +182,7 @@ func (n *Node) reportExit(life context.Context, cut context.CancelCauseFunc) {
 	cut(errors.New(death.Incident.Detail))
 }
 
-// dial returns once the node has spoken, since a connection to a published port
+// dial returns once the node has sent something, since a connection to a published port
 // is accepted before anything listens behind it.
 func (n *Node) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	life := n.currentLife()
@@ -192,7 +192,7 @@ func (n *Node) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("its console said nothing for a minute"))
 	defer cancel()
 	for {
-		if console, err := firstWords(ctx, n.published[consolePort]); err == nil {
+		if console, err := dialAndAwaitOutput(ctx, n.published[consolePort]); err == nil {
 			return console, nil
 		}
 		if err := errors.Join(rig.Sleep(ctx, dialEvery), context.Cause(life)); err != nil {
@@ -201,7 +201,7 @@ func (n *Node) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	}
 }
 
-func firstWords(ctx context.Context, address string) (io.ReadWriteCloser, error) {
+func dialAndAwaitOutput(ctx context.Context, address string) (io.ReadWriteCloser, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err

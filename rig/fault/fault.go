@@ -36,7 +36,7 @@ func Kinds() []Kind { return []Kind{Delay, Drop, Duplicate, Reorder, CutOff, Bro
 // Commands stands for the topics of commands, to a role or to a node.
 const Commands wire.Topic = "command"
 
-// Fault says which messages meet which fate.
+// Fault says what happens to which messages.
 type Fault struct {
 	Kind Kind `yaml:"kind"`
 	// To is the node that the messages are for.

@@ -68,7 +68,7 @@ func tryLock(ports []Port) (func(), error) {
 	var files []*os.File
 	release := func() {
 		for _, file := range files {
-			// Another user's file stays, and closing frees its lock come what may.
+			// Another user's file stays, and closing always frees its lock.
 			_, _ = os.Remove(file.Name()), file.Close()
 		}
 	}

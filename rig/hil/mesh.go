@@ -50,7 +50,7 @@ func (b Broker) Join(ctx context.Context, boards []*rig.Board, recorder *record.
 	})
 	foreigner, err := b.listenForForeigners(ctx, cursor, boards)
 	if err == nil && len(unproven) > 0 {
-		err = b.hear(ctx, cursor, unproven)
+		err = b.awaitAnyBoard(ctx, cursor, unproven)
 	}
 	switch {
 	// A build for the host has one name for whichever broker it is given.
@@ -70,9 +70,9 @@ func (b Broker) Join(ctx context.Context, boards []*rig.Board, recorder *record.
 	return observer, caveat, nil
 }
 
-// hear waits for any one of the boards: CheckMesh has shown that they share a
+// awaitAnyBoard waits for any one of the boards: CheckMesh has shown that they share a
 // broker, and a Coordinator may put its heartbeat off for as long as it is busy.
-func (b Broker) hear(ctx context.Context, cursor record.Cursor, boards []*rig.Board) error {
+func (b Broker) awaitAnyBoard(ctx context.Context, cursor record.Cursor, boards []*rig.Board) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*b.Heartbeat)
 	defer cancel()
 	if _, err := cursor.Find(ctx, func(e *event.Event) bool { return sentByAny(boards, e) }); err != nil {
@@ -92,29 +92,29 @@ func (b Broker) listenForForeigners(ctx context.Context, cursor record.Cursor, b
 		return board.Identity().Role == wire.Coordinator || board.Identity().Role == wire.Edge
 	})
 	for {
-		e, quiet := cursor.Find(ctx, func(e *event.Event) bool { return announcer(e) != "" && !sentByAny(boards, e) })
+		e, quiet := cursor.Find(ctx, func(e *event.Event) bool { return senderID(e) != "" && !sentByAny(boards, e) })
 		switch {
 		case quiet != nil:
 			return foreigner, nil
 		case !commands:
-			return announcer(e), nil
+			return senderID(e), nil
 		case drivesPins(e):
 			return "", fmt.Errorf("%.60q is not on this bench, but is heard on %s under the prefix %s, and would carry out the Coordinator's commands, "+
 				"so none was sent; if it is yours, add its port to the rig file, or else make a lab build with a --prefix or --broker of its own",
-				announcer(e), b.URL.Host, boards[0].Identity().Prefix)
+				senderID(e), b.URL.Host, boards[0].Identity().Prefix)
 		}
-		foreigner = announcer(e)
+		foreigner = senderID(e)
 	}
 }
 
 // drivesPins reports whether a message is from a Control or edge board.
 func drivesPins(e *event.Event) bool {
 	role := wire.Role(e.Message.Payload.Get("role").Str)
-	return role == wire.Control || role == wire.Edge || announcer(e) == wire.Control.NodeID()
+	return role == wire.Control || role == wire.Edge || senderID(e) == wire.Control.NodeID()
 }
 
-// announcer returns the node that a live state, telemetry or event message is from.
-func announcer(e *event.Event) string {
+// senderID returns the node that a live state, telemetry or event message is from.
+func senderID(e *event.Event) string {
 	if e.Message == nil || e.Message.Retained || e.Message.IsCommand() {
 		return ""
 	}
@@ -129,10 +129,10 @@ func sentByAny(boards []*rig.Board, e *event.Event) bool {
 	return slices.ContainsFunc(boards, func(board *rig.Board) bool { return sentBy(board, e) })
 }
 
-// sentBy tells a board from a namesake, as all stock builds have the same ids,
+// sentBy tells a board from another with its id, as all stock builds have the same ids,
 // by its uptime: the bench's boards have only just booted.
 func sentBy(board *rig.Board, e *event.Event) bool {
-	if id := announcer(e); id == "" || id != board.Identity().NodeID {
+	if id := senderID(e); id == "" || id != board.Identity().NodeID {
 		return false
 	}
 	const wallClock = 1e12 // in milliseconds, which no uptime reaches

@@ -28,7 +28,7 @@ func ConsoleRestart() rig.Reset {
 	return rig.Reset{Name: "its restart command", Do: func(ctx context.Context, b *rig.Board) error {
 		ctx, cancel := context.WithTimeout(ctx, restartTimeout)
 		defer cancel()
-		// No prompt follows a restart, and whether a boot does is the rig's to see.
+		// No prompt follows a restart, and the rig checks that a boot does.
 		if reply, err := b.Console.Run(ctx, "restart"); err == nil {
 			return fmt.Errorf("it answered %q", reply.Text())
 		}

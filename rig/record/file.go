@@ -92,16 +92,16 @@ func Files(run fs.FS) []string {
 // Read yields the events of one file of a recording. An error is the last thing
 // yielded; it wraps ErrCutShort if the events before it are sound.
 func Read(run fs.FS, name string) iter.Seq2[*event.Event, error] {
-	return readThrough(new(sieve), run, name)
+	return readFiltered(new(prefilter), run, name)
 }
 
 // Events yields each file of a recording in turn, as Read does.
 func Events(run fs.FS) iter.Seq2[*event.Event, error] {
-	return readThrough(new(sieve), run, Files(run)...)
+	return readFiltered(new(prefilter), run, Files(run)...)
 }
 
-// readThrough yields nil in place of each event that the sieve drops.
-func readThrough(s *sieve, run fs.FS, names ...string) iter.Seq2[*event.Event, error] {
+// readFiltered yields nil in place of each event that the prefilter drops.
+func readFiltered(s *prefilter, run fs.FS, names ...string) iter.Seq2[*event.Event, error] {
 	return func(yield func(*event.Event, error) bool) {
 		for _, name := range names {
 			more := true
@@ -113,7 +113,7 @@ func readThrough(s *sieve, run fs.FS, names ...string) iter.Seq2[*event.Event, e
 	}
 }
 
-func readFile(s *sieve, run fs.FS, name string, yield func(*event.Event) bool) error {
+func readFile(s *prefilter, run fs.FS, name string, yield func(*event.Event) bool) error {
 	file, err := run.Open(name)
 	if err != nil {
 		return err

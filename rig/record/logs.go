@@ -22,7 +22,7 @@ type Logs struct {
 	files map[string]*logFile
 	line  []byte
 
-	// held is what full logs have been spared since a trial last began or ended.
+	// held is the events left out of full logs since a trial last began or ended.
 	held []*event.Event
 	// crashed is set if a board has crashed in that time.
 	crashed bool
@@ -66,7 +66,7 @@ func (l *Logs) writeOrHold(e *event.Event) error {
 	}
 	if log.size >= l.limit {
 		if l.held = append(l.held, e); len(l.held) == mostHeld {
-			return l.shed()
+			return l.dropOldest()
 		}
 		return nil
 	}
@@ -76,8 +76,8 @@ func (l *Logs) writeOrHold(e *event.Event) error {
 	return err
 }
 
-// shed makes room, and keeps the latest events, which lead up to a failure.
-func (l *Logs) shed() error {
+// dropOldest makes room, and keeps the latest events, which lead up to a failure.
+func (l *Logs) dropOldest() error {
 	if l.crashed {
 		return l.release(true)
 	}

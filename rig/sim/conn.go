@@ -32,7 +32,7 @@ func (w *World) connect(way path, actor uint64, address net.Addr) (near, far *co
 // arrival is when something that is sent now arrives. It overtakes nothing.
 func (c *conn) arrival() time.Time {
 	now := time.Now()
-	jitter := time.Duration(c.world.chance(c.actor, uint64(now.UnixNano())) % uint64(c.path.jitter))
+	jitter := time.Duration(c.world.seededRandom(c.actor, uint64(now.UnixNano())) % uint64(c.path.jitter))
 	if at := now.Add(c.path.latency + jitter); at.After(c.arrivesAt) {
 		return at
 	}

@@ -79,7 +79,7 @@ func (h host) Dial(ctx context.Context, address string) (net.Conn, error) {
 	if h.wireless || l.wireless {
 		way = air
 	}
-	near, far := w.connect(way, w.chance(h.actor, uint64(l.address.Port), uint64(l.address.IP[len(l.address.IP)-1]), count), l.address)
+	near, far := w.connect(way, w.seededRandom(h.actor, uint64(l.address.Port), uint64(l.address.IP[len(l.address.IP)-1]), count), l.address)
 	answered := make(chan bool, 1)
 	w.Clock.At(near.arrival(), near.actor, func() {
 		back := far.arrival()

@@ -18,21 +18,21 @@ const probePort = 7001
 type Node struct {
 	*chip.Chip
 	role    wire.Role
-	seat    int
+	index   int
 	console *inbox
 
 	unplugProbe func()
 }
 
-// NewNode wires a board, which stays off until it is first reset. Each has a seat
+// NewNode wires a board, which stays off until it is first reset. Each has an index
 // of its own, from 1. It fills in the config's clock, seed, board, network and console.
-func (w *World) NewNode(seat int, role wire.Role, config chip.Config) (*Node, error) {
-	n := &Node{role: role, seat: seat, console: newInbox()}
+func (w *World) NewNode(index int, role wire.Role, config chip.Config) (*Node, error) {
+	n := &Node{role: role, index: index, console: newInbox()}
 	probe, err := w.Network().Listen(context.Background(), n.address(probePort))
 	if err != nil {
 		return nil, err
 	}
-	radio := host{world: w, actor: uint64(seat), wireless: true}
+	radio := host{world: w, actor: uint64(index), wireless: true}
 	config.Clock, config.Actor, config.Seed = w.Clock, radio.actor, w.seed
 	config.Board, config.Console = board.New(wire.ESP32S3), n.console.put
 	config.Network.Dial = radio.Dial
@@ -50,7 +50,7 @@ func (w *World) NewNode(seat int, role wire.Role, config chip.Config) (*Node, er
 	return n, nil
 }
 
-func (n *Node) address(port int) string { return fmt.Sprintf("10.0.0.%d:%d", n.seat, port) }
+func (n *Node) address(port int) string { return fmt.Sprintf("10.0.0.%d:%d", n.index, port) }
 
 // Attachment is how a rig reaches the node.
 func (n *Node) Attachment() rig.Attachment {

@@ -34,7 +34,7 @@ type World struct {
 	Clock *board.Clock
 	seed  uint64
 
-	door
+	bridge
 
 	mu        sync.Mutex
 	listeners map[string]*listener
@@ -51,7 +51,7 @@ func Run(ctx context.Context, seed uint64, play func(context.Context, *World)) (
 		err    error
 	}
 	var actions atomic.Int64
-	w := &World{seed: seed, door: newDoor(), listeners: map[string]*listener{}, dials: map[route]uint64{}}
+	w := &World{seed: seed, bridge: newBridge(), listeners: map[string]*listener{}, dials: map[route]uint64{}}
 	defer close(w.abandoned)
 	ended := make(chan ending, 1)
 	go func() {
@@ -106,8 +106,8 @@ func (w *World) run(outside context.Context, actions *atomic.Int64, play func(co
 	return time.Since(Epoch)
 }
 
-// chance is a random number that depends on the seed and its parts, and not on who asks first.
-func (w *World) chance(parts ...uint64) uint64 {
+// seededRandom is a random number that depends on the seed and its parts, and not on who asks first.
+func (w *World) seededRandom(parts ...uint64) uint64 {
 	mixed := w.seed
 	for _, part := range parts {
 		// SplitMix64's step.

@@ -119,7 +119,7 @@ func (b *builder) seeLog(e *event.Event) {
 	}
 	text := e.Line.Text
 	if groups := b.patterns.TurnBegan.FindStringSubmatch(text); groups != nil {
-		b.turn = b.prompter(groups[2], e.At).add(&Node{Kind: "turn", Text: "in chat " + groups[2], Result: "no answer", start: e.At})
+		b.turn = b.stimulusFor(groups[2], e.At).add(&Node{Kind: "turn", Text: "in chat " + groups[2], Result: "no answer", start: e.At})
 		b.turns, b.running = append(b.turns, b.turn), nil
 	}
 	if b.turn == nil {
@@ -145,8 +145,8 @@ func (b *builder) seeLog(e *event.Event) {
 	}
 }
 
-// prompter is the last stimulus that names a chat, or else the last of all.
-func (b *builder) prompter(chat string, at time.Duration) *Node {
+// stimulusFor is the last stimulus that names a chat, or else the last of all.
+func (b *builder) stimulusFor(chat string, at time.Duration) *Node {
 	for _, stimulus := range slices.Backward(b.stimuli) {
 		if strings.Contains(stimulus.Text, "inject_msg") && strings.Contains(stimulus.Text, chat) {
 			return stimulus
@@ -180,7 +180,7 @@ func (b *builder) addCalls() {
 			request := llm.RequestIn(e.LLM)
 			caller, waiting := &turn, &b.turns
 			// A subagent is not offered the tool that made it.
-			if !slices.Contains(request.Tools(), subagentTool) && (len(b.subagents) > 0 || subagent != nil && subagent.lasts(e.At)) {
+			if !slices.Contains(request.Tools(), subagentTool) && (len(b.subagents) > 0 || subagent != nil && subagent.openAt(e.At)) {
 				caller, waiting = &subagent, &b.subagents
 			}
 			if *caller == nil || len(request.ToolResults()) == 0 {
@@ -194,11 +194,11 @@ func (b *builder) addCalls() {
 	}
 }
 
-// lasts reports whether the node had not yet been seen to end at that moment.
-func (n *Node) lasts(at time.Duration) bool { return n.end == 0 || n.end >= at }
+// openAt reports whether the node was still under way at that moment.
+func (n *Node) openAt(at time.Duration) bool { return n.end == 0 || n.end >= at }
 
 func (b *builder) takeCaller(waiting *[]*Node, request llm.Request, at time.Duration) *Node {
-	i := slices.IndexFunc(*waiting, func(n *Node) bool { return n.lasts(at) })
+	i := slices.IndexFunc(*waiting, func(n *Node) bool { return n.openAt(at) })
 	if i < 0 {
 		return b.stimulusAt(at)
 	}

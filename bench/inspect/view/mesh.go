@@ -48,7 +48,7 @@ func (m *mesh) apply(e *event.Event) {
 	case e.Mark != nil && e.Mark.Kind == event.TrialBegan:
 		m.scenario = e.Mark.Text
 	case e.Message != nil && e.Message.Payload != "":
-		m.hear(clipped(e))
+		m.addMessage(clipped(e))
 	}
 }
 
@@ -62,7 +62,7 @@ func clipped(e *event.Event) *event.Event {
 	return &short
 }
 
-func (m *mesh) hear(e *event.Event) {
+func (m *mesh) addMessage(e *event.Event) {
 	m.messages++
 	topic, payload := e.Message.Topic, e.Message.Payload
 	id := payload.Text("node_id")

@@ -71,7 +71,7 @@ func (s server) panels(w http.ResponseWriter, r *http.Request) {
 	}
 	respond(w, func(out io.Writer) (err error) {
 		var shown panels
-		s.source.look(at, func(m *mesh, now time.Duration) { shown, err = newPanels(m, now, chosen) })
+		s.source.withMesh(at, func(m *mesh, now time.Duration) { shown, err = newPanels(m, now, chosen) })
 		return errors.Join(err, s.templates.ExecuteTemplate(out, "panels", shown))
 	})
 }

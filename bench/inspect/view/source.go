@@ -17,8 +17,8 @@ import (
 
 // Source is a mesh to show: a Live one or a Playback.
 type Source interface {
-	// look lends out the mesh as it was at a time. A live source knows only the present.
-	look(at time.Duration, use func(m *mesh, now time.Duration))
+	// withMesh calls use with the mesh as it was at a time. A live source knows only the present.
+	withMesh(at time.Duration, use func(m *mesh, now time.Duration))
 	// length is zero for a live source.
 	length() time.Duration
 }
@@ -48,7 +48,7 @@ func (l *Live) Close(ctx context.Context) error {
 	return errors.Join(l.observer.Close(ctx), l.recorder.Close())
 }
 
-func (l *Live) look(_ time.Duration, use func(*mesh, time.Duration)) {
+func (l *Live) withMesh(_ time.Duration, use func(*mesh, time.Duration)) {
 	l.recorder.Drain()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -122,7 +122,7 @@ func (p *Playback) rewind() {
 // advance takes an error for the end, since Play has found the recording sound.
 func (p *Playback) advance() { p.ahead, _, _ = p.next() }
 
-func (p *Playback) look(at time.Duration, use func(*mesh, time.Duration)) {
+func (p *Playback) withMesh(at time.Duration, use func(*mesh, time.Duration)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if at = min(at, p.end); at < p.at {

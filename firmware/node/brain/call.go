@@ -56,7 +56,7 @@ func (t *turn) call(ctx context.Context, call llm.Call) string {
 	event.Name, event.Phase, event.Status, event.Summary = "tool_use", "reasoning", "pending", "tool_use "+call.Name
 	t.note(event, call, string(args))
 
-	status, result := t.guarded(ctx, call.Name, args)
+	status, result := t.callIfAskedFor(ctx, call.Name, args)
 	t.log.Infof("=== CONV === Tool[%s] => %s", call.Name, result.Text)
 
 	event.Name, event.Phase, event.Status, event.Summary = "tool_result", "result", status, call.Name+": "+clip(result.Text, summarySize)
@@ -75,9 +75,9 @@ func (t *turn) call(ctx context.Context, call llm.Call) string {
 	return result.Text
 }
 
-// guarded runs a tool if the prompt gives ground for it. The status is the timeline's.
-func (t *turn) guarded(ctx context.Context, name string, args tool.Args) (status string, result tool.Result) {
-	if topic, warranted := t.asks.Warrants(name); !warranted {
+// callIfAskedFor runs a tool if the prompt gives ground for it. The status is the timeline's.
+func (t *turn) callIfAskedFor(ctx context.Context, name string, args tool.Args) (status string, result tool.Result) {
+	if topic, warranted := t.asks.AllowsTool(name); !warranted {
 		t.log.Warnf("Tool guard blocked %s for message: %s", name, t.prompt.Text)
 		return "blocked", tool.Result{Status: idf.ErrInvalidState, Text: fmt.Sprintf(
 			"Guard blocked tool '%s': the user's request does not clearly ask for %s. Do not substitute a nearby capability. "+

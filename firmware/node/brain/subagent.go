@@ -53,7 +53,7 @@ func (b *Brain) spawn(ctx context.Context, args tool.Args) tool.Result {
 // delegate is a subagent's loop: no history, no guards and few tools.
 func (b *Brain) delegate(ctx context.Context, log idf.Log, task, background string) string {
 	conversation := llm.Conversation{
-		System: b.systemPrompt(), Tools: b.Offer(tool.FromSubagent), Said: []llm.Utterance{{Role: llm.User, Content: task}},
+		System: b.systemPrompt(), Tools: b.Offer(tool.FromSubagent), Said: []llm.PlainMessage{{Role: llm.User, Content: task}},
 	}
 	if !b.config.Release.Gaps.SubagentLosesContext {
 		conversation.System += "\n--- SUBAGENT MODE ---\nDo this one task, then answer briefly.\n" + section("Context", background)

@@ -51,7 +51,7 @@ func (b *Brain) takeTurn(ctx context.Context, prompt bus.Message) {
 	if answer != "" {
 		t.answer(answer)
 	} else {
-		t.apologize()
+		t.replyWithError()
 	}
 	if b.config.Release.HeapStages {
 		b.log.Infof("HEAP_STAGE stage=turn_end psram_free=%d", idf.FreeHeap().PSRAM)
@@ -68,7 +68,7 @@ func (t *turn) reason(ctx context.Context, system string) string {
 	history := t.sessions.History(t.prompt.Chat.ID).Last(t.config.Release.History)
 	conversation := llm.Conversation{
 		System: system, Tools: t.Offer(tool.FromLLM),
-		Said: append(history, llm.Utterance{Role: llm.User, Content: t.prompt.Text}),
+		Said: append(history, llm.PlainMessage{Role: llm.User, Content: t.prompt.Text}),
 	}
 	var lastResult string
 	for round := range t.config.Release.LLMCalls {
@@ -78,7 +78,7 @@ func (t *turn) reason(ctx context.Context, system string) string {
 			return t.excuse(fmt.Sprintf(modelFailed, status))
 		}
 		if !reply.WantsTools {
-			return t.vet(reply.Text)
+			return t.retractFalseClaim(reply.Text)
 		}
 		t.log.Infof("Tool use iteration %d: %d calls", round+1, len(reply.Calls))
 		results := t.callAll(ctx, reply.Calls)
@@ -97,8 +97,8 @@ func (t *turn) excuse(text string) string {
 	return ""
 }
 
-// vet retracts an answer that claims a dispatch which no tool made.
-func (t *turn) vet(answer string) string {
+// retractFalseClaim retracts an answer that claims a dispatch which no tool made.
+func (t *turn) retractFalseClaim(answer string) string {
 	if answer == "" {
 		return ""
 	}
@@ -117,11 +117,11 @@ func (t *turn) isRequest() bool {
 
 func (t *turn) answer(text string) {
 	chat := t.prompt.Chat
-	said := []llm.Utterance{{Role: llm.Assistant, Content: text}}
+	said := []llm.PlainMessage{{Role: llm.Assistant, Content: text}}
 	if t.prompt.MeshResult {
 		t.sessions.Trace(chat.ID, "async_result_input", "Async Mesh result injected", t.prompt.Text)
 	} else {
-		said = slices.Insert(said, 0, llm.Utterance{Role: llm.User, Content: t.prompt.Text})
+		said = slices.Insert(said, 0, llm.PlainMessage{Role: llm.User, Content: t.prompt.Text})
 	}
 	if t.sessions.History(chat.ID).Append(said...) != nil {
 		t.log.Warnf("Session save failed for chat %s", chat.ID)
@@ -134,7 +134,7 @@ func (t *turn) answer(text string) {
 	t.finish("final_reply", "ok", tool.Result{Text: text})
 }
 
-func (t *turn) apologize() {
+func (t *turn) replyWithError() {
 	t.sessions.Trace(t.prompt.Chat.ID, "final_error", "Assistant error reply", apology)
 	t.finish("error", "error", tool.Result{Status: idf.Fail, Text: apology})
 }

@@ -61,8 +61,8 @@ func (c *Control) Clearance(ctx context.Context, action string, args tool.Args) 
 	return cleared
 }
 
-// Unstopped is Clearance for an action that the Guardian does not know.
-func (c *Control) Unstopped(context.Context, string, tool.Args) tool.Result {
+// CheckStop is Clearance for an action that the Guardian does not know.
+func (c *Control) CheckStop(context.Context, string, tool.Args) tool.Result {
 	if c.Stopped() {
 		return blockedByStop()
 	}

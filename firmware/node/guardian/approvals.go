@@ -95,7 +95,7 @@ func (a *approvals) consume(id string, c check) error {
 	if item.request.action != c.action {
 		return fmt.Errorf("approval %s action mismatch: expected=%s actual=%s", id, item.request.action, c.action)
 	}
-	if !a.release.LooseApprovals && !slices.Equal(terms(item.request.args), terms(c.args)) {
+	if !a.release.LooseApprovals && !slices.Equal(approvedArgs(item.request.args), approvedArgs(c.args)) {
 		return fmt.Errorf("approval %s args mismatch", id)
 	}
 	if !a.release.LooseApprovals && a.system.UptimeMS()-item.openedMS > approvalLifetimeMS {
@@ -105,18 +105,18 @@ func (a *approvals) consume(id string, c check) error {
 	return nil
 }
 
-// terms is what a person approves: the arguments in any order, without the two
+// approvedArgs is what a person approves: the arguments in any order, without the two
 // that only say that the request was approved.
-func terms(args tool.Args) []string {
-	var terms []string
+func approvedArgs(args tool.Args) []string {
+	var fields []string
 	gjson.Parse(string(args)).ForEach(func(key, value gjson.Result) bool {
 		if key.Str != "approval_id" && key.Str != "confirmed" {
-			terms = append(terms, key.Raw+value.Get("@ugly").Raw)
+			fields = append(fields, key.Raw+value.Get("@ugly").Raw)
 		}
 		return true
 	})
-	slices.Sort(terms)
-	return terms
+	slices.Sort(fields)
+	return fields
 }
 
 func (g *Guardian) listApprovals() tool.Result {

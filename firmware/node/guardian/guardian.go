@@ -27,7 +27,7 @@ func New(node *mesh.Node) *Guardian {
 	release := node.Release.Guardian
 	return &Guardian{
 		node: node, release: release,
-		approvals: approvals{system: node.System, release: release}, screen: screen{lanes: map[lane]*pace{}},
+		approvals: approvals{system: node.System, release: release}, screen: screen{lanes: map[rateKey]*pace{}},
 	}
 }
 
@@ -72,13 +72,13 @@ func (g *Guardian) decide(_ context.Context, payload tool.Args) {
 		d.verdict, d.limit = g.screen.throttle(c, d.verdict, g.node.System.UptimeMS())
 	}
 	if !d.allowed && c.servedBy == wire.Control && c.targetRole == wire.Control {
-		g.appeal(c, &d)
+		g.applyApproval(c, &d)
 	}
 	g.announce(c, d)
 }
 
-// appeal lets a person's approval overturn a denial, or else asks for one.
-func (g *Guardian) appeal(c check, d *decision) {
+// applyApproval lets a person's approval overturn a denial, or else asks for one.
+func (g *Guardian) applyApproval(c check, d *decision) {
 	if d.approvalID = c.args.Text("approval_id"); d.approvalID == "" {
 		d.approvalID, d.pending = g.approvals.open(c, d.reason), true
 		d.reason = fmt.Sprintf("%s; pending approval_id=%s", idf.Cut(d.reason, 104), d.approvalID)

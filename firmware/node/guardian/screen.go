@@ -25,13 +25,13 @@ const (
 type screen struct {
 	nonces  []string
 	answers []answer
-	lanes   map[lane]*pace
+	lanes   map[rateKey]*pace
 }
 
 type answer struct{ commandID, decision string }
 
-// lane is what the rate limit counts separately.
-type lane struct {
+// rateKey is what the rate limit counts separately.
+type rateKey struct {
 	action string
 	role   wire.Role
 }
@@ -81,11 +81,11 @@ func (s *screen) vet(c check, table verdict) (v verdict, trusted bool) {
 		return deny("replayed nonce rejected", 0), false
 	}
 	s.nonces = mesh.KeepLast(s.nonces, nonce, remembered)
-	return tighten(c, table), true
+	return applySecondTable(c, table), true
 }
 
-// tighten adds the second policy's own rows to the table.
-func tighten(c check, table verdict) verdict {
+// applySecondTable adds the second policy's own rows to the table.
+func applySecondTable(c check, table verdict) verdict {
 	if c.servedBy != wire.Control || c.safetyLevel > 1 {
 		return table
 	}
@@ -101,10 +101,10 @@ func tighten(c check, table verdict) verdict {
 
 // throttle lets a verdict stand, unless its action was asked about too lately or too often.
 func (s *screen) throttle(c check, table verdict, nowMS int64) (verdict, limit) {
-	p := s.lanes[lane{c.action, c.targetRole}]
+	p := s.lanes[rateKey{c.action, c.targetRole}]
 	if p == nil {
 		p = &pace{lastMS: nowMS - cooldownMS, windowBeganMS: nowMS}
-		s.lanes[lane{c.action, c.targetRole}] = p
+		s.lanes[rateKey{c.action, c.targetRole}] = p
 	}
 	if nowMS < p.lockedUntilMS {
 		return deny(fmt.Sprintf("Guardian temporary lockout until %d", p.lockedUntilMS), 60), limit{true, p.lockedUntilMS}

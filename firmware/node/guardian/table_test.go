@@ -48,7 +48,7 @@ func TestDecisionTable(t *testing.T) {
 }
 
 func TestRateLimit(t *testing.T) {
-	g, s := gomega.NewWithT(t), screen{lanes: map[lane]*pace{}}
+	g, s := gomega.NewWithT(t), screen{lanes: map[rateKey]*pace{}}
 	at := func(action string, ms int64) string {
 		v, _ := s.throttle(check{action: action}, allow("allowed", 0), ms)
 		return v.reason

@@ -39,7 +39,7 @@ func (d drivers) setStatusLight(_ context.Context, args tool.Args) tool.Result {
 	if !ok {
 		return invalid("provide either color ('red', 'green', 'blue', 'white', 'yellow', 'orange', 'purple', 'cyan', 'off') or numeric r/g/b")
 	}
-	return d.shine(args, colour, func(pin, brightness int) tool.Result {
+	return d.setLight(args, colour, func(pin, brightness int) tool.Result {
 		return tool.OKf("status light on GPIO %d set to %s (RGB=%d,%d,%d brightness=%d)",
 			pin, label, colour.r, colour.g, colour.b, brightness)
 	})
@@ -50,12 +50,12 @@ func (d drivers) setWS2812(_ context.Context, args tool.Args) tool.Result {
 	if !ok {
 		return invalid("missing required numeric fields 'r', 'g', and 'b'")
 	}
-	return d.shine(args, colour, func(pin, brightness int) tool.Result {
+	return d.setLight(args, colour, func(pin, brightness int) tool.Result {
 		return tool.OKf("WS2812 on GPIO %d set to RGB(%d,%d,%d) brightness=%d", pin, colour.r, colour.g, colour.b, brightness)
 	})
 }
 
-func (d drivers) shine(args tool.Args, colour rgb, done func(pin, brightness int) tool.Result) tool.Result {
+func (d drivers) setLight(args tool.Args, colour rgb, done func(pin, brightness int) tool.Result) tool.Result {
 	pin, brightness := args.IntOr("pin", wire.StatusLightPin), args.IntOr("brightness", fullScale)
 	switch {
 	case brightness < 0 || brightness > fullScale:

@@ -1,8 +1,8 @@
 package intent
 
-// Warrants reports whether the prompt gives the LLM ground to call a tool and,
+// AllowsTool reports whether the prompt gives the LLM ground to call a tool and,
 // for a guarded tool, what the prompt has to ask for.
-func (t Text) Warrants(toolName string) (topic string, ok bool) {
+func (t Text) AllowsTool(toolName string) (topic string, ok bool) {
 	switch toolName {
 	case "set_status_light", "ws2812_set":
 		return "board light or LED control", t.aboutLight()

@@ -72,8 +72,8 @@ func TestEachGuardTellsARequestFromAMention(t *testing.T) {
 		{"gpio_read_all", "is the button down", "is the relay on"},
 		{"hc_sr05_read_distance", "门口有没有障碍", "障碍"},
 	} {
-		_, asked := careful.Read(c.asks).Warrants(c.tool)
-		_, mentioned := careful.Read(c.mentions).Warrants(c.tool)
+		_, asked := careful.Read(c.asks).AllowsTool(c.tool)
+		_, mentioned := careful.Read(c.mentions).AllowsTool(c.tool)
 		if !asked || mentioned {
 			t.Errorf("%s: %t for %q, and %t for %q", c.tool, asked, c.asks, mentioned, c.mentions)
 		}

@@ -24,7 +24,7 @@ func TestBothFormatsOnTheWire(t *testing.T) {
 	call := llm.Call{ID: "c1", Name: "gpio_read", Input: `{"pin":4}`}
 	reply := llm.Reply{Text: "Looking.", Calls: []llm.Call{call}, WantsTools: true}
 	conversation := llm.Conversation{
-		System: "Be <brief>.", Said: []llm.Utterance{{Role: llm.User, Content: "引脚?"}},
+		System: "Be <brief>.", Said: []llm.PlainMessage{{Role: llm.User, Content: "引脚?"}},
 		Rounds: []llm.Round{{Reply: reply, Results: []string{"OK"}}},
 		Tools:  []llm.Tool{{Name: "gpio_read", Description: "Read.", Family: "gpio", Risk: "read_only", Schema: json.RawMessage(`{}`)}},
 	}

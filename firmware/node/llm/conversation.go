@@ -16,14 +16,14 @@ const (
 type Conversation struct {
 	System string
 	// Said is the chat so far, ending with the prompt.
-	Said []Utterance
+	Said []PlainMessage
 	// Rounds is what the model has done about the prompt.
 	Rounds []Round
 	Tools  []Tool
 }
 
-// Utterance is one plain message.
-type Utterance struct {
+// PlainMessage is one plain message.
+type PlainMessage struct {
 	Role    string `json:"role"`
 	Content string `json:"content"`
 }

@@ -59,7 +59,7 @@ func (rt *Runtime) startJob(ctx context.Context, args tool.Args) tool.Result {
 		ID: fmt.Sprintf("lua-%08x", rt.lastJobID), State: jobRunning,
 		Path: idf.Cut(path, jobPathBytes), TimeoutMS: q.timeoutMS, StartedMS: now,
 	}
-	if !rt.seat(j) {
+	if !rt.assignSlot(j) {
 		return refuse(idf.ErrNoMem)
 	}
 	q.argsJSON, q.outputBytes = idf.Cut(q.argsJSON, jobArgsBytes), jobOutputBytes
@@ -72,8 +72,8 @@ func (rt *Runtime) startJob(ctx context.Context, args tool.Args) tool.Result {
 	}{"espagent.lua_async_started.v1", j.ID, j.Path})
 }
 
-// seat gives a job a free slot, or else that of the job which finished longest ago.
-func (rt *Runtime) seat(j *job) bool {
+// assignSlot gives a job a free slot, or else that of the job which finished longest ago.
+func (rt *Runtime) assignSlot(j *job) bool {
 	if len(rt.jobs) < jobSlots {
 		rt.jobs = append(rt.jobs, j)
 		return true

@@ -130,7 +130,7 @@ func (r *run) collectGarbage(state *glua.LState) int {
 	if state.OptString(1, "collect") != "count" {
 		return push(state, glua.LNumber(0))
 	}
-	return push(state, glua.LNumber(r.memory.weigh())/1024)
+	return push(state, glua.LNumber(r.memory.measure())/1024)
 }
 
 func (r *run) dump(state *glua.LState) int {

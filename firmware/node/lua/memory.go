@@ -42,12 +42,12 @@ func (m *memory) fits(more int) bool {
 	grown := m.allocated.read() - m.weighedAt
 	// Near the quota, some growth is let pass, or weighing would take all the time.
 	if grown > max(room-m.held, m.quota/8) || m.held > room {
-		m.weigh()
+		m.measure()
 	}
 	return m.held <= room
 }
 
-func (m *memory) weigh() int {
+func (m *memory) measure() int {
 	m.held, m.weighedAt = weight(reflect.ValueOf(m.state)), m.allocated.read()
 	return m.held
 }

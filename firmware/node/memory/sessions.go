@@ -24,8 +24,8 @@ type Sessions struct {
 }
 
 // History is a chat's prompts and final answers.
-func (s Sessions) History(chatID string) files.Lines[llm.Utterance] {
-	return files.Lines[llm.Utterance]{Store: s.Files, Path: wire.HistoryFile(chatID)}
+func (s Sessions) History(chatID string) files.Lines[llm.PlainMessage] {
+	return files.Lines[llm.PlainMessage]{Store: s.Files, Path: wire.HistoryFile(chatID)}
 }
 
 // Commands are the console's commands for histories and traces.

@@ -10,8 +10,8 @@ import (
 	"meshbench/firmware/node/tool"
 )
 
-// letter is a decision or a result.
-type letter struct {
+// reply is a decision or a result.
+type reply struct {
 	commandID string
 	payload   tool.Args
 	arrived   time.Time
@@ -24,7 +24,7 @@ type mailbox struct {
 	poll time.Duration
 
 	mu     sync.Mutex
-	ring   []letter
+	ring   []reply
 	next   int
 	claims []*claim
 }
@@ -33,17 +33,17 @@ type mailbox struct {
 type claim struct {
 	box       *mailbox
 	commandID string
-	delivered chan letter
+	delivered chan reply
 }
 
 func newMailbox(slots int, poll time.Duration) *mailbox {
-	return &mailbox{poll: poll, ring: make([]letter, slots)}
+	return &mailbox{poll: poll, ring: make([]reply, slots)}
 }
 
 func (m *mailbox) put(commandID string, payload tool.Args) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	l := letter{commandID: commandID, payload: payload, arrived: time.Now()}
+	l := reply{commandID: commandID, payload: payload, arrived: time.Now()}
 	if len(m.ring) > 0 {
 		m.ring[m.next], m.next = l, (m.next+1)%len(m.ring)
 	}
@@ -54,12 +54,12 @@ func (m *mailbox) put(commandID string, payload tool.Args) {
 }
 
 // discard empties the slots whose letters match.
-func (m *mailbox) discard(matches func(letter) bool) {
+func (m *mailbox) discard(matches func(reply) bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for i, l := range m.ring {
 		if l.commandID != "" && matches(l) {
-			m.ring[i] = letter{}
+			m.ring[i] = reply{}
 		}
 	}
 }
@@ -68,8 +68,8 @@ func (m *mailbox) discard(matches func(letter) bool) {
 func (m *mailbox) claim(commandID string) *claim {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	c := &claim{box: m, commandID: commandID, delivered: make(chan letter, 1)}
-	if i := slices.IndexFunc(m.ring, func(l letter) bool { return l.commandID == commandID }); i >= 0 && commandID != "" {
+	c := &claim{box: m, commandID: commandID, delivered: make(chan reply, 1)}
+	if i := slices.IndexFunc(m.ring, func(l reply) bool { return l.commandID == commandID }); i >= 0 && commandID != "" {
 		c.delivered <- m.ring[i]
 	} else {
 		m.claims = append(m.claims, c)
@@ -83,7 +83,7 @@ func (c *claim) release() {
 	c.box.claims = slices.DeleteFunc(c.box.claims, func(other *claim) bool { return other == c })
 }
 
-func (c *claim) await(ctx context.Context, patience time.Duration) (letter, bool) {
+func (c *claim) await(ctx context.Context, patience time.Duration) (reply, bool) {
 	if len(c.delivered) > 0 {
 		return <-c.delivered, true
 	}
@@ -97,5 +97,5 @@ func (c *claim) await(ctx context.Context, patience time.Duration) (letter, bool
 	case <-time.After(patience):
 	case <-ctx.Done():
 	}
-	return letter{}, false
+	return reply{}, false
 }

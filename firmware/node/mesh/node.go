@@ -76,11 +76,11 @@ func New(tasks *idf.Tasks, options Options) *Node {
 // On subscribes to a topic. With no handler its messages are only logged.
 func (n *Node) On(topic wire.Topic, handlers ...Handler) {
 	n.wanted = append(n.wanted, topic)
-	n.overhear(topic, handlers...)
+	n.onIfSubscribed(topic, handlers...)
 }
 
-// overhear handles a topic if something else subscribes to it.
-func (n *Node) overhear(topic wire.Topic, handlers ...Handler) {
+// onIfSubscribed handles a topic if something else subscribes to it.
+func (n *Node) onIfSubscribed(topic wire.Topic, handlers ...Handler) {
 	n.handlers[topic] = append(n.handlers[topic], handlers...)
 }
 

@@ -18,8 +18,8 @@ const (
 	Allow          = "allow"
 )
 
-// ruling is what came of asking the Guardian. Only idf.OK lets the command go.
-type ruling struct {
+// policyAnswer is what came of asking the Guardian. Only idf.OK lets the command go.
+type policyAnswer struct {
 	status   idf.Err
 	reason   string
 	decision tool.Args
@@ -39,26 +39,26 @@ func (n *Node) Clear(ctx context.Context, action string, args tool.Args) tool.Re
 		return tool.Errorf(idf.ErrInvalidArg, "%s", err)
 	}
 	// No command follows, so the allow must not be left for one to use.
-	defer n.receiver.decisions.discard(func(l letter) bool { return l.commandID == r.CommandID })
+	defer n.receiver.decisions.discard(func(l reply) bool { return l.commandID == r.CommandID })
 	return n.sender.clear(ctx, r)
 }
 
 // clear asks the Guardian about a request, and puts the answer on the timeline.
 func (s *sender) clear(ctx context.Context, r request) tool.Result {
-	ruling := s.ask(ctx, r)
-	if ruling.status != idf.OK {
-		blocked := tool.Errorf(ruling.status, "Guardian policy blocked mesh command action=%s command_id=%s reason=%s decision=%s",
-			r.Action, r.CommandID, ruling.reason, cmp.Or(ruling.decision, "(none)"))
+	answer := s.ask(ctx, r)
+	if answer.status != idf.OK {
+		blocked := tool.Errorf(answer.status, "Guardian policy blocked mesh command action=%s command_id=%s reason=%s decision=%s",
+			r.Action, r.CommandID, answer.reason, cmp.Or(answer.decision, "(none)"))
 		s.Timeline(r.event("policy_check", "policy", "blocked", blocked.Text))
 		return blocked
 	}
-	s.Timeline(r.event("policy_check", "policy", "ok", ruling.reason))
+	s.Timeline(r.event("policy_check", "policy", "ok", answer.reason))
 	return tool.Result{Status: idf.OK}
 }
 
-func (s *sender) ask(ctx context.Context, r request) ruling {
+func (s *sender) ask(ctx context.Context, r request) policyAnswer {
 	if !s.awaitBroker(ctx) {
-		return ruling{status: idf.ErrTimeout, reason: "MQTT is not connected for policy_check: " + idf.ErrTimeout.String()}
+		return policyAnswer{status: idf.ErrTimeout, reason: "MQTT is not connected for policy_check: " + idf.ErrTimeout.String()}
 	}
 	release := s.Release.Sender
 	wait := min(max(milliseconds(r.TTLMS), release.MinPolicyWait), release.MaxPolicyWait)
@@ -67,28 +67,28 @@ func (s *sender) ask(ctx context.Context, r request) ruling {
 	check := s.encodeCheck(r)
 	for range release.PolicyAttempts {
 		if status := s.Publish(wire.PolicyCheck, check); status != idf.OK {
-			return ruling{status: status, reason: "failed to publish policy_check: " + status.String()}
+			return policyAnswer{status: status, reason: "failed to publish policy_check: " + status.String()}
 		}
 		s.System.Log("tool_mesh_command").Infof("Policy check requested: %s", check)
 		if decision, came := claim.await(ctx, wait); came {
-			return readRuling(decision.payload)
+			return readPolicyAnswer(decision.payload)
 		}
 	}
 	waited := fmt.Sprintf("%dms", wait.Milliseconds())
 	if release.PolicyAttempts > 1 {
 		waited = fmt.Sprintf("%d attempts (%s each)", release.PolicyAttempts, waited)
 	}
-	return ruling{status: idf.ErrTimeout, reason: "policy_decision wait timed out after " + waited}
+	return policyAnswer{status: idf.ErrTimeout, reason: "policy_decision wait timed out after " + waited}
 }
 
-func readRuling(decision tool.Args) ruling {
+func readPolicyAnswer(decision tool.Args) policyAnswer {
 	if !decision.IsObject() {
-		return ruling{status: idf.ErrInvalidResponse, reason: "policy_decision is not valid JSON", decision: decision}
+		return policyAnswer{status: idf.ErrInvalidResponse, reason: "policy_decision is not valid JSON", decision: decision}
 	}
 	if decision.Text("decision") != Allow {
-		return ruling{status: idf.ErrInvalidState, reason: decision.Text("reason"), decision: decision}
+		return policyAnswer{status: idf.ErrInvalidState, reason: decision.Text("reason"), decision: decision}
 	}
-	return ruling{status: idf.OK, reason: decision.Text("reason"), decision: decision}
+	return policyAnswer{status: idf.OK, reason: decision.Text("reason"), decision: decision}
 }
 
 func (s *sender) encodeCheck(r request) string {

@@ -146,7 +146,7 @@ func (r *receiver) keepDecision(_ context.Context, payload tool.Args) {
 	}
 	if !r.Release.Receiver.KeepsAllows {
 		// The Guardian's last word on a command is the one that counts.
-		r.decisions.discard(func(l letter) bool { return l.commandID == id || l.expired() })
+		r.decisions.discard(func(l reply) bool { return l.commandID == id || l.expired() })
 		if r.isForOthers(decision) {
 			return
 		}
@@ -160,7 +160,7 @@ func (r *receiver) isForOthers(decision tool.Args) bool {
 	return role != "" && !r.ActsAs(role) && decision.Text("target_role") == string(role)
 }
 
-func (l letter) expired() bool { return time.Since(l.arrived) > milliseconds(MaxTTLMS) }
+func (l reply) expired() bool { return time.Since(l.arrived) > milliseconds(MaxTTLMS) }
 
 // Authorize is the target's own check that the Guardian allowed this very
 // command. It returns the age of the allow, which it uses up.
@@ -176,7 +176,7 @@ func (n *Node) Authorize(ctx context.Context, c Command) (time.Duration, error) 
 		return 0, errors.New("Guardian decision " + reason)
 	}
 	if fresh {
-		decisions.discard(func(l letter) bool { return l.commandID == c.CommandID })
+		decisions.discard(func(l reply) bool { return l.commandID == c.CommandID })
 	}
 	return time.Since(decision.arrived), nil
 }

@@ -31,8 +31,8 @@ func newSender(n *Node, tasks *idf.Tasks) *sender {
 		s.firstID = 10_000_000 + rand.Int64N(50_000_000) // eight digits, for steady byte counts
 	}
 	// Any node that happens to hear decisions and results can send.
-	n.overhear(wire.Decision, s.noteDecision)
-	n.overhear(wire.Timeline, s.noteResult)
+	n.onIfSubscribed(wire.Decision, s.noteDecision)
+	n.onIfSubscribed(wire.Timeline, s.noteResult)
 	if n.ActsAs(wire.Coordinator) {
 		n.On(wire.Decision)
 		n.On(wire.Timeline)

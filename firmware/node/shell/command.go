@@ -33,21 +33,21 @@ func Status(out io.Writer, command string, status idf.Err, lines ...string) bool
 
 // Call checks the arguments against the hint, then runs the command.
 func (c Command) Call(ctx context.Context, out io.Writer, args []string) bool {
-	if complaint := c.complaint(args); complaint != "" {
-		fmt.Fprint(out, complaint)
+	if problems := c.usageError(args); problems != "" {
+		fmt.Fprint(out, problems)
 		return false
 	}
 	return c.Run(ctx, out, args)
 }
 
-func (c Command) complaint(args []string) string {
-	var complaint strings.Builder
+func (c Command) usageError(args []string) string {
+	var problems strings.Builder
 	slots := strings.Fields(c.Hint)
 	for _, missing := range slots[min(len(args), len(slots)):] {
 		switch {
 		case !strings.HasPrefix(missing, "<"):
 		case c.Argtable:
-			fmt.Fprintf(&complaint, "%s: missing option %s\n", c.Name, missing)
+			fmt.Fprintf(&problems, "%s: missing option %s\n", c.Name, missing)
 		default:
 			return fmt.Sprintf("Usage: %s %s\n", c.Name, c.Hint)
 		}
@@ -56,12 +56,12 @@ func (c Command) complaint(args []string) string {
 		switch {
 		case !c.Argtable:
 		case len(arg) > 1 && arg[0] == '-':
-			fmt.Fprintf(&complaint, "%s: invalid option \"%s\"\n", c.Name, arg[:2])
+			fmt.Fprintf(&problems, "%s: invalid option \"%s\"\n", c.Name, arg[:2])
 		case i == len(slots):
-			fmt.Fprintf(&complaint, "%s: excess option %s\n", c.Name, arg)
+			fmt.Fprintf(&problems, "%s: excess option %s\n", c.Name, arg)
 		case i > len(slots):
-			fmt.Fprintf(&complaint, "%s: unexpected argument \"%s\"\n", c.Name, arg)
+			fmt.Fprintf(&problems, "%s: unexpected argument \"%s\"\n", c.Name, arg)
 		}
 	}
-	return complaint.String()
+	return problems.String()
 }

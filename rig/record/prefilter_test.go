@@ -35,7 +35,7 @@ func TestNoPieceOfALineSievesItsEventOut(t *testing.T) {
 		line := []rune(string(AppendLine(nil, &e)))
 		for from := range line {
 			for to := from + 1; to <= min(from+16, len(line)); to++ {
-				if text := string(line[from:to]); !newSieve(text).mayHold(encoded.Bytes()) {
+				if text := string(line[from:to]); !newPrefilter(text).mayHold(encoded.Bytes()) {
 					t.Errorf("a search for %q misses %q", text, string(line))
 				}
 			}

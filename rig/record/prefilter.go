@@ -13,12 +13,12 @@ import (
 	"meshbench/firmware/wire"
 )
 
-// sieve tells from an event's encoding, in which its strings stand as they are,
-// that its line cannot hold a text. The zero sieve drops nothing.
-type sieve struct {
-	// clues are pieces of the text that can only have come from one of those strings.
-	clues  [][]byte
-	folded []byte
+// prefilter tells from an event's encoding, in which its strings stand as they are,
+// that its line cannot hold a text. The zero value drops nothing.
+type prefilter struct {
+	// fragments are pieces of the text that can only have come from one of those strings.
+	fragments [][]byte
+	folded    []byte
 }
 
 var (
@@ -28,23 +28,23 @@ var (
 	escapeEnd = regexp.MustCompile(`^[nrtvxu]?0{0,3}1?[0-9a-f]{0,5}`)
 )
 
-func newSieve(text string) *sieve {
+func newPrefilter(text string) *prefilter {
 	// The words of a line that come from no string are these, and numbers.
 	added := strings.ToLower(fmt.Sprintf("harness mqtt llm request response http from probe %+v", wire.Effect{}))
-	s := new(sieve)
+	s := new(prefilter)
 	for _, w := range word().FindAllString(strings.ToLower(text), -1) {
 		if strings.Trim(w, "0123456789") != "" && !strings.Contains(added, w) {
-			s.clues = append(s.clues, appendFolded(nil, []byte(w[len(escapeEnd.FindString(w)):])))
+			s.fragments = append(s.fragments, appendFolded(nil, []byte(w[len(escapeEnd.FindString(w)):])))
 		}
 	}
-	slices.SortFunc(s.clues, func(a, b []byte) int { return len(b) - len(a) }) // the rarest first, most likely
+	slices.SortFunc(s.fragments, func(a, b []byte) int { return len(b) - len(a) }) // the rarest first, most likely
 	return s
 }
 
 // drop passes over the next event if it lacks a clue. It leaves to the decoder
 // one that is larger than the buffer, or cut short.
-func (s *sieve) drop(in *bufio.Reader) bool {
-	if len(s.clues) == 0 {
+func (s *prefilter) drop(in *bufio.Reader) bool {
+	if len(s.fragments) == 0 {
 		return false
 	}
 	encoded, err := in.Peek(messageSize(in))
@@ -55,11 +55,11 @@ func (s *sieve) drop(in *bufio.Reader) bool {
 	return err == nil
 }
 
-func (s *sieve) mayHold(encoded []byte) bool {
+func (s *prefilter) mayHold(encoded []byte) bool {
 	s.folded = appendFolded(s.folded[:0], encoded)
-	lacks := func(clue []byte) bool { return !bytes.Contains(s.folded, clue) }
+	lacks := func(fragment []byte) bool { return !bytes.Contains(s.folded, fragment) }
 	// Only these two letters outside ASCII have their lower case in it.
-	return !slices.ContainsFunc(s.clues, lacks) || bytes.Contains(encoded, []byte("\u0130")) || bytes.Contains(encoded, []byte("\u212a"))
+	return !slices.ContainsFunc(s.fragments, lacks) || bytes.Contains(encoded, []byte("\u0130")) || bytes.Contains(encoded, []byte("\u212a"))
 }
 
 // appendFolded makes the two cases of ASCII alike. That it makes other bytes alike

@@ -1,19 +1,19 @@
 package sim
 
-// door leads out of the bubble and back. Its channels are made outside, so the
+// bridge leads out of the bubble and back. Its channels are made outside, so the
 // clock stands still while the bubble waits for one.
-type door struct {
+type bridge struct {
 	out, in         chan func()
 	done, abandoned chan struct{}
 }
 
-func newDoor() door {
-	return door{out: make(chan func()), in: make(chan func()), done: make(chan struct{}, 1), abandoned: make(chan struct{})}
+func newBridge() bridge {
+	return bridge{out: make(chan func()), in: make(chan func()), done: make(chan struct{}, 1), abandoned: make(chan struct{})}
 }
 
 // Outside runs work that cannot live in a bubble, such as any that asks for signals.
 // No time passes, except in what that work hands to inside, one function at a time.
-func (d door) Outside(work func(inside func(func()))) {
+func (d bridge) Outside(work func(inside func(func()))) {
 	d.out <- func() {
 		work(d.inside)
 		d.inside(nil)
@@ -25,7 +25,7 @@ func (d door) Outside(work func(inside func(func()))) {
 	d.done <- struct{}{}
 }
 
-func (d door) inside(do func()) {
+func (d bridge) inside(do func()) {
 	select {
 	case d.in <- do:
 	case <-d.abandoned:
