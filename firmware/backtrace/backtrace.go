@@ -13,7 +13,10 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
+	"sort"
 	"strconv"
+	"strings"
 
 	"meshbench/firmware/image"
 )
@@ -37,9 +40,10 @@ func (f Frame) String() string {
 
 // Decoder holds one build's symbols. It is not safe for concurrent use.
 type Decoder struct {
-	symbols []elf.Symbol
-	debug   *dwarf.Data // nil without debug information
-	pair    *regexp.Regexp
+	// functions are sorted by address.
+	functions []elf.Symbol
+	debug     *dwarf.Data // nil without debug information
+	pair      *regexp.Regexp
 }
 
 // Open loads the build's ELF file. It refuses one that the app image was not
@@ -72,8 +76,10 @@ func Parse(data []byte) (*Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
+	functions := slices.DeleteFunc(symbols, func(s elf.Symbol) bool { return elf.ST_TYPE(s.Info) != elf.STT_FUNC || s.Size == 0 })
+	slices.SortStableFunc(functions, func(a, b elf.Symbol) int { return cmp.Compare(a.Value, b.Value) })
 	debug, _ := file.DWARF() // Function names are worth having without lines.
-	return &Decoder{symbols: symbols, debug: debug, pair: regexp.MustCompile(`0x([[:xdigit:]]{8}):0x[[:xdigit:]]{8}`)}, nil
+	return &Decoder{functions: functions, debug: debug, pair: regexp.MustCompile(`0x([[:xdigit:]]{8}):0x[[:xdigit:]]{8}`)}, nil
 }
 
 // Decode resolves each "0xPC:0xSP" of a "Backtrace:" line, innermost call first.
@@ -88,20 +94,25 @@ func (d *Decoder) Decode(line string) []Frame {
 
 // Frame resolves one address.
 func (d *Decoder) Frame(pc uint64) Frame {
-	frame := Frame{PC: pc, Function: d.function(pc)}
+	frame := Frame{PC: pc, Function: d.Function(pc)}
 	if frame.Function != "" && d.debug != nil {
 		frame.File, frame.Line = d.source(pc)
 	}
 	return frame
 }
 
-func (d *Decoder) function(pc uint64) string {
-	for _, s := range d.symbols {
-		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Value <= pc && pc < s.Value+s.Size {
-			return s.Name
-		}
+// Function names the function at an address, or returns "".
+func (d *Decoder) Function(pc uint64) string {
+	after := sort.Search(len(d.functions), func(i int) bool { return d.functions[i].Value > pc })
+	if after == 0 || pc >= d.functions[after-1].Value+d.functions[after-1].Size {
+		return ""
 	}
-	return ""
+	return d.functions[after-1].Name
+}
+
+// IsLibrary reports whether a project's file is not the firmware's own, and so no place to look for a fault.
+func IsLibrary(file string) bool {
+	return strings.Contains(file, "cJSON") || strings.HasPrefix(file, "managed_components/")
 }
 
 // source scans the whole line table of pc's file. LineReader.SeekPC expects

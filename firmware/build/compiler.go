@@ -68,7 +68,7 @@ func (c compiler) cmd(ctx context.Context, arguments ...[]string) *exec.Cmd {
 // dialect makes the host's C like the chip's, and undoes what distributions turn on.
 func dialect() []string {
 	return []string{
-		"-funsigned-char", "-fno-pie", "-fno-common", "-fno-stack-protector", "-fasynchronous-unwind-tables",
+		"-funsigned-char", "-fno-pie", "-fno-common", "-fno-stack-protector", "-fasynchronous-unwind-tables", "-fno-omit-frame-pointer",
 		"-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-I" + supportDir + "/include",
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"meshbench/firmware/backtrace"
 	"meshbench/firmware/wire"
 )
 
@@ -76,7 +77,8 @@ func (w *workspace) compile(ctx context.Context, u unit, role wire.Role, extra [
 		u.key = digest(u.text)
 	}
 	flags := slices.DeleteFunc(slices.Concat(u.flags, extra), preprocessorFlag.MatchString)
-	return w.cache.get(digest(append([]string{w.compiler.id, u.key}, flags...)...), func(out string) error {
+	own := !strings.HasPrefix(u.name, supportDir+"/") && !backtrace.IsLibrary(u.name)
+	return w.cache.get(digest(append([]string{w.compiler.id, u.key, strconv.FormatBool(own)}, flags...)...), func(out string) error {
 		cmd := w.compiler.cmd(ctx, flags, []string{"-fdebug-prefix-map=" + w.dir + "=.", "-pipe", "-x", "cpp-output", "-c", "-", "-o", out})
 		cmd.Stdin = bytes.NewReader(u.text)
 		err := w.run(ctx, cmd)
@@ -84,7 +86,11 @@ func (w *workspace) compile(ctx context.Context, u unit, role wire.Role, extra [
 			// The file itself gives the true columns, and the macros that an error comes from.
 			err = cmp.Or(w.run(ctx, w.compiler.cmd(ctx, u.flags, []string{"-fsyntax-only", u.name})), err)
 		}
-		return withGap(err)
+		if err != nil || !own {
+			return withGap(err)
+		}
+		// The port's profile tells the firmware's own code by its section.
+		return w.objcopy(ctx, []string{"--rename-section=.text=own_text", out})
 	})
 }
 

@@ -83,6 +83,17 @@ func TestUsageShowsARegression(t *testing.T) {
 	g.Expect(wasteful.ConsoleBytes).To(And(Equal(lean.ConsoleBytes), BeNumerically(">", 100)))
 }
 
+func TestTheProfileNamesTheFunction(t *testing.T) {
+	firmware{file: "work.c", adjust: choosing("wasteful", 1)}.run(t, func(b *bench) {
+		b.finish()
+		costs := b.Profile()
+		g := NewWithT(t)
+		g.Expect(costs["work"].Blocks).To(BeNumerically("~", b.Usage().Blocks, 500))
+		g.Expect(costs["work"].HeapKept).To(BeEquivalentTo(1008), "what was freed does not count")
+		g.Expect(costs).NotTo(HaveKey("stir"))
+	})
+}
+
 func TestFirmwareIsSealed(t *testing.T) {
 	t.Setenv("SEAL_TEST", "the user's")
 	path := filepath.Join(t.TempDir(), "the host's")

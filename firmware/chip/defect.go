@@ -37,9 +37,7 @@ func (d Defect) Place() backtrace.Frame {
 	if d.Kind == taskWatchdog {
 		return d.Stack[len(d.Stack)-1]
 	}
-	return d.Stack[max(0, slices.IndexFunc(d.Stack, func(f backtrace.Frame) bool {
-		return !strings.Contains(f.File, "cJSON") && !strings.HasPrefix(f.File, "managed_components/")
-	}))]
+	return d.Stack[max(0, slices.IndexFunc(d.Stack, func(f backtrace.Frame) bool { return !backtrace.IsLibrary(f.File) }))]
 }
 
 // Headline names the defect, in the same words wherever it is met.

@@ -29,6 +29,7 @@ const (
 	answerFrame frameKind = iota
 	laterFrame
 	stepFrame
+	profileFrame
 )
 
 // link is the firmware's process, and the pipes to it.
@@ -106,6 +107,8 @@ func (l *link) step(now, horizon time.Time) {
 }
 
 func (l *link) answer(ticket uint32, at time.Time, a answer) { l.put(answerFrame, ticket, at, a) }
+
+func (l *link) askForProfile() { l.put(profileFrame, 0, l.origin, answer{}) }
 
 // promise tells that a call's answer will come with a later step.
 func (l *link) promise(ticket uint32) { l.put(laterFrame, ticket, l.origin, answer{}) }

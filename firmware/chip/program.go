@@ -27,15 +27,8 @@ type Program struct {
 func (p *Program) stack(addresses []byte) (stack []backtrace.Frame, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.decoder == nil {
-		elf, err := os.ReadFile(p.Executable)
-		if err != nil {
-			return nil, err
-		}
-		if p.decoder, err = backtrace.Parse(elf); err != nil {
-			return nil, err
-		}
-		p.frames = map[uint64]backtrace.Frame{}
+	if err := p.loadSymbols(); err != nil {
+		return nil, err
 	}
 	for address := range slices.Chunk(addresses[:len(addresses)&^7], 8) {
 		pc := binary.LittleEndian.Uint64(address)
@@ -50,4 +43,16 @@ func (p *Program) stack(addresses []byte) (stack []backtrace.Frame, err error) {
 		}
 	}
 	return stack, nil
+}
+
+func (p *Program) loadSymbols() error {
+	if p.decoder != nil {
+		return nil
+	}
+	elf, err := os.ReadFile(p.Executable)
+	if err == nil {
+		p.decoder, err = backtrace.Parse(elf)
+	}
+	p.frames = map[uint64]backtrace.Frame{}
+	return err
 }

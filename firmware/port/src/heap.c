@@ -40,8 +40,12 @@ static struct heap_use total;
 struct header {
     _Alignas(16) uint32_t state;
     uint32_t size, region;
-    /* next links the free blocks of one size, as an offset into the arena. */
-    uint32_t next;
+    union {
+        /* site is where a block in use was taken. */
+        uint32_t site;
+        /* next links the free blocks of one size, as an offset into the arena. */
+        uint32_t next;
+    };
 };
 
 #ifdef PORT_SANITIZED
@@ -112,6 +116,7 @@ void *heap_caps_malloc(size_t size, uint32_t caps) {
             break;
         }
         *header = (struct header){.state = IN_USE, .size = (uint32_t)size, .region = (uint32_t)(region - regions)};
+        header->site = profile_take(footprint(size));
         guard(header);
         region->used += footprint(size);
         region->peak = region->used > region->peak ? region->used : region->peak;
@@ -137,6 +142,7 @@ void heap_caps_free(void *memory) {
     struct header *header = header_of(memory);
     regions[header->region].used -= footprint(header->size);
     total.now -= (int64_t)footprint(header->size);
+    profile_give_back(header->site, footprint(header->size));
     header->state = FREED;
     release(header);
 }

@@ -16,7 +16,7 @@ struct call_frame {
     int64_t arg[8];
 };
 
-enum frame_kind { ANSWER, LATER, STEP };
+enum frame_kind { ANSWER, LATER, STEP, PROFILE };
 
 struct answer_frame {
     /* at is when an answer is complete, or the time up to which a step may run. */
@@ -142,7 +142,11 @@ static void take_late_answer(const struct answer_frame *frame) {
 static struct answer_frame await_step(void) {
     struct answer_frame frame = take_frame();
     for (; frame.kind != STEP; frame = take_frame()) {
-        take_late_answer(&frame);
+        if (frame.kind == PROFILE) {
+            profile_report();
+        } else {
+            take_late_answer(&frame);
+        }
     }
     horizon = frame.at;
     return frame;

@@ -19,6 +19,7 @@ static void run_app(void *unused) {
 __attribute__((constructor(101))) static void prepare(void) {
     console_start();
     panic_start();
+    profile_start();
     seal_start();
 }
 

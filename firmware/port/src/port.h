@@ -67,8 +67,6 @@ bool link_reach(int64_t time);
 int64_t port_now(void);
 /* port_sync pays for the running task's work, so that what it does next happens in order. May switch. */
 void port_sync(void);
-/* port_work charges the running task for basic blocks that were not counted. May switch. */
-void port_work(int64_t blocks);
 /* port_spin keeps the running task's core busy. May switch. */
 void port_spin(int64_t duration);
 /* port_hold has the running task sleep until a time, once it is back in the firmware. It is for callbacks from the
@@ -116,6 +114,15 @@ struct heap_use heap_use(void);
 void narrow_longs(char *narrowed, const char *format);
 int sealed_vprintf(const char *format, va_list arguments);
 
+/* ---- The profile (profile.c) ---- */
+
+/* port_work charges the running task for a library's blocks that were not counted. May switch. */
+void port_work(int64_t blocks);
+/* profile_take books heap to the firmware's code that asked for it, and returns that site for profile_give_back. */
+uint32_t profile_take(size_t bytes);
+void profile_give_back(uint32_t site, size_t bytes);
+void profile_report(void);
+
 /* ---- Defects (panic.c) ---- */
 
 /* port_defect reports the running task's stack, with a kind such as "task-watchdog". */
@@ -139,5 +146,6 @@ struct port_error {
 
 void console_start(void);
 void panic_start(void);
+void profile_start(void);
 void seal_start(void);
 _Noreturn void scheduler_start(int64_t now, uint64_t seed);

@@ -28,7 +28,8 @@ TaskHandle_t running;
 /* Static, so that addresses, which Lua hashes, are the same in every run. */
 static char stacks[MAX_TASKS][GUARD + HOST_STACK] __attribute__((aligned(GUARD)));
 
-static int64_t now, blocks, granted, budget;
+int64_t scheduler_budget;
+static int64_t now, blocks, granted;
 static uint64_t turns, random_state;
 static int critical_depth;
 
@@ -133,7 +134,7 @@ static void schedule(void) {
     }
 }
 
-static int64_t unpaid(void) { return running->debt + (granted - budget) * BLOCK_NS; }
+static int64_t unpaid(void) { return running->debt + (granted - scheduler_budget) * BLOCK_NS; }
 
 int64_t port_now(void) {
     if (running == NULL) {
@@ -142,12 +143,12 @@ int64_t port_now(void) {
     return running->held_until > now + unpaid() ? running->held_until : now + unpaid();
 }
 
-int64_t scheduler_blocks(void) { return blocks + granted - budget; }
+int64_t scheduler_blocks(void) { return blocks + granted - scheduler_budget; }
 
 static void book_blocks(void) {
     running->debt = unpaid();
     blocks = scheduler_blocks();
-    budget = granted = 1 + port_random() % MAX_QUANTUM;
+    scheduler_budget = granted = 1 + port_random() % MAX_QUANTUM;
 }
 
 static void check_watchdogs(void) {
@@ -176,11 +177,6 @@ void port_sync(void) {
     }
 }
 
-void port_work(int64_t count) {
-    budget -= count;
-    port_sync();
-}
-
 void port_spin(int64_t duration) {
     if (running != NULL) {
         running->debt += duration;
@@ -191,19 +187,8 @@ void port_spin(int64_t duration) {
 void port_hold(int64_t until) {
     if (running != NULL && until > running->held_until) {
         running->held_until = until;
-        granted -= budget;
-        budget = 0;
-    }
-}
-
-/* The compiler calls this in every basic block of the firmware. */
-void __sanitizer_cov_trace_pc(void) {
-    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (running != NULL && frame < running->deepest) {
-        running->deepest = frame;
-    }
-    if (--budget < 0) {
-        port_sync();
+        granted -= scheduler_budget;
+        scheduler_budget = 0;
     }
 }
 
@@ -291,7 +276,7 @@ void scheduler_add(TaskHandle_t task) {
 void scheduler_start(int64_t time, uint64_t seed) {
     now = time;
     random_state = seed;
-    budget = granted = 0;
+    scheduler_budget = granted = 0;
     schedule();
     __builtin_unreachable();
 }

@@ -38,6 +38,8 @@ struct tskTaskControlBlock {
     uint32_t stack_asked;
     char *stack;
     uintptr_t deepest;
+    /* site is where it last was in the firmware's own code. */
+    uint32_t site;
     void *fake_stack;
     ucontext_t context;
 };
@@ -46,6 +48,8 @@ struct tskTaskControlBlock {
 extern struct tskTaskControlBlock tasks[MAX_TASKS];
 extern size_t task_slots;
 extern TaskHandle_t running;
+/* scheduler_budget is how many more blocks the running task may run before it has to pay. */
+extern int64_t scheduler_budget;
 
 /* scheduler_add gives a task whose fields are set its stack, and readies it. */
 void scheduler_add(TaskHandle_t task);
