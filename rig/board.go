@@ -31,6 +31,8 @@ type Attachment struct {
 	ProbeAddress, Gateway string
 	// Usage, if set, reads what the firmware has used. Only a source build can tell.
 	Usage func() chip.Usage
+	// Profile, which comes with Usage, divides that among its functions.
+	Profile func() map[string]chip.Cost
 }
 
 // Identity is what a board says of itself.

@@ -28,7 +28,9 @@ func (r *Rig) Usage(ctx context.Context) (map[wire.Role]chip.Usage, error) {
 	}
 	usage := map[wire.Role]chip.Usage{}
 	for _, b := range r.boards {
-		usage[b.Label] = b.Usage()
+		used := b.Usage()
+		used.Functions = b.Profile()
+		usage[b.Label] = used
 	}
 	return usage, nil
 }

@@ -67,6 +67,7 @@ type Result struct {
 	FloorMS []float64        `json:"floor_ms,omitempty"`
 	Failure *report.Evidence `json:"failure,omitempty"`
 	Slowest *report.Evidence `json:"slowest,omitempty"`
+	Profile []report.Cost    `json:"profile,omitempty"`
 }
 
 // Series is one metric's samples from one round.

@@ -145,6 +145,9 @@ func tally(s *report.Scenario, result *Result, round int) {
 	s.Passes += result.Passes
 	s.Trials += result.Passes
 	s.Seconds += result.Seconds
+	if s.Profile == nil {
+		s.Profile = result.Profile
+	}
 	if result.Status == "" {
 		return
 	}

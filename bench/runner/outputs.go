@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"maps"
 	"time"
 
 	"meshbench/reports/history"
 	"meshbench/reports/render/html"
 	"meshbench/reports/render/junit"
+	"meshbench/reports/render/pprof"
 	"meshbench/reports/render/prom"
 	"meshbench/reports/report"
 	"meshbench/reports/store"
@@ -23,6 +25,10 @@ var renderings = map[string]func(io.Writer, *report.Report) error{
 
 // WriteOutputs writes a finished run's report, and all that is derived from it.
 func WriteOutputs(dir string, result *report.Report) error {
+	renderings := maps.Clone(renderings)
+	if pprof.Has(result) {
+		renderings[pprof.FileName] = pprof.Run
+	}
 	if err := errors.Join(report.Write(dir, result), writeRenderings(dir, result, renderings)); err != nil {
 		return err
 	}

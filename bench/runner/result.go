@@ -32,6 +32,7 @@ func resultOf(on *rig.Rig, job engine.Job, outcome engine.Result) (result *journ
 	}
 
 	result.Series = seriesOf(job.Scenario, outcome, on)
+	result.Profile = profileOf(outcome.Before, outcome.After, len(outcome.Passed))
 	for _, trial := range outcome.Passed {
 		notes = append(notes, trial.Sample.Notes...)
 		if trial.Sample.FloorMS > 0 {

@@ -157,6 +157,9 @@ func (rd *simulatedRound) land(f *flight) {
 	met := rd.meet(f.Scenarios[0], f.Defects)
 	troubled := f.NoBoot+f.Fault != ""
 	for _, result := range f.Results {
+		if rd.index > 0 {
+			result.Profile = nil // rounds are too alike to be worth its size
+		}
 		rd.keepWith(met, result)
 		troubled = troubled || result.Status == report.Failed || result.Status == report.Error
 	}

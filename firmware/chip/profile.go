@@ -2,20 +2,19 @@ package chip
 
 import (
 	"encoding/binary"
-	"errors"
+	"fmt"
 	"slices"
 )
 
-// siteBytes is the size of the port's struct site.
-const siteBytes = 12
+// entryBytes is the size of the port's struct entry.
+const entryBytes = 16
 
 // Cost is what one of the firmware's functions has used since the chip's last reset.
 type Cost struct {
 	// Blocks are its own, and LibraryBlocks those of cJSON or Lua when it called them.
-	// They wrap around, so only a difference means anything after hours.
-	Blocks, LibraryBlocks uint32
+	Blocks, LibraryBlocks int64
 	// HeapKept is what was allocated in it or in those calls, and is still in use.
-	HeapKept int32
+	HeapKept int64
 }
 
 // Profile returns each function's cost, or nil if the firmware is not running.
@@ -33,7 +32,7 @@ func (c *Chip) Profile() (costs map[string]Cost) {
 			return
 		}
 		if costs, err = c.config.Program.costs(sites); err != nil {
-			b.fail(errors.Join(errors.New("reading the firmware's symbols"), err))
+			b.fail(fmt.Errorf("reading the firmware's symbols: %w", err))
 		}
 	})
 	return costs
@@ -45,16 +44,14 @@ func (p *Program) costs(sites call) (map[string]Cost, error) {
 	if err := p.loadSymbols(); err != nil {
 		return nil, err
 	}
-	costs, address, le := map[string]Cost{}, uint64(sites.arg[0]), binary.LittleEndian
-	for site := range slices.Chunk(sites.data[siteBytes:], siteBytes) { // the first is no function's
-		if [siteBytes]byte(site) != [siteBytes]byte{} {
-			function := p.decoder.Function(address)
-			cost := costs[function]
-			cost.Blocks, cost.LibraryBlocks = cost.Blocks+le.Uint32(site), cost.LibraryBlocks+le.Uint32(site[4:])
-			cost.HeapKept += int32(le.Uint32(site[8:]))
-			costs[function] = cost
-		}
-		address += uint64(sites.arg[1])
+	costs, le := map[string]Cost{}, binary.LittleEndian
+	for entry := range slices.Chunk(sites.data, entryBytes) {
+		function := p.decoder.Function(uint64(sites.arg[0]) + uint64(le.Uint32(entry)))
+		cost := costs[function]
+		cost.Blocks += int64(le.Uint32(entry[4:]))
+		cost.LibraryBlocks += int64(le.Uint32(entry[8:]))
+		cost.HeapKept += int64(int32(le.Uint32(entry[12:])))
+		costs[function] = cost
 	}
 	return costs, nil
 }

@@ -12,6 +12,8 @@ type Usage struct {
 	HeapHeld, HeapPeak int64
 	// Stacks has each task's deepest stack in bytes, in the host's frames.
 	Stacks map[string]int
+	// Functions is for a reader who also takes the Profile.
+	Functions map[string]Cost
 }
 
 // Usage takes a reading.

@@ -42,6 +42,7 @@ func Reports(base, next *report.Report, thresholds Thresholds) *Result {
 	result.Scenarios = c.compareScenarios()
 	result.Metrics = c.compareMetrics()
 	result.blameStages()
+	c.nameFunctions(result)
 	result.HostInTheWay = len(c.excused)+len(tooNoisy(result)) > 0
 	result.Notes = c.notes(result)
 

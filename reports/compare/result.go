@@ -112,6 +112,8 @@ type Metric struct {
 	RoundsNeeded int     `json:"rounds_needed,omitempty"`
 	// Blame is the stage that accounts for most of a total's change.
 	Blame *Blame `json:"blame,omitempty"`
+	// Functions are those in which CPU work or kept heap has risen most.
+	Functions []Function `json:"functions,omitempty"`
 	// Note explains the verdict in a phrase, including Blame, Detectable and
 	// RoundsNeeded: "+41 ms, 39 ms of it in policy".
 	Note string `json:"note,omitempty"`

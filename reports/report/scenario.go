@@ -54,6 +54,8 @@ type Scenario struct {
 	Failures []Evidence `json:"failures,omitempty"`
 	// Slowest is the trial with the longest total, for a timed scenario.
 	Slowest *Evidence `json:"slowest,omitempty"`
+	// Profile is from the first round of a timed scenario, on a source build.
+	Profile []Cost `json:"profile,omitempty"`
 }
 
 // FirmwareLacks reports whether the scenario was skipped for want of something in the build.
@@ -66,9 +68,9 @@ type Evidence struct {
 	Trial string `json:"trial,omitempty"`
 	// Round is an index into Report.Rounds.
 	Round int `json:"round"`
-	// Message says what was expected and what came. It is empty for a pass.
 	// At is the spec's file and line.
-	At      string `json:"at,omitempty"`
+	At string `json:"at,omitempty"`
+	// Message says what was expected and what came. It is empty for a pass.
 	Message string `json:"message,omitempty"`
 	Spans   []Span `json:"spans,omitempty"`
 	Lines   []Line `json:"lines,omitempty"`

@@ -56,7 +56,7 @@ func (n *Node) address(port int) string { return fmt.Sprintf("10.0.0.%d:%d", n.i
 func (n *Node) Attachment() rig.Attachment {
 	return rig.Attachment{
 		Name: n.role.Short() + " node", Label: n.role, Power: n, Resets: []rig.Reset{rig.PowerCycle(n)},
-		ProbeAddress: n.address(probePort), Gateway: n.address(wire.GatewayPort), Usage: n.Usage,
+		ProbeAddress: n.address(probePort), Gateway: n.address(wire.GatewayPort), Usage: n.Usage, Profile: n.Profile,
 		Dial: func(context.Context) (io.ReadWriteCloser, error) {
 			return struct {
 				io.ReadCloser

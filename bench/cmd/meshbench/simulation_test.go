@@ -10,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/pprof/profile"
 	. "github.com/onsi/gomega"
+	"github.com/tidwall/gjson"
 
 	"meshbench/bench/benchtest"
 	"meshbench/reports/report"
@@ -93,10 +95,12 @@ func TestASimulationRepeatsItselfToTheByte(t *testing.T) {
 }
 
 func TestASourceBuildShowsWhatACommandCosts(t *testing.T) {
+	var runs []string
 	costs := func(statement string) func(name string) float64 {
 		project, _ := inConfigShow(t, statement)
 		out := t.TempDir()
-		benchtest.Expect(t, 0, simulated(project, "--only", "scenarios/timed", "--rounds", "1", "--seed", "1", "--out", out)...)
+		benchtest.Expect(t, 0, simulated(project, "--only", "scenarios/timed", "--rounds", "5", "--seed", "1", "--out", out)...)
+		runs = append(runs, out)
 		return func(name string) float64 { return metric(t, readReport(t, out), name).Samples()[0] }
 	}
 	before := costs("")
@@ -110,6 +114,16 @@ func TestASourceBuildShowsWhatACommandCosts(t *testing.T) {
 	g.Expect(more("scenarios/timed/sensor/heap-kept")).To(BeNumerically("==", 16))
 	g.Expect(more("peak-heap/sensor")).To(BeNumerically(">=", 20*16))
 	g.Expect(more("host-stack/sensor/console_repl")).To(BeNumerically(">", 2000))
+
+	compared := benchtest.Expect(t, 1, "compare", runs[0], runs[1], "--format", "json").Out
+	for _, name := range []string{"cpu-work", "heap-kept"} {
+		where := gjson.Get(compared, `metrics.#(name=="scenarios/timed/sensor/`+name+`").functions.#.name`)
+		g.Expect(where.Value()).To(ConsistOf("config_show"), name)
+	}
+	file, err := os.Open(filepath.Join(runs[1], "firmware.pprof"))
+	g.Expect(err).NotTo(HaveOccurred())
+	defer file.Close()
+	g.Expect(profile.Parse(file)).To(HaveField("Sample", ContainElement(HaveField("Value", HaveExactElements(BeNumerically(">=", 50000), int64(16))))))
 }
 
 func TestADefectIsOneFindingThatCanBeListed(t *testing.T) {

@@ -11,10 +11,15 @@ enum { SITE_BYTES = 4, MAX_DEPTH = 64 };
 
 extern const char __start_own_text[], __stop_own_text[];
 
-/* chip/profile.go reads these. */
 struct site {
     uint32_t own_blocks, library_blocks;
     int32_t heap_kept;
+};
+
+/* chip/profile.go reads these. */
+struct entry {
+    uint32_t offset;
+    struct site site;
 };
 
 /* What a frame pointer points to. */
@@ -25,11 +30,17 @@ struct frame {
 
 /* The first site is for what no own code caused, and the rest follow the section. */
 static struct site *sites;
+static struct entry *entries;
 static size_t site_count;
+
+static void *reserve(size_t bytes) {
+    return mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
 
 void profile_start(void) {
     site_count = (size_t)(__stop_own_text - __start_own_text) / SITE_BYTES + 2;
-    sites = mmap(NULL, site_count * sizeof *sites, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sites = reserve(site_count * sizeof *sites);
+    entries = reserve(site_count * sizeof *entries);
 }
 
 /* enter makes a call's address the running task's site, if it is in own code. */
@@ -93,6 +104,12 @@ void profile_give_back(uint32_t site, size_t bytes) {
 }
 
 void profile_report(void) {
-    CHIP_POST("profile", .arg = {(int64_t)(uintptr_t)__start_own_text, SITE_BYTES}, .data = sites,
-              .size = site_count * sizeof *sites);
+    size_t count = 0;
+    for (size_t i = 1; i < site_count; i++) {
+        if (sites[i].own_blocks != 0 || sites[i].library_blocks != 0 || sites[i].heap_kept != 0) {
+            entries[count++] = (struct entry){(uint32_t)((i - 1) * SITE_BYTES), sites[i]};
+        }
+    }
+    CHIP_POST("profile", .arg = {(int64_t)(uintptr_t)__start_own_text}, .data = entries,
+              .size = count * sizeof *entries);
 }
