@@ -96,7 +96,7 @@ func (w *workspace) parseLayout(listing string) (l layout, err error) {
 }
 
 func (w *workspace) blame(c component, err error) error {
-	return fmt.Errorf("%s %w", filepath.Join(w.source.dir, c.dir, cmakeLists), err)
+	return fmt.Errorf("%s %w", filepath.Join(w.source.Dir, c.dir, cmakeLists), err)
 }
 
 func (c *component) add(kind, value string) error {

@@ -77,7 +77,7 @@ func (h Host) build(ctx context.Context) (*Compiled, error) {
 		return nil, err
 	}
 	compiled := &Compiled{
-		ID: firmware.id, Label: source.label(firmware.name), Commit: source.commit, Subject: source.subject, Dirty: source.dirty,
+		ID: firmware.id, Label: source.label(firmware.name), Commit: source.commit.Hash, Subject: source.commit.Subject, Dirty: source.dirty,
 		Compiler: w.compiler.name, Lua: firmware.lua.name, Notes: append(source.notes, firmware.lua.notes(source.files)...), SPIFFS: source.files.under(spiffsDir),
 	}
 	if compiled.Plain, err = w.programs(ctx, firmware, h.Roles, plain(h.Static)); err != nil {

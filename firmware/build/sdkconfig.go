@@ -51,7 +51,7 @@ func readSDKConfig(s *source) (sdkconfig, error) {
 }
 
 func (s *source) eachLine(name string, read func(line string) error) error {
-	file := filepath.Join(s.dir, name)
+	file := filepath.Join(s.Dir, name)
 	text, err := userfile.DecodeText(file, s.files[name])
 	if err != nil {
 		return err

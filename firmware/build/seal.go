@@ -71,7 +71,7 @@ func (w *workspace) gap(lacking []string, units []unit, objects []string) error 
 	for i, u := range slices.Backward(units) {
 		_, imports, _ := symbols(objects[i]) // it has just been linked
 		for _, name := range imports {
-			users[name] = filepath.Join(w.source.dir, u.name)
+			users[name] = filepath.Join(w.source.Dir, u.name)
 		}
 	}
 	var lines []string

@@ -33,12 +33,12 @@ func inputs() []string {
 
 // source is a project as it was at one moment, or at one revision.
 type source struct {
-	// dir is as the user typed it.
-	dir             string
-	files           tree
-	commit, subject string
-	dirty           bool
-	notes           []string
+	Repository
+	files tree
+	// commit is zero outside a git repository.
+	commit Commit
+	dirty  bool
+	notes  []string
 }
 
 // IsSource reports whether a name is a folder, or DIR@REV with DIR a folder.
@@ -62,7 +62,7 @@ func readSource(ctx context.Context, name, scratch string) (*source, error) {
 	if !ok {
 		return nil, fmt.Errorf("%s is not a folder, nor DIR@REV", name)
 	}
-	s := &source{dir: dir, files: tree{}}
+	s := &source{Repository: Repository{dir}, files: tree{}}
 	var err error
 	if revision, ok = strings.CutPrefix(revision, "@"); ok {
 		err = s.readRevision(ctx, revision, scratch)
@@ -95,17 +95,20 @@ func (s *source) read(dir string, names []string) error {
 }
 
 func (s *source) readWorkTree(ctx context.Context) error {
-	if err := s.read(s.dir, inputs()); err != nil {
+	if err := s.read(s.Dir, inputs()); err != nil {
 		return err
 	}
 	// A folder that git knows nothing of has no commit, even inside a repository.
 	tracked, err := s.git(ctx, nil, "ls-files", cmakeLists)
-	if err != nil && exists(filepath.Join(s.dir, ".git")) {
+	if err != nil && exists(filepath.Join(s.Dir, ".git")) {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		s.notes = append(s.notes, "The commit is unknown, as git could not read it: "+reason)
 	}
-	if tracked == "" || s.describe(ctx, "HEAD") != nil {
-		return nil //nolint:nilerr // git is optional
+	if tracked != "" {
+		s.commit, _ = s.Resolve(ctx, "HEAD") // there may be none yet
+	}
+	if s.commit == (Commit{}) {
+		return nil
 	}
 	changes, err := s.git(ctx, nil, slices.Concat([]string{"status", "--porcelain", "--untracked-files=all", "--"}, inputs(), []string{exceptSecrets})...)
 	s.dirty = changes != ""
@@ -121,19 +124,16 @@ func (s *source) readWorkTree(ctx context.Context) error {
 const exceptSecrets = ":(exclude)*" + secretsStem + "*"
 
 // readRevision checks the files out through an index of its own, which leaves the repository as it is.
-func (s *source) readRevision(ctx context.Context, revision, scratch string) error {
-	if _, err := s.git(ctx, nil, "rev-parse", "--git-dir"); err != nil {
-		return fmt.Errorf("%s@%s needs a git repository: %w", s.dir, revision, err)
-	}
-	if s.describe(ctx, revision) != nil {
-		return fmt.Errorf("%s has no revision %q", s.dir, revision)
+func (s *source) readRevision(ctx context.Context, revision, scratch string) (err error) {
+	if s.commit, err = s.Resolve(ctx, revision); err != nil {
+		return err
 	}
 	prefix, err := s.git(ctx, nil, "rev-parse", "--show-prefix")
 	if err != nil {
 		return err
 	}
 	index, checkout := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}, filepath.Join(scratch, "checkout")
-	if _, err := s.git(ctx, index, "read-tree", "--no-sparse-checkout", s.commit); err != nil {
+	if _, err := s.git(ctx, index, "read-tree", "--no-sparse-checkout", s.commit.Hash); err != nil {
 		return err
 	}
 	wanted := append(inputs(), managedLuaDir)
@@ -149,27 +149,6 @@ func (s *source) readRevision(ctx context.Context, revision, scratch string) err
 	return s.read(filepath.Join(checkout, prefix), wanted)
 }
 
-func (s *source) describe(ctx context.Context, revision string) error {
-	commit, err := s.git(ctx, nil, "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
-	if err != nil {
-		return err
-	}
-	s.commit = commit
-	s.subject, err = s.git(ctx, nil, "log", "-1", "--no-show-signature", "--format=%s", commit, "--")
-	return err
-}
-
-func (s *source) git(ctx context.Context, env []string, arguments ...string) (string, error) {
-	readOnly := []string{"--no-optional-locks", "-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null"}
-	cmd := exec.CommandContext(ctx, "git", slices.Concat(readOnly, []string{"-C", s.dir}, arguments)...)
-	// In a git hook, these name the repository that the hook belongs to.
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, name)
-	}), env...)
-	return output(ctx, cmd)
-}
-
 // output runs a tool. The error is what the tool printed, if it printed anything.
 func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
@@ -182,11 +161,11 @@ func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 
 func (s *source) label(project string) string {
 	switch {
-	case s.commit == "":
+	case s.commit.Hash == "":
 		return project
 	case s.dirty:
-		return fmt.Sprintf("%s@%.7s-dirty", project, s.commit)
+		return fmt.Sprintf("%s@%.7s-dirty", project, s.commit.Hash)
 	default:
-		return fmt.Sprintf("%s@%.7s", project, s.commit)
+		return fmt.Sprintf("%s@%.7s", project, s.commit.Hash)
 	}
 }

@@ -49,7 +49,7 @@ func (w *workspace) checkIncludes(name, preprocessed string) error {
 	text, err := os.ReadFile(preprocessed)
 	for _, included := range includedFiles(text) {
 		if !w.project.has(included) && !strings.HasPrefix(included, supportDir+"/") && !isLuaHeader(included) {
-			return fmt.Errorf("%s includes %s, which is outside the project", filepath.Join(w.source.dir, name), included)
+			return fmt.Errorf("%s includes %s, which is outside the project", filepath.Join(w.source.Dir, name), included)
 		}
 	}
 	return err

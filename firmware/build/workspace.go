@@ -48,7 +48,7 @@ func newWorkspace(ctx context.Context, s *source, cache *cache) (*workspace, err
 	}
 	header, err := override(string(s.files[configHeader]), hostMacros())
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.dir, err)
+		return nil, fmt.Errorf("%s: %w", s.Dir, err)
 	}
 	w := &workspace{
 		source: s, cache: cache, dir: filepath.Join(cache.scratch, "project"),
@@ -119,7 +119,7 @@ func (w *workspace) run(ctx context.Context, cmd *exec.Cmd) error {
 var projectPath = regexp.MustCompile(`(?m)(^|from |at |; |: )(?:\./)?(` + mainDir + `|` + componentsDir + `|` + extrasDir + `|managed_components)/`)
 
 func (w *workspace) withUsersPaths(message string) string {
-	dir := filepath.Clean(w.source.dir) + "/"
+	dir := filepath.Clean(w.source.Dir) + "/"
 	// The linker names objects, which mean nothing to the user.
 	message = regexp.MustCompile(regexp.QuoteMeta(w.cache.entries)+`/\w+: ?`).ReplaceAllString(message, "")
 	message = projectPath.ReplaceAllString(message, "${1}"+strings.ReplaceAll(dir, "$", "$$")+"${2}/")

@@ -1,0 +1,79 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// Repository is a project's folder, as git sees it. It is only read.
+type Repository struct {
+	// Dir is as the user typed it.
+	Dir string
+}
+
+// Commit is one commit of a Repository.
+type Commit struct{ Hash, Subject string }
+
+func (c Commit) String() string { return fmt.Sprintf("%.7s %s", c.Hash, c.Subject) }
+
+// At names the project at a commit, as [Host.Source] takes it.
+func (r Repository) At(c Commit) string { return r.Dir + "@" + c.Hash }
+
+// Resolve returns the commit that a revision names.
+func (r Repository) Resolve(ctx context.Context, revision string) (Commit, error) {
+	if _, err := r.git(ctx, nil, "rev-parse", "--git-dir"); err != nil {
+		return Commit{}, fmt.Errorf("%s@%s needs a git repository: %w", r.Dir, revision, err)
+	}
+	hash, err := r.git(ctx, nil, "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
+	if err != nil {
+		return Commit{}, fmt.Errorf("%s has no revision %q%s", r.Dir, revision, r.shallowAdvice(ctx))
+	}
+	subject, err := r.git(ctx, nil, "log", "-1", "--no-show-signature", "--format=%s", hash, "--")
+	return Commit{hash, subject}, err
+}
+
+// CheckAncestor refuses two commits unless the history leads from the older to the newer.
+func (r Repository) CheckAncestor(ctx context.Context, older, newer Commit) error {
+	if _, err := r.git(ctx, nil, "merge-base", "--is-ancestor", older.Hash, newer.Hash); err != nil || older == newer {
+		return fmt.Errorf("%.7s does not come before %.7s in %s%s", older.Hash, newer.Hash, r.Dir, r.shallowAdvice(ctx))
+	}
+	return nil
+}
+
+// Suspects returns the commits of bad's history that are in no good one's, bad
+// among them. Those that divide the rest most evenly come first.
+func (r Repository) Suspects(ctx context.Context, bad Commit, good []Commit) ([]Commit, error) {
+	arguments := []string{"rev-list", "--bisect-all", "--no-commit-header", "--format=%H %s", bad.Hash}
+	for _, c := range good {
+		arguments = append(arguments, "^"+c.Hash)
+	}
+	listed, err := r.git(ctx, nil, append(arguments, "--")...)
+	var suspects []Commit
+	for line := range strings.Lines(listed) {
+		hash, subject, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		suspects = append(suspects, Commit{hash, subject})
+	}
+	return suspects, err
+}
+
+func (r Repository) shallowAdvice(ctx context.Context) string {
+	if shallow, _ := r.git(ctx, nil, "rev-parse", "--is-shallow-repository"); shallow != "true" {
+		return ""
+	}
+	return ": it is a shallow clone, and `git fetch --unshallow` brings the rest"
+}
+
+func (r Repository) git(ctx context.Context, env []string, arguments ...string) (string, error) {
+	readOnly := []string{"--no-optional-locks", "-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null"}
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(readOnly, []string{"-C", r.Dir}, arguments)...)
+	// In a git hook, these name the repository that the hook belongs to.
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, name)
+	}), env...)
+	return output(ctx, cmd)
+}
