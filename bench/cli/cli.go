@@ -39,9 +39,10 @@ type commands struct {
 }
 
 type runCommands struct {
-	Run  runCommand  `cmd:"" help:"Run suites on a rig, and write a report."`
-	AB   abCommand   `cmd:"" name:"ab" help:"Run two builds in interleaved rounds, and compare them."`
-	List listCommand `cmd:"" help:"List scenarios and their labels."`
+	Run    runCommand    `cmd:"" help:"Run suites on a rig, and write a report."`
+	AB     abCommand     `cmd:"" name:"ab" help:"Run two builds in interleaved rounds, and compare them."`
+	Bisect bisectCommand `cmd:"" help:"Find the first commit at which a scenario or metric got worse."`
+	List   listCommand   `cmd:"" help:"List scenarios and their labels."`
 }
 
 type viewCommands struct {

@@ -20,9 +20,7 @@ type runFlags struct {
 	modelFlags `group:"Real models:"`
 	caseFlags  `group:"Case files:"`
 
-	Rounds   count  `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
-	Samples  count  `help:"Samples of each timed scenario in a round (default: 20, or 3 on boards and with --timing esp32s3)." placeholder:"N"`
-	Seed     *int64 `help:"Seed of all random choices (default: a new one)." placeholder:"N"`
+	sizeFlags
 	Known    string `help:"Known-issues file, or ref, late or v2 for the list that ships for that release." placeholder:"FILE" predictor:"release"`
 	FailFast bool   `help:"Stop at the first failure."`
 }
@@ -32,6 +30,12 @@ func (f runFlags) request() runner.Request {
 		Scope: runner.Scope(f.scopeFlags), Target: f.target(), Length: soak.Length(f.soakFlags), Model: runner.Model(f.modelFlags), CaseFiles: f.caseFiles(),
 		Rounds: int(f.Rounds), Samples: int(f.Samples), Seed: f.Seed, Known: f.Known, FailFast: f.FailFast,
 	}
+}
+
+type sizeFlags struct {
+	Rounds  count  `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
+	Samples count  `help:"Samples of each timed scenario in a round (default: 20, or 3 on boards and with --timing esp32s3)." placeholder:"N"`
+	Seed    *int64 `help:"Seed of all random choices (default: a new one)." placeholder:"N"`
 }
 
 // count is a flag whose zero stands for its default, and so cannot be asked for.

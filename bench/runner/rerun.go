@@ -21,7 +21,7 @@ func (r *Request) rerunFailed() error {
 		return err
 	}
 	for _, s := range earlier.Scenarios {
-		if (s.Status == report.Failed || s.Status == report.Error) && s.Suite != report.RefereeSuite && s.Suite != report.DefectSuite && s.ID != BootScenario {
+		if (s.Status == report.Failed || s.Status == report.Error) && !report.IsFinding(s.ID) {
 			r.Only = append(r.Only, s.ID)
 		}
 	}

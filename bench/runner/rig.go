@@ -12,9 +12,6 @@ import (
 	"meshbench/rig/record"
 )
 
-// BootScenario is the result that tells of firmware which cannot be started.
-const BootScenario = "boot/ready"
-
 // up starts the rig, unless it is up.
 func (r *Run) up(ctx context.Context) (err error) {
 	if r.rig != nil {
@@ -64,7 +61,7 @@ func (r *Run) blame(err error) error {
 func (r *Run) failBoot(reason string) {
 	r.gaveUp = setup.ErrFirmware.Error()
 	r.journal.Add(journal.Entry{Finding: &report.Scenario{
-		ID: BootScenario, Suite: "boot", Title: "boots until it is ready", Status: report.Failed, Trials: 1, Reason: r.mask(reason),
+		ID: report.BootScenario, Suite: "boot", Title: "boots until it is ready", Status: report.Failed, Trials: 1, Reason: r.mask(reason),
 	}})
 }
 

@@ -47,13 +47,14 @@ func (r Repository) CheckAncestor(ctx context.Context, older, newer Commit) erro
 // Suspects returns the commits of bad's history that are in no good one's, bad
 // among them. Those that divide the rest most evenly come first.
 func (r Repository) Suspects(ctx context.Context, bad Commit, good []Commit) ([]Commit, error) {
-	arguments := []string{"rev-list", "--bisect-all", "--no-commit-header", "--format=%H %s", bad.Hash}
+	arguments := []string{"rev-list", "--bisect-all", "--no-commit-header", "--format=%x00%H %s", bad.Hash}
 	for _, c := range good {
 		arguments = append(arguments, "^"+c.Hash)
 	}
 	listed, err := r.git(ctx, nil, append(arguments, "--")...)
 	var suspects []Commit
 	for line := range strings.Lines(listed) {
+		_, line, _ = strings.Cut(line, "\x00") // git puts the distance first
 		hash, subject, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 		suspects = append(suspects, Commit{hash, subject})
 	}

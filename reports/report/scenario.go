@@ -106,3 +106,12 @@ const DefectSuite = "defect"
 
 // MetDefect opens the reason of a scenario that failed only by meeting such a defect.
 const MetDefect = "It met a defect: "
+
+// BootScenario is the result that tells of firmware which cannot be started.
+const BootScenario = "boot/ready"
+
+// IsFinding reports whether a result comes from watching a run, and so cannot be run by its id.
+func IsFinding(id string) bool {
+	suite, _, _ := strings.Cut(id, "/")
+	return suite == RefereeSuite || suite == DefectSuite || id == BootScenario
+}

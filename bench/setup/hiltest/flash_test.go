@@ -15,7 +15,6 @@ import (
 	"github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
-	"meshbench/bench/runner"
 	"meshbench/firmware/testenv"
 	"meshbench/reports/report"
 	"meshbench/rig/hil"
@@ -103,13 +102,13 @@ func TestFlashing(t *testing.T) {
 		g, got := gomega.NewWithT(t), flashOne(t, strings.Repeat(bootOf("new")+panicText, 3))
 		g.Expect(got.Verdict().Outcome).To(equal(report.RunFailed))
 		// The stand-in's ELF file has no symbols, which shows that it was consulted.
-		g.Expect(got.scenario(runner.BootScenario).Reason).To(gomega.And(contain("LoadProhibited"), contain("ESPAgent.elf")))
+		g.Expect(got.scenario(report.BootScenario).Reason).To(gomega.And(contain("LoadProhibited"), contain("ESPAgent.elf")))
 	})
 	t.Run("the new build panics as soon as it is ready", func(t *testing.T) {
 		board := newSheetBoard(t, "edge", bootOf("new")+readyText)
 		board.change(func() { board.fatal = "config_show" })
 		got := runScenarios(t, writeRigFile(t, "boards: [{port: %q}]\n%s", board.name, quick), testenv.IDFBuild(t, t.TempDir(), "new"), heapScenario)
-		gomega.NewWithT(t).Expect(got.scenario(runner.BootScenario).Status).To(equal(report.Failed))
+		gomega.NewWithT(t).Expect(got.scenario(report.BootScenario).Status).To(equal(report.Failed))
 	})
 	for name, boot := range map[string]string{"the old build panics": bootOf("old") + panicText, "the supply browns out": bootOf("new") + brownoutText} {
 		t.Run(name+" in a loop", func(t *testing.T) {
