@@ -135,17 +135,18 @@ func (h *host) simulate(simulator *setup.Simulator, world setup.World) error {
 }
 
 // Leave implements engine.Host.
-func (h *host) Leave(job engine.Job, result engine.Result) {
-	if result.Last != nil && result.Ending != engine.Skipped {
-		for _, line := range runner.FailureEvidence(h.stage.Rig, *result.Last).Lines {
+func (h *host) Leave(job engine.Job, trials []*step.Record) {
+	last := trials[len(trials)-1]
+	if last.ID != "" && !last.Passed && !last.Skipped {
+		for _, line := range runner.FailureEvidence(h.stage.Rig, last).Lines {
 			ginkgo.GinkgoWriter.Printf("%9.3f ms %-11s %s\n", line.AtMS, line.Source, line.Text)
 		}
 	}
 	if h.stage.Inside != nil && job.Scenario.Sequence == "" {
 		h.down()
 	}
-	if result.Ending == engine.Faulted && !ginkgo.CurrentSpecReport().Failed() {
-		ginkgo.Fail(result.Reason)
+	if last.RigFault && !ginkgo.CurrentSpecReport().Failed() {
+		ginkgo.Fail(last.Reason)
 	}
 }
 

@@ -38,8 +38,8 @@ type metDefect struct {
 	reason string
 }
 
-// meet journals the defects that are new to the run.
-func (rd *simulatedRound) meet(scenario string, defects []chip.Defect) (met []metDefect) {
+// recordDefects journals the defects that are new to the run.
+func (rd *simulatedRound) recordDefects(scenario string, defects []chip.Defect) (met []metDefect) {
 	for _, defect := range defects {
 		function, message := defect.Place().Function, words.Clip(defect.String(), reasonBytes)
 		id := DefectID(defect)
@@ -65,12 +65,12 @@ func (rd *simulatedRound) meet(scenario string, defects []chip.Defect) (met []me
 	return met
 }
 
-// keepWith journals a result in the light of the defects that its task met. One
+// recordWithDefects journals a result in the light of the defects that its task met. One
 // that is not known fails the scenario. One that is known excuses a crash, and nothing else.
-func (rd *simulatedRound) keepWith(met []metDefect, result *journal.Result) {
+func (rd *simulatedRound) recordWithDefects(met []metDefect, result *journal.Result) {
 	unknown := slices.IndexFunc(met, func(d metDefect) bool { return d.status == report.Failed })
 	fatal := slices.IndexFunc(met, func(d metDefect) bool { return d.Fatal })
-	rd.excuse(result)
+	rd.applyKnown(result)
 	failed := result.Status == report.Failed
 	switch {
 	case result.Status == "" || result.Status == report.Skipped:
@@ -90,5 +90,5 @@ func (rd *simulatedRound) keepWith(met []metDefect, result *journal.Result) {
 	case fatal >= 0 && failed:
 		result.Status, result.Reason = report.Known, met[fatal].reason
 	}
-	rd.keep(result)
+	rd.record(result)
 }

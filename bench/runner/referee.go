@@ -6,33 +6,26 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strconv"
 
 	"meshbench/bench/config/known"
 	"meshbench/bench/journal"
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
-	"meshbench/rig"
-	"meshbench/rig/event"
 	"meshbench/suites/referee"
 	"meshbench/suites/step"
 )
 
-// seatReferee starts the referee on what a resumed run has already recorded. The
+// startReferee starts the referee on what a resumed run has already recorded. The
 // rest reaches it as a sink of the recorder, so between trials.
-func (r *Run) seatReferee(ctx context.Context) {
+func (r *Run) startReferee(ctx context.Context) {
 	r.referee = referee.New()
 	// A file that cannot be read is a gap, of which the findings tell. An
 	// interruption must not make one.
 	_ = r.referee.Resume(context.WithoutCancel(ctx), os.DirFS(r.dir))
 }
 
-func markRound(on *rig.Rig, index int) {
-	on.Recorder.Note(event.Event{Origin: event.Harness, Mark: &event.Mark{Kind: event.RoundBegan, ID: strconv.Itoa(index)}})
-}
-
-// hearReferee journals the findings, once the recorder is closed.
-func (r *Run) hearReferee() {
+// recordFindings journals the findings, once the recorder is closed.
+func (r *Run) recordFindings() {
 	for _, finding := range r.referee.Findings() {
 		result := RuleResult(finding, r.config.Known)
 		if r.config.CrashRuleOnly && finding.Name != referee.CrashRule {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -15,28 +16,60 @@ import (
 
 const reasonBytes = 4 << 10
 
-// resultOf is what a job leaves in the journal, before known issues are applied.
-func resultOf(on *rig.Rig, job engine.Job, outcome engine.Result) (result *journal.Result, notes []string) {
-	result = &journal.Result{
-		Scenario: job.Scenario.ID, Status: report.Status(outcome.Ending), Reason: words.Clip(on.Recorder.Mask(outcome.Reason), reasonBytes),
-		TimedOut: outcome.TimedOut && outcome.Ending == engine.Failed, Passes: len(outcome.Passed),
+// statusOf is the outcome of a job that ended with this trial, before known issues are applied.
+func statusOf(last *step.Record) report.Status {
+	switch {
+	case last.Passed:
+		return report.Passed
+	case last.Skipped:
+		return report.Skipped
+	case last.RigFault:
+		return report.Error
 	}
-	if outcome.Ending == engine.Skipped {
-		result.Passes = 0
-		return result, nil
+	return report.Failed
+}
+
+// resultOf judges a job's trials, and gathers their notes. It returns no result for
+// a job that was cut short, unless that had measured something.
+func resultOf(ctx context.Context, on *rig.Rig, scenario engine.Scenario, trials []*step.Record) (result *journal.Result, notes []string) {
+	last, passed := trials[len(trials)-1], trials
+	if !last.Passed {
+		passed = trials[:len(trials)-1]
+		notes = masked(on, last.Notes)
 	}
-	if outcome.Last != nil {
-		result.Failure = FailureEvidence(on, *outcome.Last)
-		result.Failure.Message, result.Failure.At = result.Reason, outcome.At
-		notes = outcome.Last.Sample.Notes
+	series := seriesSet{scenario: scenario.ID}
+	if ctx.Err() != nil {
+		// Whatever stopped the round may have caused the outcome. A soak's gauges took hours, and are kept.
+		if series.gaugesOfFailure(last); series.list != nil {
+			result = &journal.Result{Scenario: scenario.ID, Series: series.list}
+		}
+		return result, notes
 	}
 
-	result.Series = seriesOf(job.Scenario, outcome, on)
-	result.Profile = profileOf(outcome.Before, outcome.After, len(outcome.Passed))
-	for _, trial := range outcome.Passed {
-		notes = append(notes, trial.Sample.Notes...)
-		if trial.Sample.FloorMS > 0 {
-			result.FloorMS = append(result.FloorMS, trial.Sample.FloorMS)
+	result = &journal.Result{Scenario: scenario.ID, Status: statusOf(last)}
+	if !last.Passed {
+		result.Reason = words.Clip(on.Recorder.Mask(last.Reason), reasonBytes)
+	}
+	if last.Skipped {
+		return result, nil
+	}
+	if !last.Passed && last.ID != "" {
+		result.Failure = FailureEvidence(on, last)
+		result.Failure.Message, result.Failure.At = result.Reason, last.At
+	}
+	series.trials(passed, scenario.Is(engine.LabelTimed), on)
+	if result.Status == report.Failed {
+		result.TimedOut = last.TimedOut
+		series.gaugesOfFailure(last)
+	}
+	result.Passes, result.Series = len(passed), series.list
+	if len(passed) > 0 {
+		result.Profile = profileOf(passed[0].UsageBefore, passed[len(passed)-1].UsageAfter, len(passed))
+	}
+	for _, trial := range passed {
+		notes = append(notes, masked(on, trial.Notes)...)
+		if trial.FloorMS > 0 {
+			result.FloorMS = append(result.FloorMS, trial.FloorMS)
 		}
 		if len(result.Series) > 0 && trial.Events != nil {
 			result.Slowest = evidenceOf(on, trial, slowestExcerpt)
@@ -45,24 +78,19 @@ func resultOf(on *rig.Rig, job engine.Job, outcome engine.Result) (result *journ
 	return result, notes
 }
 
-// salvage keeps what a job had measured when its round stopped, which for a soak
-// is hours. Its outcome is not kept: whatever stopped the round may have caused it.
-func salvage(on *rig.Rig, job engine.Job, outcome engine.Result) (result *journal.Result, notes []string) {
-	if outcome.Last == nil {
-		return nil, nil
+func masked(on *rig.Rig, notes []string) (safe []string) {
+	for _, note := range notes {
+		safe = append(safe, on.Recorder.Mask(note))
 	}
-	if gauges := seriesOf(job.Scenario, engine.Result{Ending: engine.Failed, Last: outcome.Last}, on); len(gauges) > 0 {
-		result = &journal.Result{Scenario: job.Scenario.ID, Series: gauges}
-	}
-	return result, outcome.Last.Sample.Notes
+	return safe
 }
 
 // FailureEvidence is the events that tell most about a trial that did not pass.
-func FailureEvidence(on *rig.Rig, trial step.Record) *report.Evidence {
+func FailureEvidence(on *rig.Rig, trial *step.Record) *report.Evidence {
 	return evidenceOf(on, trial, failureExcerpt)
 }
 
-func evidenceOf(on *rig.Rig, trial step.Record, limit excerpt) *report.Evidence {
+func evidenceOf(on *rig.Rig, trial *step.Record, limit excerpt) *report.Evidence {
 	since := func(at time.Duration) float64 { return step.Milliseconds(at - trial.Start) }
 	evidence := &report.Evidence{Trial: trial.ID}
 	for _, span := range slices.Concat(trial.Spans, timeline.Faults(trial.Events)) {

@@ -69,7 +69,7 @@ func (r *Run) failBoot(reason string) {
 // starts it again.
 func (r *Run) Down() {
 	if r.rig != nil {
-		r.tellOfCrashes()
+		r.recordCrashes()
 		stop := r.rig.Stop
 		if r.config.Rig != nil {
 			stop = r.config.Rig.detach
@@ -84,7 +84,7 @@ func (r *Run) restart(ctx context.Context) error {
 	if r.fresh && r.site.Rig.RestartReason() == "" {
 		return nil
 	}
-	r.tellOfCrashes()
+	r.recordCrashes()
 	err := r.site.Rig.Restart(ctx)
 	if err != nil && ctx.Err() == nil {
 		r.note("A restart had to be repeated: " + err.Error())
@@ -97,9 +97,9 @@ func (r *Run) restart(ctx context.Context) error {
 	return nil
 }
 
-// tellOfCrashes keeps what a restart is about to clear. The referee holds a
+// recordCrashes keeps what a restart is about to clear. The referee holds a
 // crash against the firmware, but a brownout or a power cut is the bench's fault.
-func (r *Run) tellOfCrashes() {
+func (r *Run) recordCrashes() {
 	for _, board := range r.site.Rig.Boards() {
 		switch crash := board.Vitals().Crash; {
 		case rig.SupplyFailed(crash):

@@ -1,22 +1,27 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"time"
 
 	"meshbench/bench/journal"
 	"meshbench/bench/services/hooks"
+	"meshbench/bench/setup"
 	"meshbench/reports/report"
+	"meshbench/rig/event"
 	"meshbench/suites/engine"
+	"meshbench/suites/step"
 )
 
 const (
-	// hopelessRounds of failure, with no pass, say all that more rounds would.
-	hopelessRounds = 2
-	// deadTimeouts in a row mean firmware that has stopped working, on which
-	// every further scenario would sit out its patience.
-	deadTimeouts = 6
+	// maxFailedRounds is how many rounds a scenario may fail, with no pass, before it is left out.
+	maxFailedRounds = 2
+	// maxTimeouts in a row end the run: the firmware has stopped working, and
+	// every further scenario would wait for its whole timeout.
+	maxTimeouts = 6
 )
 
 // Round runs the next round on freshly booted nodes, and reports whether
@@ -28,11 +33,7 @@ func (r *Run) Round(ctx context.Context, pair string) (more bool) {
 	}
 	facts := hooks.Facts{Round: r.journal.RoundsEnded() + 1}
 	r.hook(ctx, hooks.BeforeRound, facts)
-	play := r.playRound
-	if r.config.Plan.Simulated {
-		play = r.simulateRound
-	}
-	r.fault(ctx, play(ctx, facts.Round-1, pair))
+	r.fault(ctx, r.runRound(ctx, facts.Round-1, pair))
 	r.hook(ctx, hooks.AfterRound, facts)
 	return goesOn()
 }
@@ -43,53 +44,71 @@ type round struct {
 	ctx   context.Context
 	stop  context.CancelCauseFunc
 	index int
+	pair  string
 	// jobBegan is when the present job got the rig.
 	jobBegan time.Time
 }
 
-func (r *Run) playRound(ctx context.Context, index int, pair string) error {
-	if err := r.up(ctx); err != nil || r.rig == nil {
+// runRound is what a round on the wall clock and one in simulated time have in common.
+func (r *Run) runRound(ctx context.Context, index int, pair string) error {
+	prepare, run := r.up, (*round).runOnRig
+	if r.config.Plan.Simulated {
+		prepare, run = r.startSimulation, (*round).simulate
+	}
+	if err := prepare(ctx); err != nil || r.gaveUp != "" {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	services := r.rig.Context()
-	defer context.AfterFunc(services, func() { stop(context.Cause(services)) })()
-
 	began := time.Now()
-	if err := r.restart(ctx); err != nil {
+	ended, err := run(&round{Run: r, ctx: ctx, stop: stop, index: index, pair: pair})
+	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return err
 	}
-	r.journal.Add(journal.Entry{Began: &journal.Began{Round: index, At: began.UTC(), Pair: pair}})
-	markRound(r.site.Rig, index)
-	gauges := bootGauges(r.config.Lab.Describe(), r.site.Rig)
-
-	rd := &round{Run: r, ctx: ctx, stop: stop, index: index}
-	engine.Round{Rig: r.site.Rig, IDs: r.ids, Jobs: r.config.Plan.Jobs(index), Before: rd.before, After: rd.after}.Run(ctx)
-	if ctx.Err() == nil {
-		gauges = append(gauges, heapGauges(ctx, r.site.Rig)...)
-	}
-	if ctx.Err() == nil && index+1 == r.config.Plan.Selection.Rounds {
-		r.fault(ctx, r.site.Rig.CheckAlive(ctx))
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	r.fresh = false
-	// A round that has ended is not run again, so the referee must be able to read all of it.
-	if err := r.site.Setup.Recorder.Flush(); err != nil {
-		return cannotStore(err)
-	}
-	return r.endRound(index, journal.Ended{Seconds: time.Since(began).Seconds(), Series: gauges})
-}
-
-func (r *Run) endRound(index int, ended journal.Ended) error {
+	ended.Seconds = time.Since(began).Seconds()
 	r.journal.Add(journal.Entry{Ended: &ended})
 	r.Events.Publish(Event{RoundEnded: index + 1})
 	if err := r.storageErr(); err != nil {
 		return err
 	}
 	return r.save()
+}
+
+// begin opens the round in the journal. Results may be recorded from then on.
+func (rd *round) begin(at time.Time) {
+	rd.journal.Add(journal.Entry{Began: &journal.Began{Round: rd.index, At: at.UTC(), Pair: rd.pair}})
+}
+
+// runJobs runs jobs on a rig that has just booted, and returns the gauges of that boot.
+func runJobs(ctx context.Context, lab setup.Lab, index int, jobs engine.Round) []journal.Series {
+	jobs.Rig.Recorder.Note(event.Event{Origin: event.Harness, Mark: &event.Mark{Kind: event.RoundBegan, ID: strconv.Itoa(index)}})
+	gauges := bootGauges(lab.Describe(), jobs.Rig)
+	jobs.Run(ctx)
+	return gauges
+}
+
+// runOnRig runs the round's jobs one after another, on the wall clock.
+func (rd *round) runOnRig() (ended journal.Ended, err error) {
+	ctx, on, services := rd.ctx, rd.site.Rig, rd.rig.Context()
+	defer context.AfterFunc(services, func() { rd.stop(context.Cause(services)) })()
+	began := time.Now()
+	if err := rd.restart(ctx); err != nil {
+		return ended, err
+	}
+	rd.begin(began)
+	ended.Series = runJobs(ctx, rd.config.Lab, rd.index, engine.Round{Rig: on, IDs: rd.ids, Jobs: rd.config.Plan.Jobs(rd.index), Before: rd.before, After: rd.after})
+	if ctx.Err() == nil {
+		ended.Series = append(ended.Series, heapGauges(ctx, on)...)
+	}
+	if ctx.Err() == nil && rd.index+1 == rd.config.Plan.Selection.Rounds {
+		rd.fault(ctx, on.CheckAlive(ctx))
+	}
+	if ctx.Err() != nil {
+		return ended, context.Cause(ctx)
+	}
+	rd.fresh = false
+	// A round that has ended is not run again, so the referee must be able to read all of it.
+	return ended, cannotStore(on.Recorder.Flush())
 }
 
 // wants reports whether a scenario is to run in this round, and if so runs its hook.
@@ -128,37 +147,33 @@ func settled(s engine.Scenario, results map[int]*journal.Result, round int) bool
 			failures++
 		}
 	}
-	return results[round] != nil || failures >= hopelessRounds && failures == len(results) && !s.Is(engine.LabelSampled)
+	return results[round] != nil || failures >= maxFailedRounds && failures == len(results) && !s.Is(engine.LabelSampled)
 }
 
-func (rd *round) after(job engine.Job, outcome engine.Result) {
-	if outcome.Ending == engine.Failed || outcome.Ending == engine.Faulted {
+func (rd *round) after(job engine.Job, trials []*step.Record) {
+	if last := trials[len(trials)-1]; !last.Passed && !last.Skipped {
 		if err := rd.probeStorage(); err != nil {
 			rd.stop(err)
 		}
 	}
-	take := resultOf
-	if rd.ctx.Err() != nil {
-		take = salvage
-	}
-	result, notes := take(rd.site.Rig, job, outcome)
+	result, notes := resultOf(rd.ctx, rd.site.Rig, job.Scenario, trials)
 	rd.note(notes...)
 	if result != nil {
 		result.Seconds = time.Since(rd.jobBegan).Seconds()
-		rd.excuse(result)
-		rd.keep(result)
+		rd.applyKnown(result)
+		rd.record(result)
 	}
 }
 
-// excuse makes a failure known, if it is listed.
-func (r *Run) excuse(result *journal.Result) {
+// applyKnown makes a failure known, if it is listed.
+func (r *Run) applyKnown(result *journal.Result) {
 	if result.Status == report.Failed {
 		result.Status, result.Reason = r.config.Known.Judge(result.Scenario, result.Reason)
 	}
 }
 
-// keep journals a result, and tells whoever follows the run.
-func (rd *round) keep(result *journal.Result) {
+// record journals a result, and tells whoever follows the run.
+func (rd *round) record(result *journal.Result) {
 	rd.journal.Add(journal.Entry{Result: result})
 	if result.Status == "" {
 		return
@@ -183,9 +198,9 @@ func (r *Run) considerGivingUp(result *journal.Result) {
 	case result.Status != report.Failed:
 	case r.config.FailFast:
 		r.gaveUp = "the run stopped at its first failure"
-	case result.TimedOut && !r.config.Plan.Simulated: // where waiting is free
-		if r.timeouts++; r.timeouts == deadTimeouts {
-			r.gaveUp = fmt.Sprintf("the firmware let %d scenarios in a row time out", deadTimeouts)
+	case result.TimedOut && !r.config.Plan.Simulated: // in simulated time a timeout costs nothing
+		if r.timeouts++; r.timeouts == maxTimeouts {
+			r.gaveUp = fmt.Sprintf("the firmware let %d scenarios in a row time out", maxTimeouts)
 		}
 	}
 }

@@ -111,7 +111,7 @@ func Open(ctx context.Context, config Config) (*Run, error) {
 	if err := r.claimFolder(); err != nil {
 		return nil, err
 	}
-	r.seatReferee(ctx)
+	r.startReferee(ctx)
 	services := []kernel.Service{r.progressService(), r.notifierService()}
 	if config.Services != nil {
 		services = append(services, config.Services(r)...)
@@ -144,7 +144,7 @@ func (r *Run) Report() *report.Report { return r.journal.Report() }
 func (r *Run) Close(ctx context.Context) (*report.Report, error) {
 	r.Down()
 	r.simulation.stop()
-	r.hearReferee()
+	r.recordFindings()
 	complete := !r.faulted && r.finished()
 	for _, id := range r.config.Known.Passing(r.Report()) {
 		r.note(id + " is listed as a known issue, but passed.")

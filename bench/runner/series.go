@@ -13,7 +13,6 @@ import (
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/timeline"
-	"meshbench/suites/engine"
 	"meshbench/suites/step"
 )
 
@@ -41,42 +40,46 @@ func (s *seriesSet) count(name, unit string, n int) {
 	s.add(name, unit, report.Count, report.Lower, float64(n))
 }
 
-// seriesOf turns trials into metrics; one that failed gives only its gauges. Counts
-// are left out where the rig cannot see what they count, since zero would be a claim.
-func seriesOf(scenario engine.Scenario, outcome engine.Result, r *rig.Rig) []journal.Series {
-	set, trials := seriesSet{scenario: scenario.ID}, outcome.Passed
-	stages := stagesIn(trials)
-	for _, trial := range trials {
-		sample := trial.Sample
-		if sample.Timed && scenario.Is(engine.LabelTimed) {
-			set.timing(report.Total, trial.Took())
+// trials adds the metrics of trials that passed. Counts are left out where the rig
+// cannot see what they count, since zero would be a claim.
+func (s *seriesSet) trials(passed []*step.Record, timed bool, on *rig.Rig) {
+	stages := stagesIn(passed)
+	for _, trial := range passed {
+		if timed && trial.Timed {
+			s.timing(report.Total, trial.Took())
 			for _, stage := range stages {
-				set.timing(string(stage), timeIn(stage, trial.Spans))
+				s.timing(string(stage), timeIn(stage, trial.Spans))
 			}
-			if r.Mesh != nil {
-				set.count("messages", "messages", sample.Messages)
-				set.count("message-bytes", report.Bytes, sample.MessageBytes)
+			if on.Mesh != nil {
+				s.count("messages", "messages", trial.Messages)
+				s.count("message-bytes", report.Bytes, trial.MessageBytes)
 			}
-			if r.LLM != nil {
-				set.count("llm-calls", "calls", sample.LLMCalls)
-				set.count("prompt-bytes", report.Bytes, sample.PromptBytes)
+			if on.LLM != nil {
+				s.count("llm-calls", "calls", trial.LLMCalls)
+				s.count("prompt-bytes", report.Bytes, trial.PromptBytes)
 			}
 		}
-		set.values(sample.Values)
+		s.values(trial.Values)
 	}
-	set.costs(outcome)
-	if outcome.Ending == engine.Failed {
-		set.values(slices.DeleteFunc(outcome.Last.Sample.Values, func(v step.Value) bool { return v.Unit == report.Milliseconds }))
+	if len(passed) > 0 {
+		s.costs(passed)
 	}
-	return set.list
+}
+
+// gaugesOfFailure adds what a trial that did not pass still measured soundly, which is no timing.
+func (s *seriesSet) gaugesOfFailure(trial *step.Record) {
+	if !trial.Passed {
+		s.values(slices.DeleteFunc(trial.Values, func(v step.Value) bool { return v.Unit == report.Milliseconds }))
+	}
 }
 
 // costs are what each role's firmware used for a trial, on average, its own background work included.
-func (s *seriesSet) costs(outcome engine.Result) {
-	for _, role := range slices.Sorted(maps.Keys(outcome.After)) {
-		before, after := outcome.Before[role], outcome.After[role]
+func (s *seriesSet) costs(passed []*step.Record) {
+	first, last := passed[0], passed[len(passed)-1]
+	for _, role := range slices.Sorted(maps.Keys(last.UsageAfter)) {
+		before, after := first.UsageBefore[role], last.UsageAfter[role]
 		perTrial := func(name, unit string, used int64) {
-			s.add(path.Join(role.Short(), name), unit, report.Count, report.Lower, float64(used)/float64(len(outcome.Passed)))
+			s.add(path.Join(role.Short(), name), unit, report.Count, report.Lower, float64(used)/float64(len(passed)))
 		}
 		perTrial("cpu-work", "blocks", after.Blocks-before.Blocks)
 		perTrial("console-bytes", report.Bytes, after.ConsoleBytes-before.ConsoleBytes)
@@ -98,7 +101,7 @@ func (s *seriesSet) values(values []step.Value) {
 }
 
 // stagesIn lists the stages that any trial had. A lone stage is only the total again.
-func stagesIn(trials []step.Record) []timeline.Stage {
+func stagesIn(trials []*step.Record) []timeline.Stage {
 	var stages []timeline.Stage
 	for _, trial := range trials {
 		for _, span := range trial.Spans {

@@ -48,7 +48,7 @@ func (r *Run) notifierService() kernel.Service {
 	service := r.Subscriber(name, func() (func(context.Context, Event), error) {
 		notifier, err := r.config.File.Notifier()
 		return func(ctx context.Context, e Event) {
-			if message, ok := r.news(e); ok {
+			if message, ok := r.notificationFor(e); ok {
 				if err := notifier.Send(ctx, message); err != nil {
 					// Not through the bus, which would bring it back here.
 					r.journal.Add(journal.Entry{Degraded: &report.Degraded{Service: name, Cause: err.Error()}})
@@ -60,8 +60,8 @@ func (r *Run) notifierService() kernel.Service {
 	return service
 }
 
-// news is the notification that an event calls for, if any.
-func (r *Run) news(e Event) (message notify.Message, ok bool) {
+// notificationFor is the notification that an event calls for, if any.
+func (r *Run) notificationFor(e Event) (message notify.Message, ok bool) {
 	switch {
 	case e.Degraded != nil:
 		return notify.Message{Kind: notify.Degraded, Title: e.Degraded.Service + " is degraded", Text: e.Degraded.Cause}, true

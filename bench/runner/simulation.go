@@ -22,7 +22,7 @@ const loggedEvents = 20_000
 
 // simulation is what a simulated run keeps from round to round.
 type simulation struct {
-	players   []player
+	executors []executor
 	scenarios map[string]engine.Scenario
 	// nextFile numbers the recordings in the plan's order, whoever finishes first.
 	nextFile int
@@ -30,48 +30,52 @@ type simulation struct {
 	defects  defectList
 }
 
-func (r *Run) startSimulation() (*simulation, error) {
+// startSimulation starts the executors, unless they are running.
+func (r *Run) startSimulation(context.Context) error {
+	if r.simulation != nil {
+		return nil
+	}
 	c, described := r.config, r.config.Lab.Describe()
 	r.note(described.Notes...)
 	s := &simulation{scenarios: map[string]engine.Scenario{}, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report())}
+	r.simulation = s
 	// Hooks expect one scenario at a time, and a sequence keeps its results in this process.
 	alone := c.Request == nil || c.File.Hooks.PerScenario()
 	for _, scenario := range c.Plan.Scenarios {
 		s.scenarios[scenario.ID], alone = scenario, alone || scenario.Sequence != ""
 	}
 	if alone {
-		s.players = []player{inProcess{c}}
-		return s, nil
+		s.executors = []executor{inProcess{c}}
+		return nil
 	}
 	for range min(runtime.GOMAXPROCS(0), len(c.Plan.Scenarios)) {
 		w, err := startWorker(c)
 		if err != nil {
-			s.stop()
-			return nil, err
+			return err
 		}
-		s.players = append(s.players, w)
+		s.executors = append(s.executors, w)
 	}
-	return s, nil
+	return nil
 }
 
 func (s *simulation) stop() {
 	if s != nil {
-		for _, p := range s.players {
-			p.stop()
+		for _, e := range s.executors {
+			e.stop()
 		}
 	}
 }
 
-// flight is a task that has been given to a player.
-type flight struct {
+// startedTask is a task that an executor has been given. Its result is set once done is closed.
+type startedTask struct {
 	assignment
-	played
+	taskResult
 	done chan struct{}
 }
 
-func (f *flight) isDone() bool {
+func (t *startedTask) isDone() bool {
 	select {
-	case <-f.done:
+	case <-t.done:
 		return true
 	default:
 		return false
@@ -80,117 +84,106 @@ func (f *flight) isDone() bool {
 
 // simulatedRound is a round of tasks under way.
 type simulatedRound struct {
-	round
+	*round
 	// gauges are from the tasks of timed scenarios, and otherGauges from the rest.
 	gauges, otherGauges seriesSet
 	simulated           time.Duration
 }
 
-// simulateRound plays the tasks side by side, and takes their results in the plan's order.
-func (r *Run) simulateRound(ctx context.Context, index int, pair string) (err error) {
-	if r.simulation == nil {
-		if r.simulation, err = r.startSimulation(); err != nil {
-			return err
-		}
-	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	began := time.Now()
-	r.journal.Add(journal.Entry{Began: &journal.Began{Round: index, At: began.UTC(), Pair: pair}})
-	rd := &simulatedRound{round: round{Run: r, ctx: ctx, stop: stop, index: index}}
-	rd.playAll(r.config.Plan.Tasks(index))
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
+// simulate runs the round's tasks side by side, and takes their results in the plan's order.
+func (rd *round) simulate() (journal.Ended, error) {
+	rd.begin(time.Now())
+	sr := &simulatedRound{round: rd}
+	sr.executeAll(rd.config.Plan.Tasks(rd.index))
 	// Only the timed scenarios run in every round, so only they make rounds alike.
-	gauges := rd.gauges.list
+	gauges := sr.gauges.list
 	if gauges == nil {
-		gauges = rd.otherGauges.list
+		gauges = sr.otherGauges.list
 	}
-	return r.endRound(index, journal.Ended{Seconds: time.Since(began).Seconds(), SimulatedSeconds: rd.simulated.Seconds(), Series: gauges})
+	return journal.Ended{SimulatedSeconds: sr.simulated.Seconds(), Series: gauges}, nil
 }
 
-func (rd *simulatedRound) playAll(tasks []plan.Task) {
+func (rd *simulatedRound) executeAll(tasks []plan.Task) {
 	s := rd.simulation
-	idle := make(chan player, len(s.players))
-	for _, p := range s.players {
-		idle <- p
+	idle := make(chan executor, len(s.executors))
+	for _, e := range s.executors {
+		idle <- e
 	}
-	var flights []*flight
+	var started []*startedTask
 	for _, task := range tasks {
-		p := <-idle
-		for ; len(flights) > 0 && flights[0].isDone(); flights = flights[1:] {
-			rd.land(flights[0])
+		e := <-idle
+		for ; len(started) > 0 && started[0].isDone(); started = started[1:] {
+			rd.collect(started[0])
 		}
 		task.Scenarios = slices.DeleteFunc(task.Scenarios, func(id string) bool { return rd.ctx.Err() != nil || !rd.wants(s.scenarios[id]) })
 		if len(task.Scenarios) == 0 {
-			idle <- p
+			idle <- e
 			continue
 		}
-		f := &flight{assignment: assignment{Task: task, Dir: rd.dir, File: s.nextFile}, done: make(chan struct{})}
+		t := &startedTask{assignment: assignment{Task: task, Dir: rd.dir, File: s.nextFile}, done: make(chan struct{})}
 		if s.nextFile++; task.Sanitize {
 			s.nextFile++
 		}
-		flights = append(flights, f)
+		started = append(started, t)
 		go func() {
-			f.played = p.play(rd.ctx, f.assignment)
-			close(f.done)
-			idle <- p
+			t.taskResult = e.execute(rd.ctx, t.assignment)
+			close(t.done)
+			idle <- e
 		}()
 	}
-	for _, f := range flights {
-		<-f.done
-		rd.land(f)
+	for _, t := range started {
+		<-t.done
+		rd.collect(t)
 	}
 }
 
-// land takes in what came of a task.
-func (rd *simulatedRound) land(f *flight) {
-	rd.referee.Merge(f.Findings)
-	rd.note(f.Notes...)
-	rd.simulated += f.Simulated
-	if first := rd.simulation.scenarios[f.Scenarios[0]]; first.Is(engine.LabelTimed) {
-		rd.gauges.worst(f.Gauges)
+// collect records a task's result.
+func (rd *simulatedRound) collect(t *startedTask) {
+	rd.referee.Merge(t.Findings)
+	rd.note(t.Notes...)
+	rd.simulated += t.Simulated
+	if first := rd.simulation.scenarios[t.Scenarios[0]]; first.Is(engine.LabelTimed) {
+		rd.gauges.worst(t.Gauges)
 	} else {
-		rd.otherGauges.worst(f.Gauges)
+		rd.otherGauges.worst(t.Gauges)
 	}
-	met := rd.meet(f.Scenarios[0], f.Defects)
-	troubled := f.NoBoot+f.Fault != ""
-	for _, result := range f.Results {
+	met := rd.recordDefects(t.Scenarios[0], t.Defects)
+	troubled := t.BootFailure+t.Fault != ""
+	for _, result := range t.Results {
 		if rd.index > 0 {
 			result.Profile = nil // rounds are too alike to be worth its size
 		}
-		rd.keepWith(met, result)
+		rd.recordWithDefects(met, result)
 		troubled = troubled || result.Status == report.Failed || result.Status == report.Error
 	}
 	if troubled || rd.simulation.logged < loggedEvents {
-		if err := rd.log(f); err != nil {
+		if err := rd.log(t); err != nil {
 			rd.stop(cannotStore(err))
 		}
 	}
 	switch {
-	case f.Fault != "":
-		rd.stop(errors.New(f.Fault))
-	case f.NoBoot != "" && rd.gaveUp == "":
-		rd.failBoot(f.NoBoot)
+	case t.Fault != "":
+		rd.stop(errors.New(t.Fault))
+	case t.BootFailure != "" && rd.gaveUp == "":
+		rd.failBoot(t.BootFailure)
 	}
 }
 
 // log copies a task's recording to the readable logs.
-func (rd *simulatedRound) log(f *flight) error {
+func (rd *simulatedRound) log(t *startedTask) error {
 	logs, err := record.NewLogs(rd.dir, setup.InstantLogBytes)
 	if err != nil {
 		return err
 	}
-	files := []int{f.File}
-	if f.Sanitize {
-		files = append(files, f.File+1)
+	files := []int{t.File}
+	if t.Sanitize {
+		files = append(files, t.File+1)
 	}
 	for _, file := range files {
-		for e, unreadable := range record.Read(os.DirFS(rd.dir), record.Name(file)) {
-			// A world may not have been played, or not to its end.
+		for event, unreadable := range record.Read(os.DirFS(rd.dir), record.Name(file)) {
+			// A world may not have been run, or not to its end.
 			if unreadable == nil && err == nil {
-				err = logs.Write(e)
+				err = logs.Write(event)
 				rd.simulation.logged++
 			}
 		}

@@ -27,8 +27,8 @@ type assignment struct {
 	File int
 }
 
-// played is what came of a task.
-type played struct {
+// taskResult is what a task found. A worker sends it to its run.
+type taskResult struct {
 	// Results has those of the scenarios that were reached, in order.
 	Results  []*journal.Result
 	Notes    []string
@@ -37,95 +37,83 @@ type played struct {
 	// Gauges are those of the plain world, which belong to no scenario.
 	Gauges    []journal.Series
 	Simulated time.Duration
-	// NoBoot is why the firmware did not start, and Fault why the rig failed.
-	NoBoot, Fault string
+	// BootFailure is why the firmware did not start, and Fault why the rig failed.
+	BootFailure, Fault string
 }
 
-// play carries out a task in this process.
-func (c Config) play(ctx context.Context, a assignment) played {
+// execute carries out a task in this process.
+func (c Config) execute(ctx context.Context, a assignment) taskResult {
 	began, judge := time.Now(), referee.New()
-	p := c.playWorld(ctx, a, false, judge)
-	if a.Sanitize && p.NoBoot == "" && p.Fault == "" && ctx.Err() == nil && p.Results[0].Status != report.Skipped {
+	t := c.runWorld(ctx, a, false, judge)
+	if a.Sanitize && t.BootFailure == "" && t.Fault == "" && ctx.Err() == nil && t.Results[0].Status != report.Skipped {
 		a.File++
-		p.add(c.playWorld(ctx, a, true, judge))
+		t.add(c.runWorld(ctx, a, true, judge))
 	}
-	if p.Fault == "" { // a world that is stuck still has the referee
-		p.Findings = judge.Findings()
+	if t.Fault == "" { // a world that is stuck still has the referee
+		t.Findings = judge.Findings()
 	}
-	for _, result := range p.Results {
-		result.Seconds = time.Since(began).Seconds() / float64(len(p.Results))
+	for _, result := range t.Results {
+		result.Seconds = time.Since(began).Seconds() / float64(len(t.Results))
 	}
-	return p
+	return t
 }
 
-func (c Config) playWorld(ctx context.Context, a assignment, sanitized bool, judge *referee.Referee) played {
+func (c Config) runWorld(ctx context.Context, a assignment, sanitized bool, judge *referee.Referee) taskResult {
 	file, err := record.CreateNumbered(a.Dir, a.File)
 	if err != nil {
-		return played{Fault: cannotStore(err).Error()}
+		return taskResult{Fault: cannotStore(err).Error()}
 	}
-	var p played
-	described := c.Lab.Describe()
+	var t taskResult
 	seed, jobs := c.Plan.World(a.Task, sanitized)
 	world := setup.World{Seed: seed, Sanitized: sanitized, Sinks: []record.Sink{unflushed{file}, judge.Sink()}}
 	observed, err := c.Lab.Simulator().Simulate(ctx, world, func(ctx context.Context, w *sim.World, on *rig.Rig) {
-		markRound(on, a.Round)
-		boot := bootGauges(described, on)
-		engine.Round{
+		boot := runJobs(ctx, c.Lab, a.Round, engine.Round{
 			Rig: on, IDs: step.IDsFrom(seed), Jobs: jobs, Outside: w.Outside,
-			Before: func(engine.Job) bool { return p.ready(ctx, on, len(jobs) > 1) },
-			After:  func(job engine.Job, outcome engine.Result) { p.take(ctx, on, job, outcome) },
-		}.Run(ctx)
-		// What the scenario set off must have its chance to go wrong.
+			Before: func(engine.Job) bool { return t.ready(ctx, on, len(jobs) > 1) },
+			After: func(job engine.Job, trials []*step.Record) {
+				result, notes := resultOf(ctx, on, job.Scenario, trials)
+				if t.Notes = append(t.Notes, notes...); result != nil {
+					t.Results = append(t.Results, result)
+				}
+			},
+		})
+		// Work that the scenario started may still meet a defect.
 		if on.AwaitIdle(ctx) == nil {
-			p.Gauges = slices.Concat(boot, heapGauges(ctx, on), peakGauges(on))
+			t.Gauges = slices.Concat(boot, heapGauges(ctx, on), peakGauges(on))
 		}
 	})
 	switch {
 	case errors.Is(err, sim.ErrStuck):
-		return played{Fault: a.Scenarios[0] + ": " + err.Error()}
+		return taskResult{Fault: a.Scenarios[0] + ": " + err.Error()}
 	case err == nil, ctx.Err() != nil:
 	case errors.Is(err, setup.ErrFirmware):
-		p.NoBoot = err.Error()
+		t.BootFailure = err.Error()
 	default:
-		p.Fault = a.Scenarios[0] + ": " + err.Error()
+		t.Fault = a.Scenarios[0] + ": " + err.Error()
 	}
-	p.Defects, p.Simulated = observed.Defects, observed.Passed
-	return p
+	t.Defects, t.Simulated = observed.Defects, observed.Passed
+	return t
 }
 
 // ready restarts the boards between the scenarios of a sequence, if one has left them in need of it.
-func (p *played) ready(ctx context.Context, on *rig.Rig, sequence bool) bool {
-	if sequence && on.RestartReason() != "" && p.NoBoot == "" {
+func (t *taskResult) ready(ctx context.Context, on *rig.Rig, sequence bool) bool {
+	if sequence && on.RestartReason() != "" && t.BootFailure == "" {
 		if err := on.Restart(ctx); err != nil && ctx.Err() == nil {
-			p.NoBoot = "the boards could not be restarted: " + err.Error()
+			t.BootFailure = "the boards could not be restarted: " + err.Error()
 		}
 	}
-	return p.NoBoot == ""
-}
-
-func (p *played) take(ctx context.Context, on *rig.Rig, job engine.Job, outcome engine.Result) {
-	take := resultOf
-	if ctx.Err() != nil {
-		take = salvage
-	}
-	result, notes := take(on, job, outcome)
-	for _, note := range notes {
-		p.Notes = append(p.Notes, on.Recorder.Mask(note))
-	}
-	if result != nil {
-		p.Results = append(p.Results, result)
-	}
+	return t.BootFailure == ""
 }
 
 // add joins a scenario's sanitized world to its plain one. The sanitizers change
 // what code costs, so only its outcome counts, and none of its measurements.
-func (p *played) add(sanitized played) {
-	p.Defects, p.Simulated = append(p.Defects, sanitized.Defects...), p.Simulated+sanitized.Simulated
-	p.NoBoot, p.Fault = sanitized.NoBoot, sanitized.Fault
+func (t *taskResult) add(sanitized taskResult) {
+	t.Defects, t.Simulated = append(t.Defects, sanitized.Defects...), t.Simulated+sanitized.Simulated
+	t.BootFailure, t.Fault = sanitized.BootFailure, sanitized.Fault
 	if len(sanitized.Results) == 0 || sanitized.Results[0].Status == "" {
 		return
 	}
-	first, second := p.Results[0], sanitized.Results[0]
+	first, second := t.Results[0], sanitized.Results[0]
 	if first.Status == report.Passed && (second.Status == report.Failed || second.Status == report.Error) {
 		first.Status, first.Reason, first.TimedOut, first.Failure = second.Status, second.Reason, second.TimedOut, second.Failure
 	}

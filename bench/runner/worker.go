@@ -14,15 +14,15 @@ import (
 	"meshbench/firmware/build"
 )
 
-// A worker is a process that plays tasks, since Ginkgo runs one spec at a time in
-// each. It inherits a pipe for its orders and one for its answers.
-const ordersFD, answersFD = 3, 4
+// A worker is a process that executes tasks, since Ginkgo runs one spec at a time in
+// each. It inherits one pipe for tasks and one for their results.
+const tasksFD, resultsFD = 3, 4
 
 // workerGCPercent trades a little memory for time: a world's garbage is all that there is.
 const workerGCPercent = 400
 
 // WorkerArgument is the hidden command with which the program starts itself as a
-// worker. The command line answers it with Work.
+// worker. The command line results it with Work.
 const WorkerArgument = "worker"
 
 // workerSetup is what a worker needs to configure itself as the run was.
@@ -38,11 +38,11 @@ func (h Harness) Work() error {
 	// A world does one thing at a time, and a second thread only adds hand-overs.
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(workerGCPercent)
-	syscall.CloseOnExec(ordersFD)
-	syscall.CloseOnExec(answersFD)
-	orders, answers := gob.NewDecoder(os.NewFile(ordersFD, "orders")), gob.NewEncoder(os.NewFile(answersFD, "answers"))
+	syscall.CloseOnExec(tasksFD)
+	syscall.CloseOnExec(resultsFD)
+	tasks, results := gob.NewDecoder(os.NewFile(tasksFD, "tasks")), gob.NewEncoder(os.NewFile(resultsFD, "results"))
 	var given workerSetup
-	if err := orders.Decode(&given); err != nil {
+	if err := tasks.Decode(&given); err != nil {
 		return err
 	}
 	h.compiled, given.Request.Seed = given.Compiled, &given.Seed
@@ -59,32 +59,32 @@ func (h Harness) Work() error {
 		defer interrupt()
 		for {
 			var a assignment
-			if orders.Decode(&a) != nil {
+			if tasks.Decode(&a) != nil {
 				return
 			}
 			assignments <- a
 		}
 	}()
 	for a := range assignments {
-		if err := answers.Encode(config.play(ctx, a)); err != nil {
+		if err := results.Encode(config.execute(ctx, a)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// player carries out one task at a time.
-type player interface {
-	play(context.Context, assignment) played
+// executor carries out one task at a time.
+type executor interface {
+	execute(context.Context, assignment) taskResult
 	stop()
 }
 
-// inProcess is the player of runs whose scenarios leave something behind in this process.
+// inProcess is the executor of runs whose scenarios leave something behind in this process.
 type inProcess struct{ Config }
 
-func (p inProcess) play(ctx context.Context, a assignment) played {
+func (t inProcess) execute(ctx context.Context, a assignment) taskResult {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	return p.Config.play(ctx, a)
+	return t.Config.execute(ctx, a)
 }
 
 func (inProcess) stop() {}
@@ -93,8 +93,8 @@ func (inProcess) stop() {}
 type worker struct {
 	process  *exec.Cmd
 	to, from *os.File
-	orders   *gob.Encoder
-	answers  *gob.Decoder
+	tasks    *gob.Encoder
+	results  *gob.Decoder
 }
 
 func startWorker(c Config) (*worker, error) {
@@ -102,43 +102,43 @@ func startWorker(c Config) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	hears, to, err := os.Pipe()
+	theirTasks, to, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	defer hears.Close()
-	from, says, err := os.Pipe()
+	defer theirTasks.Close()
+	from, theirResults, err := os.Pipe()
 	if err != nil {
 		return nil, errors.Join(err, to.Close())
 	}
-	defer says.Close()
-	w := &worker{process: exec.Command(self, WorkerArgument), to: to, from: from, orders: gob.NewEncoder(to), answers: gob.NewDecoder(from)}
-	w.process.Stdout, w.process.Stderr, w.process.ExtraFiles = c.Progress, c.Progress, []*os.File{hears, says}
+	defer theirResults.Close()
+	w := &worker{process: exec.Command(self, WorkerArgument), to: to, from: from, tasks: gob.NewEncoder(to), results: gob.NewDecoder(from)}
+	w.process.Stdout, w.process.Stderr, w.process.ExtraFiles = c.Progress, c.Progress, []*os.File{theirTasks, theirResults}
 	// Ctrl-C is for the run, which passes it on. A session of its own may still write to the terminal.
 	w.process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := w.process.Start(); err != nil {
 		return nil, errors.Join(err, to.Close(), from.Close())
 	}
-	if err := w.orders.Encode(workerSetup{*c.Request, c.Plan.Seed, c.Lab.Simulator().Compiled}); err != nil {
+	if err := w.tasks.Encode(workerSetup{*c.Request, c.Plan.Seed, c.Lab.Simulator().Compiled}); err != nil {
 		w.stop()
 		return nil, err
 	}
 	return w, nil
 }
 
-func (w *worker) play(ctx context.Context, a assignment) (p played) {
+func (w *worker) execute(ctx context.Context, a assignment) (t taskResult) {
 	defer context.AfterFunc(ctx, func() { _ = w.to.Close() })()
-	err := w.orders.Encode(a)
+	err := w.tasks.Encode(a)
 	if err == nil {
-		err = w.answers.Decode(&p)
+		err = w.results.Decode(&t)
 	}
 	if err != nil && ctx.Err() == nil {
-		return played{Fault: fmt.Sprintf("%s: the process that simulated it ended: %v", a.Scenarios[0], err)}
+		return taskResult{Fault: fmt.Sprintf("%s: the process that simulated it ended: %v", a.Scenarios[0], err)}
 	}
-	return p
+	return t
 }
 
 func (w *worker) stop() {
 	_, _ = w.to.Close(), w.from.Close()
-	_ = w.process.Wait() // what it had to say, play has said
+	_ = w.process.Wait() // execute has reported a worker that died
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -14,34 +15,6 @@ import (
 	"meshbench/suites/step"
 )
 
-// Ending is how a job ended.
-type Ending string
-
-// The endings of a job. It stops at its first trial that does not pass.
-const (
-	Passed  Ending = "passed"
-	Failed  Ending = "failed"
-	Skipped Ending = "skipped"
-	Faulted Ending = "error"
-)
-
-// Result is what came of a job.
-type Result struct {
-	Ending Ending
-	Reason string
-	// At is the spec's line at which it failed, as "file:line".
-	At string
-	// TimedOut is set if the job failed by sitting out its patience.
-	TimedOut bool
-	// Passed holds the trials that passed; only the slowest keeps its events.
-	Passed []step.Record
-	// Last is the trial that did not pass.
-	Last *step.Record
-	// Before and After are what the firmware had used around the trials that count,
-	// if they were timed, all passed, and the rig can tell.
-	Before, After map[wire.Role]chip.Usage
-}
-
 // playing is the spec that Ginkgo is running.
 var playing *execution
 
@@ -52,10 +25,13 @@ type execution struct {
 	// preludes begin each trial.
 	preludes []func(*step.Trial)
 	// series is nil until the trials begin.
-	series  *step.Series
-	result  Result
-	trial   *step.Trial
-	slowest int
+	series *step.Series
+	trial  *step.Trial
+	// passed has the trials that count, of which only the slowest keeps its events.
+	passed  []*step.Record
+	slowest *step.Record
+	// failed is the trial that did not pass. A job stops at its first.
+	failed *step.Record
 }
 
 // EachTrial has every trial of the spec that is running begin with a prelude.
@@ -118,7 +94,7 @@ func RunTrials(body func(*step.Trial)) {
 		x.close()
 	}
 	if x.series.Timed {
-		x.result.Before, x.result.After = before, x.series.Usage()
+		x.passed[0].UsageBefore, x.passed[len(x.passed)-1].UsageAfter = before, x.series.Usage()
 		x.trial = x.series.Begin()
 		x.trial.Settle()
 		x.close()
@@ -130,15 +106,13 @@ func (x *execution) close() {
 	x.trial = nil
 }
 
-func (x *execution) keep(record step.Record) {
-	x.result.Passed = append(x.result.Passed, record)
-	passed := x.result.Passed
-	quicker := len(passed) - 1
-	if record.Took() > passed[x.slowest].Took() {
-		quicker, x.slowest = x.slowest, quicker
+func (x *execution) keep(trial *step.Record) {
+	trial.Passed, x.passed = true, append(x.passed, trial)
+	if x.slowest == nil || trial.Took() > x.slowest.Took() {
+		trial, x.slowest = x.slowest, trial
 	}
-	if quicker != x.slowest {
-		passed[quicker].Events = nil
+	if trial != nil {
+		trial.Events = nil
 	}
 }
 
@@ -147,37 +121,37 @@ func (x *execution) abandon() {
 	if x.trial == nil {
 		return
 	}
-	x.result.Last = new(x.trial.Failure())
+	x.failed = x.trial.Failure()
 	defer x.trial.End("not passed")
 	defer x.trial.Abandon()()
 	x.trial.Undo()
 }
 
-func (x *execution) conclude(report ginkgo.SpecReport) Result {
-	result, failure := x.result, report.Failure
-	result.Ending, result.Reason, result.TimedOut = Failed, failure.Message, x.series != nil && x.series.TimedOut()
-	switch {
-	case report.State == types.SpecStatePassed && x.series == nil:
-		result.Ending, result.Reason = Faulted, "the spec has no Trials, so it judged nothing"
-	case report.State == types.SpecStatePassed:
-		result.Ending = Passed
-	case report.State == types.SpecStateSkipped:
-		result.Ending = Skipped
-	case report.State == types.SpecStatePanicked:
-		result.Ending = Faulted
-		result.Reason = fmt.Sprintf("the scenario panicked at %s: %s", failure.Location, failure.ForwardedPanic)
-	case report.State != types.SpecStateFailed || result.Last == nil || result.Last.RigFault:
-		result.Ending = Faulted
+// conclude returns the job's trials. Unless the spec passed, the last says why not.
+func (x *execution) conclude(report ginkgo.SpecReport) []*step.Record {
+	if report.State == types.SpecStatePassed && x.series != nil {
+		return x.passed
+	}
+	last, failure := cmp.Or(x.failed, &step.Record{RigFault: true}), report.Failure
+	reason := failure.Message
+	switch report.State {
+	case types.SpecStateFailed:
+	case types.SpecStateSkipped:
+		last.Skipped, last.RigFault = true, false
+	case types.SpecStatePassed:
+		reason = "the spec has no Trials, so it judged nothing"
+	case types.SpecStatePanicked:
+		last.RigFault, reason = true, fmt.Sprintf("the scenario panicked at %s: %s", failure.Location, failure.ForwardedPanic)
+	default:
+		last.RigFault = true
+	}
+	last.Reason = cmp.Or(last.Reason, reason)
+	if last.RigFault && last.Excuse != "" {
+		last.Reason = last.Excuse + ". " + last.Reason
 	}
 	// A scenario that comes from a file has no line of its own in Go.
-	if result.Ending == Failed && x.Job.Scenario.origin.file != "" {
-		result.At = fmt.Sprintf("%s:%d", shortName(failure.Location.FileName), failure.Location.LineNumber)
+	if !last.Skipped && !last.RigFault && x.Job.Scenario.origin.file != "" {
+		last.At = fmt.Sprintf("%s:%d", shortName(failure.Location.FileName), failure.Location.LineNumber)
 	}
-	if result.Last != nil && result.Last.Mishap != "" {
-		result.Reason = result.Last.Mishap
-	}
-	if result.Ending == Faulted && result.Last != nil && result.Last.Excuse != "" {
-		result.Reason = result.Last.Excuse + ". " + result.Reason
-	}
-	return result
+	return append(x.passed, last)
 }

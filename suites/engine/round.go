@@ -24,7 +24,8 @@ type Round struct {
 	Jobs []Job
 	// Before readies the rig for a job. If it returns false, the job is passed over.
 	Before func(Job) bool
-	After  func(Job, Result)
+	// After is given the job's trials, as Host.Leave is.
+	After func(Job, []*step.Record)
 	// Outside, on a simulated rig, takes Ginkgo out of simulated time, and its specs back in.
 	Outside func(work func(inside func(func())))
 }
@@ -76,9 +77,9 @@ func (h roundHost) Enter(s Scenario) Stage {
 	return stage
 }
 
-func (h roundHost) Leave(job Job, result Result) {
+func (h roundHost) Leave(job Job, trials []*step.Record) {
 	if job.Trials > 0 {
-		h.inside(func() { h.After(job, result) })
+		h.inside(func() { h.After(job, trials) })
 	}
 }
 

@@ -39,8 +39,9 @@ type Stage struct {
 // Host gives each spec its stage.
 type Host interface {
 	Enter(Scenario) Stage
-	// Leave follows each Enter, and may still fail the spec.
-	Leave(Job, Result)
+	// Leave follows each Enter, and may still fail the spec. It is given the trials
+	// that count, at least one. All but the last have passed.
+	Leave(Job, []*step.Record)
 	// Interrupt is called when Ginkgo gives up on a spec, as at Ctrl-C.
 	Interrupt()
 }

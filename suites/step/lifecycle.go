@@ -4,17 +4,14 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
-	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
-	"meshbench/rig/timeline"
 )
 
 // Begin starts a trial.
 func (s *Series) Begin() *Trial {
-	t := &Trial{Rig: s.rig, Rand: s.rand, ID: s.ids.Next(), series: s, sample: new(Sample), targets: roles{}, off: roles{}, unplugged: roles{}}
+	t := &Trial{Rig: s.rig, Rand: s.rand, ID: s.ids.Next(), series: s, record: new(Record), targets: roles{}, off: roles{}, unplugged: roles{}}
 	ctx, abort := context.WithCancelCause(s.ctx)
 	stop := s.rig.Recorder.OnIncident(func(e *event.Event) { t.alarm(e, abort) })
 	t.ctx, t.stopAlarm = ctx, func() { stop(); abort(nil) }
@@ -47,7 +44,7 @@ func (t *Trial) Finish() {
 		if t.measured.Took() >= rig.LeastStall {
 			t.Must(t.Rig.Stalled(t.start))
 		}
-		t.sample.FloorMS = Milliseconds(t.flushMesh())
+		t.record.FloorMS = Milliseconds(t.flushMesh())
 	}
 	t.Undo()
 	t.Rig.SettlePanics(t.ctx)
@@ -73,54 +70,6 @@ func (t *Trial) Abandon() context.CancelFunc {
 	ctx, cancel := t.Rig.Patiently(context.WithoutCancel(t.ctx), 0)
 	t.ctx = ctx
 	return cancel
-}
-
-// Record is what is kept of a trial.
-type Record struct {
-	ID    string
-	Start time.Duration
-	// Events are those of the trial that are still in the recorder's window.
-	Events []*event.Event
-	Spans  []timeline.Span
-	// Mishap is an incident that overrides the trial's own account of its failure.
-	Mishap string
-	// Excuse is a fault of the bench that may have caused the failure.
-	Excuse   string
-	RigFault bool
-	Sample   *Sample
-}
-
-// Took is the trial's latency, or its length if it measured none.
-func (r Record) Took() time.Duration { return r.Spans[len(r.Spans)-1].End - r.Spans[0].Start }
-
-// Failure is the Record of a trial that has failed. The firmware is blamed only
-// if the bench finds nothing wrong with itself.
-func (t *Trial) Failure() Record {
-	t.Rig.SettlePanics(t.ctx)
-	r := t.Record()
-	if r.Mishap == "" && !r.RigFault {
-		r.Excuse = t.excuse()
-		r.RigFault = r.Excuse != ""
-	}
-	return r
-}
-
-// Record describes the trial so far.
-func (t *Trial) Record() Record {
-	history := t.began
-	events, _ := history.Rest() // evidence may be partial
-	r := Record{ID: t.ID, Start: t.start, Events: events, RigFault: t.rigFault, Sample: t.sample}
-	if mishap, rigFault := t.mishap(); mishap != "" {
-		r.Mishap, r.RigFault = mishap, rigFault
-	}
-
-	interval := Interval{Lane: wire.Coordinator.Short(), From: t.start, To: t.Rig.Recorder.Now()}
-	if t.measured != nil {
-		interval = *t.measured
-	}
-	own := slices.DeleteFunc(slices.Clone(events), func(e *event.Event) bool { return t.series.ownerOf(e) != t.sample })
-	r.Spans = timeline.Spans(own, interval.Lane, interval.From, interval.To)
-	return r
 }
 
 // End closes the trial, and stores its events while nothing is being timed.

@@ -32,19 +32,7 @@ type Timed interface{ interval() Interval }
 // trial passes.
 func (t *Trial) Measure(step Timed) {
 	t.measured = new(step.interval())
-	t.sample.Timed = true
-}
-
-// Sample is what one trial measured.
-type Sample struct {
-	// Timed is set if the trial measured a latency, which is the sum of its spans.
-	Timed bool
-	// FloorMS is a round trip without firmware, taken right after; zero if none.
-	FloorMS                float64
-	Messages, MessageBytes int
-	LLMCalls, PromptBytes  int
-	Values                 []Value
-	Notes                  []string
+	t.record.Timed = true
 }
 
 // Value is a measurement of a scenario's own.
@@ -58,11 +46,11 @@ type Value struct {
 }
 
 // Report adds a measurement of the scenario's own. A timing counts only if the trial passes.
-func (t *Trial) Report(value Value) { t.sample.Values = append(t.sample.Values, value) }
+func (t *Trial) Report(value Value) { t.record.Values = append(t.record.Values, value) }
 
 // Notef adds a sentence to the report, whether or not the trial passes.
 func (t *Trial) Notef(format string, args ...any) {
-	t.sample.Notes = append(t.sample.Notes, t.series.scenario+": "+fmt.Sprintf(format, args...))
+	t.record.Notes = append(t.record.Notes, t.series.scenario+": "+fmt.Sprintf(format, args...))
 }
 
 // Milliseconds converts a duration for a report, to a tenth of a microsecond.

@@ -25,8 +25,8 @@ type Series struct {
 	rand     *rand.Rand
 	ids      *IDs
 
-	// owners maps command ids and script names to the samples that count them.
-	owners   map[string]*Sample
+	// owners maps command ids and script names to the trials that count them.
+	owners   map[string]*Record
 	counted  record.Cursor
 	targets  roles
 	timedOut bool
@@ -37,7 +37,7 @@ func NewSeries(ctx context.Context, r *rig.Rig, scenario string, random *rand.Ra
 	flushPins(ctx, r)
 	return &Series{
 		ctx: ctx, rig: r, scenario: scenario, rand: random, ids: ids,
-		owners: map[string]*Sample{}, counted: r.Recorder.Cursor(), targets: roles{},
+		owners: map[string]*Record{}, counted: r.Recorder.Cursor(), targets: roles{},
 	}
 }
 
@@ -59,10 +59,7 @@ func (s *Series) Usage() map[wire.Role]chip.Usage {
 	return usage
 }
 
-// TimedOut reports whether a trial sat out its patience.
-func (s *Series) TimedOut() bool { return s.timedOut }
-
-func (s *Series) ownerOf(e *event.Event) *Sample {
+func (s *Series) ownerOf(e *event.Event) *Record {
 	switch {
 	case e.Message != nil:
 		return s.owners[e.Message.Payload.CommandID()]
@@ -75,15 +72,15 @@ func (s *Series) ownerOf(e *event.Event) *Sample {
 func (s *Series) count() {
 	events, _ := s.counted.Rest() // a trial long enough to overrun is not a timed one
 	for _, e := range events {
-		sample := s.ownerOf(e)
+		owner := s.ownerOf(e)
 		switch {
-		case sample == nil || e.Origin != event.Node:
+		case owner == nil || e.Origin != event.Node:
 		case e.Message != nil:
-			sample.Messages++
-			sample.MessageBytes += len(e.Message.Payload)
+			owner.Messages++
+			owner.MessageBytes += len(e.Message.Payload)
 		default:
-			sample.LLMCalls++
-			sample.PromptBytes += len(e.LLM.Body)
+			owner.LLMCalls++
+			owner.PromptBytes += len(e.LLM.Body)
 		}
 	}
 }
@@ -92,7 +89,7 @@ func (s *Series) count() {
 func (t *Trial) Own(ids ...string) {
 	for _, id := range ids {
 		if id != "" {
-			t.series.owners[id] = t.sample
+			t.series.owners[id] = t.record
 		}
 	}
 }

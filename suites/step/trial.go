@@ -34,7 +34,7 @@ type Trial struct {
 	ctx    context.Context
 	began  record.Cursor
 	start  time.Duration
-	sample *Sample
+	record *Record
 
 	cleanups []func()
 	stimuli  int
