@@ -17,7 +17,7 @@ func link(services []Service) ([]*unit, error) {
 		case byName[service.Name] != nil:
 			return nil, fmt.Errorf("two services are named %q", service.Name)
 		}
-		units[i] = &unit{Service: service}
+		units[i] = &unit{Service: service, up: make(chan struct{}), done: make(chan struct{})}
 		byName[service.Name] = units[i]
 	}
 	for _, u := range units {

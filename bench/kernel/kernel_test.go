@@ -21,21 +21,21 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var errBroken = errors.New("broken")
 
-// diary records what services and the kernel did: "+a" a start, "-a" a stop.
-type diary struct {
+// callLog records what services and the kernel did: "+a" a start, "-a" a stop.
+type callLog struct {
 	mu      sync.Mutex
 	entries []string
 	// losses are why services were degraded.
 	losses []error
 }
 
-func (d *diary) add(entry string) {
+func (d *callLog) add(entry string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.entries = append(d.entries, entry)
 }
 
-func (d *diary) service(name string, needs ...string) kernel.Service {
+func (d *callLog) service(name string, needs ...string) kernel.Service {
 	return kernel.Service{
 		Name: name, Needs: needs,
 		Start: func(context.Context) error { d.add("+" + name); return nil },
@@ -43,17 +43,15 @@ func (d *diary) service(name string, needs ...string) kernel.Service {
 	}
 }
 
-func (d *diary) start(t *testing.T, services ...kernel.Service) *kernel.Kernel {
+func (d *callLog) start(t *testing.T, services ...kernel.Service) *kernel.Kernel {
 	t.Helper()
-	onEvent := func(e kernel.Event) {
-		d.add(fmt.Sprintf("%s:%s", e.Kind, e.Service))
-		if e.Kind == kernel.Degraded {
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			d.losses = append(d.losses, e.Err)
-		}
+	onDegraded := func(service string, cause error) {
+		d.add("degraded:" + service)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.losses = append(d.losses, cause)
 	}
-	k, err := kernel.Start(t.Context(), kernel.Options{OnEvent: onEvent}, services...)
+	k, err := kernel.Start(t.Context(), kernel.Options{OnDegraded: onDegraded}, services...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +59,7 @@ func (d *diary) start(t *testing.T, services ...kernel.Service) *kernel.Kernel {
 	return k
 }
 
-func (d *diary) want(t *testing.T, want string) {
+func (d *callLog) want(t *testing.T, want string) {
 	t.Helper()
 	synctest.Wait()
 	d.mu.Lock()
@@ -78,22 +76,13 @@ func critical(s kernel.Service) kernel.Service {
 
 func broken(context.Context) error { return errBroken }
 
-// failsEvery gives the service a check that fails once it has been up for d.
-func failsEvery(d time.Duration, s kernel.Service) kernel.Service {
-	var since time.Time
-	start := s.Start
-	s.Start = func(ctx context.Context) error { since = time.Now(); return start(ctx) }
-	s.Check = func(context.Context) error {
-		if time.Since(since) >= d {
-			return errBroken
-		}
-		return nil
-	}
+func unhealthy(s kernel.Service) kernel.Service {
+	s.Check = broken
 	return s
 }
 
 func TestBadGraphStartsNothing(t *testing.T) {
-	var d diary
+	var d callLog
 	for want, services := range map[string][]kernel.Service{
 		"services need each other: b -> c -> b":             {d.service("a", "b"), d.service("b", "c"), d.service("c", "b")},
 		`service "b" needs "x", which is not registered`:    {d.service("a"), d.service("b", "x")},
@@ -111,7 +100,7 @@ func TestBadGraphStartsNothing(t *testing.T) {
 
 func TestEveryServiceLivesInsideItsNeeds(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var d diary
+		var d callLog
 		var services []kernel.Service
 		for i := range rapid.IntRange(1, 8).Draw(t, "services") {
 			s := d.service(fmt.Sprint(i))
@@ -142,7 +131,7 @@ func TestEveryServiceLivesInsideItsNeeds(t *testing.T) {
 
 func TestCriticalStartFailureStopsTheRest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var d diary
+		var d callLog
 		node := critical(d.service("node", "broker"))
 		node.Start = broken
 		_, err := kernel.Start(t.Context(), kernel.Options{}, d.service("broker"), node, d.service("late", "node"))
@@ -164,7 +153,7 @@ func TestOptionalFaultsOnlyDegrade(t *testing.T) {
 }
 
 func testOptionalFault(t *testing.T, phase, fault string) {
-	var d diary
+	var d callLog
 	extra := d.service("extra")
 	*map[string]*func(context.Context) error{"start": &extra.Start, "health check": &extra.Check, "stop": &extra.Stop}[phase] =
 		map[string]func(context.Context) error{
@@ -196,7 +185,7 @@ func testOptionalFault(t *testing.T, phase, fault string) {
 
 func TestStartThatSucceedsTooLateIsStopped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var d diary
+		var d callLog
 		slow := d.service("slow")
 		slow.Start = func(context.Context) error { time.Sleep(time.Minute); return nil }
 		d.start(t, slow, d.service("user", "slow"))
@@ -205,45 +194,32 @@ func TestStartThatSucceedsTooLateIsStopped(t *testing.T) {
 	})
 }
 
-func TestRestartsTakeDependentsAndRunOut(t *testing.T) {
-	// A service that flaps slowly never has three restarts within one minute.
-	for _, upFor := range []time.Duration{0, 45 * time.Second} {
-		synctest.Test(t, func(t *testing.T) {
-			var d diary
-			d.start(t, failsEvery(upFor, d.service("a")), d.service("b", "a"))
-			time.Sleep(time.Hour)
-			d.want(t, strings.Repeat("+a +b -b -a restarting:a ", 3)+"+a +b -b -a degraded:a degraded:b")
-		})
-	}
-}
-
-func TestStableServiceEarnsItsRestartsBack(t *testing.T) {
+func TestAnUnhealthyServiceStopsAfterItsDependents(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var d diary
-		d.start(t, failsEvery(2*time.Minute, d.service("a")))
-		time.Sleep(11 * time.Minute)
-		d.want(t, strings.Repeat("+a -a restarting:a ", 5)+"+a")
+		var d callLog
+		k := d.start(t, unhealthy(d.service("a")), d.service("b", "a"), d.service("c", "b"))
+		time.Sleep(time.Hour)
+		if err := errors.Join(k.Context().Err(), k.Stop()); err != nil {
+			t.Errorf("the run failed: %v", err)
+		}
+		d.want(t, "+a +b +c degraded:a degraded:b degraded:c -c -b -a")
 	})
 }
 
 func TestCriticalServiceThatLosesANeedEndsTheContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var d diary
-		begin := time.Now()
-		k := d.start(t, failsEvery(0, d.service("a")), critical(d.service("b", "a")))
+		var d callLog
+		k := d.start(t, unhealthy(d.service("a")), critical(d.service("b", "a")))
 		<-k.Context().Done()
 		if got := context.Cause(k.Context()).Error(); got != "b: needs a, which is not running" {
 			t.Errorf("cause: %s", got)
-		}
-		if got, want := time.Since(begin), 4*time.Second+(250+500+1000)*time.Millisecond; got != want {
-			t.Errorf("four checks and three pauses took %s, want %s", got, want)
 		}
 	})
 }
 
 func TestInterruptDuringStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var d diary
+		var d callLog
 		node := critical(d.service("node", "broker"))
 		node.Start = func(ctx context.Context) error { <-ctx.Done(); d.add("cleanup"); return ctx.Err() }
 		ctx, cancel := context.WithTimeoutCause(t.Context(), time.Second, errBroken)
@@ -257,19 +233,19 @@ func TestInterruptDuringStart(t *testing.T) {
 
 func TestServicesOutliveAnInterruptUntilStop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var lease context.Context
+		var own context.Context
 		ctx, interrupt := context.WithCancel(t.Context())
 		k, err := kernel.Start(ctx, kernel.Options{}, kernel.Service{
 			Name: "a", Critical: true, Stop: broken,
-			Start: func(ctx context.Context) error { lease = ctx; return nil },
+			Start: func(ctx context.Context) error { own = ctx; return nil },
 		})
 		interrupt()
 		time.Sleep(time.Hour)
-		if err != nil || k.Context().Err() == nil || lease.Err() != nil {
-			t.Fatalf("Start: %v, service's context: %v", err, lease.Err())
+		if err != nil || k.Context().Err() == nil || own.Err() != nil {
+			t.Fatalf("Start: %v, service's context: %v", err, own.Err())
 		}
-		if err := k.Stop(); !errors.Is(err, errBroken) || lease.Err() == nil {
-			t.Errorf("Stop: %v, service's context: %v", err, lease.Err())
+		if err := k.Stop(); !errors.Is(err, errBroken) || own.Err() == nil {
+			t.Errorf("Stop: %v, service's context: %v", err, own.Err())
 		}
 	})
 }

@@ -25,11 +25,11 @@ type Service struct {
 
 	// Start returns once the service is ready, and cleans up after itself if it
 	// fails. Its context lasts until the service has stopped, so background
-	// work may keep it. Start is called again for each restart.
+	// work may keep it.
 	Start func(context.Context) error
-	// Stop, if set, is called exactly once for each Start that succeeded.
+	// Stop, if set, is called exactly once if Start succeeded.
 	Stop func(context.Context) error
-	// Check, if set, is called periodically. An error restarts the service.
+	// Check, if set, is called every second. After an error the service is lost.
 	Check func(context.Context) error
 }
 
@@ -72,20 +72,4 @@ func spawn(ctx context.Context, f func(context.Context) error) <-chan error {
 		result <- f(ctx)
 	}()
 	return result
-}
-
-// EventKind says what the kernel did about a service's fault.
-type EventKind string
-
-// The kinds of Event. A service is Degraded at most once.
-const (
-	Restarting EventKind = "restarting"
-	Degraded   EventKind = "degraded" // an optional service is lost for good
-)
-
-// Event is a change in a service's health.
-type Event struct {
-	Kind    EventKind
-	Service string
-	Err     error
 }

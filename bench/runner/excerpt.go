@@ -41,7 +41,7 @@ func (x excerpt) of(events []*event.Event, spans []timeline.Span) []*event.Event
 
 // withoutRepeats leaves out what says nothing new. Every node logs each message
 // that it sends or hears, which would bury the rest; only that a command was
-// heard is notificationFor.
+// heard is new.
 func withoutRepeats(events []*event.Event) []*event.Event {
 	published := map[event.Payload]bool{}
 	for _, e := range events {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"meshbench/bench/journal"
+	"meshbench/bench/kernel"
 	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/rig"
@@ -21,7 +22,7 @@ func (r *Run) up(ctx context.Context) (err error) {
 		r.site, r.rig, err = persistent.attach(ctx, r.config.Lab, r.dir, r.referee.Sink())
 	} else {
 		r.site = &setup.Site{Dir: r.dir, Sinks: []record.Sink{r.referee.Sink()}}
-		r.rig, err = r.site.Start(ctx, r.config.Lab, r.supervision())
+		r.rig, err = r.site.Start(ctx, r.config.Lab, kernel.Options{OnDegraded: r.degrade})
 	}
 	if err != nil {
 		return r.blame(err)

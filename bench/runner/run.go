@@ -15,7 +15,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -118,7 +117,7 @@ func Open(ctx context.Context, config Config) (*Run, error) {
 	}
 	var err error
 	// They must outlive an interruption, to tell of it.
-	if r.services, err = kernel.Start(context.WithoutCancel(ctx), r.supervision(), services...); err != nil {
+	if r.services, err = kernel.Start(context.WithoutCancel(ctx), kernel.Options{OnDegraded: r.degrade}, services...); err != nil {
 		return nil, errors.Join(err, r.releaseFolder())
 	}
 	r.hook(ctx, hooks.BeforeRun, hooks.Facts{})
@@ -194,16 +193,6 @@ func (r *Run) degrade(service string, cause error) {
 	degraded := &report.Degraded{Service: service, Cause: r.secrets.Mask(cause.Error())}
 	r.journal.Add(journal.Entry{Degraded: degraded})
 	r.Events.Publish(Event{Degraded: degraded})
-}
-
-func (r *Run) supervision() kernel.Options {
-	return kernel.Options{OnEvent: func(e kernel.Event) {
-		if e.Kind == kernel.Degraded {
-			r.degrade(e.Service, e.Err)
-		} else {
-			r.journal.Add(journal.Entry{Note: r.secrets.Mask(fmt.Sprintf("The service %s was restarted: %v", e.Service, e.Err))})
-		}
-	}}
 }
 
 func (r *Run) mask(text string) string {
