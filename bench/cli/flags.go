@@ -49,7 +49,7 @@ func (c count) Validate() error {
 }
 
 type scopeFlags struct {
-	Suite     []string `help:"Suite to take, or all; may be repeated (default: all, but a run leaves out resilience and load)." placeholder:"NAME" predictor:"suite"`
+	Suite     []string `help:"Suite to take, or all; may be repeated (default: all, but a run leaves out load, and resilience unless it is simulated)." placeholder:"NAME" predictor:"suite"`
 	Label     string   `help:"Take the scenarios whose labels match, such as 'policy && !hardening'." placeholder:"EXPR"`
 	Only      []string `help:"Id of a scenario to take, such as policy/missing-allow; may be repeated." placeholder:"ID" predictor:"scenario"`
 	Shard     string   `help:"Take the Ith of N equal shares." placeholder:"I/N"`
