@@ -22,7 +22,7 @@ const tasksFD, resultsFD = 3, 4
 const workerGCPercent = 400
 
 // WorkerArgument is the hidden command with which the program starts itself as a
-// worker. The command line results it with Work.
+// worker. The command line answers it with Work.
 const WorkerArgument = "worker"
 
 // workerSetup is what a worker needs to configure itself as the run was.
