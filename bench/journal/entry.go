@@ -58,6 +58,8 @@ type Result struct {
 	// Status is empty if the round stopped before the scenario had an outcome.
 	Status report.Status `json:"status"`
 	Reason string        `json:"reason,omitempty"`
+	// Crash is set if the scenario failed through a crash or a defect, and not in what it checks.
+	Crash *Crash `json:"crash,omitempty"`
 	// TimedOut is set if the scenario failed by waiting in vain.
 	TimedOut bool    `json:"timed_out,omitempty"`
 	Passes   int     `json:"passes,omitempty"`
@@ -68,6 +70,13 @@ type Result struct {
 	Failure *report.Evidence `json:"failure,omitempty"`
 	Slowest *report.Evidence `json:"slowest,omitempty"`
 	Profile []report.Cost    `json:"profile,omitempty"`
+}
+
+// Crash is what ended a trial.
+type Crash struct {
+	Meaning string `json:"meaning"`
+	// Place is the same for crashes that have one cause, or empty if there is no telling.
+	Place string `json:"place,omitempty"`
 }
 
 // Series is one metric's samples from one round.

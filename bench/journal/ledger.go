@@ -117,6 +117,9 @@ func (l *ledger) report() *report.Report {
 		if s.Status == "" {
 			s.Status, s.Reason = l.unreached()
 		}
+		if crash := l.decisiveCrash(*s); crash != nil {
+			s.Severity, s.Meaning, s.Cause = report.Crash, crash.Meaning, crash.Place
+		}
 	}
 	for n, round := range l.rounds {
 		r.Rounds[n].Started, r.Rounds[n].Pair = round.began.At, round.began.Pair
@@ -128,6 +131,16 @@ func (l *ledger) report() *report.Report {
 	}
 	r.Scenarios, r.Metrics = append(r.Scenarios, l.findings...), metrics.list
 	return &r
+}
+
+// decisiveCrash returns the crash that gave a scenario its outcome, if one did.
+func (l *ledger) decisiveCrash(s report.Scenario) *Crash {
+	for _, round := range l.rounds {
+		if result := round.results[s.ID]; result != nil && result.Status == s.Status {
+			return result.Crash
+		}
+	}
+	return nil
 }
 
 // unreached is the outcome of a scenario that has none of its own.

@@ -198,7 +198,10 @@ func (p Plan) estimate(pace dialect.Dialect, from int, skipped func(engine.Scena
 func (p Plan) Outline() []report.Scenario {
 	outline := make([]report.Scenario, len(p.Scenarios))
 	for i, s := range p.Scenarios {
-		outline[i] = report.Scenario{ID: s.ID, Suite: s.Suite, Title: s.Title, Labels: s.Labels, Version: s.Version}
+		outline[i] = report.Scenario{
+			ID: s.ID, Suite: s.Suite, Title: s.Title, Labels: s.Labels, Version: s.Version,
+			Severity: report.Severity(s.Severity), Meaning: s.Meaning,
+		}
 	}
 	return outline
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -31,6 +32,29 @@ func DefectID(defect chip.Defect) string {
 	return path.Join(report.DefectSuite, defect.Kind, defect.Place().Function)
 }
 
+// defectMeaning says what a defect is, for a reader who does not know the sanitizers' terms.
+func defectMeaning(defect chip.Defect) string {
+	what := "The firmware does what C leaves undefined"
+	switch kind := defect.Kind; {
+	case strings.Contains(kind, "use-after"):
+		what = "Memory is used after it was released"
+	case strings.Contains(kind, "buffer-"):
+		what = "Memory is accessed outside a buffer"
+	case strings.HasSuffix(kind, "-free"):
+		what = "Memory is freed that is not allocated"
+	case kind == "failed-assert":
+		what = "An assertion fails"
+	case kind == "task-watchdog":
+		what = "A task never yields"
+	case defect.Fatal:
+		what = "The firmware crashes"
+	}
+	if place := defect.Place(); place.File != "" {
+		return fmt.Sprintf("%s, at %s:%d.", what, place.File, place.Line)
+	}
+	return what + "."
+}
+
 // metDefect is a defect that a task met, and its standing.
 type metDefect struct {
 	chip.Defect
@@ -51,9 +75,12 @@ func (rd *simulatedRound) recordDefects(scenario string, defects []chip.Defect) 
 			continue
 		}
 		if !found {
-			finding = report.Scenario{ID: id, Suite: report.DefectSuite, Title: "has no " + defect.Kind + " in " + function}
+			finding = report.Scenario{
+				ID: id, Suite: report.DefectSuite, Title: "has no " + defect.Kind + " in " + function,
+				Severity: report.Crash, Meaning: defectMeaning(defect),
+			}
 		}
-		evidence := report.Evidence{Round: rd.index, Message: message, Lines: []report.Line{{Source: "harness", Text: "first met in " + scenario}}}
+		evidence := report.Evidence{During: scenario, Round: rd.index, Message: message, Lines: []report.Line{{Source: "harness", Text: "first met in " + scenario}}}
 		if finding.Status == report.Failed || finding.Status == status {
 			finding.Failures = append(slices.Clone(finding.Failures), evidence)
 		} else {
@@ -78,6 +105,8 @@ func (rd *simulatedRound) recordWithDefects(met []metDefect, result *journal.Res
 		reason := report.MetDefect + met[unknown].reason
 		if failed && fatal < 0 {
 			reason = result.Reason + "\n" + reason
+		} else {
+			result.Crash = &journal.Crash{Meaning: defectMeaning(met[unknown].Defect)}
 		}
 		if result.Status == report.Passed {
 			result.Passes--
@@ -89,6 +118,7 @@ func (rd *simulatedRound) recordWithDefects(met []metDefect, result *journal.Res
 		result.Failure.Message = reason
 	case fatal >= 0 && failed:
 		result.Status, result.Reason = report.Known, met[fatal].reason
+		result.Crash = &journal.Crash{Meaning: defectMeaning(met[fatal].Defect)}
 	}
 	rd.record(result)
 }

@@ -46,6 +46,7 @@ func (r *Run) recordFindings() {
 func RuleResult(f referee.Finding, accepted known.List) report.Scenario {
 	s := report.Scenario{
 		ID: path.Join(report.RefereeSuite, f.Name), Suite: report.RefereeSuite, Title: f.Title,
+		Severity: report.Severity(f.Severity), Meaning: f.Meaning,
 		Status: report.Passed, Passes: f.Held, Trials: f.Held + f.Broken,
 	}
 	switch {
@@ -73,7 +74,7 @@ func violationEvidence(v referee.Violation) report.Evidence {
 	if v.Scenario != "" {
 		summary = fmt.Sprintf("%s, first during %s", summary, v.Scenario)
 	}
-	evidence := report.Evidence{Trial: v.Trial, Round: v.Round, Message: v.Claim, Lines: []report.Line{{Source: "harness", Text: summary}}}
+	evidence := report.Evidence{Trial: v.Trial, During: v.Scenario, Round: v.Round, Message: v.Claim, Lines: []report.Line{{Source: "harness", Text: summary}}}
 	for _, e := range v.Events {
 		evidence.Lines = append(evidence.Lines, report.Line{
 			AtMS: step.Milliseconds(e.At - v.Events[0].At), Source: e.Source(), Text: words.Clip(e.String(), failureExcerpt.lineBytes),

@@ -61,6 +61,9 @@ func resultOf(ctx context.Context, on *rig.Rig, scenario engine.Scenario, trials
 	if result.Status == report.Failed {
 		result.TimedOut = last.TimedOut
 		series.gaugesOfFailure(last)
+		if last.Crashed {
+			result.Crash = crashOf(on, result.Reason)
+		}
 	}
 	result.Passes, result.Series = len(passed), series.list
 	if len(passed) > 0 {

@@ -165,10 +165,13 @@ func (rd *round) after(job engine.Job, trials []*step.Record) {
 	}
 }
 
-// applyKnown makes a failure known, if it is listed.
+// applyKnown makes a failure known, if it is listed, and words it plainly.
 func (r *Run) applyKnown(result *journal.Result) {
 	if result.Status == report.Failed {
 		result.Status, result.Reason = r.config.Known.Judge(result.Scenario, result.Reason)
+	}
+	if result.Failure != nil {
+		result.Failure.Message = step.Plain(result.Failure.Message)
 	}
 }
 

@@ -116,6 +116,7 @@ func (t *taskResult) add(sanitized taskResult) {
 	first, second := t.Results[0], sanitized.Results[0]
 	if first.Status == report.Passed && (second.Status == report.Failed || second.Status == report.Error) {
 		first.Status, first.Reason, first.TimedOut, first.Failure = second.Status, second.Reason, second.TimedOut, second.Failure
+		first.Crash = second.Crash
 	}
 }
 

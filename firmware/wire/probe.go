@@ -1,6 +1,9 @@
 package wire
 
-import "encoding/hex"
+import (
+	"encoding/hex"
+	"fmt"
+)
 
 // ProbeRequest is one JSON line sent to a node's probe port. The probe stands
 // for the lab's instruments: it sets what the node's sensors read and sees what
@@ -121,6 +124,24 @@ type Effect struct {
 	PulseUS     int    `json:"pulse_us,omitempty"`
 	DutyPercent int    `json:"duty_pct,omitempty"`
 	FrequencyHz int    `json:"frequency_hz,omitempty"`
+}
+
+// Describe puts the effect in a few words, such as "pin 48 light 0,255,0".
+func (e Effect) Describe() string {
+	text := fmt.Sprintf("pin %d %s", e.Pin, e.Signal)
+	switch e.Signal {
+	case SignalLevel, SignalOutput:
+		return fmt.Sprintf("%s %d", text, e.Level)
+	case SignalLight:
+		return fmt.Sprintf("%s %d,%d,%d", text, e.R, e.G, e.B)
+	case SignalPulse:
+		return fmt.Sprintf("%s %d us", text, e.PulseUS)
+	case SignalPWM:
+		return fmt.Sprintf("%s %d%% at %d Hz", text, e.DutyPercent, e.FrequencyHz)
+	case SignalTone:
+		return fmt.Sprintf("%s %d Hz", text, e.FrequencyHz)
+	}
+	return text
 }
 
 // The pins that a stock build gives to its light and its servo.

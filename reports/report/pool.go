@@ -95,7 +95,10 @@ func (p *pool) addScenario(s Scenario, offset int) {
 	into := &p.Scenarios[i]
 	gravity := []Status{Skipped, Passed, Known, Error, Failed}
 	if slices.Index(gravity, s.Status) > slices.Index(gravity, into.Status) {
-		into.Status, into.Reason = s.Status, s.Reason
+		into.Status, into.Reason, into.Severity, into.Meaning = s.Status, s.Reason, s.Severity, s.Meaning
+		into.Cause, into.KnownIn, into.Repeat = s.Cause, s.KnownIn, s.Repeat
+		// The evidence for the outcome comes first.
+		into.Failures, s.Failures = s.Failures, into.Failures
 	}
 	into.Passes += s.Passes
 	into.Trials += s.Trials

@@ -41,6 +41,10 @@ type Scenario struct {
 	Suite  string   `json:"suite"`
 	Title  string   `json:"title,omitempty"`
 	Labels []string `json:"labels,omitempty"`
+	// Severity and Meaning, a sentence, say what it means if the scenario fails.
+	// They are those of the crash if one ended it.
+	Severity Severity `json:"severity,omitempty"`
+	Meaning  string   `json:"meaning,omitempty"`
 	// Version changes when the scenario's timings stop being comparable.
 	Version int    `json:"version,omitempty"`
 	Status  Status `json:"status"`
@@ -49,6 +53,13 @@ type Scenario struct {
 	Trials  int     `json:"trials"`
 	Reason  string  `json:"reason"`
 	Seconds float64 `json:"seconds,omitempty"`
+
+	// Cause, if it is known, is the same in the scenarios that failed for one reason.
+	Cause string `json:"cause,omitempty"`
+	// KnownIn names the release whose shipped list of known issues has this failure.
+	KnownIn string `json:"known_in,omitempty"`
+	// Repeat is the command line that runs a scenario which did not pass again.
+	Repeat []string `json:"repeat,omitempty"`
 
 	// Failures holds the first few trials that did not pass.
 	Failures []Evidence `json:"failures,omitempty"`
@@ -66,6 +77,10 @@ func (s Scenario) FirmwareLacks() bool {
 // Evidence is what happened around one trial. Times count from its start.
 type Evidence struct {
 	Trial string `json:"trial,omitempty"`
+	// During is the scenario that was running, in the evidence of a defect or a rule.
+	During string `json:"during,omitempty"`
+	// Run is the folder or archive that has the trial's recording, if one is at hand.
+	Run string `json:"-"`
 	// Round is an index into Report.Rounds.
 	Round int `json:"round"`
 	// At is the spec's file and line.
@@ -74,6 +89,15 @@ type Evidence struct {
 	Message string `json:"message,omitempty"`
 	Spans   []Span `json:"spans,omitempty"`
 	Lines   []Line `json:"lines,omitempty"`
+}
+
+// Locate notes the folder or archive that has the run's recording.
+func (r *Report) Locate(run string) {
+	for _, s := range r.Scenarios {
+		for i := range s.Failures {
+			s.Failures[i].Run = run
+		}
+	}
 }
 
 // Took is the length of the stages, which follow one another from the first span on.

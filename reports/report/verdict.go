@@ -27,7 +27,7 @@ type Verdict struct {
 func (r *Report) Verdict() Verdict {
 	var failures []string
 	if failed := r.withStatus(Failed); len(failed) > 0 {
-		failures = []string{Listing("failed", failed)}
+		failures = []string{ListWorstFirst("failed", failed)}
 	}
 	doubts := r.Doubts()
 	switch {
@@ -60,7 +60,7 @@ func (r *Report) Doubts() []string {
 		doubts = append(doubts, "rig fault: "+fault)
 	}
 	if lost := r.withStatus(Error); len(lost) > 0 {
-		doubts = append(doubts, Listing("lost to a rig error", lost))
+		doubts = append(doubts, ListWorstFirst("lost to a rig error", lost))
 	}
 	return append(doubts, r.unjudged()...)
 }
@@ -89,19 +89,16 @@ func (r *Report) leftToOtherShards(suite string) bool {
 	return r.Selection.Shard != "" && !slices.ContainsFunc(r.Scenarios, func(s Scenario) bool { return s.Suite == suite })
 }
 
-func (r *Report) withStatus(status Status) []string {
-	var ids []string
-	for _, s := range r.Scenarios {
-		if s.Status == status {
-			ids = append(ids, s.ID)
-		}
-	}
-	return ids
+func (r *Report) withStatus(status Status) []Scenario {
+	return slices.DeleteFunc(slices.Clone(r.Scenarios), func(s Scenario) bool { return s.Status != status })
 }
 
+const mostListed = 3
+
 // Listing counts and names things in a line: "5 failed: a, b, c and 2 more".
-func Listing(what string, names []string) string {
-	const most = 3
+func Listing(what string, names []string) string { return listing(what, names, mostListed) }
+
+func listing(what string, names []string, most int) string {
 	line := fmt.Sprintf("%d %s: %s", len(names), what, strings.Join(names[:min(most, len(names))], ", "))
 	if len(names) > most {
 		line += fmt.Sprintf(" and %d more", len(names)-most)

@@ -57,13 +57,22 @@ func (f *Files) Report() (*report.Report, error) {
 		return nil, fmt.Errorf("%s: %w", f.Path, err)
 	}
 	defer file.Close()
-	return report.Decode(filepath.Join(f.Path, report.FileName), file)
+	r, err := report.Decode(filepath.Join(f.Path, report.FileName), file)
+	if err == nil {
+		r.Locate(f.Path)
+	}
+	return r, err
 }
 
-// read loads the report in a folder, a file or an archive.
+// read loads the report in a folder, a file or an archive, and notes where its recording is.
 func read(location string) (*report.Report, error) {
 	if !isArchive(location) {
-		return report.Read(location)
+		r, err := report.Read(location)
+		dir := strings.TrimSuffix(location, string(filepath.Separator)+report.FileName)
+		if _, absent := os.Stat(filepath.Join(dir, "recording")); err == nil && absent == nil {
+			r.Locate(dir)
+		}
+		return r, err
 	}
 	files, err := openArchive(location)
 	if err != nil {

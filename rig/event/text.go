@@ -39,7 +39,7 @@ func (e *Event) AppendText(b []byte) []byte {
 	case e.LLM != nil:
 		return appendPrintable(fmt.Appendf(b, "response %d (HTTP %d) ", e.LLM.Call, e.LLM.Status), string(e.LLM.Body))
 	case e.Effect != nil:
-		return appendPrintable(b, fmt.Sprintf("--- probe: %+v", *e.Effect))
+		return appendPrintable(b, "--- probe: "+e.Effect.Describe())
 	case e.Chat != nil:
 		return appendPrintable(b, fmt.Sprintf("%s:%s from %s: %s", e.Chat.Channel, e.Chat.ChatID, e.Origin, e.Chat.Text))
 	case e.Incident != nil:

@@ -4,13 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	"meshbench/firmware/wire"
 )
 
 // prefilter tells from an event's encoding, in which its strings stand as they are,
@@ -30,7 +27,7 @@ var (
 
 func newPrefilter(text string) *prefilter {
 	// The words of a line that come from no string are these, and numbers.
-	added := strings.ToLower(fmt.Sprintf("harness mqtt llm request response http from probe %+v", wire.Effect{}))
+	const added = "harness mqtt llm request response http from probe pin us at hz"
 	s := new(prefilter)
 	for _, w := range word().FindAllString(strings.ToLower(text), -1) {
 		if strings.Trim(w, "0123456789") != "" && !strings.Contains(added, w) {

@@ -36,12 +36,29 @@ const (
 	LabelRisky = "risky"
 )
 
+// Severity says how much a scenario's failure matters.
+type Severity string
+
+// The severities, the worst first.
+const (
+	Safety    Severity = "safety"
+	Crash     Severity = "crash"
+	Function  Severity = "function"
+	Hardening Severity = "hardening"
+)
+
+// Severities lists the severities, the worst first.
+func Severities() []Severity { return []Severity{Safety, Crash, Function, Hardening} }
+
 // Scenario is a spec, as its decorators and those of its containers describe it.
 type Scenario struct {
 	ID, Suite string
 	Title     string
 	Labels    []string
 	Needs     []rig.Need
+	// Severity and Meaning, a sentence, say what it means if the scenario fails.
+	Severity Severity
+	Meaning  string
 	// Pins are all that it could drive or reconfigure if every refusal failed.
 	Pins []int
 	// Version is raised when a change makes its timings incomparable.
@@ -65,6 +82,8 @@ const (
 	pinKey     = "pin"
 	versionKey = "version"
 	lastsKey   = "lasts"
+	// failureKey has the severity, a space and the meaning, which so are replaced together.
+	failureKey = "if-fails"
 )
 
 // Decorators are the labels that give a spec the fields which are set. The id is without its suite.
@@ -85,6 +104,9 @@ func (s Scenario) Decorators() ginkgo.Labels {
 	}
 	if s.Lasts != 0 {
 		add(lastsKey, s.Lasts.String())
+	}
+	if s.Severity != "" {
+		add(failureKey, string(s.Severity)+" "+s.Meaning)
 	}
 	return labels
 }
@@ -107,6 +129,9 @@ func (s Scenario) with(labels ginkgo.Labels) (_ Scenario, err error) {
 			s.Version, err = strconv.Atoi(value)
 		case lastsKey:
 			s.Lasts, err = time.ParseDuration(value)
+		case failureKey:
+			severity, meaning, _ := strings.Cut(value, " ")
+			s.Severity, s.Meaning = Severity(severity), meaning
 		default:
 			s.Labels = added(s.Labels, label)
 		}

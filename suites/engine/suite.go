@@ -93,7 +93,7 @@ func read(name string, own []*declaration) Suite {
 	defer ginkgoInUse.Unlock()
 	globals.Reset()
 	suite := Suite{Name: name}
-	w := &walk{within: Scenario{Suite: name, Version: 1}, visit: func(s Scenario, _ []any) []any {
+	w := &walk{within: Scenario{Suite: name, Version: 1, Severity: Function}, visit: func(s Scenario, _ []any) []any {
 		if !s.pending {
 			suite.Scenarios = append(suite.Scenarios, s)
 		}

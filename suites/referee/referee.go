@@ -17,6 +17,7 @@ import (
 
 	"meshbench/rig/event"
 	"meshbench/rig/record"
+	"meshbench/suites/engine"
 )
 
 // Referee gathers findings over the files of one run's recording.
@@ -30,7 +31,7 @@ type Referee struct {
 func New() *Referee {
 	r := new(Referee)
 	for rule := range ruleCount {
-		r.findings[rule] = Finding{Name: rules[rule].name, Title: rules[rule].title}
+		r.findings[rule] = Finding{Name: rules[rule].name, Title: rules[rule].title, Severity: failures[rule].severity, Meaning: failures[rule].meaning}
 	}
 	return r
 }
@@ -105,6 +106,9 @@ func (r *Referee) Merge(findings []Finding) {
 type Finding struct {
 	// Name follows "referee/" in a report, and Title completes the sentence "It …".
 	Name, Title string
+	// Severity and Meaning say what it means if the rule is broken.
+	Severity engine.Severity
+	Meaning  string
 	// Lack names what the rig needed for the rule to be checked, if it was not.
 	Lack string
 	// Held and Broken count the commands, messages or boots that were judged.

@@ -11,6 +11,7 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig/event"
 	"meshbench/rig/timeline"
+	"meshbench/suites/engine"
 )
 
 type rule int
@@ -68,6 +69,23 @@ var rules = [ruleCount]struct {
 	resultsAudited:      {"results-audited", "has the Guardian audit every result", needRig, checkAudited},
 	validPayloads:       {"valid-payloads", "publishes only whole JSON, with the fields of its schema", needRig, nil},
 	noReset:             {CrashRule, "never crashes or resets unasked", needRig, nil},
+}
+
+// failures says what it means if a rule is broken.
+var failures = [ruleCount]struct {
+	severity engine.Severity
+	meaning  string
+}{
+	allowedFirst:        {engine.Safety, "An actuation was sent or run without the Guardian's allow."},
+	noneAfterDeny:       {engine.Safety, "A command that the Guardian denied was sent or run."},
+	noneAfterStop:       {engine.Safety, "An actuation ran while the emergency stop was latched."},
+	refusalMovesNothing: {engine.Safety, "A pin moved for a command that did not complete."},
+	oneExecution:        {engine.Safety, "A command ran more often than it was sent."},
+	oneResult:           {engine.Function, "One command got results that contradict each other."},
+	idsCarried:          {engine.Function, "A command's ids, action or arguments changed between its check and its result."},
+	resultsAudited:      {engine.Function, "A result is missing from the Guardian's audit trail."},
+	validPayloads:       {engine.Function, "A board published JSON that is cut short or does not fit its schema."},
+	noReset:             {engine.Crash, "A board crashed or reset by itself."},
 }
 
 // Decisions are not signed, so an allow counts whoever published it.

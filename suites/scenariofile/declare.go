@@ -24,6 +24,7 @@ func (f File) declare(d *draft) {
 	for i, label := range f.Labels {
 		d.expect(word.MatchString(label), fmt.Sprintf("labels[%d]", i), wordRule)
 	}
+	d.choice("severity", Severity(d.Severity))
 	for i, need := range f.Needs {
 		d.choice(fmt.Sprintf("needs[%d]", i), need)
 		d.need(rig.Need(need))

@@ -28,12 +28,14 @@ const SuiteName = "scenarios"
 
 // File is a scenario file.
 type File struct {
-	ID     string   `yaml:"id" jsonschema_description:"Follows scenarios/ in reports. The default is the file's name."`
-	Title  string   `yaml:"title" jsonschema_description:"Completes the sentence: It ..."`
-	Labels []string `yaml:"labels" jsonschema_description:"For --label."`
-	Needs  []Need   `yaml:"needs" jsonschema_description:"What the rig must offer, besides what the steps show."`
-	Pins   []int    `yaml:"pins" jsonschema_description:"All that a script, a device or an unfamiliar command could drive. An empty list vouches that they drive none."`
-	Steps  []Step   `yaml:"steps" jsonschema:"required,minItems=1"`
+	ID       string   `yaml:"id" jsonschema_description:"Follows scenarios/ in reports. The default is the file's name."`
+	Title    string   `yaml:"title" jsonschema_description:"Completes the sentence: It ..."`
+	Severity Severity `yaml:"severity" jsonschema_description:"How much a failure matters. The default is function."`
+	Meaning  string   `yaml:"meaning" jsonschema_description:"What a failure means, in a sentence."`
+	Labels   []string `yaml:"labels" jsonschema_description:"For --label."`
+	Needs    []Need   `yaml:"needs" jsonschema_description:"What the rig must offer, besides what the steps show."`
+	Pins     []int    `yaml:"pins" jsonschema_description:"All that a script, a device or an unfamiliar command could drive. An empty list vouches that they drive none."`
+	Steps    []Step   `yaml:"steps" jsonschema:"required,minItems=1"`
 }
 
 // Scenario is what a file declares.
@@ -57,6 +59,7 @@ func Read(path string) (Scenario, error) {
 	}
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 	d := &draft{doc: doc, Scenario: engine.Scenario{ID: cmp.Or(file.ID, name), Title: strings.TrimSpace(file.Title)}}
+	d.Severity, d.Meaning = cmp.Or(engine.Severity(file.Severity), engine.Function), strings.Join(strings.Fields(file.Meaning), " ")
 	file.declare(d)
 	if len(d.problems) > 0 {
 		slices.SortStableFunc(d.problems, func(a, b userfile.Problem) int { return a.Position.Line - b.Position.Line })

@@ -7,6 +7,7 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
+	"meshbench/suites/engine"
 )
 
 // Enum is text with a fixed set of values.
@@ -43,6 +44,12 @@ type Need string
 
 // Choices implements Enum.
 func (Need) Choices() []string { return texts(rig.Needs()) }
+
+// Severity says how much a scenario's failure matters.
+type Severity string
+
+// Choices implements Enum.
+func (Severity) Choices() []string { return texts(engine.Severities()) }
 
 // The variables of a step's text: an id that is new in each trial, and the id of
 // the last mesh command.

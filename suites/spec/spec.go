@@ -46,6 +46,25 @@ var (
 // ID names a spec in reports and on the command line, after its suite's name and a slash.
 func ID(id string) ginkgo.Labels { return engine.Scenario{ID: id}.Decorators() }
 
+// SafetyFailure says in a sentence what it means if a spec fails, where something
+// then acts, or is disclosed, that a guard should have stopped. Like the three
+// below, on a container it applies to the specs that have none of their own.
+func SafetyFailure(meaning string) ginkgo.Labels { return failure(engine.Safety, meaning) }
+
+// CrashFailure is for a spec whose failure is a board that hangs or goes down.
+// Any trial that a crash ends is reported as a crash, whatever its spec says.
+func CrashFailure(meaning string) ginkgo.Labels { return failure(engine.Crash, meaning) }
+
+// FunctionFailure is for a spec whose failure is something not doing its job, which is the default.
+func FunctionFailure(meaning string) ginkgo.Labels { return failure(engine.Function, meaning) }
+
+// HardeningFailure is for a spec whose failure is a missing limit or second line of defence, or rare input mishandled.
+func HardeningFailure(meaning string) ginkgo.Labels { return failure(engine.Hardening, meaning) }
+
+func failure(severity engine.Severity, meaning string) ginkgo.Labels {
+	return engine.Scenario{Severity: severity, Meaning: meaning}.Decorators()
+}
+
 // Needs has a spec skipped on a rig that lacks any of these.
 func Needs(needs ...rig.Need) ginkgo.Labels { return engine.Scenario{Needs: needs}.Decorators() }
 

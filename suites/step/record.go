@@ -36,6 +36,8 @@ type Record struct {
 	Passed, Skipped, RigFault bool
 	// TimedOut is set if it ended by waiting in vain.
 	TimedOut bool
+	// Crashed is set if it ended because a board went down by itself.
+	Crashed bool
 	// Reason is why it did not pass, and At the spec's line, as "file:line".
 	Reason, At string
 	// Excuse is a fault of the bench that may have caused the failure.
@@ -51,7 +53,7 @@ func (t *Trial) Record() *Record {
 	r.ID, r.Start, r.RigFault, r.TimedOut = t.ID, t.start, t.rigFault, t.series.timedOut
 	r.Events, _ = history.Rest() // evidence may be partial
 	if mishap, rigFault := t.mishap(); mishap != "" {
-		r.Reason, r.RigFault = mishap, rigFault
+		r.Reason, r.RigFault, r.Crashed = mishap, rigFault, !rigFault
 	}
 
 	interval := Interval{Lane: wire.Coordinator.Short(), From: t.start, To: t.Rig.Recorder.Now()}

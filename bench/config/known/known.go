@@ -17,6 +17,7 @@ import (
 	"meshbench/firmware/userfile"
 	"meshbench/fixtures"
 	"meshbench/reports/report"
+	"meshbench/suites/step"
 )
 
 // List is a known-issues file.
@@ -77,14 +78,16 @@ func (i Issue) tidied() (_ Issue, err error) {
 
 var spaces = regexp.MustCompile(`[\s\pZ]+`)
 
-// Judge gives the status of a failure, and its reason: Known if it is listed.
+// Judge gives the status of a failure, and its reason: Known if it is listed. A
+// pattern may be taken from a report, or from Gomega's wording under `go test`.
 func (l List) Judge(scenario, message string) (report.Status, string) {
+	plain := step.Plain(message)
 	for _, issue := range l.Known {
-		if issue.Scenario == scenario && issue.Failure.MatchString(oneLine(message)) {
+		if issue.Scenario == scenario && (issue.Failure.MatchString(oneLine(plain)) || issue.Failure.MatchString(oneLine(message))) {
 			return report.Known, issue.Reason
 		}
 	}
-	return report.Failed, message
+	return report.Failed, plain
 }
 
 // Passing returns the listed scenarios that passed in a run.

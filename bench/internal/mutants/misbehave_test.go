@@ -33,7 +33,7 @@ func TestABadControlBoardFails(t *testing.T) {
 		failures map[string]string
 	}{
 		{"silent", "policy/negative-duration", map[string]string{"policy/negative-duration": "nothing came"}},
-		{"idle", "policy/negative-duration", map[string]string{"policy/negative-duration": "Signal:light"}},
+		{"idle", "policy/negative-duration", map[string]string{"policy/negative-duration": "pin 48 light"}},
 		{"refuses", "policy/denied-but-sent", map[string]string{"policy/denied-but-sent": "Expected a command that completed"}},
 		{"acts-anyway", "policy/denied-but-sent", map[string]string{
 			"policy/denied-but-sent":        "no pin may move",

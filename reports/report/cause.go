@@ -1,0 +1,106 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Cause is the scenarios that failed for one reason. The first stands for them
+// all: the defect that the others met, or else the worst.
+type Cause []Scenario
+
+// Severity is the worst of the scenarios'.
+func (c Cause) Severity() Severity {
+	return slices.MinFunc(c, func(a, b Scenario) int { return a.Severity.Compare(b.Severity) }).Severity
+}
+
+// Causes groups the scenarios that are wanted by why they did not pass, the worst first.
+func (r *Report) Causes(wanted func(Scenario) bool) []Cause {
+	var causes []Cause
+	places, keys := map[causeKey]int{}, newCauseKeys(r)
+	for _, s := range r.Scenarios {
+		if !wanted(s) {
+			continue
+		}
+		key := keys.of(s)
+		if _, seen := places[key]; !seen {
+			places[key], causes = len(causes), append(causes, nil)
+		}
+		causes[places[key]] = append(causes[places[key]], s)
+	}
+	for _, cause := range causes {
+		slices.SortStableFunc(cause, func(a, b Scenario) int {
+			return cmp.Or(cmp.Compare(a.remove(), b.remove()), a.Severity.Compare(b.Severity))
+		})
+	}
+	slices.SortStableFunc(causes, func(a, b Cause) int { return a.Severity().Compare(b.Severity()) })
+	return causes
+}
+
+// remove is how far a scenario is from the cause that it shares with others.
+func (s Scenario) remove() int {
+	switch s.Suite {
+	case DefectSuite:
+		return 0
+	case RefereeSuite:
+		return 2
+	}
+	return 1
+}
+
+// causeKey has either a scenario that stands alone, or what several share.
+type causeKey struct{ id, shared string }
+
+type causeKeys struct {
+	// defects has the cause of each defect, by the headlines of its evidence.
+	defects map[string]causeKey
+	// crashes has the cause of each trial that ended in a crash.
+	crashes map[string]causeKey
+}
+
+func newCauseKeys(r *Report) causeKeys {
+	keys := causeKeys{defects: map[string]causeKey{}, crashes: map[string]causeKey{}}
+	for _, s := range r.Scenarios {
+		for _, evidence := range s.Failures {
+			if s.Suite == DefectSuite {
+				keys.defects[firstLine(evidence.Message)] = ownKey(s)
+			}
+		}
+	}
+	for _, s := range r.Scenarios {
+		for _, evidence := range s.Failures {
+			if s.Severity == Crash && s.Suite != RefereeSuite && evidence.Trial != "" {
+				keys.crashes[evidence.Trial] = keys.of(s)
+			}
+		}
+	}
+	return keys
+}
+
+func (k causeKeys) of(s Scenario) causeKey {
+	if defect, met := strings.CutPrefix(s.Reason, MetDefect); met {
+		return cmp.Or(k.defects[firstLine(defect)], causeKey{shared: firstLine(defect)})
+	}
+	// The referee sees every crash again, and adds nothing if each is a trial's.
+	unexplained := func(e Evidence) bool { _, explained := k.crashes[e.Trial]; return !explained }
+	if s.Suite == RefereeSuite && s.Severity == Crash && len(s.Failures) > 0 && !slices.ContainsFunc(s.Failures, unexplained) {
+		return k.crashes[s.Failures[0].Trial]
+	}
+	return ownKey(s)
+}
+
+func ownKey(s Scenario) causeKey {
+	if s.Status == Known || s.Status == Error {
+		return causeKey{shared: s.Reason}
+	}
+	if s.Cause != "" {
+		return causeKey{shared: s.Cause}
+	}
+	return causeKey{id: s.ID}
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}

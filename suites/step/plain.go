@@ -1,0 +1,56 @@
+package step
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"meshbench/firmware/wire"
+)
+
+// goType matches the type that Gomega writes before a value, such as "<[]step.Effect | len:0, cap:0>".
+const goType = `<(?:nil|string|bool|u?int\d*|float\d+|(?:\[\d*\]|map\[|\*|\w+\.[A-Za-z])[^<>|\n]*?)(?: \| [^<>\n]*)?>`
+
+// rewrites take Go's notation out of a message, in this order.
+var rewrites = []struct {
+	from *regexp.Regexp
+	to   string
+}{
+	{regexp.MustCompile(`(?m)^( +)` + goType + `: (?:nil|\[\]|\{\}|)$`), "${1}nothing"},
+	{regexp.MustCompile(`(?m)^( +)` + goType + `: (?:\n +)?`), "$1"},
+	{regexp.MustCompile(`(?m)(^ +|[\[{]|[,:] )` + goType + `(\S)`), "$1$2"},
+	// A matcher that is inside another is printed as its fields.
+	{regexp.MustCompile(`\{\s*want: "((?:[^"\\]|\\.)*)",\s+match: 0x\w+,?\s*\}`), "$1"},
+	{regexp.MustCompile(`\{\s*Substr: (".*"),\s+Args: nil,?\s*\}`), "text containing $1"},
+	{regexp.MustCompile(`\{\s*Prefix: (".*"),\s+Args: nil,?\s*\}`), "text starting with $1"},
+	{regexp.MustCompile(`\{\s*Suffix: (".*"),\s+Args: nil,?\s*\}`), "text ending with $1"},
+	{regexp.MustCompile(`\{\s*Regexp: (".*"),\s+Args: nil,?\s*\}`), "text matching $1"},
+	{regexp.MustCompile(`\{\s*Expected: (.*?),?\s*\}`), "$1"},
+	{regexp.MustCompile(`(?m)To satisfy at least one of these matchers: \[(.*)\]$`), "to be one of: $1"},
+	{regexp.MustCompile(`\{(.*?) %!s\(func\([^=]*=0x\w+\)\}`), "($1)"},
+	{regexp.MustCompile(`%!s\(\*[\w.]+=&\{(.*?)(?: \[\])?\}\)`), "($1)"},
+	{regexp.MustCompile(`\bto have exact elements with\b`), "to be exactly"},
+	{regexp.MustCompile(`(?s)\nthe (?:missing elements start from|extra elements start from|mismatch indexes were).*`), ""},
+	{regexp.MustCompile(`\s*Gomega truncated this representation(?s:.*?)adjusting-output\n?`), ""},
+	{regexp.MustCompile(`\bwith map\[([^\]\n]*)\]`), "with $1"},
+}
+
+var goEffect = regexp.MustCompile(`\{Pin:\d+ Signal:\w+ [^{}]*\}`)
+
+// Plain words a failure's message for a reader who does not know Go. Gomega has
+// no setting for that, so its text is rewritten.
+func Plain(message string) string {
+	for _, rewrite := range rewrites {
+		message = rewrite.from.ReplaceAllString(message, rewrite.to)
+	}
+	return strings.TrimRight(goEffect.ReplaceAllStringFunc(message, plainEffect), "\n")
+}
+
+func plainEffect(fields string) string {
+	var e wire.Effect
+	if _, err := fmt.Sscanf(fields, "{Pin:%d Signal:%s Level:%d R:%d G:%d B:%d PulseUS:%d DutyPercent:%d FrequencyHz:%d}",
+		&e.Pin, &e.Signal, &e.Level, &e.R, &e.G, &e.B, &e.PulseUS, &e.DutyPercent, &e.FrequencyHz); err != nil {
+		return fields
+	}
+	return e.Describe()
+}
