@@ -62,7 +62,7 @@ func (r *Run) blame(err error) error {
 func (r *Run) failBoot(reason string) {
 	r.gaveUp = setup.ErrFirmware.Error()
 	r.journal.Add(journal.Entry{Finding: &report.Scenario{
-		ID: report.BootScenario, Suite: "boot", Title: "boots until it is ready", Status: report.Failed, Trials: 1, Reason: r.mask(reason),
+		ID: report.BootScenario, Suite: report.BootSuite, Title: "boots until it is ready", Status: report.Failed, Trials: 1, Reason: r.mask(reason),
 		Severity: report.Crash, Meaning: "The firmware does not start.",
 	}})
 }

@@ -32,6 +32,9 @@ const NeedsFirmware = "needs firmware "
 // in a run that did nothing, so they are no evidence that something was judged.
 const RefereeSuite = "referee"
 
+// BootSuite holds the result that tells of firmware which cannot be started.
+const BootSuite = "boot"
+
 // ModelSuite holds the tasks in which a real model, or a recording of one, drives the agent.
 const ModelSuite = "model"
 

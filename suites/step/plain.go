@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"meshbench/firmware/wire"
 )
@@ -16,8 +17,10 @@ var rewrites = []struct {
 	from *regexp.Regexp
 	to   string
 }{
+	// An error is printed as its text, and then as its fields.
+	{regexp.MustCompile(`(?ms)^    <\*[^\n]*>: \n(.*?)\n    \{(?:[^\n]*|\n.*?\n    )\}$`), "$1"},
 	{regexp.MustCompile(`(?m)^( +)` + goType + `: (?:nil|\[\]|\{\}|)$`), "${1}nothing"},
-	{regexp.MustCompile(`(?m)^( +)` + goType + `: (?:\n +)?`), "$1"},
+	{regexp.MustCompile(`(?m)^( +)` + goType + `: `), "$1"},
 	{regexp.MustCompile(`(?m)(^ +|[\[{]|[,:] )` + goType + `(\S)`), "$1$2"},
 	// A matcher that is inside another is printed as its fields.
 	{regexp.MustCompile(`\{\s*want: "((?:[^"\\]|\\.)*)",\s+match: 0x\w+,?\s*\}`), "$1"},
@@ -35,15 +38,25 @@ var rewrites = []struct {
 	{regexp.MustCompile(`\bwith map\[([^\]\n]*)\]`), "with $1"},
 }
 
-var goEffect = regexp.MustCompile(`\{Pin:\d+ Signal:\w+ [^{}]*\}`)
+var (
+	goEffect   = regexp.MustCompile(`\{Pin:\d+ Signal:\w+ [^{}]*\}`)
+	goDuration = regexp.MustCompile(`<time\.Duration>: -?\d+`)
+)
 
 // Plain words a failure's message for a reader who does not know Go. Gomega has
 // no setting for that, so its text is rewritten.
 func Plain(message string) string {
+	message = goDuration.ReplaceAllStringFunc(message, plainDuration)
 	for _, rewrite := range rewrites {
 		message = rewrite.from.ReplaceAllString(message, rewrite.to)
 	}
 	return strings.TrimRight(goEffect.ReplaceAllStringFunc(message, plainEffect), "\n")
+}
+
+func plainDuration(typed string) string {
+	_, digits, _ := strings.Cut(typed, " ")
+	duration, _ := time.ParseDuration(digits + "ns") // they are a Duration's own
+	return duration.String()
 }
 
 func plainEffect(fields string) string {

@@ -22,10 +22,11 @@ func Comparison(w io.Writer, c *compare.Result) error {
 	changed.Hint = "The line is the interval of the change, with large changes drawn closer in; the grey band is too small to matter. Open a row for its samples and stages."
 	baseLoads := loads(base)
 	return write(w, outline.ComparisonHeader(c),
+		failures("failure", outline.NewFailures(c)),
+		chapter{Section: outline.LostAbilities(c)},
+		s.changes(changed),
 		chapter{Section: outline.Section{Title: "Notes", Items: c.Notes}},
 		chapter{Section: outline.ScenarioChanges(c)},
-		s.changes(changed),
-		failures(outline.NewFailures(c)),
 		loadChapter(next, func(scenario string, steps loadSteps) []curve {
 			return append(steps.curves("new ", 95), baseLoads[scenario].curves("base ", 95)...)
 		}),

@@ -7,9 +7,6 @@ import (
 	"meshbench/reports/report"
 )
 
-// openFailures is how many failures start unfolded.
-const openFailures = 3
-
 type failure struct {
 	outline.Problem
 	Open   bool
@@ -22,12 +19,13 @@ type trial struct {
 	Timeline         timeline
 }
 
-func failures(section outline.Section) chapter {
-	drawn := chapter{Section: titled(section.Title, section.Hint)}
+// failures draws a section's problems, a line each, which unfolds. The id must be unique in the page.
+func failures(id string, section outline.Section) chapter {
+	drawn := chapter{Section: outline.Section{Title: section.Title, Hint: section.Hint, Minor: section.Minor}}
 	for i, problem := range section.Problems {
-		f := failure{Problem: problem, Open: i < openFailures && problem.Status.Tone == outline.Bad}
+		f := failure{Problem: problem, Open: len(section.Problems) == 1}
 		for j, evidence := range problem.Evidence {
-			t := trial{Message: evidence.Message, Timeline: newTimeline(fmt.Sprintf("failure-%d-%d", i, j), evidence)}
+			t := trial{Message: evidence.Message, Timeline: newTimeline(fmt.Sprintf("%s-%d-%d", id, i, j), evidence)}
 			if len(evidence.Lines) > 0 {
 				t.Caption = caption(evidence)
 			}

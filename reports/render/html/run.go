@@ -15,13 +15,14 @@ import (
 // Run writes a run: its verdict, failures, latencies and every scenario.
 func Run(w io.Writer, r *report.Report) error {
 	return write(w, outline.RunHeader(r),
+		failures("failure", outline.Failures(r)),
+		failures("defect", outline.ReleaseDefects(r)),
 		chapter{Section: outline.Notes(r)},
-		failures(outline.Failures(r)),
 		suites(r),
 		latencies(r),
 		loadChapter(r, func(_ string, steps loadSteps) []curve { return steps.curves("", 50, 95, 99) }),
 		chapter{Section: outline.Levels(r)},
-		chapter{Section: outline.KnownFailures(r)},
+		failures("known", outline.KnownFailures(r)),
 		chapter{Section: outline.Skips(r)},
 		chapter{Section: outline.Scenarios(r)},
 	)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -132,14 +133,20 @@ func timeAxis(evidence report.Evidence) axis {
 	return time
 }
 
-// laneNames lists whoever worked or spoke, in the order in which a command passes them.
+// takesPart matches a line that is more than a board's usual chatter: what the
+// harness sent it, what its pins did, an incident, a warning or an error.
+var takesPart = regexp.MustCompile(`^(>>> |--- |[WE] \(\d+\) )`)
+
+// laneNames lists whoever took part, in the order in which a command passes them.
 func laneNames(evidence report.Evidence) []string {
 	var names []string
 	for _, span := range evidence.Spans {
 		names = append(names, span.Lane)
 	}
 	for _, line := range evidence.Lines {
-		names = append(names, line.Source)
+		if takesPart.MatchString(line.Text) || slices.Contains([]string{"harness", "llm", "mqtt"}, line.Source) {
+			names = append(names, line.Source)
+		}
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)

@@ -16,42 +16,45 @@ import (
 	"meshbench/reports/report"
 )
 
-// Run writes a run's verdict, pass rates, latencies and failures.
-func Run(w io.Writer, r *report.Report) error { return write(w, outline.Run(r)) }
+// Run writes a run's verdict, its failures a row each, and its latencies.
+func Run(w io.Writer, r *report.Report) error { return Write(w, outline.Run(r, outline.Brief)) }
 
-// Comparison writes a comparison's verdict and what changed.
-func Comparison(w io.Writer, c *compare.Result) error { return write(w, outline.Comparison(c)) }
+// Comparison writes a comparison's verdict and what got worse.
+func Comparison(w io.Writer, c *compare.Result) error {
+	return Write(w, outline.Comparison(c, outline.Brief))
+}
 
 // History writes the builds of each setup, and where they stepped or drifted.
-func History(w io.Writer, h *history.History) error { return write(w, outline.History(h)) }
+func History(w io.Writer, h *history.History) error { return Write(w, outline.History(h)) }
 
 // GitHub refuses a comment of more than 65,536 characters, so rows stop at a
 // budget that leaves room for the headings of the sections that follow.
 const (
 	documentBudget = 56_000
 	sectionBudget  = 24_000
-	itemLength     = 600
+	itemLength     = 2_000
 )
 
 type document struct{ strings.Builder }
 
-func write(w io.Writer, doc outline.Document) error {
+// Write lays out a document.
+func Write(w io.Writer, doc outline.Document) error {
 	var d document
 	if doc.Opening != "" {
 		d.paragraph("> " + doc.Opening)
 	}
 	marks := map[outline.Tone]string{outline.Good: "✅", outline.Bad: "❌", outline.Doubt: "⚠️"}
 	d.paragraph("## " + marks[doc.Tone] + " " + doc.Title)
-	d.paragraph(doc.Summary)
+	d.paragraph(escape(doc.Summary))
 	d.entries(bullets(doc.Reasons))
+	for _, section := range doc.Sections {
+		d.section(section, doc.Detail)
+	}
 	var facts []string
 	for _, fact := range doc.Facts {
 		facts = append(facts, "**"+fact.Name+":** "+escape(fact.Value))
 	}
 	d.paragraph(strings.Join(facts, " · "))
-	for _, section := range doc.Sections {
-		d.section(section)
-	}
 	_, err := io.WriteString(w, d.String())
 	return err
 }
@@ -62,21 +65,41 @@ func (d *document) paragraph(text string) {
 	}
 }
 
-func (d *document) section(s outline.Section) {
+func (d *document) section(s outline.Section, detail outline.Detail) {
 	if s.Minor {
 		d.paragraph("<details><summary>" + html.EscapeString(words.Line(s.Title)) + "</summary>")
 		defer d.paragraph("</details>")
 	} else {
 		d.paragraph("### " + escape(s.Title))
 	}
-	d.paragraph(s.Hint)
 	d.table(s.Table)
 	d.entries(bullets(s.Items))
-	var problems []string
-	for _, p := range s.Problems {
-		problems = append(problems, problem(p))
+	d.problems(s.Problems, detail)
+	d.paragraph(escape(s.Hint))
+}
+
+// problems has a row for each, and folds away their messages and commands.
+func (d *document) problems(problems []outline.Problem, detail outline.Detail) {
+	if len(problems) == 0 {
+		return
 	}
-	d.entries(problems)
+	table := outline.Table{Columns: []outline.Column{{Title: "Severity"}, {Title: "Scenario"}, {Title: "What it means"}}}
+	var blocks []string
+	for _, p := range problems {
+		table.Rows = append(table.Rows, []outline.Cell{p.Severity, {Text: p.ID}, {Text: p.Meaning}})
+		lines := []string{"# " + words.Line(p.ID) + ": " + p.Gist()}
+		for _, command := range p.Commands {
+			lines = append(lines, words.Line(command.Value))
+		}
+		if detail == outline.Full {
+			lines = append(lines, "", p.Excerpt())
+		}
+		blocks = append(blocks, fenced(strings.Join(lines, "\n")))
+	}
+	d.table(table)
+	d.paragraph("<details><summary>To repeat and trace them</summary>")
+	d.entries(blocks)
+	d.paragraph("</details>")
 }
 
 // entries writes as many rows, items or problems as the budgets allow, and counts the rest.
@@ -131,12 +154,12 @@ func bullets(items []string) []string {
 	return lines
 }
 
-func problem(p outline.Problem) string {
-	excerpt, fence := p.Excerpt(), "```"
-	for strings.Contains(excerpt, fence) {
+func fenced(text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
 		fence += "`"
 	}
-	return fmt.Sprintf("**%s** %s %s\n\n%stext\n%s\n%[4]s\n", p.Status.Text, escape(p.ID), p.Extent, fence, excerpt)
+	return fence + "text\n" + text + "\n" + fence
 }
 
 var (

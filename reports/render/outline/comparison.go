@@ -12,22 +12,40 @@ import (
 )
 
 // Comparison outlines a comparison.
-func Comparison(c *compare.Result) Document {
-	changed, unsure, same := MetricGroups(c)
-	return Document{Header: ComparisonHeader(c), Sections: Filled(
-		Section{Title: "Notes", Items: c.Notes},
-		ScenarioChanges(c),
-		changed.section(), unsure.section(), same.timings().section(), Ungated(c).section(),
-		NewFailures(c),
-	)}
+func Comparison(c *compare.Result, detail Detail) Document {
+	doc := Document{Header: ComparisonHeader(c), Detail: detail}
+	if detail == Full {
+		changed, unsure, same := MetricGroups(c)
+		doc.Sections = Filled(
+			NewFailures(c), LostAbilities(c), changed.section(), Section{Title: "Notes", Items: c.Notes}, ScenarioChanges(c),
+			unsure.section(), same.timings().section(), Ungated(c).section(),
+		)
+		return doc
+	}
+	// With the header and a run's progress, so many lines fit a screen.
+	const sectionLines, leastFailures, leastMetrics = 24, 8, 3
+	failures, lost := NewFailures(c), LostAbilities(c)
+	notes := Section{Title: "Notes", Items: slices.Concat(otherChanges(c), c.Notes)}
+	room := sectionLines - len(doc.Reasons) - lost.height() - notes.height()
+	failures = failures.abridged(max(leastFailures, room-worstMetrics(c, leastMetrics).height()-frameLines), 1)
+	worse := worstMetrics(c, max(leastMetrics, room-failures.height()-frameLines))
+	doc.Sections = Filled(failures, lost, worse, notes)
+	return doc
 }
+
+// frameLines is what a section takes besides its rows: a gap, a title and a hint.
+const frameLines = 3
 
 // ComparisonHeader gives a comparison's verdict.
 func ComparisonHeader(c *compare.Result) Header {
+	var pairing string
+	if c.Paired {
+		pairing = ", interleaved, and compared in pairs"
+	}
 	header := Header{
 		Opening: opening(c.Base.Build, c.New.Build), Title: "No verdict", Tone: Doubt,
-		Summary: comparisonSummary(c), Reasons: c.Reasons,
-		Facts: knownFacts(Fact{"Base", describeSide(c.Base)}, Fact{"New", describeSide(c.New)}, Fact{"Rig", describeRig(c.New.Rig)}),
+		Summary: comparisonSummary(c), Reasons: otherReasons(c),
+		Facts: knownFacts(Fact{"Base", describeSide(c.Base)}, Fact{"New", describeSide(c.New) + pairing}, Fact{"Rig", describeRig(c.New.Rig)}),
 	}
 	switch c.Verdict {
 	case compare.Pass:
@@ -37,6 +55,9 @@ func ComparisonHeader(c *compare.Result) Header {
 		}
 	case compare.Regressed:
 		header.Title, header.Tone = "Regressed", Bad
+		if summary := regressionSummary(c); summary != "" {
+			header.Summary, header.Facts = summary, append(header.Facts, Fact{"In all", header.Summary})
+		}
 	}
 	if c.New.Build.BuiltIn && !c.Base.Build.BuiltIn {
 		header.Opening = "The new side is not your firmware: its results are from meshbench's built-in emulated nodes."
@@ -44,14 +65,11 @@ func ComparisonHeader(c *compare.Result) Header {
 	if c.Base.Rig.Setup() != c.New.Rig.Setup() {
 		header.Facts = append(header.Facts, Fact{"Base's rig", describeRig(c.Base.Rig)})
 	}
-	if c.Paired {
-		header.Facts = append(header.Facts, Fact{"Rounds", "interleaved, and compared in pairs"})
-	}
 	return header
 }
 
 func describeSide(side compare.Side) string {
-	return describeBuild(side.Build) + ", " + words.Count(side.Rounds, "round")
+	return NameBuild(side.Build) + ", " + words.Count(side.Rounds, "round")
 }
 
 // comparisonSummary counts timings apart, so that many steady counts cannot vouch for them.
@@ -98,9 +116,10 @@ func MetricGroups(c *compare.Result) (changed, unsure, same MetricGroup) {
 	unsure = MetricGroup{Title: "Unsure", Hint: "These do not fail the gate.", Minor: true}
 	same = MetricGroup{Title: "Unchanged", Minor: true}
 	groups := map[compare.MetricVerdict]*MetricGroup{compare.Unsure: &unsure, compare.Same: &same}
+	metrics := slices.SortedStableFunc(slices.Values(c.Metrics), byImportance)
 	for _, verdict := range metricOrder() {
 		group := cmp.Or(groups[verdict], &changed)
-		for _, m := range c.Metrics {
+		for _, m := range metrics {
 			switch {
 			case !m.Gated || m.Verdict != verdict:
 			case m.Unsettled:
@@ -194,7 +213,7 @@ func ScenarioChanges(c *compare.Result) Section {
 			}
 		}
 	}
-	return Section{Title: "Scenarios", Table: table}
+	return Section{Title: "Scenarios that changed", Minor: true, Table: table}
 }
 
 func scenarioTone(s compare.Scenario) Tone {
@@ -217,19 +236,4 @@ func trialsCell(t *compare.Trials) Cell {
 		return plain(string(t.Status))
 	}
 	return plain(fmt.Sprintf("%s %d/%d", t.Status, t.Passes, t.Trials))
-}
-
-// NewFailures holds the evidence of the scenarios that regressed.
-func NewFailures(c *compare.Result) Section {
-	section := Section{Title: "New failures"}
-	regressed := map[string]bool{}
-	for _, s := range c.Scenarios {
-		regressed[s.ID] = s.Regression() && s.New.Status == report.Failed
-	}
-	for _, s := range c.New.Report.Scenarios {
-		if regressed[s.ID] {
-			section.Problems = append(section.Problems, NewProblem(s))
-		}
-	}
-	return section
 }

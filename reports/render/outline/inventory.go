@@ -9,9 +9,9 @@ import (
 
 // Scenarios lists every scenario of a run.
 func Scenarios(r *report.Report) Section {
-	table := Table{Columns: slices.Concat(texts("Scenario", "Status"), numbers("Pass rate"), texts(""))}
+	table := Table{Columns: slices.Concat(texts("Scenario", "Status"), numbers("Pass rate"), texts("Severity", ""))}
 	for _, s := range r.Scenarios {
-		table.add(plain(s.ID), StatusCell(s.Status), plain(words.PassRate(s.Passes, s.Trials)), plain(s.Title))
+		table.add(plain(s.ID), StatusCell(s.Status), plain(words.PassRate(s.Passes, s.Trials)), plain(string(s.Severity)), plain(s.Title))
 	}
 	return Section{Title: "All scenarios", Minor: true, Table: table}
 }

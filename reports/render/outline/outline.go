@@ -28,7 +28,18 @@ const (
 type Document struct {
 	Header
 	Sections []Section
+	Detail   Detail
 }
+
+// Detail is how much a document says.
+type Detail bool
+
+const (
+	// Brief has a line for each cause of failure, and is short enough to read whole.
+	Brief Detail = false
+	// Full has every table, and each failure's commands and evidence.
+	Full Detail = true
+)
 
 // Header is what a reader must see even if they read nothing else.
 type Header struct {
@@ -110,6 +121,19 @@ func describeBuild(b report.Build) string {
 		return cmp.Or(b.Name(), "unnamed")
 	}
 	return b.Label + " (" + b.ID + ")"
+}
+
+// NameBuild names a build by its commit and that commit's subject, or else by its label and id.
+func NameBuild(b report.Build) string {
+	if b.Source.Commit == "" {
+		return describeBuild(b)
+	}
+	const subjectLength = 50
+	name := strings.TrimSpace(fmt.Sprintf("%.7s %s", b.Source.Commit, words.Clip(b.Source.Subject, subjectLength)))
+	if b.Source.Dirty {
+		name += fmt.Sprintf(", with uncommitted changes (%.7s)", b.ID)
+	}
+	return name
 }
 
 func describeSource(s report.Source) string {

@@ -1,57 +1,133 @@
 package outline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 )
 
-// Problem is a scenario that did not pass.
+// Problem is one cause of failure, told by the first scenario that it failed.
 type Problem struct {
 	ID, Title string
 	Status    Cell
+	// Severity is the worst of its scenarios', or the status where there is none.
+	Severity Cell
+	// Meaning says in a line what is wrong, and which other scenarios it failed.
+	Meaning string
+	// Cause is what a list of known issues gives as the reason.
+	Cause string
 	// Extent says how many of its trials passed.
 	Extent string
+	// Commands repeat and trace it, and are quoted for a shell.
+	Commands []Fact
 	// Evidence has at least one entry, and each has a message.
 	Evidence []report.Evidence
+	// Expanded is set if a brief document has room for its message and its commands.
+	Expanded bool
 }
 
-// NewProblem describes a scenario that did not pass.
-func NewProblem(s report.Scenario) Problem {
-	problem := Problem{ID: s.ID, Title: s.Title, Status: StatusCell(s.Status), Evidence: slices.Clone(s.Failures)}
-	switch {
-	case s.Trials == 0:
-	case s.Suite == report.RefereeSuite:
-		problem.Extent = fmt.Sprintf("held %d of %s", s.Passes, words.Count(s.Trials, "time"))
-	default:
-		problem.Extent = fmt.Sprintf("%d of %s passed", s.Passes, words.Count(s.Trials, "trial"))
+// NewProblem describes the scenarios that did not pass for one reason.
+func NewProblem(cause ...report.Scenario) Problem {
+	s := cause[0]
+	problem := Problem{
+		ID: s.ID, Title: s.Title, Status: StatusCell(s.Status), Severity: severityCell(cause),
+		Meaning: meaning(cause), Extent: extent(s), Evidence: slices.Clone(s.Failures),
+	}
+	if s.Status == report.Known || s.KnownIn != "" {
+		problem.Cause = sharedReason(s)
 	}
 	if len(problem.Evidence) == 0 {
 		problem.Evidence = make([]report.Evidence, 1)
 	}
 	for i, evidence := range problem.Evidence {
-		if evidence.Message == "" {
-			problem.Evidence[i].Message = s.Reason
-		}
+		problem.Evidence[i].Message = cmp.Or(evidence.Message, s.Reason)
 	}
+	problem.Commands = knownFacts(Fact{"Repeat", shellLine(s.Repeat)}, Fact{"Trace", shellLine(traceCommand(s.ID, problem.Evidence[0]))})
 	return problem
 }
 
-// Failures holds the scenarios that failed, then those lost to the rig.
-func Failures(r *report.Report) Section {
-	section := Section{Title: "Failures"}
-	for _, status := range []report.Status{report.Failed, report.Error} {
-		for _, s := range r.Scenarios {
-			// A defect stands once for all the scenarios that met it.
-			if s.Status == status && s.Reason != report.LostToFault && !strings.HasPrefix(s.Reason, report.MetDefect) {
-				section.Problems = append(section.Problems, NewProblem(s))
-			}
-		}
+func severityCell(cause report.Cause) Cell {
+	severity := cause.Severity()
+	if severity == "" || cause[0].Status == report.Error {
+		return StatusCell(cause[0].Status)
 	}
-	return section
+	tones := map[report.Severity]Tone{report.Safety: Bad, report.Crash: Bad, report.Function: Doubt}
+	return Cell{string(severity), tones[severity]}
+}
+
+func sharedReason(s report.Scenario) string {
+	if s.Status == report.Known || s.Status == report.Error {
+		return s.Reason
+	}
+	return s.Cause
+}
+
+// meaning is the sentence of a scenario alone, and for several what they have in common.
+func meaning(cause report.Cause) string {
+	s, others := cause[0], cause[1:]
+	text := s.Meaning
+	if s.Status == report.Error || len(others) > 0 && s.Suite != report.DefectSuite {
+		text = cmp.Or(words.Headline(sharedReason(s)), text)
+	}
+	if text == "" {
+		text = words.Headline(s.Reason)
+	}
+	if len(others) == 0 {
+		return text
+	}
+	return words.Sentence(text) + " " + report.ListWorstFirst("more with this cause", others)
+}
+
+func extent(s report.Scenario) string {
+	switch {
+	case s.Trials == 0:
+		return ""
+	case s.Suite == report.RefereeSuite:
+		return fmt.Sprintf("held %d of %s", s.Passes, words.Count(s.Trials, "time"))
+	}
+	return fmt.Sprintf("%d of %s passed", s.Passes, words.Count(s.Trials, "trial"))
+}
+
+func traceCommand(scenario string, evidence report.Evidence) []string {
+	run := evidence.Run
+	if strings.HasPrefix(run, "-") {
+		run = "./" + run
+	}
+	switch suite, _, _ := strings.Cut(scenario, "/"); {
+	case run == "":
+		return nil
+	case evidence.Trial != "" || evidence.During != "":
+		return []string{"meshbench", "trace", run, cmp.Or(evidence.Trial, evidence.During)}
+	case suite == report.DefectSuite || suite == report.RefereeSuite || suite == report.BootSuite:
+		// It happened outside any trial.
+		return []string{"meshbench", "logs", run}
+	}
+	return []string{"meshbench", "trace", run, scenario}
+}
+
+func shellLine(args []string) string { return shellescape.QuoteCommand(args) }
+
+// Sentences says what the failure means, why it happens if that is known, and what was tested.
+func (p Problem) Sentences() []string {
+	sentences := []string{p.Meaning}
+	if p.Cause != "" && !strings.HasPrefix(p.Meaning, words.Headline(p.Cause)) {
+		sentences = append(sentences, "Cause: "+p.Cause)
+	}
+	if p.Title != "" {
+		sentences = append(sentences, "Expected: it "+words.Sentence(p.Title))
+	}
+	return sentences
+}
+
+// Gist is what was expected and what came, in a line.
+func (p Problem) Gist() string {
+	return words.Line(words.Clip(strings.Join(strings.Fields(p.Evidence[0].Message), " "), lineWidth))
 }
 
 // What an excerpt keeps: the lines that began the trial, and those that ended it.

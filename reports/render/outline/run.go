@@ -13,10 +13,30 @@ import (
 )
 
 // Run outlines one run.
-func Run(r *report.Report) Document {
-	return Document{Header: RunHeader(r), Sections: Filled(
-		Notes(r), suites(r), passRates(r), Skips(r), KnownFailures(r), Failures(r),
-	)}
+func Run(r *report.Report, detail Detail) Document {
+	doc := Document{Header: RunHeader(r), Detail: detail}
+	if detail == Full {
+		doc.Sections = Filled(Failures(r), ReleaseDefects(r), Notes(r), suites(r), passRates(r), Skips(r), KnownFailures(r))
+		return doc
+	}
+	// The failures may take so many lines, and leave room for the latencies if they take few.
+	const failureLines, fewLines = 68, 30
+	failures := Failures(r).abridged(failureLines-len(ReleaseDefects(r).Problems), 1)
+	defects := ReleaseDefects(r).abridged(failureLines-failures.height(), max(0, 1-len(failures.Problems)))
+	doc.Facts = append(doc.Facts, knownFacts(Fact{"Judged", judgedBySuite(r)})...)
+	doc.Sections = Filled(failures, defects, Notes(r), Skips(r))
+	if failures.height()+defects.height() <= fewLines {
+		doc.Sections = append(doc.Sections, Filled(passRates(r))...)
+	}
+	return doc
+}
+
+func judgedBySuite(r *report.Report) string {
+	var parts []string
+	for _, tally := range r.SuiteTallies() {
+		parts = append(parts, fmt.Sprintf("%s %d/%d", tally.Suite, tally.Judged(), tally.Total()))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // RunHeader gives a run's verdict.
@@ -28,7 +48,7 @@ func RunHeader(r *report.Report) Header {
 		Title:   words.Capital(outcome.Text),
 		Tone:    outcome.Tone,
 		Summary: fmt.Sprintf("%d of %s judged: %s.", tally.Judged(), words.Count(tally.Total(), "scenario"), Breakdown(tally)),
-		Reasons: verdict.Reasons,
+		Reasons: slices.Concat(r.Doubts(), releaseAdvice(r)),
 		Facts: knownFacts(
 			Fact{"Build", describeBuild(r.Build)},
 			Fact{"Source", describeSource(r.Build.Source)},
@@ -36,7 +56,7 @@ func RunHeader(r *report.Report) Header {
 			Fact{"Run", describeRun(r)},
 		),
 	}
-	if floor := r.Floor().Trip; floor > 0 {
+	if floor := r.Floor().Trip; floor > 0 && !r.Rig.Simulated() {
 		header.Facts = append(header.Facts, Fact{"Noise floor", words.Millis(floor)})
 	}
 	return header
@@ -140,8 +160,8 @@ func EndToEnd(r *report.Report) map[string][]report.Metric {
 // ShortName is a metric's name, or for a total that of what it times.
 func ShortName(metric string) string { return strings.TrimSuffix(metric, "/"+report.Total) }
 
-// passRates has a row for each timing and for each scenario that did not pass, unless
-// it never ran. Those that passed are only counted, which keeps it short in a run of hundreds.
+// passRates has a row for each timing, and for each scenario that passed only some
+// of its trials. The others are counted, which keeps it short in a run of hundreds.
 func passRates(r *report.Report) Section {
 	table := Table{Columns: slices.Concat(texts("Scenario", "Status"), numbers("Pass rate", "p50", "p95", "p99"))}
 	timings, untimed := EndToEnd(r), 0
@@ -151,10 +171,10 @@ func passRates(r *report.Report) Section {
 			table.add(append([]Cell{plain(ShortName(m.Name)), status, rate}, Percentiles(m)...)...)
 		}
 		switch absent := plain(words.Absent); {
-		case len(timings[s.ID]) > 0 || s.Status == report.Skipped || s.Reason == report.LostToFault:
+		case len(timings[s.ID]) > 0:
 		case s.Status == report.Passed:
 			untimed++
-		default:
+		case s.Passes > 0:
 			table.add(plain(s.ID), status, rate, absent, absent, absent)
 		}
 		delete(timings, s.ID)
@@ -193,17 +213,6 @@ func Skips(r *report.Report) Section {
 	section := Section{Title: "Skipped"}
 	for _, reason := range reasons {
 		section.Items = append(section.Items, fmt.Sprintf("%s (%s)", cmp.Or(reason, "no reason given"), report.Listing("skipped", ids[reason])))
-	}
-	return section
-}
-
-// KnownFailures lists the scenarios that failed as the user said they would.
-func KnownFailures(r *report.Report) Section {
-	section := Section{Title: "Known failures", Hint: "These failed in the way listed, and count as passed.", Minor: true}
-	for _, s := range r.Scenarios {
-		if s.Status == report.Known {
-			section.Items = append(section.Items, s.ID+": "+words.Headline(s.Reason))
-		}
 	}
 	return section
 }

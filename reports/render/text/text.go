@@ -4,6 +4,7 @@ package text
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -15,24 +16,26 @@ import (
 	"meshbench/reports/report"
 )
 
-// Run writes a run's verdict, pass rates, latencies and failures.
-func Run(w io.Writer, r *report.Report) error { return write(w, outline.Run(r)) }
+// Run writes a run's verdict, its failures a line each, and its latencies.
+func Run(w io.Writer, r *report.Report) error { return Write(w, outline.Run(r, outline.Brief)) }
 
-// Failures writes only the part of a run's report that tells of its failures.
+// Failures writes only a run's failures, with their evidence.
 func Failures(w io.Writer, r *report.Report) error {
 	var s screen
-	for _, problem := range outline.Failures(r).Problems {
-		s.problem(problem)
+	for _, problem := range slices.Concat(outline.Failures(r).Problems, outline.ReleaseDefects(r).Problems) {
+		s.evidence(problem)
 	}
 	_, err := lipgloss.Fprint(w, s.String())
 	return err
 }
 
-// Comparison writes a comparison's verdict and what changed.
-func Comparison(w io.Writer, c *compare.Result) error { return write(w, outline.Comparison(c)) }
+// Comparison writes a comparison's verdict and what got worse.
+func Comparison(w io.Writer, c *compare.Result) error {
+	return Write(w, outline.Comparison(c, outline.Brief))
+}
 
 // History writes the builds of each setup, and where they stepped or drifted.
-func History(w io.Writer, h *history.History) error { return write(w, outline.History(h)) }
+func History(w io.Writer, h *history.History) error { return Write(w, outline.History(h)) }
 
 // Table writes a table alone, or nothing if it has no row.
 func Table(w io.Writer, table outline.Table) error {
@@ -46,22 +49,19 @@ const indent = "  "
 
 type screen struct{ strings.Builder }
 
-func write(w io.Writer, doc outline.Document) error {
+// Write lays out a document.
+func Write(w io.Writer, doc outline.Document) error {
 	var s screen
 	s.verdict(doc.Header)
 	s.items(doc.Reasons)
-	s.line()
 	var facts [][]outline.Cell
 	for _, fact := range doc.Facts {
 		facts = append(facts, []outline.Cell{{Text: fact.Name}, {Text: fact.Value}})
 	}
 	s.rows(make([]outline.Column, 2), facts)
 	for _, section := range doc.Sections {
-		s.section(section)
+		s.section(section, doc.Detail)
 	}
-	// By now the top has scrolled out of sight.
-	s.line()
-	s.verdict(doc.Header)
 	_, err := lipgloss.Fprint(w, s.String())
 	return err
 }
@@ -74,19 +74,23 @@ func (s *screen) verdict(h outline.Header) {
 	if h.Opening != "" {
 		s.line(paint(outline.Doubt).Render(h.Opening))
 	}
-	s.line(paint(h.Tone).Bold(true).Render(strings.ToUpper(h.Title)), indent, h.Summary)
+	s.line(paint(h.Tone).Bold(true).Render(strings.ToUpper(h.Title)), indent, words.Line(h.Summary))
 }
 
-func (s *screen) section(section outline.Section) {
+func (s *screen) section(section outline.Section, detail outline.Detail) {
 	s.line()
 	s.line(lipgloss.NewStyle().Bold(true).Render(words.Line(section.Title)))
 	s.table(section.Table)
 	s.items(section.Items)
-	for _, problem := range section.Problems {
-		s.problem(problem)
+	if detail == outline.Brief {
+		s.problems(section.Problems)
+	} else {
+		for _, problem := range section.Problems {
+			s.evidence(problem)
+		}
 	}
 	if section.Hint != "" {
-		s.line(indent, lipgloss.NewStyle().Faint(true).Render(section.Hint))
+		s.line(indent, lipgloss.NewStyle().Faint(true).Render(words.Line(section.Hint)))
 	}
 }
 
@@ -96,18 +100,50 @@ func (s *screen) items(items []string) {
 	}
 }
 
-func (s *screen) problem(p outline.Problem) {
+// problems gives each a line, and those that are expanded their message and commands.
+func (s *screen) problems(problems []outline.Problem) {
+	// One long id must not push every sentence off the screen.
+	const widestID = 36
+	var severityWidth, idWidth int
+	for _, p := range problems {
+		severityWidth = max(severityWidth, lipgloss.Width(words.Line(p.Severity.Text)))
+		if width := lipgloss.Width(words.Line(p.ID)); width <= widestID {
+			idWidth = max(idWidth, width)
+		}
+	}
+	for _, p := range problems {
+		s.line(indent, paint(p.Severity.Tone).Render(padded(p.Severity.Text, severityWidth)), indent, padded(p.ID, idWidth), indent, words.Line(p.Meaning))
+		if !p.Expanded {
+			continue
+		}
+		if gist := p.Gist(); !strings.HasPrefix(gist, strings.TrimSuffix(words.Line(p.Meaning), "…")) {
+			s.line(indent, indent, indent, gist)
+		}
+		s.commands(p, indent+indent+indent)
+	}
+}
+
+func padded(text string, width int) string {
+	text = words.Line(text)
+	return text + strings.Repeat(" ", max(0, width-lipgloss.Width(text)))
+}
+
+func (s *screen) commands(p outline.Problem, margin string) {
+	for _, command := range p.Commands {
+		s.line(margin, padded(command.Name+":", len("Repeat: ")), words.Line(command.Value))
+	}
+}
+
+func (s *screen) evidence(p outline.Problem) {
 	s.line()
-	s.line(indent, paint(p.Status.Tone).Bold(true).Render(p.Status.Text), " ", words.Line(p.ID), indent, p.Extent)
-	if p.Title != "" {
-		s.line(indent, words.Line(p.Title))
+	s.line(indent, paint(p.Severity.Tone).Bold(true).Render(words.Line(p.Severity.Text)), indent, words.Line(p.ID), indent, p.Extent)
+	for _, text := range p.Sentences() {
+		s.line(indent, words.Line(text))
 	}
 	for line := range strings.SplitSeq(p.Excerpt(), "\n") {
 		s.line(indent, indent, line)
 	}
-	if trial := p.Evidence[0].Trial; trial != "" {
-		s.line(indent, "To trace this trial: meshbench trace RUN ", words.Line(trial))
-	}
+	s.commands(p, indent)
 }
 
 func (s *screen) table(table outline.Table) {

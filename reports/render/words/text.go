@@ -62,5 +62,13 @@ func Capital(phrase string) string {
 	return strings.ToUpper(phrase[:size]) + phrase[size:]
 }
 
+// Sentence ends a phrase with a full stop, unless it is empty or has an end.
+func Sentence(phrase string) string {
+	if last, _ := utf8.DecodeLastRuneInString(phrase); phrase == "" || strings.ContainsRune(".!?…。", last) {
+		return phrase
+	}
+	return phrase + "."
+}
+
 // Headline squeezes text of any length into one short line.
 func Headline(text string) string { return Clip(strings.Join(strings.Fields(text), " "), 140) }
