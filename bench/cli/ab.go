@@ -14,6 +14,7 @@ type abCommand struct {
 	runFlags
 	Out string `help:"Folder for the two runs, a/ and b/ (default: the store)." placeholder:"DIR"`
 	formatFlag
+	evidenceFlag
 	thresholdFlag
 	storeFlag
 }
@@ -30,7 +31,7 @@ func (c *abCommand) Run(ctx context.Context, streams Streams, catalogue Catalogu
 	if comparison == nil {
 		return errors.New("interrupted")
 	}
-	if err := comparisonRenderers.write(streams.Out, c.formatFlag, comparison); err != nil {
+	if err := c.comparisonRenderers().write(streams.Out, c.formatFlag, comparison); err != nil {
 		return err
 	}
 	return gateError(comparison.Verdict)

@@ -5,6 +5,7 @@ import (
 	"meshbench/reports/compare"
 	"meshbench/reports/render/html"
 	"meshbench/reports/render/markdown"
+	"meshbench/reports/render/outline"
 	"meshbench/reports/render/text"
 )
 
@@ -12,11 +13,14 @@ type compareCommand struct {
 	Base string `arg:"" help:"A run's folder, report or archive; a baseline; or a build's id or label."`
 	New  string `arg:"" help:"The same, for the build under test. \"latest\" is the newest run."`
 	formatFlag
+	evidenceFlag
 	thresholdFlag
 	storeFlag
 }
 
-var comparisonRenderers = renderers[*compare.Result]{text.Comparison, markdown.Comparison, html.Comparison}
+func (f evidenceFlag) comparisonRenderers() renderers[*compare.Result] {
+	return renderers[*compare.Result]{outlined(f, outline.Comparison, text.Write), outlined(f, outline.Comparison, markdown.Write), html.Comparison}
+}
 
 func (c *compareCommand) Run(streams Streams) error {
 	base, next, err := c.store().Sides(c.Base, c.New)
@@ -24,7 +28,7 @@ func (c *compareCommand) Run(streams Streams) error {
 		return badInput(err)
 	}
 	result := runner.Compare(base, next, c.Threshold)
-	if err := comparisonRenderers.write(streams.Out, c.formatFlag, result); err != nil {
+	if err := c.comparisonRenderers().write(streams.Out, c.formatFlag, result); err != nil {
 		return err
 	}
 	return gateError(result.Verdict)

@@ -8,6 +8,7 @@ import (
 	"meshbench/reports/render/html"
 	"meshbench/reports/render/junit"
 	"meshbench/reports/render/markdown"
+	"meshbench/reports/render/outline"
 	"meshbench/reports/render/prom"
 	"meshbench/reports/render/text"
 	"meshbench/reports/report"
@@ -15,6 +16,7 @@ import (
 
 type exportCommand struct {
 	storeFlag
+	evidenceFlag
 	Ref    string `arg:"" name:"run" default:"latest" help:"A folder, report, archive, build or baseline (default: the latest run)."`
 	Format string `enum:"text,html,markdown,junit,csv,samples,gobench,prometheus,json" default:"text" placeholder:"FORMAT" help:"text (the default), html, markdown, junit, csv, samples, gobench, prometheus or json."`
 }
@@ -30,7 +32,8 @@ func (c *exportCommand) Run(streams Streams) error {
 		printNotes(streams.Err, side.Paths)
 	}
 	return map[string]func(io.Writer, *report.Report) error{
-		"text": text.Run, "html": html.Run, "markdown": markdown.Run, "junit": junit.Run, "csv": export.CSV,
+		"text": outlined(c.evidenceFlag, outline.Run, text.Write), "markdown": outlined(c.evidenceFlag, outline.Run, markdown.Write),
+		"html": html.Run, "junit": junit.Run, "csv": export.CSV,
 		"samples": export.Samples, "gobench": export.GoBench, "prometheus": prom.Run, "json": report.Encode,
 	}[c.Format](streams.Out, side.Report)
 }

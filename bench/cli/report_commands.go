@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 
 	"meshbench/reports/compare"
+	"meshbench/reports/render/outline"
 	"meshbench/reports/render/words"
 	"meshbench/reports/store"
 	"meshbench/rig/record"
@@ -49,6 +50,17 @@ type thresholdFlag struct {
 
 type formatFlag struct {
 	Format string `enum:"text,markdown,json,html" default:"text" placeholder:"FORMAT" help:"text (the default), markdown, json or html."`
+}
+
+type evidenceFlag struct {
+	Evidence bool `help:"Print every table, and each failure's commands and the lines around it."`
+}
+
+func (f evidenceFlag) detail() outline.Detail { return outline.Detail(f.Evidence) }
+
+// outlined renders a result through its outline, in as much detail as the flag asks for.
+func outlined[T any](f evidenceFlag, of func(T, outline.Detail) outline.Document, write func(io.Writer, outline.Document) error) func(io.Writer, T) error {
+	return func(w io.Writer, result T) error { return write(w, of(result, f.detail())) }
 }
 
 // renderers write one kind of result in each format but JSON.

@@ -9,6 +9,7 @@ import (
 
 	"meshbench/bench/runner"
 	"meshbench/reports/compare"
+	"meshbench/reports/render/outline"
 	"meshbench/reports/render/text"
 	"meshbench/reports/report"
 )
@@ -36,6 +37,7 @@ type runCommand struct {
 	RerunFailed string `help:"Run only what failed or met a rig error in this run (its folder, or latest), on its rig and firmware unless others are named." placeholder:"RUN" xor:"again"`
 	Baseline    string `help:"Compare the run with this baseline, build or run, and fail on a regression." placeholder:"NAME"`
 	thresholdFlag
+	evidenceFlag
 	storeFlag
 }
 
@@ -53,7 +55,7 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 	}
 	run, err := h.Run(ctx, request)
 	if run.Report != nil {
-		err = errors.Join(err, text.Run(streams.Out, run.Report))
+		err = errors.Join(err, text.Write(streams.Out, outline.Run(run.Report, c.detail())))
 	}
 	if err != nil {
 		return err
@@ -66,7 +68,7 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 		return verdictOf(run.Report)
 	}
 	fmt.Fprintln(streams.Out)
-	if err := text.Comparison(streams.Out, run.Comparison); err != nil {
+	if err := text.Write(streams.Out, outline.ComparisonAfterRun(run.Comparison, c.detail())); err != nil {
 		return err
 	}
 	// The graver of the run's status and the comparison's.

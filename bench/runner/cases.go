@@ -34,8 +34,8 @@ type CaseFiles struct {
 func (c CaseFiles) settings() []setting {
 	return []setting{
 		list("cases", c.Cases), scalar("case-filter", c.CaseFilter), scalar("skills-dir", c.SkillsDir),
-		scalar("no-auto-skill-cases", c.NoAutoSkillCases), list("ports", c.Ports), scalar("no-role-check", c.NoRoleCheck),
-		scalar("no-resource-snapshot", c.NoResourceSnapshot), scalar("echo", c.Echo), scalar("out-dir", c.OutDir), scalar("run-id", c.RunID),
+		toggle("no-auto-skill-cases", c.NoAutoSkillCases), list("ports", c.Ports), toggle("no-role-check", c.NoRoleCheck),
+		toggle("no-resource-snapshot", c.NoResourceSnapshot), toggle("echo", c.Echo), scalar("out-dir", c.OutDir), scalar("run-id", c.RunID),
 	}
 }
 

@@ -95,7 +95,7 @@ var comparisonRenderings = map[string]func(io.Writer, *compare.Result) error{
 
 // compareWith leaves a closed run's comparison beside its report, and announces a regression.
 func (r *Run) compareWith(ctx context.Context, base *store.Side, thresholds compare.Thresholds) (*compare.Result, error) {
-	result := Compare(base, &store.Side{Report: r.Report()}, thresholds)
+	result := Compare(base, &store.Side{Report: r.finalReport()}, thresholds)
 	if err := writeRenderings(r.dir, result, comparisonRenderings); err != nil {
 		return result, err
 	}

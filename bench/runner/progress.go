@@ -10,26 +10,38 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"meshbench/bench/journal"
 	"meshbench/bench/kernel"
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 )
 
-// progress shows a bar on a terminal, and elsewhere a line for each round.
+const (
+	// namedFailures is how many scenarios are named as they fail. The report has them all.
+	namedFailures = 3
+	// roundInterval is the least time between two lines that tell of a round.
+	roundInterval = time.Minute
+)
+
+// progress shows a bar on a terminal, and elsewhere a line now and then.
 type progress struct {
-	out    io.Writer
-	rounds int
+	out io.Writer
+	// Of so many rounds, so many have ended.
+	rounds, ended int
 	// side begins each line when two runs take turns.
 	side string
 	// bar is nil when out is not a terminal.
-	bar   *progressbar.ProgressBar
-	began time.Time
+	bar *progressbar.ProgressBar
+	// told is when a line last told of a round.
+	began, told time.Time
+	// failed has the scenarios that have failed, or met a rig error.
+	failed map[string]bool
 }
 
 func (r *Run) progressService() kernel.Service {
 	return r.Subscriber("progress", func() (func(context.Context, Event), error) {
 		plan, from := r.config.Plan, r.journal.RoundsEnded()
-		p := &progress{out: r.config.Progress, rounds: plan.Selection.Rounds, began: time.Now()}
+		p := &progress{out: r.config.Progress, rounds: plan.Selection.Rounds, ended: from, began: time.Now(), told: time.Now(), failed: map[string]bool{}}
 		if r.config.Side != "" {
 			p.side = r.config.Side + ": "
 		}
@@ -38,7 +50,7 @@ func (r *Run) progressService() kernel.Service {
 			p.bar = progressbar.NewOptions(max(1, plan.JobCount(from)),
 				progressbar.OptionSetWriter(file), progressbar.OptionSetWidth(30), progressbar.OptionShowCount(),
 				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
-			p.describe(from + 1)
+			p.describe()
 		}
 		return p.show, nil
 	})
@@ -61,25 +73,45 @@ func (p *progress) show(_ context.Context, e Event) {
 	case e.Estimate >= time.Minute:
 		p.say("This will take about %s.", e.Estimate.Round(10*time.Second))
 	case e.Result != nil && (e.Result.Status == report.Failed || e.Result.Status == report.Error):
-		p.say("%s: %s", e.Result.Status, e.Result.Scenario)
+		p.noteFailure(e.Result)
 	case e.Degraded != nil:
 		p.say("degraded: %s: %q", e.Degraded.Service, e.Degraded.Cause)
-	case e.RoundEnded > 0 && p.bar == nil:
-		p.say("round %d of %d done after %.1f s", e.RoundEnded, p.rounds, time.Since(p.began).Seconds())
+	case e.RoundEnded > 0 && p.bar == nil && (e.RoundEnded == p.rounds || time.Since(p.told) >= roundInterval):
+		p.told = time.Now()
+		p.say("round %d of %d done after %.1f s%s", e.RoundEnded, p.rounds, time.Since(p.began).Seconds(), p.failures())
 	}
 	// A terminal that cannot be drawn on costs the run nothing.
 	switch {
 	case p.bar == nil:
 	case e.Result != nil || e.PassedOver != "":
+		p.describe()
 		_ = p.bar.Add(1)
 	case e.RoundEnded > 0:
-		p.describe(min(e.RoundEnded+1, p.rounds))
+		p.ended = e.RoundEnded
+		p.describe()
 	case e.Finished != nil:
 		_ = p.bar.Finish()
 	}
 }
 
-func (p *progress) describe(round int) { p.bar.Describe(fmt.Sprintf("round %d/%d", round, p.rounds)) }
+// noteFailure names none when two runs take turns, as only what differs between them matters.
+func (p *progress) noteFailure(result *journal.Result) {
+	if !p.failed[result.Scenario] && len(p.failed) < namedFailures && p.side == "" {
+		p.say("%s: %s", result.Status, words.Line(result.Scenario))
+	}
+	p.failed[result.Scenario] = true
+}
+
+func (p *progress) failures() string {
+	if len(p.failed) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", %d not passing", len(p.failed))
+}
+
+func (p *progress) describe() {
+	p.bar.Describe(fmt.Sprintf("round %d/%d%s", min(p.ended+1, p.rounds), p.rounds, p.failures()))
+}
 
 func (p *progress) say(format string, args ...any) {
 	if p.bar != nil {

@@ -37,28 +37,39 @@ type Request struct {
 func (r Request) store() store.Store { return store.Store{Root: cmp.Or(r.Store, store.DefaultRoot)} }
 
 // setting is a flag and its value as text, which is empty at the default.
-type setting struct{ flag, value string }
+type setting struct {
+	flag, value string
+	// args are the words of a command line that set it.
+	args []string
+}
 
 func scalar[T comparable](flag string, value T) setting {
 	var unset T
 	if value == unset {
 		return setting{flag: flag}
 	}
-	return setting{flag, fmt.Sprint(value)}
+	return setting{flag, fmt.Sprint(value), arguments(flag, fmt.Sprint(value))}
+}
+
+func toggle(flag string, on bool) setting {
+	if !on {
+		return setting{flag: flag}
+	}
+	return setting{flag, "true", []string{"--" + flag}}
 }
 
 func list(flag string, values []string) setting {
 	if len(values) == 0 {
 		return setting{flag: flag}
 	}
-	return setting{flag, fmt.Sprintf("%q", values)}
+	return setting{flag, fmt.Sprintf("%q", values), arguments(flag, values...)}
 }
 
 // planSettings are those that a run keeps from its first round to its last.
 func (r Request) planSettings() []setting {
 	seed := setting{flag: "seed"}
 	if r.Seed != nil {
-		seed.value = fmt.Sprint(*r.Seed)
+		seed = scalar("seed", fmt.Sprint(*r.Seed))
 	}
 	return slices.Concat([]setting{
 		list("suite", r.Suite), scalar("label", r.Label), list("only", r.Only), scalar("shard", r.Shard), list("scenarios", r.Scenarios),
@@ -66,7 +77,7 @@ func (r Request) planSettings() []setting {
 		scalar("duration", r.Duration), scalar("commands", r.Commands),
 		scalar("llm", r.LLM), scalar("llm-url", r.LLMURL), scalar("llm-model", r.LLMModel),
 	}, r.settings(), []setting{
-		scalar("rounds", r.Rounds), scalar("samples", r.Samples), seed, scalar("known", r.Known), scalar("fail-fast", r.FailFast),
+		scalar("rounds", r.Rounds), scalar("samples", r.Samples), seed, scalar("known", r.Known), toggle("fail-fast", r.FailFast),
 	})
 }
 

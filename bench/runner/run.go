@@ -146,13 +146,14 @@ func (r *Run) Close(ctx context.Context) (*report.Report, error) {
 	r.recordFindings()
 	complete := !r.faulted && r.finished()
 	for _, id := range r.config.Known.Passing(r.Report()) {
-		r.note(id + " is listed as a known issue, but passed.")
+		r.note(id + report.ListedButPassed)
 	}
 	r.journal.Add(journal.Entry{Closed: &journal.Closed{
 		Seconds: time.Since(r.opened).Seconds(), Complete: complete, Interrupted: !complete && ctx.Err() != nil, GaveUp: r.gaveUp,
 	}})
-	result := r.Report()
-	err := errors.Join(r.fileUnderBuild(result), WriteOutputs(r.dir, result))
+	err := r.fileUnderBuild(r.Report())
+	result := r.finalReport()
+	err = errors.Join(err, WriteOutputs(r.dir, result))
 	if r.config.Outputs != nil {
 		err = errors.Join(err, r.config.Outputs(r.dir, result))
 	}
@@ -161,7 +162,7 @@ func (r *Run) Close(ctx context.Context) (*report.Report, error) {
 	r.Events.Publish(Event{Finished: result})
 	r.hook(context.WithoutCancel(ctx), hooks.AfterRun, hooks.Facts{Status: string(verdict.Outcome), Reason: cmp.Or(verdict.Reasons...)})
 	err = errors.Join(err, r.services.Stop())
-	if final := r.Report(); len(final.Degraded) > len(result.Degraded) {
+	if final := r.finalReport(); len(final.Degraded) > len(result.Degraded) {
 		result, err = final, errors.Join(err, WriteOutputs(r.dir, final))
 	}
 	return result, errors.Join(err, r.releaseFolder())

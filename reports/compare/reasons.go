@@ -16,7 +16,13 @@ func regressions(result *Result) []string {
 	var reasons []string
 	for _, verdict := range []ScenarioVerdict{NewlyFailing, Flakier} {
 		ids := result.scenarioIDs(func(s Scenario) bool { return s.Verdict == verdict && s.Regression() })
-		reasons = appendListing(reasons, strings.ReplaceAll(string(verdict), "-", " "), ids)
+		failed := slices.DeleteFunc(slices.Clone(result.New.Report.Scenarios), func(s report.Scenario) bool {
+			_, found := slices.BinarySearch(ids, s.ID)
+			return !found
+		})
+		if len(failed) > 0 {
+			reasons = append(reasons, report.ListWorstFirst(strings.ReplaceAll(string(verdict), "-", " "), failed))
+		}
 	}
 	skippedFor := map[string][]string{}
 	for _, s := range result.Scenarios {

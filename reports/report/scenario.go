@@ -1,6 +1,9 @@
 package report
 
-import "strings"
+import (
+	"path/filepath"
+	"strings"
+)
 
 // Status is the outcome of a scenario.
 type Status string
@@ -27,6 +30,9 @@ const NotRun = "not run: "
 // NeedsFirmware begins the reason of a scenario that was skipped for want of
 // something in the build, such as a tool, and not in the rig.
 const NeedsFirmware = "needs firmware "
+
+// ListedButPassed follows the id of a scenario, in a note.
+const ListedButPassed = " is listed as a known issue, but passed."
 
 // RefereeSuite holds the rules that are checked on every recording. They hold
 // in a run that did nothing, so they are no evidence that something was judged.
@@ -96,6 +102,9 @@ type Evidence struct {
 
 // Locate notes the folder or archive that has the run's recording.
 func (r *Report) Locate(run string) {
+	if absolute, err := filepath.Abs(run); err == nil {
+		run = absolute
+	}
 	for _, s := range r.Scenarios {
 		for i := range s.Failures {
 			s.Failures[i].Run = run

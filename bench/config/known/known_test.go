@@ -73,6 +73,6 @@ func TestShippedListsNameRealScenarios(t *testing.T) {
 	for _, release := range setup.Releases()[1:] {
 		list, err := known.Read(release)
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(list.Known).To(HaveEach(HaveField("Scenario", Or(BeElementOf(ids), HavePrefix(report.RefereeSuite+"/")))))
+		g.Expect(list.Known).To(HaveEach(HaveField("Scenario", Or(BeElementOf(ids), HavePrefix(report.RefereeSuite+"/"), HavePrefix(report.DefectSuite+"/")))))
 	}
 }

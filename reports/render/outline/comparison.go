@@ -30,6 +30,16 @@ func Comparison(c *compare.Result, detail Detail) Document {
 	failures = failures.abridged(max(leastFailures, room-worstMetrics(c, leastMetrics).height()-frameLines), 1)
 	worse := worstMetrics(c, max(leastMetrics, room-failures.height()-frameLines))
 	doc.Sections = Filled(failures, lost, worse, notes)
+	if c.Verdict != compare.Pass {
+		doc.Footer = "For every change and its evidence, add --evidence or --format html."
+	}
+	return doc
+}
+
+// ComparisonAfterRun is Comparison without the caveats that the outline of its new side has just given.
+func ComparisonAfterRun(c *compare.Result, detail Detail) Document {
+	doc := Comparison(c, detail)
+	doc.Opening, doc.Facts = "", slices.DeleteFunc(doc.Facts, func(f Fact) bool { return f.Name == "Rig" })
 	return doc
 }
 

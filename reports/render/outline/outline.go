@@ -29,6 +29,8 @@ type Document struct {
 	Header
 	Sections []Section
 	Detail   Detail
+	// Footer says where to find what a brief document leaves out.
+	Footer string
 }
 
 // Detail is how much a document says.

@@ -96,9 +96,6 @@ func extent(s report.Scenario) string {
 
 func traceCommand(scenario string, evidence report.Evidence) []string {
 	run := evidence.Run
-	if strings.HasPrefix(run, "-") {
-		run = "./" + run
-	}
 	switch suite, _, _ := strings.Cut(scenario, "/"); {
 	case run == "":
 		return nil

@@ -28,6 +28,9 @@ func Run(r *report.Report, detail Detail) Document {
 	if failures.height()+defects.height() <= fewLines {
 		doc.Sections = append(doc.Sections, Filled(passRates(r))...)
 	}
+	if !failures.Empty() || !defects.Empty() {
+		doc.Footer = "For every failure's commands and evidence, open report.html, or give --evidence to `meshbench report`."
+	}
 	return doc
 }
 
@@ -123,7 +126,22 @@ func Breakdown(t report.Tally) string {
 
 // Notes lists a run's caveats. Its faults are among the verdict's reasons.
 func Notes(r *report.Report) Section {
-	items := slices.Concat(modelScores(r), r.Notes)
+	items := modelScores(r)
+	var passed []string
+	for _, note := range r.Notes {
+		if id, is := strings.CutSuffix(note, report.ListedButPassed); is {
+			passed = append(passed, id)
+		} else {
+			items = append(items, note)
+		}
+	}
+	switch len(passed) {
+	case 0:
+	case 1:
+		items = append(items, passed[0]+report.ListedButPassed)
+	default:
+		items = append(items, "These are listed as known issues, but passed: "+strings.Join(passed, ", ")+".")
+	}
 	for _, d := range r.Degraded {
 		items = append(items, fmt.Sprintf("%s was degraded: %s", d.Service, d.Cause))
 	}

@@ -62,6 +62,10 @@ func Write(w io.Writer, doc outline.Document) error {
 	for _, section := range doc.Sections {
 		s.section(section, doc.Detail)
 	}
+	if doc.Footer != "" {
+		s.line()
+		s.line(lipgloss.NewStyle().Faint(true).Render(doc.Footer))
+	}
 	_, err := lipgloss.Fprint(w, s.String())
 	return err
 }
