@@ -45,7 +45,7 @@ func (r *Request) resume() error {
 
 	given, began := r.withAbsolutePaths(), stored.planSettings()
 	for i, now := range given.planSettings() {
-		if now.value != "" && now != began[i] {
+		if now.value != "" && now.value != began[i].value {
 			return fmt.Errorf("a resumed run keeps its plan, and %s began with another --%s", dir, now.flag)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 )
 
