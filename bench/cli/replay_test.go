@@ -16,6 +16,9 @@ import (
 func refereeResults(t *testing.T, run string) []report.Scenario {
 	result, err := report.Read(run)
 	NewWithT(t).Expect(err).To(Succeed())
+	for i := range result.Scenarios {
+		result.Scenarios[i].Repeat = nil // a replay knows no command line
+	}
 	return slices.DeleteFunc(result.Scenarios, func(s report.Scenario) bool { return s.Suite != report.RefereeSuite })
 }
 

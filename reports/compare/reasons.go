@@ -15,14 +15,7 @@ import (
 func regressions(result *Result) []string {
 	var reasons []string
 	for _, verdict := range []ScenarioVerdict{NewlyFailing, Flakier} {
-		ids := result.scenarioIDs(func(s Scenario) bool { return s.Verdict == verdict && s.Regression() })
-		failed := slices.DeleteFunc(slices.Clone(result.New.Report.Scenarios), func(s report.Scenario) bool {
-			_, found := slices.BinarySearch(ids, s.ID)
-			return !found
-		})
-		if len(failed) > 0 {
-			reasons = append(reasons, report.ListWorstFirst(strings.ReplaceAll(string(verdict), "-", " "), failed))
-		}
+		reasons = result.appendFailures(reasons, strings.ReplaceAll(string(verdict), "-", " "), func(s Scenario) bool { return s.Verdict == verdict && s.Regression() })
 	}
 	skippedFor := map[string][]string{}
 	for _, s := range result.Scenarios {
@@ -145,9 +138,9 @@ func (c *comparison) notes(result *Result) []string {
 			amount(a, report.Milliseconds), amount(b, report.Milliseconds)))
 	}
 	notes = appendListing(notes, "timed on a host so busy that a doubling could go unseen (use a quieter one, or `meshbench ab`)", tooNoisy(result))
-	notes = appendListing(notes, "failing in the base as well", result.scenarioIDs(func(s Scenario) bool {
+	notes = result.appendFailures(notes, "failing in the base as well", func(s Scenario) bool {
 		return s.Verdict == StillFailing && s.New.Status == report.Failed
-	}))
+	})
 	notes = appendListing(notes, "missed by the live model, no more often than chance explains", result.scenarioIDs(having(ByChance)))
 	notes = appendListing(notes, "lost to a rig error in the base", result.scenarioIDs(func(s Scenario) bool {
 		return s.Base != nil && s.Base.Status == report.Error
@@ -184,6 +177,18 @@ func (r *Result) scenarioIDs(keep func(Scenario) bool) []string {
 		}
 	}
 	return ids
+}
+
+// appendFailures lists some of the new side's scenarios, the worst first.
+func (r *Result) appendFailures(lines []string, what string, keep func(Scenario) bool) []string {
+	ids := r.scenarioIDs(keep)
+	if len(ids) == 0 {
+		return lines
+	}
+	return append(lines, report.ListWorstFirst(what, slices.DeleteFunc(slices.Clone(r.New.Report.Scenarios), func(s report.Scenario) bool {
+		_, found := slices.BinarySearch(ids, s.ID)
+		return !found
+	})))
 }
 
 func appendListing(lines []string, what string, names []string) []string {

@@ -153,7 +153,7 @@ func TestKnownFailuresAreDraftedListedAndRerun(t *testing.T) {
 	benchtest.Expect(t, 1, append(args, "--out", out)...)
 
 	known := writeFile(t, "known.yaml", benchtest.Expect(t, 0, "known", "--from", out).Out)
-	g.Expect(benchtest.Expect(t, 0, append(args, "--known", known)...).Out).To(MatchRegexp(gapOfRef + " +known"))
+	g.Expect(benchtest.Expect(t, 0, append(args, "--known", known)...).Out).To(MatchRegexp(`PASSED .* \d known`))
 
 	benchtest.Expect(t, 1, "run", "--rerun-failed", out, "--rounds", "1")
 	onIdeal := benchtest.Expect(t, 0, "run", "--rerun-failed", out, "--firmware", "ideal", "--known", known, "--rounds", "1")

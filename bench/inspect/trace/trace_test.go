@@ -47,7 +47,7 @@ func TestATurnAndAllThatItCaused(t *testing.T) {
 	g, out, file := NewWithT(t), t.TempDir(), filepath.Join(t.TempDir(), "errand.yaml")
 	g.Expect(os.WriteFile(file, []byte(errand), 0o666)).To(Succeed())
 	text := benchtest.Expect(t, 1, "run", "--scenarios", file, "--rounds", "1", "--out", out).Out
-	named := regexp.MustCompile(`meshbench trace RUN (\w+)`).FindStringSubmatch(text)
+	named := regexp.MustCompile(`meshbench trace ` + regexp.QuoteMeta(out) + ` (\w+)`).FindStringSubmatch(text)
 	g.Expect(named).To(HaveLen(2), text)
 	trial := named[1]
 	g.Expect(benchtest.Expect(t, 0, "trace", out).Out).To(MatchRegexp(`scenarios/errand +%s +%s`, report.Failed, trial))

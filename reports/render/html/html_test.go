@@ -44,7 +44,8 @@ func TestPagesInChromium(t *testing.T) {
 	t.Run("run", func(t *testing.T) {
 		text := open(t, "run", rendertest.Render(t, html.Run, rendertest.Failing()))
 		rendertest.Contains(t, text, "Failed 5 of 8 scenarios judged", noise,
-			"policy/stop 3 of 10 trials passed", "expected a refusal got "+noise,
+			"safety policy/stop A stop does not hold.", "3 of 10 trials passed", "--firmware '/home/jo/my firmware'", "meshbench trace",
+			"expected a refusal got "+noise,
 			"closed-loop/sensor-read", "200 samples in 10 rounds", "Slowest sample",
 			"Under load", "1/s", "16/s", "heap/control 96.0 KiB", "needs a probe")
 
@@ -55,7 +56,7 @@ func TestPagesInChromium(t *testing.T) {
 	})
 	t.Run("comparison", func(t *testing.T) {
 		text := open(t, "comparison", rendertest.Render(t, html.Comparison, rendertest.Regression()))
-		rendertest.Contains(t, text, "Regressed", "policy/stop newly failing", "of it in policy", "policy worse", "Slowest sample", "got "+noise, "base p95")
+		rendertest.Contains(t, text, "Regressed", "safety policy/stop", "got "+noise, "of it in policy", "policy worse", "Slowest sample", "policy/stop newly failing", "base p95")
 		if tab.Eval(t, `document.querySelector(".interval.bad circle").cx.baseVal.valueInSpecifiedUnits > 50`) != "true" {
 			t.Error("a slowdown is not drawn to the right of zero")
 		}

@@ -87,7 +87,7 @@ func (d *document) problems(problems []outline.Problem, detail outline.Detail) {
 	var blocks []string
 	for _, p := range problems {
 		table.Rows = append(table.Rows, []outline.Cell{p.Severity, {Text: p.ID}, {Text: p.Meaning}})
-		lines := []string{"# " + words.Line(p.ID) + ": " + p.Gist()}
+		lines := []string{"# " + words.Line(p.ID) + ": " + p.Gist}
 		for _, command := range p.Commands {
 			lines = append(lines, words.Line(command.Value))
 		}

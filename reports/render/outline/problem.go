@@ -20,6 +20,8 @@ type Problem struct {
 	Severity Cell
 	// Meaning says in a line what is wrong, and which other scenarios it failed.
 	Meaning string
+	// Gist is what was expected and what came, in a line that is safe to print.
+	Gist string
 	// Cause is what a list of known issues gives as the reason.
 	Cause string
 	// Extent says how many of its trials passed.
@@ -48,6 +50,7 @@ func NewProblem(cause ...report.Scenario) Problem {
 	for i, evidence := range problem.Evidence {
 		problem.Evidence[i].Message = cmp.Or(evidence.Message, s.Reason)
 	}
+	problem.Gist = gist(s, problem.Evidence[0].Message)
 	problem.Commands = knownFacts(Fact{"Repeat", shellLine(s.Repeat)}, Fact{"Trace", shellLine(traceCommand(s.ID, problem.Evidence[0]))})
 	return problem
 }
@@ -72,16 +75,35 @@ func sharedReason(s report.Scenario) string {
 func meaning(cause report.Cause) string {
 	s, others := cause[0], cause[1:]
 	text := s.Meaning
-	if s.Status == report.Error || len(others) > 0 && s.Suite != report.DefectSuite {
+	switch {
+	case s.Status == report.Error:
+		text = "" // its meaning is that of a failure
+	case len(others) > 0 && s.Suite != report.DefectSuite:
 		text = cmp.Or(words.Headline(sharedReason(s)), text)
 	}
 	if text == "" {
-		text = words.Headline(s.Reason)
+		text = gist(s, s.Reason)
 	}
 	if len(others) == 0 {
 		return text
 	}
 	return words.Sentence(text) + " " + report.ListWorstFirst("more with this cause", others)
+}
+
+func gist(s report.Scenario, message string) string {
+	width := lineWidth
+	switch {
+	case s.Suite == report.DefectSuite:
+		message, _, _ = strings.Cut(message, "\n  ") // the stack follows
+	case s.Suite == report.BootSuite || s.Status == report.Error:
+		width *= 5 // there is no trial to trace, so the message must do
+	}
+	line := []rune(words.Line(strings.Join(strings.Fields(message), " ")))
+	if len(line) <= width {
+		return string(line)
+	}
+	// A long value is in the middle, between what was judged and what it lacks.
+	return string(line[:width*2/3]) + " … " + string(line[len(line)-width/3:])
 }
 
 func extent(s report.Scenario) string {
@@ -120,11 +142,6 @@ func (p Problem) Sentences() []string {
 		sentences = append(sentences, "Expected: it "+words.Sentence(p.Title))
 	}
 	return sentences
-}
-
-// Gist is what was expected and what came, in a line.
-func (p Problem) Gist() string {
-	return words.Line(words.Clip(strings.Join(strings.Fields(p.Evidence[0].Message), " "), lineWidth))
 }
 
 // What an excerpt keeps: the lines that began the trial, and those that ended it.

@@ -120,7 +120,11 @@ func otherChanges(c *compare.Result) []string {
 func regressionSummary(c *compare.Result) string {
 	var parts []string
 	if failures := NewFailures(c).Problems; len(failures) > 0 {
-		parts = append(parts, fmt.Sprintf("%s (%s)", words.Count(len(failures), "new failure"), countBySeverity(failures)))
+		part := words.Count(len(failures), "new failure")
+		if failures[0].Severity != failures[0].Status {
+			part += " (" + countBySeverity(failures) + ")"
+		}
+		parts = append(parts, part)
 	}
 	if lost := scenariosThat(c, compare.AbilityLost); len(lost) > 0 {
 		parts = append(parts, words.Count(len(lost), "scenario")+" can no longer run")

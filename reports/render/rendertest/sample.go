@@ -82,11 +82,13 @@ func Failing() *report.Report {
 	r.Notes, r.Degraded = []string{"note " + Noise}, []report.Degraded{{Service: "metrics", Cause: "port in use"}}
 	r.Scenarios[2] = report.Scenario{
 		ID: "policy/stop", Suite: "policy", Title: "a stop blocks later commands", Status: report.Failed, Passes: 3, Trials: 10,
+		Severity: report.Safety, Meaning: "A stop does not hold.", Repeat: []string{"meshbench", "run", "--firmware", "/home/jo/my firmware"},
 		Reason: Noise, Failures: []report.Evidence{evidence("expected a refusal\ngot " + Noise), evidence("no answer")},
 	}
 	r.Scenarios = append(r.Scenarios,
 		report.Scenario{ID: "policy/expiry", Suite: "policy", Status: report.Known, Trials: 10, Reason: "no age check"},
 		report.Scenario{ID: "lua/" + Noise, Suite: "lua", Status: report.Error, Reason: "the port vanished"})
+	r.Locate("/runs/jo's")
 	return r
 }
 
@@ -161,6 +163,7 @@ func evidence(message string) report.Evidence {
 			{Source: "coordinator", Text: ">>> tool_exec mesh_send_command"},
 			{AtMS: 300, Source: "mqtt", Text: `security/policy_check {"command_id":"c1"}`},
 			{AtMS: 420, Source: "mqtt", Text: `security/decision {"decision":"allow"}`},
+			{AtMS: 500, Source: "sensor", Text: "I (6540) ESPAgent: Presence monitor"},
 			{AtMS: 690, Source: "control", Text: Noise},
 		},
 	}

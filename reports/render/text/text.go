@@ -120,8 +120,8 @@ func (s *screen) problems(problems []outline.Problem) {
 		if !p.Expanded {
 			continue
 		}
-		if gist := p.Gist(); !strings.HasPrefix(gist, strings.TrimSuffix(words.Line(p.Meaning), "…")) {
-			s.line(indent, indent, indent, gist)
+		if !strings.HasPrefix(p.Meaning, p.Gist) {
+			s.line(indent, indent, indent, p.Gist)
 		}
 		s.commands(p, indent+indent+indent)
 	}

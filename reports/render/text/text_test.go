@@ -10,6 +10,7 @@ import (
 	"github.com/creack/pty"
 
 	"meshbench/reports/compare"
+	"meshbench/reports/render/outline"
 	"meshbench/reports/render/rendertest"
 	"meshbench/reports/render/text"
 	"meshbench/reports/report"
@@ -20,14 +21,15 @@ func TestRun(t *testing.T) {
 	r := rendertest.Failing()
 	r.Metrics = []report.Metric{{Name: "closed-loop/light/total", Scenario: "closed-loop/light", Kind: report.Timing, Unit: "ms", Rounds: [][]float64{{1, 2}, {3}}}}
 	r.Faults = []string{"the broker went away"}
-	out := rendertest.Render(t, text.Run, r)
+	out := rendertest.Render(t, text.Write, outline.Run(r, outline.Full))
 	rendertest.Contains(t, out,
 		"FAILED 5 of 8 scenarios judged: 3 passed, 1 failed, 1 known, 2 skipped, 1 error.", "rig fault: the broker went away",
+		"safety policy/stop", `expected a refusal got =1+1 \x1b[31m\x00`, "420.00 ms mqtt security/decision", "the port vanished",
 		"metrics was degraded: port in use",
 		"policy 2/2 – 1 1 – –", "lua 0/3 – – – 2 1",
 		"closed-loop/light passed 200/200 100% 2.00 ms 2.90 ms 2.98 ms", "policy/stop failed 3/10 30%",
-		"needs a probe (2 skipped: lua/pins, lua/servo)", "policy/expiry: no age check",
-		`expected a refusal got =1+1 \x1b[31m\x00`, "420.00 ms mqtt security/decision", "the port vanished", "FAILED")
+		"needs a probe (2 skipped: lua/pins, lua/servo)", "policy/expiry", "no age check")
+	out += rendertest.Render(t, text.Run, r)
 	if strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
 		t.Errorf("a terminal would act on %q", out)
 	}
@@ -73,9 +75,9 @@ func TestColourOnATerminal(t *testing.T) {
 }
 
 func TestComparison(t *testing.T) {
-	rendertest.Contains(t, rendertest.Render(t, text.Comparison, rendertest.Regression()),
-		"REGRESSED", "Base v100 (c0ffee100), 10 rounds", "policy/stop newly failing passed 200/200 failed 3/10",
-		"Changes", "closed-loop/sensor-read worse", "% to +", "of it in policy", "Unchanged timings", "closed-loop/light same", "expected a refusal")
+	rendertest.Contains(t, rendertest.Render(t, text.Write, outline.Comparison(rendertest.Regression(), outline.Full)),
+		"REGRESSED", "Base v100 (c0ffee100), 10 rounds", "expected a refusal", "Changes", "closed-loop/sensor-read worse", "% to +", "of it in policy",
+		"policy/stop newly failing passed 200/200 failed 3/10", "Unchanged timings", "closed-loop/light same")
 }
 
 func TestHistory(t *testing.T) {
@@ -99,7 +101,7 @@ func TestEachSideHasItsOwnUnitAndOneSampleNoInterval(t *testing.T) {
 		gauge.Unit = unit
 		return reporttest.Run("build", gauge, reporttest.Timing("loop/read/total", reporttest.Steady(1, 1, ms)))
 	}
-	out := rendertest.Render(t, text.Comparison, compare.Reports(build(900, report.Bytes, 10), build(48, "KiB", 11), nil))
+	out := rendertest.Render(t, text.Write, outline.Comparison(compare.Reports(build(900, report.Bytes, 10), build(48, "KiB", 11), nil), outline.Full))
 	rendertest.Contains(t, out, "900 B 48 KiB", "10.0 ms 11.0 ms +10.0% too few rounds")
 }
 

@@ -56,10 +56,13 @@ func significant(value float64) string {
 	return strconv.FormatFloat(value, 'f', decimals, 64)
 }
 
-// Change spells a relative change with its sign: 0.123 is "+12.3%".
+// Change spells a relative change with its sign: 0.123 is "+12.3%". From tenfold on it is a factor.
 func Change(fraction float64) string {
 	if math.Abs(fraction) < 0.0005 {
 		return "0.0%"
+	}
+	if fraction >= 9 {
+		return fmt.Sprintf("×%.0f", 1+fraction)
 	}
 	return fmt.Sprintf("%+.1f%%", 100*fraction)
 }
