@@ -163,7 +163,7 @@ func (c firmwareRestore) Run(ctx context.Context, streams Streams) error {
 		return err
 	}
 	defer release()
-	if err := setup.CheckStanding(file); err != nil {
+	if err := setup.CheckStandalone(file); err != nil {
 		return badInput(err)
 	}
 	flasher := flash.Flasher{

@@ -34,7 +34,7 @@ func (c rigUp) Run(ctx context.Context, streams Streams) error {
 	if err != nil {
 		return badInput(err)
 	}
-	standing, err := setup.NewStanding(ctx, request, request.BuiltInNode[0], "rig", "switch")
+	nodes, err := setup.NewStandalone(ctx, request, request.BuiltInNode[0], "rig", "switch")
 	if err != nil {
 		return badInput(err)
 	}
@@ -45,7 +45,7 @@ func (c rigUp) Run(ctx context.Context, streams Streams) error {
 	defer file.Cleanup() //nolint:errcheck // it only removes a file that was never finished
 
 	var written []byte
-	err = standing.Serve(ctx, func(text []byte) error {
+	err = nodes.Serve(ctx, func(text []byte) error {
 		written = text
 		if _, err := file.Write(written); err != nil {
 			return err
@@ -67,7 +67,7 @@ func (c rigUp) Run(ctx context.Context, streams Streams) error {
 
 // claim clears the way for the rig file, whose appearance says that the nodes are ready.
 func (c rigUp) claim() (*renameio.PendingFile, error) {
-	if err := setup.RemoveStandingFile(c.ConfigOut); err != nil {
+	if err := setup.RemoveStandaloneFile(c.ConfigOut); err != nil {
 		return nil, err
 	}
 	dir := filepath.Dir(c.ConfigOut)

@@ -71,7 +71,7 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 	if err := text.Write(streams.Out, outline.ComparisonAfterRun(run.Comparison, c.detail())); err != nil {
 		return err
 	}
-	// The graver of the run's status and the comparison's.
+	// The more severe of the run's status and the comparison's.
 	if run.Comparison.Verdict == compare.Pass || run.Report.Verdict().Outcome == report.RunFailed {
 		return verdictOf(run.Report)
 	}

@@ -14,9 +14,9 @@ import (
 // errReaderGone interrupts a command whose output is no longer read, as under head.
 var errReaderGone = errors.New("the reader of the output has gone")
 
-// processStreams returns the process's streams, and what makes the context that a
-// signal or a closed pipe ends. That is called only for a command that takes a
-// context: either ends any other command at once.
+// processStreams returns the process's streams, and a function that makes a context
+// which ends on a signal or a closed pipe. It is called only for a command that takes
+// a context. Any other command is killed by those, as a process is by default.
 func processStreams() (Streams, func() context.Context) {
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	streams := Streams{In: os.Stdin, Out: watchPipe(os.Stdout, interrupt), Err: watchPipe(os.Stderr, interrupt)}

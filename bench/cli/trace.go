@@ -45,16 +45,16 @@ func (c *traceCommand) Run(ctx context.Context, streams Streams) error {
 	return tree.Print(streams.Out)
 }
 
-// start is a scenario's most telling trial, where the report names one.
-type start struct {
+// featuredTrial is the trial of a scenario that is shown by default, if the report names one.
+type featuredTrial struct {
 	Scenario string        `json:"scenario"`
 	Status   report.Status `json:"status"`
 	Trial    string        `json:"trial,omitempty"`
 	Why      string        `json:"why,omitempty"`
 }
 
-func startOf(s report.Scenario) start {
-	at := start{Scenario: s.ID, Status: s.Status}
+func featuredTrialOf(s report.Scenario) featuredTrial {
+	at := featuredTrial{Scenario: s.ID, Status: s.Status}
 	if len(s.Failures) > 0 {
 		at.Trial, at.Why = s.Failures[0].Trial, words.Headline(s.Failures[0].Message)
 	} else if s.Slowest != nil {
@@ -64,15 +64,15 @@ func startOf(s report.Scenario) start {
 }
 
 func (c *traceCommand) list(streams Streams, run *report.Report) error {
-	var failed, others []start
+	var failed, others []featuredTrial
 	for _, s := range run.Scenarios {
 		if len(s.Failures) > 0 {
-			failed = append(failed, startOf(s))
+			failed = append(failed, featuredTrialOf(s))
 		} else if s.Trials > 0 && s.Suite != report.RefereeSuite {
-			others = append(others, startOf(s))
+			others = append(others, featuredTrialOf(s))
 		}
 	}
-	starts := append([]start{}, slices.Concat(failed, others)...)
+	starts := append([]featuredTrial{}, slices.Concat(failed, others)...)
 	if c.JSON {
 		return writeJSON(streams.Out, starts)
 	}
@@ -91,7 +91,7 @@ func (c *traceCommand) find(ctx context.Context, recording fs.FS, run *report.Re
 	id, scenarios := c.ID, []string{}
 	for _, s := range run.Scenarios {
 		scenarios = append(scenarios, s.ID)
-		if trial := startOf(s).Trial; s.ID == c.ID && trial != "" {
+		if trial := featuredTrialOf(s).Trial; s.ID == c.ID && trial != "" {
 			id = trial
 		}
 	}

@@ -23,7 +23,7 @@ func (c *watchCommand) Run(ctx context.Context, streams Streams) error {
 			return badInput(err)
 		}
 	}
-	// A mistake in a flag is one that no later save can mend.
+	// Saving a file cannot mend a flag, so a mistake in one ends the command.
 	first, err := c.configure(ctx, streams)
 	if err != nil {
 		return badInput(err)

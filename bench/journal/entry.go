@@ -1,4 +1,4 @@
-// Package journal is a run's memory: an append-only file of results, from which
+// Package journal keeps a run's results in an append-only file, from which
 // report.json is derived and a run that was cut short is resumed.
 package journal
 
@@ -95,7 +95,7 @@ type Ended struct {
 	Series           []Series `json:"series,omitempty"`
 }
 
-// Closed ends a stretch of the run.
+// Closed is written each time that the run ends or is interrupted.
 type Closed struct {
 	Seconds     float64 `json:"seconds"`
 	Complete    bool    `json:"complete,omitempty"`
@@ -104,13 +104,13 @@ type Closed struct {
 	GaveUp string `json:"gave_up,omitempty"`
 }
 
-// durable reports whether a power cut must not take the entry back. Passes need
-// not be: they count only once their round has ended.
+// durable reports whether a power cut must not lose the entry. A pass may be
+// lost, since it counts only once its round has ended.
 func (e Entry) durable() bool {
-	return e.Began == nil && (e.Result == nil || e.Result.kept())
+	return e.Began == nil && (e.Result == nil || e.Result.outlivesRound())
 }
 
-// kept reports whether the result outlives an unfinished round.
-func (r *Result) kept() bool {
+// outlivesRound reports whether the result still counts if its round is begun again.
+func (r *Result) outlivesRound() bool {
 	return r.Status == report.Failed || r.Status == report.Known || r.Status == report.Error
 }

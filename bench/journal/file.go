@@ -16,7 +16,7 @@ import (
 // FileName is the journal's name inside a run's folder.
 const FileName = "journal.jsonl"
 
-// Journal is an open journal and all that it says. It is safe for concurrent use.
+// Journal is an open journal file, and the sum of its entries. It is safe for concurrent use.
 type Journal struct {
 	mu     sync.Mutex
 	file   *os.File
@@ -59,7 +59,7 @@ func Reopen(runDir string) (*Journal, error) {
 	return &Journal{file: file, ledger: l}, nil
 }
 
-// read folds the entries up to the first that a crash tore, and says where they end.
+// read applies the entries up to the first that a crash left incomplete, and returns their size in bytes.
 func read(runDir string) (l ledger, whole int64, err error) {
 	path := filepath.Join(runDir, FileName)
 	data, err := os.ReadFile(path)

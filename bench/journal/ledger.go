@@ -9,10 +9,10 @@ import (
 	"meshbench/reports/report"
 )
 
-// mostFailures is how many failed trials of a scenario keep their evidence.
-const mostFailures = 3
+// maxFailures is how many failed trials of a scenario keep their evidence.
+const maxFailures = 3
 
-// ledger is what the entries add up to.
+// ledger is the state of a run after some entries.
 type ledger struct {
 	header   Header
 	opened   bool
@@ -58,7 +58,7 @@ func (l *ledger) apply(e Entry) {
 	case e.Ended != nil:
 		l.rounds[len(l.rounds)-1].ended = e.Ended
 	case e.Finding != nil:
-		l.find(*e.Finding)
+		l.addFinding(*e.Finding)
 	case e.Fault != "":
 		l.faults = appendNew(l.faults, e.Fault)
 	case e.Note != "":
@@ -81,12 +81,12 @@ func (l *ledger) begin(began Began) {
 	}
 	open := l.rounds[began.Round]
 	open.began = began
-	maps.DeleteFunc(open.results, func(_ string, r *Result) bool { return !r.kept() })
+	maps.DeleteFunc(open.results, func(_ string, r *Result) bool { return !r.outlivesRound() })
 }
 
-// find lets no failure be replaced by a better outcome: a resumed run's referee
+// addFinding lets no failure be replaced by a better outcome: a resumed run's referee
 // sees only as much of the earlier recording as is left.
-func (l *ledger) find(finding report.Scenario) {
+func (l *ledger) addFinding(finding report.Scenario) {
 	switch i := slices.IndexFunc(l.findings, func(s report.Scenario) bool { return s.ID == finding.ID }); {
 	case i < 0:
 		l.findings = append(l.findings, finding)
@@ -151,8 +151,8 @@ func (l *ledger) unreached() (report.Status, string) {
 	return report.Skipped, report.NotRun + cmp.Or(l.closed.GaveUp, "the run ended before it had an outcome")
 }
 
-// gravity orders the outcomes: a scenario takes the gravest of its rounds'.
-var gravity = []report.Status{"", report.Skipped, report.Passed, report.Known, report.Error, report.Failed}
+// severity orders the outcomes: a scenario takes the most severe of its rounds'.
+var severity = []report.Status{"", report.Skipped, report.Passed, report.Known, report.Error, report.Failed}
 
 func tally(s *report.Scenario, result *Result, round int) {
 	s.Passes += result.Passes
@@ -176,14 +176,14 @@ func tally(s *report.Scenario, result *Result, round int) {
 		}
 		status, reason = report.Error, fmt.Sprintf("it ran in some rounds only: %s", reason)
 	}
-	if slices.Index(gravity, status) > slices.Index(gravity, s.Status) {
+	if slices.Index(severity, status) > slices.Index(severity, s.Status) {
 		s.Status, s.Reason = status, reason
 		// The evidence for the outcome comes first.
 		s.Failures = append(inRound(result.Failure, round), s.Failures...)
 	} else {
 		s.Failures = append(s.Failures, inRound(result.Failure, round)...)
 	}
-	s.Failures = s.Failures[:min(len(s.Failures), mostFailures)]
+	s.Failures = s.Failures[:min(len(s.Failures), maxFailures)]
 	for _, slowest := range inRound(result.Slowest, round) {
 		if s.Slowest == nil || slowest.Took() > s.Slowest.Took() {
 			s.Slowest = &slowest

@@ -81,7 +81,7 @@ func gainsFromRounds(s engine.Scenario) bool {
 	return !s.Is(engine.LabelSlow) || s.Is(engine.LabelSampled) || s.Sequence != ""
 }
 
-// shorten fits the default selection into the time that boards are worth.
+// shorten leaves the thorough scenarios out, and the minor ones untimed.
 func shorten(scenarios []engine.Scenario, excluded []string) ([]engine.Scenario, []string) {
 	var kept []engine.Scenario
 	for _, s := range scenarios {
@@ -120,7 +120,7 @@ func (p Plan) Jobs(round int) []engine.Job {
 	}
 	p.rand(round, "").Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })
 	jobs = append(jobs, inSequence...)
-	slices.SortStableFunc(jobs, func(a, b engine.Job) int { return place(a.Scenario) - place(b.Scenario) })
+	slices.SortStableFunc(jobs, func(a, b engine.Job) int { return phase(a.Scenario) - phase(b.Scenario) })
 	return jobs
 }
 
@@ -133,7 +133,8 @@ func (p Plan) onlyRound(s engine.Scenario) int {
 	return p.rand(-1, s.ID).IntN(p.Selection.Rounds)
 }
 
-func place(s engine.Scenario) int {
+// phase orders a round: scenarios that restart the boards, then most, then those that may hang one.
+func phase(s engine.Scenario) int {
 	switch {
 	case s.Is(engine.LabelRisky):
 		return 1
@@ -143,7 +144,7 @@ func place(s engine.Scenario) int {
 	return 0
 }
 
-// warmUps is the trials that fill caches and open connections before any counts.
+// warmUps is how many uncounted trials fill caches and open connections first.
 func (p Plan) warmUps() int {
 	if p.Paced {
 		return 1

@@ -7,7 +7,7 @@ import (
 	"meshbench/suites/engine"
 )
 
-// sanitizedTrials of a timed scenario are enough to meet a second use.
+// sanitizedTrials of a timed scenario are enough to show a defect that needs a repeat, such as a use after free.
 const sanitizedTrials = 2
 
 // Task is what one simulated world is booted for: a scenario's job, or those of a

@@ -48,8 +48,8 @@ func writeRenderings[T any](dir string, result T, renderings map[string]func(io.
 	return err
 }
 
-// save brings report.json up to date between rounds, but so seldom that writing
-// takes a small share of the run however large the report grows.
+// save rewrites report.json between rounds. It skips rounds as needed to keep
+// writing to about 2% of the run's time, however large the report grows.
 func (r *Run) save() error {
 	const workPerWrite = 50
 	began := time.Now()

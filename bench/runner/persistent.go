@@ -14,7 +14,7 @@ import (
 // PersistentRig is a rig that stays up from one run to the next. The first run starts it,
 // and each has its own recording and referee.
 type PersistentRig struct {
-	// Dir takes what the rig needs while it is up.
+	// Dir holds the rig's scratch files.
 	Dir string
 
 	site  *setup.Site
@@ -65,9 +65,9 @@ func (p *PersistentRig) detach() error {
 type relay struct {
 	mu    sync.Mutex
 	sinks []record.Sink
-	// wiring opens each recording, as the referee reads nothing before it.
+	// wiring is repeated at the start of each recording, as the referee ignores what precedes it.
 	wiring *event.Event
-	// err is kept from the recorder, which would hold it against every later run.
+	// err is returned by Close only, since the recorder would report it to every later run.
 	err error
 }
 

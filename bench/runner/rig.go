@@ -25,7 +25,7 @@ func (r *Run) up(ctx context.Context) (err error) {
 		r.rig, err = r.site.Start(ctx, r.config.Lab, kernel.Options{OnDegraded: r.degrade})
 	}
 	if err != nil {
-		return r.blame(err)
+		return r.recordFailedStart(err)
 	}
 	r.fresh = true
 
@@ -46,9 +46,9 @@ func (r *Run) up(ctx context.Context) (err error) {
 	return nil
 }
 
-// blame turns a start that failed through the firmware into a result, and
-// passes any other error on.
-func (r *Run) blame(err error) error {
+// recordFailedStart makes a result of a start that failed through the firmware, and
+// returns any other error.
+func (r *Run) recordFailedStart(err error) error {
 	if !errors.Is(err, setup.ErrFirmware) {
 		return err
 	}

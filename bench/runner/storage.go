@@ -14,8 +14,8 @@ func (r *Run) storageErr() error {
 	return cannotStore(cmp.Or(r.journal.Err(), r.site.Setup.Recorder.Err()))
 }
 
-// probeStorage finds out whether the run's folder still takes a file. It must before
-// a failure is believed: emulated nodes have their flash there, and may be the
+// probeStorage checks that a file can still be written in the run's folder. It is called
+// before the firmware is blamed: emulated nodes have their flash there, and may be the
 // first to meet a full disk.
 func (r *Run) probeStorage() error {
 	const probeBytes = 64 << 10

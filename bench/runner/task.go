@@ -49,7 +49,7 @@ func (c Config) execute(ctx context.Context, a assignment) taskResult {
 		a.File++
 		t.add(c.runWorld(ctx, a, true, judge))
 	}
-	if t.Fault == "" { // a world that is stuck still has the referee
+	if t.Fault == "" { // a stuck world may still be using the referee
 		t.Findings = judge.Findings()
 	}
 	for _, result := range t.Results {
@@ -91,7 +91,7 @@ func (c Config) runWorld(ctx context.Context, a assignment, sanitized bool, judg
 	default:
 		t.Fault = a.Scenarios[0] + ": " + err.Error()
 	}
-	t.Defects, t.Simulated = observed.Defects, observed.Passed
+	t.Defects, t.Simulated = observed.Defects, observed.Elapsed
 	return t
 }
 

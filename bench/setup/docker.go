@@ -131,20 +131,20 @@ func (l *dockerLab) startGroup(ctx context.Context, site *Site) error {
 // sweeper is a process that outlives a killed run just long enough to remove its containers.
 func (l *dockerLab) sweeper() kernel.Service {
 	var cmd *exec.Cmd
-	var lifeline io.Closer
+	var stdin io.Closer
 	return kernel.Service{
 		Name: "container sweeper",
 		Start: func(context.Context) (err error) {
 			cmd = exec.Command(l.request.BuiltInNode[0], SweepArgument, l.group.Name())
 			cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-			if lifeline, err = cmd.StdinPipe(); err != nil {
+			if stdin, err = cmd.StdinPipe(); err != nil {
 				return err
 			}
 			return cmd.Start()
 		},
 		Stop: func(context.Context) error {
 			_, _ = cmd.Process.Kill(), cmd.Wait() // it has nothing to do after an orderly end
-			_ = lifeline.Close()
+			_ = stdin.Close()
 			return nil
 		},
 	}

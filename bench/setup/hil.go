@@ -47,7 +47,7 @@ func newHIL(request Request) (*hilLab, error) {
 	case request.Timing != "" || len(request.Roles) > 0:
 		return nil, errors.New("--timing and --roles are for emulated nodes; with --rig hil the boards have their own")
 	}
-	if err := CheckStanding(file); err != nil {
+	if err := CheckStandalone(file); err != nil {
 		return nil, err
 	}
 	l := &hilLab{request: request, reservation: cmp.Or(request.Reservation, new(Reservation)), base: rig.Setup{

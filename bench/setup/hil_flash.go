@@ -24,8 +24,8 @@ import (
 	"meshbench/rig/hil"
 )
 
-// installation is firmware that the user asked to have flashed. A nil one
-// confirms any build, and blames none.
+// installation is firmware that the user asked to have flashed. It is nil if
+// there is none, and confirm and blame then change nothing.
 type installation struct {
 	*image.Firmware
 	label string
@@ -119,8 +119,8 @@ func (in *installation) confirm(boards []*rig.Board) error {
 	return errors.Join(errs...)
 }
 
-// blame holds a crash at boot against the firmware if it is the flashed build
-// that crashed. Any other could be the bench's doing.
+// blame marks a crash at boot with ErrFirmware if the flashed build crashed.
+// Any other crash could be the bench's fault.
 func (in *installation) blame(err error) error {
 	crash, crashed := errors.AsType[rig.CrashError](err)
 	if in == nil || !crashed {

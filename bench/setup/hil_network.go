@@ -10,7 +10,7 @@ import (
 	"meshbench/rig/mqtt"
 )
 
-// observe is the first look at the booted boards, before anything is asked of them.
+// observe checks the booted boards and joins their broker, before any command is sent.
 func (l *hilLab) observe(ctx context.Context, site *Site, boards []*rig.Board) (*mqtt.Observer, error) {
 	if err := errors.Join(l.install.confirm(boards), hil.CheckMesh(boards)); err != nil {
 		return nil, err

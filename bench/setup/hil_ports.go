@@ -65,7 +65,7 @@ func (l *hilLab) ports() kernel.Service {
 				return err
 			}
 			// Waiting for the lock, or for a turn, can outlast a `rig up`.
-			if err = CheckStanding(l.request.File); err == nil {
+			if err = CheckStandalone(l.request.File); err == nil {
 				err = l.powerUp(ctx)
 			}
 			if err != nil {

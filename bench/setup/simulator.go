@@ -74,7 +74,8 @@ type World struct {
 
 // Observed is what a simulation showed, besides its events.
 type Observed struct {
-	Passed time.Duration
+	// Elapsed is in simulated time.
+	Elapsed time.Duration
 	// Defects has each of them once, in the order in which they were met.
 	Defects []chip.Defect
 }
@@ -82,7 +83,7 @@ type Observed struct {
 // Simulate boots a rig in a world, and plays on it. An error that wraps
 // ErrFirmware is a boot that failed, and any other is the rig's.
 func (s *Simulator) Simulate(ctx context.Context, world World, play func(context.Context, *sim.World, *rig.Rig)) (Observed, error) {
-	// The agent is surveyed in a world of its own, which spares every other that chat.
+	// The agent is surveyed in a world of its own, so that no other world spends a chat on it.
 	s.surveyed.Do(func() {
 		// Whatever goes wrong there goes wrong again in a world that is recorded.
 		_, _ = s.simulate(ctx, World{}, func(_ context.Context, _ *sim.World, on *rig.Rig) { s.agent = on.Agent })
@@ -93,11 +94,11 @@ func (s *Simulator) Simulate(ctx context.Context, world World, play func(context
 func (s *Simulator) simulate(ctx context.Context, world World, play func(context.Context, *sim.World, *rig.Rig)) (Observed, error) {
 	run := &simulation{Simulator: s, World: world}
 	var err error
-	passed, stuck := sim.Run(ctx, world.Seed, func(ctx context.Context, w *sim.World) { err = run.play(ctx, w, play) })
+	elapsed, stuck := sim.Run(ctx, world.Seed, func(ctx context.Context, w *sim.World) { err = run.play(ctx, w, play) })
 	if stuck != nil {
 		return Observed{}, stuck
 	}
-	return Observed{Passed: passed, Defects: run.defects}, err
+	return Observed{Elapsed: elapsed, Defects: run.defects}, err
 }
 
 // simulation is a world under way.
@@ -171,6 +172,6 @@ func (s *simulation) note(role wire.Role, defect chip.Defect) {
 		return
 	}
 	s.defects = append(s.defects, defect)
-	// Its origin keeps it from ending the trial, as the firmware goes on too.
+	// An incident from the harness does not end the trial, which is right, as the firmware goes on.
 	s.site.Setup.Recorder.Note(event.Event{Origin: event.Harness, Board: role, Incident: &event.Incident{Kind: event.Defect, Detail: defect.String()}})
 }

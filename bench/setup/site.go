@@ -40,7 +40,7 @@ const (
 	InstantLogBytes = 4 << 20
 )
 
-// Site is where a lab is set up. Its services fill it in as they start.
+// Site is a lab's folder and its running parts. The lab's services set those as they start.
 type Site struct {
 	// Dir takes the recording and the logs. A simulated site has none.
 	Dir string

@@ -56,12 +56,12 @@ func (e *emulation) compile(ctx context.Context, host build.Host) (compiled *bui
 	for i, role := range e.request.Roles {
 		d.Rig.Nodes[i] = role.Short() + " compiled for the host"
 	}
-	e.flash, err = over(compiled.SPIFFS, e.flash)
+	e.flash, err = overlay(compiled.SPIFFS, e.flash)
 	return compiled, err
 }
 
-// over lays files over those that a project flashes.
-func over(flashed map[string][]byte, files fs.FS) (fs.FS, error) {
+// overlay lays files over those that a project flashes.
+func overlay(flashed map[string][]byte, files fs.FS) (fs.FS, error) {
 	all := fstest.MapFS{}
 	for name, data := range flashed {
 		all[name] = &fstest.MapFile{Data: data}

@@ -43,30 +43,30 @@ func (s state) equal(other state) bool {
 	return maps.Equal(s.scenarios, other.scenarios) && maps.Equal(s.files, other.files) && maps.Equal(s.rig, other.rig)
 }
 
-// lookout tells when files change. A notification only makes it look again, so
-// it is all the same whether an editor writes a file or renames one over it.
-type lookout struct {
+// scanner tells when files change. A notification only makes it scan again, so
+// it does not matter whether an editor writes a file or renames one over it.
+type scanner struct {
 	Paths
-	notices *fsnotify.Watcher
+	notifier *fsnotify.Watcher
 }
 
-func (l lookout) look() state {
+func (s scanner) scan() state {
 	return state{
-		scenarios: l.list(l.Scenarios, scenariofile.Extensions()...),
-		files:     l.list([]string{l.Files}),
-		rig:       l.list(l.Rig, ".bin"),
+		scenarios: s.list(s.Scenarios, scenariofile.Extensions()...),
+		files:     s.list([]string{s.Files}),
+		rig:       s.list(s.Rig, ".bin"),
 	}
 }
 
 // list also subscribes to every folder that it meets. What it cannot read now,
 // the run that needs it reports.
-func (l lookout) list(paths []string, extensions ...string) listing {
+func (s scanner) list(paths []string, extensions ...string) listing {
 	found := listing{}
 	for _, path := range paths {
 		if path == "" {
 			continue
 		}
-		_ = l.notices.Add(filepath.Dir(filepath.Clean(path)))
+		_ = s.notifier.Add(filepath.Dir(filepath.Clean(path)))
 		_ = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil || !entry.IsDir():
@@ -74,13 +74,13 @@ func (l lookout) list(paths []string, extensions ...string) listing {
 			case name != "." && userfile.Incidental(name):
 				return fs.SkipDir
 			}
-			_ = l.notices.Add(filepath.Join(path, name))
+			_ = s.notifier.Add(filepath.Join(path, name))
 			return nil
 		})
 		files, _ := userfile.Find(path, extensions...)
 		for _, file := range files {
 			if target, err := filepath.EvalSymlinks(file); err == nil && target != file {
-				_ = l.notices.Add(filepath.Dir(target))
+				_ = s.notifier.Add(filepath.Dir(target))
 			}
 			if info, err := os.Stat(file); err == nil {
 				found[file] = stamp{info.Size(), info.ModTime().UnixNano()}
@@ -90,11 +90,11 @@ func (l lookout) list(paths []string, extensions ...string) listing {
 	return found
 }
 
-// next waits until the files differ from a state, and have come to rest.
-func (l lookout) next(ctx context.Context, known state) (state, error) {
+// next waits until the files differ from a state, and have stopped changing.
+func (s scanner) next(ctx context.Context, known state) (state, error) {
 	for seen := known; ; {
-		l.dropNotices()
-		now := l.look()
+		s.drainEvents()
+		now := s.scan()
 		switch {
 		case !now.equal(seen):
 			quiet := quietAfterSave
@@ -109,8 +109,8 @@ func (l lookout) next(ctx context.Context, known state) (state, error) {
 			return now, nil
 		default:
 			select {
-			case <-l.notices.Events:
-			case <-l.notices.Errors: //nolint:errcheck // notices were lost, which looking again makes up for
+			case <-s.notifier.Events:
+			case <-s.notifier.Errors: //nolint:errcheck // events were lost, which the next scan makes up for
 			case <-ctx.Done():
 				return known, ctx.Err()
 			}
@@ -118,8 +118,8 @@ func (l lookout) next(ctx context.Context, known state) (state, error) {
 	}
 }
 
-func (l lookout) dropNotices() {
-	for range len(l.notices.Events) {
-		<-l.notices.Events
+func (s scanner) drainEvents() {
+	for range len(s.notifier.Events) {
+		<-s.notifier.Events
 	}
 }

@@ -50,7 +50,7 @@ type Watch struct {
 	Dir string
 	Out io.Writer
 
-	// config has no Lab while the rig's files are unsound.
+	// config has no Lab while the rig's files are invalid.
 	config  runner.Config
 	rig     runner.PersistentRig
 	release func()
@@ -59,16 +59,16 @@ type Watch struct {
 
 // Run runs every scenario, then watches until the context ends.
 func (w *Watch) Run(ctx context.Context) (err error) {
-	notices, err := fsnotify.NewBufferedWatcher(1024)
+	notifier, err := fsnotify.NewBufferedWatcher(1024)
 	if err != nil {
 		return err
 	}
-	defer notices.Close()
+	defer notifier.Close()
 	w.rig.Dir, w.release = filepath.Join(w.Dir, "rig"), func() {}
 	defer func() { err = errors.Join(err, w.stop()) }()
 
-	lookout := lookout{w.Paths, notices}
-	before, now := state{}, lookout.look()
+	scanner := scanner{w.Paths, notifier}
+	before, now := state{}, scanner.scan()
 	for {
 		if err := w.react(ctx, before, now); err != nil && ctx.Err() == nil {
 			fmt.Fprintln(w.Out, words.Block(err.Error()))
@@ -78,7 +78,7 @@ func (w *Watch) Run(ctx context.Context) (err error) {
 		}
 		fmt.Fprint(w.Out, "Watching for changes.\n\n")
 		before = now
-		if now, _ = lookout.next(ctx, before); ctx.Err() != nil {
+		if now, _ = scanner.next(ctx, before); ctx.Err() != nil {
 			return nil
 		}
 	}
@@ -100,15 +100,15 @@ func (w *Watch) react(ctx context.Context, before, now state) error {
 		if err := w.reload(ctx, files); err != nil {
 			return err
 		}
-		affected = users(files, now.files)
+		affected = affectedBy(files, now.files)
 	}
 
-	scenarios, unsound := scenariofile.Load(w.Scenarios...)
+	scenarios, invalid := scenariofile.Load(w.Scenarios...)
 	scenarios = slices.DeleteFunc(scenarios, func(s scenariofile.Scenario) bool { return !affected(s) && !slices.Contains(saved, s.Path) })
 	if len(scenarios) == 0 {
-		return cmp.Or(unsound, errors.New("no scenario is affected"))
+		return cmp.Or(invalid, errors.New("no scenario is affected"))
 	}
-	return errors.Join(w.run(ctx, scenarios, began), unsound)
+	return errors.Join(w.run(ctx, scenarios, began), invalid)
 }
 
 func (w *Watch) stop() error {
@@ -184,7 +184,7 @@ func (w *Watch) run(ctx context.Context, scenarios []scenariofile.Scenario, bega
 		return err
 	}
 	if len(result.Faults) > 0 {
-		err = w.rig.Stop() // the next change starts a sound one
+		err = w.rig.Stop() // the next change starts a new rig
 	}
 	return errors.Join(err, w.show(result, run.Dir(), time.Since(began)))
 }
@@ -193,7 +193,7 @@ func (w *Watch) show(result *report.Report, dir string, took time.Duration) erro
 	table := outline.Table{Columns: []outline.Column{{Title: "Scenario"}, {Title: "Outcome"}, {}}}
 	for _, s := range result.Scenarios {
 		if s.Suite != report.RefereeSuite || s.Status == report.Failed {
-			table.Rows = append(table.Rows, []outline.Cell{{Text: s.ID}, outline.StatusCell(s.Status), {Text: remark(result, s)}})
+			table.Rows = append(table.Rows, []outline.Cell{{Text: s.ID}, outline.StatusCell(s.Status), {Text: detail(result, s)}})
 		}
 	}
 	err := errors.Join(text.Table(w.Out, table), text.Failures(w.Out, result))
@@ -205,8 +205,8 @@ func (w *Watch) show(result *report.Report, dir string, took time.Duration) erro
 	return err
 }
 
-// remark is a scenario's median time, or why it is skipped or known.
-func remark(result *report.Report, s report.Scenario) string {
+// detail is a scenario's median time, or why it is skipped or known.
+func detail(result *report.Report, s report.Scenario) string {
 	if s.Status == report.Skipped || s.Status == report.Known {
 		return words.Headline(s.Reason)
 	}

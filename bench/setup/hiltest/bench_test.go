@@ -238,7 +238,7 @@ func embeddedBroker(t *testing.T) string {
 
 func freeAddress(t *testing.T) string {
 	t.Helper()
-	address, err := setup.LastingAddress()
+	address, err := setup.FreeAddress()
 	must(t, err)
 	return address
 }

@@ -92,7 +92,7 @@ func TestTheFileOfAKilledRigUpIsTypedIntoByNothing(t *testing.T) {
 
 	edited := writeRigFile(t, "%shooks: {after_run: mine}\n", left)
 	g.Expect(benchtest.Expect(t, 2, "rig", "up", "--config-out", edited).Err).To(contain("not as rig up wrote it"))
-	must(t, setup.RemoveStandingFile(path))
+	must(t, setup.RemoveStandaloneFile(path))
 	g.Expect(path).NotTo(gomega.BeAnExistingFile())
 }
 

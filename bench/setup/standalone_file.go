@@ -16,17 +16,17 @@ import (
 )
 
 const (
-	// standingHeader begins the rig file of a Standing rig.
-	standingHeader = "# Written by `meshbench rig up`, and good for as long as it runs.\n"
-	// standingFolder begins the name of a Standing rig's private folder.
-	standingFolder = "meshbench-rig-"
-	socketName     = "power"
+	// standaloneHeader begins the rig file of a Standalone rig.
+	standaloneHeader = "# Written by `meshbench rig up`, and good for as long as it runs.\n"
+	// standaloneFolder begins the name of a Standalone rig's private folder.
+	standaloneFolder = "meshbench-rig-"
+	socketName       = "power"
 )
 
-// CheckStanding refuses the file of a Standing rig that has ended, or a copy of it.
+// CheckStandalone refuses the file of a Standalone rig that has ended, or a copy of it.
 // The system gives its ptys' names to the next terminals, such as a user's shell.
-func CheckStanding(file rigfile.File) error {
-	socket := standingSocket(file)
+func CheckStandalone(file rigfile.File) error {
+	socket := standaloneSocket(file)
 	if socket == "" {
 		return nil
 	}
@@ -37,8 +37,8 @@ func CheckStanding(file rigfile.File) error {
 	return conn.Close()
 }
 
-// standingSocket finds the power switch of the Standing rig that a file is for, or returns "".
-func standingSocket(file rigfile.File) string {
+// standaloneSocket finds the power switch of the Standalone rig that a file is for, or returns "".
+func standaloneSocket(file rigfile.File) string {
 	paths := []string{file.MeshKey.File}
 	for _, board := range file.Boards {
 		if _, arguments, ok := strings.Cut(board.Power.On, " rig switch "); ok {
@@ -46,18 +46,18 @@ func standingSocket(file rigfile.File) string {
 		}
 	}
 	for _, path := range paths {
-		if parent, rest, ok := strings.Cut(path, "/"+standingFolder); ok {
+		if parent, rest, ok := strings.Cut(path, "/"+standaloneFolder); ok {
 			if id, _, _ := strings.Cut(rest, "/"); id != "" && strings.Trim(id, "0123456789") == "" {
-				return filepath.Join(parent, standingFolder+id, socketName)
+				return filepath.Join(parent, standaloneFolder+id, socketName)
 			}
 		}
 	}
 	return ""
 }
 
-// RemoveStandingFile clears the way for a Standing rig's file. It removes an empty
+// RemoveStandaloneFile clears the way for a Standalone rig's file. It removes an empty
 // file, or an earlier rig's to which the user has added nothing.
-func RemoveStandingFile(path string) error {
+func RemoveStandaloneFile(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -72,31 +72,31 @@ func RemoveStandingFile(path string) error {
 	return os.Remove(path)
 }
 
-// isAsWritten writes the file again from what differs between Standing rigs, and compares.
+// isAsWritten writes the file again from what differs between Standalone rigs, and compares.
 func isAsWritten(path string) bool {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return false
 	}
 	file, err := rigfile.Read(path)
-	if err != nil || standingSocket(file) == "" {
+	if err != nil || standaloneSocket(file) == "" {
 		return false
 	}
-	again, err := standingText(file)
+	again, err := standaloneText(file)
 	return err == nil && bytes.Equal(text, again)
 }
 
-// standingText is the rig file for the boards, addresses and keys of a Standing rig.
-func standingText(of rigfile.File) ([]byte, error) {
+// standaloneText is the rig file for the boards, addresses and keys of a Standalone rig.
+func standaloneText(of rigfile.File) ([]byte, error) {
 	file := rigfile.File{
 		Name: of.Name, Boards: of.Boards, Broker: of.Broker, Serve: of.Serve, MeshKey: of.MeshKey, PreviousMeshKey: of.PreviousMeshKey,
 		Private: true, ListenFirst: new(time.Duration(0)), Fixtures: true, AnyPin: true,
 	}
 	text, err := file.Marshal()
-	if file.Name == standingName(wire.Instant) {
+	if file.Name == standaloneName(wire.Instant) {
 		text = append(text, "dialect:\n  loop_period: 0s\n  command_gap: 0s\n  patience: 5s\n"...)
 	}
-	return append([]byte(standingHeader), text...), err
+	return append([]byte(standaloneHeader), text...), err
 }
 
-func standingName(timing wire.Timing) string { return fmt.Sprintf("rig up, %s timing", timing) }
+func standaloneName(timing wire.Timing) string { return fmt.Sprintf("rig up, %s timing", timing) }

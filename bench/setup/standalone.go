@@ -18,32 +18,32 @@ import (
 	"meshbench/rig/hil"
 )
 
-// Standing is a set of emulated nodes that stays up with its consoles free, to
-// stand in for a bench of boards.
-type Standing struct {
+// Standalone is the rig of `meshbench rig up`: emulated nodes that stay up with their
+// consoles free, to stand in for a bench of boards.
+type Standalone struct {
 	lab *localLab
 	// switchCommand is the command that calls Switch.
 	switchCommand []string
 }
 
-// NewStanding checks a request. An error is the user's to mend.
-func NewStanding(ctx context.Context, request Request, switchCommand ...string) (*Standing, error) {
+// NewStandalone checks a request. An error is the user's to mend.
+func NewStandalone(ctx context.Context, request Request, switchCommand ...string) (*Standalone, error) {
 	l, err := newLocal(ctx, request)
-	return &Standing{lab: l, switchCommand: switchCommand}, err
+	return &Standalone{lab: l, switchCommand: switchCommand}, err
 }
 
 // Serve starts the nodes, gives ready the text of their rig file, and runs until
 // ctx ends.
-func (s *Standing) Serve(ctx context.Context, ready func(rigFile []byte) error) (err error) {
+func (s *Standalone) Serve(ctx context.Context, ready func(rigFile []byte) error) (err error) {
 	site := new(Site)
-	if site.Dir, err = os.MkdirTemp("", standingFolder); err != nil {
+	if site.Dir, err = os.MkdirTemp("", standaloneFolder); err != nil {
 		return err
 	}
 	defer os.RemoveAll(site.Dir)
-	if s.lab.llmAddress, err = LastingAddress(); err != nil {
+	if s.lab.llmAddress, err = FreeAddress(); err != nil {
 		return err
 	}
-	if s.lab.feishuAddress, err = LastingAddress(); err != nil {
+	if s.lab.feishuAddress, err = FreeAddress(); err != nil {
 		return err
 	}
 	services, err := site.Start(ctx, s.lab, kernel.Options{}, s.powerStrip(site))
@@ -57,11 +57,11 @@ func (s *Standing) Serve(ctx context.Context, ready func(rigFile []byte) error) 
 		}
 	})()
 
-	// The consoles, the probes and the servers' addresses are for a run to take.
+	// The consoles, the probes and the servers' addresses are left free for a run.
 	if err := errors.Join(site.Rig.Close(ctx), site.Setup.LLM.Close(), site.Setup.Feishu.Close()); err != nil {
 		return err
 	}
-	runFeishu, err := LastingAddress()
+	runFeishu, err := FreeAddress()
 	if err != nil {
 		return err
 	}
@@ -80,9 +80,9 @@ func (s *Standing) Serve(ctx context.Context, ready func(rigFile []byte) error) 
 	return err
 }
 
-// LastingAddress finds a free port below those that the system hands out by
+// FreeAddress finds a free port below those that the system hands out by
 // itself, so that it stays free while nothing listens on it.
-func LastingAddress() (address string, err error) {
+func FreeAddress() (address string, err error) {
 	const lowest, count, attempts = 20000, 12000, 50
 	for range attempts {
 		var listener net.Listener
@@ -93,23 +93,23 @@ func LastingAddress() (address string, err error) {
 	return "", err
 }
 
-func (s *Standing) rigFile(site *Site, serve rigfile.Serve) ([]byte, error) {
+func (s *Standalone) rigFile(site *Site, serve rigfile.Serve) ([]byte, error) {
 	l := s.lab
 	file := rigfile.File{
-		Name: standingName(l.request.Timing), Broker: "mqtt://" + site.Broker.Address(), Serve: serve,
+		Name: standaloneName(l.request.Timing), Broker: "mqtt://" + site.Broker.Address(), Serve: serve,
 		MeshKey:         rigfile.Secret{File: site.scratch("mesh.key")},
 		PreviousMeshKey: rigfile.Secret{File: site.scratch("previous.key")},
 	}
 	for i, node := range l.nodes {
 		command := func(state string) string {
-			return shellLine(s.switchCommand...) + " " + shellLine(stripSocket(site), l.request.Roles[i].Short(), state)
+			return shellLine(s.switchCommand...) + " " + shellLine(powerSocket(site), l.request.Roles[i].Short(), state)
 		}
 		file.Boards = append(file.Boards, rigfile.Board{
 			Port: hil.Port(node.Port()), Probe: node.Attachment().ProbeAddress, Gateway: node.Attachment().Gateway,
 			Power: rigfile.Power{On: command("on"), Off: command("off"), Rest: new(time.Duration(0))},
 		})
 	}
-	text, err := standingText(file)
+	text, err := standaloneText(file)
 	return text, errors.Join(err,
 		os.WriteFile(file.MeshKey.File, []byte(l.env.MeshKey), 0o600),
 		os.WriteFile(file.PreviousMeshKey.File, []byte(l.env.MeshPreviousKey), 0o600))
@@ -126,10 +126,10 @@ func shellLine(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-func stripSocket(site *Site) string { return filepath.Join(site.Dir, socketName) }
+func powerSocket(site *Site) string { return filepath.Join(site.Dir, socketName) }
 
-// powerStrip switches the nodes for whoever can reach the site's private folder.
-func (s *Standing) powerStrip(site *Site) kernel.Service {
+// powerStrip serves Switch, on a socket in the site's private folder.
+func (s *Standalone) powerStrip(site *Site) kernel.Service {
 	routes := http.NewServeMux()
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
 	return critical("power strip", []string{RigService},
@@ -143,7 +143,7 @@ func (s *Standing) powerStrip(site *Site) kernel.Service {
 					})
 				}
 			}
-			listener, err := net.Listen("unix", stripSocket(site))
+			listener, err := net.Listen("unix", powerSocket(site))
 			if err == nil {
 				go func() { _ = server.Serve(listener) }() // it ends only on Shutdown
 			}
@@ -152,7 +152,7 @@ func (s *Standing) powerStrip(site *Site) kernel.Service {
 		server.Shutdown)
 }
 
-// Switch turns a node of a Standing rig "on" or "off".
+// Switch turns a node of a Standalone rig "on" or "off".
 func Switch(ctx context.Context, socket, role, state string) error {
 	client := http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", socket)

@@ -11,9 +11,9 @@ import (
 	"meshbench/suites/scenariofile"
 )
 
-// users tells which scenarios a change of the nodes' files concerns: those that
+// affectedBy tells which scenarios a change of the nodes' files concerns: those that
 // name a changed file, or a file that names one. A skill is in every prompt.
-func users(changed []string, all listing) func(scenariofile.Scenario) bool {
+func affectedBy(changed []string, all listing) func(scenariofile.Scenario) bool {
 	others := map[string][]byte{}
 	for path := range all {
 		others[path], _ = os.ReadFile(path) // the reload has just read it
