@@ -12,7 +12,7 @@ type abCommand struct {
 	A string `arg:"" name:"build-a" help:"The base: anything that run's --firmware takes."`
 	B string `arg:"" name:"build-b" help:"The build under test."`
 	runFlags
-	Out string `help:"Folder for the two runs, a/ and b/ (default: the store)." placeholder:"DIR"`
+	Out string `help:"Folder for the two runs, a/ and b/, and their comparison (default: the store)." placeholder:"DIR"`
 	formatFlag
 	evidenceFlag
 	thresholdFlag

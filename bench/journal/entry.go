@@ -60,6 +60,9 @@ type Result struct {
 	Reason string        `json:"reason,omitempty"`
 	// Crash is set if the scenario failed through a crash or a defect, and not in what it checks.
 	Crash *Crash `json:"crash,omitempty"`
+	// Own and Met, in a simulation, are the Status and the Met of a [report.Play].
+	Own report.Status  `json:"own,omitempty"`
+	Met map[string]int `json:"met,omitempty"`
 	// TimedOut is set if the scenario failed by waiting in vain.
 	TimedOut bool    `json:"timed_out,omitempty"`
 	Passes   int     `json:"passes,omitempty"`
@@ -82,6 +85,7 @@ type Crash struct {
 // Series is one metric's samples from one round.
 type Series struct {
 	Name    string           `json:"name"`
+	Role    string           `json:"role,omitempty"`
 	Unit    string           `json:"unit"`
 	Kind    report.Kind      `json:"kind"`
 	Better  report.Direction `json:"better"`

@@ -164,6 +164,9 @@ func tally(s *report.Scenario, result *Result, round int) {
 	if result.Status == "" {
 		return
 	}
+	if result.Own.Judged() {
+		s.Plays = append(s.Plays, report.Play{Round: round, Status: result.Own, Met: result.Met})
+	}
 	if result.Status == report.Failed || result.Status == report.Known {
 		s.Trials++
 	}
@@ -213,7 +216,7 @@ func (t *metricTable) add(scenario string, round int, series []Series) {
 		if !ok {
 			i, t.index[s.Name] = len(t.list), len(t.list)
 			t.list = append(t.list, report.Metric{
-				Name: s.Name, Scenario: scenario, Unit: s.Unit, Kind: s.Kind, Better: s.Better, Rounds: make([][]float64, t.rounds),
+				Name: s.Name, Scenario: scenario, Role: s.Role, Unit: s.Unit, Kind: s.Kind, Better: s.Better, Rounds: make([][]float64, t.rounds),
 			})
 		}
 		t.list[i].Rounds[round] = append(t.list[i].Rounds[round], s.Samples...)

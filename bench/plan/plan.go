@@ -99,6 +99,7 @@ func shorten(scenarios []engine.Scenario, excluded []string) ([]engine.Scenario,
 
 // Jobs returns a round's jobs in random order, then those of a sequence in its
 // own. Those that restart the boards come first, and those that may hang one last.
+// A round beyond the plan's has every scenario.
 func (p Plan) Jobs(round int) []engine.Job {
 	var jobs, inSequence []engine.Job
 	for _, s := range p.Scenarios {
@@ -110,7 +111,7 @@ func (p Plan) Jobs(round int) []engine.Job {
 			continue
 		case s.Is(engine.LabelSampled):
 		case s.Is(engine.LabelSlow) || (p.Paced || p.Simulated && p.byDefault) && !s.Is(engine.LabelTimed):
-			if p.onlyRound(s) != round {
+			if round < p.Selection.Rounds && p.onlyRound(s) != round {
 				continue
 			}
 		case s.Is(engine.LabelTimed):

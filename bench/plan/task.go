@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"meshbench/suites/engine"
@@ -34,10 +35,29 @@ func (p Plan) Tasks(round int) []Task {
 		if s.Sequence != "" {
 			sequences[s.Sequence] = len(tasks)
 		}
-		sanitize := round == 0 && s.Sequence == "" && s.Lasts == 0 && !s.Is(engine.LabelSampled)
-		tasks = append(tasks, Task{Round: round, Scenarios: []string{s.ID}, Sanitize: sanitize})
+		tasks = append(tasks, Task{Round: round, Scenarios: []string{s.ID}, Sanitize: round == 0 && sanitizable(s)})
 	}
 	return tasks
+}
+
+func sanitizable(s engine.Scenario) bool {
+	return s.Sequence == "" && s.Lasts == 0 && !s.Is(engine.LabelSampled)
+}
+
+// Repeatable reports whether a scenario of the plan can be played by itself in a further round.
+func (p Plan) Repeatable(id string) bool {
+	return slices.ContainsFunc(p.Scenarios, func(s engine.Scenario) bool { return s.ID == id && s.Sequence == "" })
+}
+
+// TaskOf is the task of such a scenario in any round.
+func (p Plan) TaskOf(id string, round int, sanitize bool) Task {
+	sanitize = sanitize && slices.ContainsFunc(p.Scenarios, func(s engine.Scenario) bool { return s.ID == id && sanitizable(s) })
+	return Task{Round: round, Scenarios: []string{id}, Sanitize: sanitize}
+}
+
+// PairName is shared by the simulated rounds of any two runs that give their scenarios the same worlds.
+func (p Plan) PairName(round int) string {
+	return fmt.Sprintf("seed-%d/samples-%d/%d", p.Seed, p.Selection.Samples, round+1)
 }
 
 // World returns the seed and the jobs of a task's plain or sanitized world.

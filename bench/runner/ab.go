@@ -4,13 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"meshbench/bench/plan"
 	"meshbench/bench/setup"
+	"meshbench/reports/render/words"
 	"meshbench/reports/store"
 )
+
+// simulatedSeed is the seed of two simulated builds unless the user gives one. It never
+// changes, so the same builds get the same verdict, and either's results can be reused.
+const simulatedSeed = 1
 
 // AB runs a request on two builds in interleaved rounds. Unless it is interrupted,
 // the second run has its comparison with the first.
@@ -34,12 +41,20 @@ func (h Harness) AB(ctx context.Context, request Request, a, b string) (finished
 		return finished, RequestError{err}
 	}
 	interleave(ctx, runs, pairs)
+	if runs[0].simulation != nil && runs[1].simulation != nil {
+		h.settle(ctx, runs, request.Gate.Threshold)
+		h.stateReuse(runs)
+		defer trimResultCaches(resultCacheBytes)
+	}
 	for i, run := range runs {
 		result, closeErr := run.Close(ctx)
 		finished[i], err = Finished{Dir: run.Dir(), Report: result}, errors.Join(err, closeErr)
 	}
 	if err == nil && !finished[0].Report.Interrupted && !finished[1].Report.Interrupted {
 		finished[1].Comparison, err = runs[1].compareWith(ctx, &store.Side{Report: finished[0].Report}, request.Gate.Threshold)
+	}
+	if err == nil && finished[1].Comparison != nil && request.Out != "" {
+		err = writeRenderings(request.Out, finished[1].Comparison, comparisonRenderings)
 	}
 	return finished, err
 }
@@ -48,6 +63,14 @@ func (h Harness) AB(ctx context.Context, request Request, a, b string) (finished
 func (h Harness) configureAB(ctx context.Context, request Request, a, b string) (configs [2]Config, err error) {
 	if request.Firmware != "" || a == "" || b == "" {
 		return configs, errors.New("ab takes its two builds as arguments, without --firmware")
+	}
+	if request.Out != "" {
+		if err := store.CheckReplaceable(request.Out, slices.Sorted(maps.Keys(comparisonRenderings))...); err != nil {
+			return configs, err
+		}
+	}
+	if request.Reuse = true; request.Seed == nil && setup.IsSource(a) && setup.IsSource(b) {
+		request.Seed = new(int64(simulatedSeed))
 	}
 	request.drawSeed()
 	h.reservation = new(setup.Reservation)
@@ -59,11 +82,22 @@ func (h Harness) configureAB(ctx context.Context, request Request, a, b string) 
 			request.Out = filepath.Join(request.Out, side.name)
 		}
 		if configs[i], err = h.configure(ctx, request); err != nil {
+			if failed, ok := errors.AsType[setup.BuildError](err); ok {
+				err = failed.InALine()
+			}
 			return configs, err
 		}
 		configs[i].Side = side.name
 	}
 	return configs, nil
+}
+
+func (h Harness) stateReuse(runs [2]*Run) {
+	for _, run := range runs {
+		if s := run.simulation; s.reused > 0 {
+			fmt.Fprintf(h.Progress, "%s: reused %d of %s from the cache\n", run.config.Side, s.reused, words.Count(s.collected, "result"))
+		}
+	}
 }
 
 // stateFlashCost says what interleaving asks of real boards, before any is touched.

@@ -81,6 +81,7 @@ func (rd *simulatedRound) recordDefects(scenario string, defects []chip.Defect) 
 			}
 		}
 		evidence := report.Evidence{During: scenario, Round: rd.index, Message: message, Lines: []report.Line{{Source: "harness", Text: "first met in " + scenario}}}
+		evidence.Role = defect.Role.Short()
 		if finding.Status == report.Failed || finding.Status == status {
 			finding.Failures = append(slices.Clone(finding.Failures), evidence)
 		} else {
@@ -92,6 +93,23 @@ func (rd *simulatedRound) recordDefects(scenario string, defects []chip.Defect) 
 	return met
 }
 
+// met counts the places of each defect that a task met, and the ways in which it broke each rule.
+func (t taskResult) met() map[string]int {
+	met, headlines := map[string]int{}, map[string]bool{}
+	for _, defect := range t.Defects {
+		if !headlines[defect.Headline()] {
+			headlines[defect.Headline()] = true
+			met[DefectID(defect)]++
+		}
+	}
+	for _, finding := range t.Findings {
+		if len(finding.Violations) > 0 {
+			met[path.Join(report.RefereeSuite, finding.Name)] = len(finding.Violations)
+		}
+	}
+	return met
+}
+
 // recordWithDefects journals a result in the light of the defects that its task met. One
 // that is not known fails the scenario. One that is known excuses a crash, and nothing else.
 func (rd *simulatedRound) recordWithDefects(met []metDefect, result *journal.Result) {
@@ -99,6 +117,7 @@ func (rd *simulatedRound) recordWithDefects(met []metDefect, result *journal.Res
 	fatal := slices.IndexFunc(met, func(d metDefect) bool { return d.Fatal })
 	rd.applyKnown(result)
 	failed := result.Status == report.Failed
+	result.Own = result.Status
 	switch {
 	case result.Status == "" || result.Status == report.Skipped:
 	case unknown >= 0:
@@ -117,7 +136,7 @@ func (rd *simulatedRound) recordWithDefects(met []metDefect, result *journal.Res
 		}
 		result.Failure.Message = reason
 	case fatal >= 0 && failed:
-		result.Status, result.Reason = report.Known, met[fatal].reason
+		result.Status, result.Own, result.Reason = report.Known, report.Known, met[fatal].reason
 		result.Crash = &journal.Crash{Meaning: defectMeaning(met[fatal].Defect)}
 	}
 	rd.record(result)

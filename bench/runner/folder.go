@@ -28,7 +28,10 @@ func (r *Run) claimFolder() (err error) {
 	if err := r.config.checkFolder(); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(r.dir, 0o777); err != nil {
+	if r.config.Dir+r.config.Store == "" {
+		err = store.HideFromGit(store.DefaultRoot)
+	}
+	if err := cmp.Or(err, os.MkdirAll(r.dir, 0o777)); err != nil {
 		return fmt.Errorf("the run's folder cannot be made: %w", err)
 	}
 	if r.release, err = store.Lock(r.dir); err != nil {

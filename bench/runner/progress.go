@@ -72,6 +72,7 @@ func (p *progress) show(_ context.Context, e Event) {
 	switch {
 	case e.Estimate >= time.Minute:
 		p.say("This will take about %s.", e.Estimate.Round(10*time.Second))
+	case e.RoundEnded > p.rounds: // a rerun
 	case e.Result != nil && (e.Result.Status == report.Failed || e.Result.Status == report.Error):
 		p.noteFailure(e.Result)
 	case e.Degraded != nil:

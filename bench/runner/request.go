@@ -30,6 +30,9 @@ type Request struct {
 	FailFast        bool
 	Gate            Gate `json:",omitzero"`
 
+	// Reuse lets a simulation take what the cache has, and add to it. No flag sets it.
+	Reuse bool `json:"-"`
+
 	// These say where runs are, and are not stored.
 	Out, Store, Resume, RerunFailed string `json:"-"`
 }

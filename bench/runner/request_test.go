@@ -11,7 +11,7 @@ import (
 
 // A field that planSettings lacks could be given to a resumed run, and be ignored in silence.
 func TestEveryFieldOfARequestIsAPlanSettingOrMayChange(t *testing.T) {
-	mayChange := []string{"Firmware", "Config", "WaitForLock", "Gate", "Out", "Store", "Resume", "RerunFailed"}
+	mayChange := []string{"Firmware", "Config", "WaitForLock", "Gate", "Out", "Store", "Resume", "RerunFailed", "Reuse"}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Request]()) {
 		if field.Anonymous || slices.Contains(mayChange, field.Name) {
 			continue

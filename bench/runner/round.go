@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"meshbench/bench/journal"
+	"meshbench/bench/plan"
 	"meshbench/bench/services/hooks"
 	"meshbench/bench/setup"
 	"meshbench/reports/report"
@@ -33,7 +34,7 @@ func (r *Run) Round(ctx context.Context, pair string) (more bool) {
 	}
 	facts := hooks.Facts{Round: r.journal.RoundsEnded() + 1}
 	r.hook(ctx, hooks.BeforeRound, facts)
-	r.fault(ctx, r.runRound(ctx, facts.Round-1, pair))
+	r.fault(ctx, r.runRound(ctx, round{index: facts.Round - 1, pair: pair}))
 	r.hook(ctx, hooks.AfterRound, facts)
 	return goesOn()
 }
@@ -45,12 +46,14 @@ type round struct {
 	stop  context.CancelCauseFunc
 	index int
 	pair  string
+	// reruns, if set, take the place of the plan's tasks.
+	reruns []plan.Task
 	// jobBegan is when the present job got the rig.
 	jobBegan time.Time
 }
 
 // runRound is what a round on the wall clock and one in simulated time have in common.
-func (r *Run) runRound(ctx context.Context, index int, pair string) error {
+func (r *Run) runRound(ctx context.Context, rd round) error {
 	prepare, run := r.up, (*round).runOnRig
 	if r.config.Plan.Simulated {
 		prepare, run = r.startSimulation, (*round).simulate
@@ -61,13 +64,14 @@ func (r *Run) runRound(ctx context.Context, index int, pair string) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	began := time.Now()
-	ended, err := run(&round{Run: r, ctx: ctx, stop: stop, index: index, pair: pair})
+	rd.Run, rd.ctx, rd.stop = r, ctx, stop
+	ended, err := run(&rd)
 	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return err
 	}
 	ended.Seconds = time.Since(began).Seconds()
 	r.journal.Add(journal.Entry{Ended: &ended})
-	r.Events.Publish(Event{RoundEnded: index + 1})
+	r.Events.Publish(Event{RoundEnded: rd.index + 1})
 	if err := r.storageErr(); err != nil {
 		return err
 	}
@@ -111,9 +115,12 @@ func (rd *round) runOnRig() (ended journal.Ended, err error) {
 	return ended, cannotStore(on.Recorder.Flush())
 }
 
+// isRerun reports whether the round was added to the plan's, to settle a comparison.
+func (rd *round) isRerun() bool { return rd.reruns != nil }
+
 // wants reports whether a scenario is to run in this round, and if so runs its hook.
 func (rd *round) wants(s engine.Scenario) bool {
-	if rd.gaveUp != "" || settled(s, rd.journal.Results(s.ID), rd.index) {
+	if rd.gaveUp != "" || !rd.isRerun() && settled(s, rd.journal.Results(s.ID), rd.index) {
 		rd.Events.Publish(Event{PassedOver: s.ID})
 		return false
 	}

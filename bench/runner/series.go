@@ -32,8 +32,8 @@ func (s *seriesSet) add(name, unit string, kind report.Kind, better report.Direc
 	return &s.list[i]
 }
 
-func (s *seriesSet) timing(name string, d time.Duration) {
-	s.add(name, report.Milliseconds, report.Timing, report.Lower, step.Milliseconds(d))
+func (s *seriesSet) timing(name string, d time.Duration) *journal.Series {
+	return s.add(name, report.Milliseconds, report.Timing, report.Lower, step.Milliseconds(d))
 }
 
 func (s *seriesSet) count(name, unit string, n int) {
@@ -48,7 +48,7 @@ func (s *seriesSet) trials(passed []*step.Record, timed bool, on *rig.Rig) {
 		if timed && trial.Timed {
 			s.timing(report.Total, trial.Took())
 			for _, stage := range stages {
-				s.timing(string(stage), timeIn(stage, trial.Spans))
+				s.timing(string(stage.Stage), timeIn(stage.Stage, trial.Spans)).Role = roleIn(stage)
 			}
 			if on.Mesh != nil {
 				s.count("messages", "messages", trial.Messages)
@@ -79,11 +79,12 @@ func (s *seriesSet) costs(passed []*step.Record) {
 	for _, role := range slices.Sorted(maps.Keys(last.UsageAfter)) {
 		before, after := first.UsageBefore[role], last.UsageAfter[role]
 		perTrial := func(name, unit string, used int64) {
-			s.add(path.Join(role.Short(), name), unit, report.Count, report.Lower, float64(used)/float64(len(passed)))
+			s.add(path.Join(role.Short(), name), unit, report.Count, report.Lower, float64(used)/float64(len(passed))).Role = role.Short()
 		}
-		perTrial("cpu-work", "blocks", after.Blocks-before.Blocks)
-		perTrial("console-bytes", report.Bytes, after.ConsoleBytes-before.ConsoleBytes)
-		perTrial("heap-kept", report.Bytes, max(0, after.HeapHeld-before.HeapHeld))
+		perTrial(report.CPUWork, report.Blocks, after.Blocks-before.Blocks)
+		perTrial(report.BusyWait, report.Microseconds, (after.BusyWait - before.BusyWait).Microseconds())
+		perTrial(report.ConsoleBytes, report.Bytes, after.ConsoleBytes-before.ConsoleBytes)
+		perTrial(report.HeapKept, report.Bytes, max(0, after.HeapHeld-before.HeapHeld))
 	}
 }
 
@@ -100,13 +101,13 @@ func (s *seriesSet) values(values []step.Value) {
 	}
 }
 
-// stagesIn lists the stages that any trial had. A lone stage is only the total again.
-func stagesIn(trials []*step.Record) []timeline.Stage {
-	var stages []timeline.Stage
+// stagesIn has the first span of each stage that any trial had. A lone stage is only the total again.
+func stagesIn(trials []*step.Record) []timeline.Span {
+	var stages []timeline.Span
 	for _, trial := range trials {
 		for _, span := range trial.Spans {
-			if !slices.Contains(stages, span.Stage) {
-				stages = append(stages, span.Stage)
+			if !slices.ContainsFunc(stages, func(first timeline.Span) bool { return first.Stage == span.Stage }) {
+				stages = append(stages, span)
 			}
 		}
 	}
@@ -114,6 +115,13 @@ func stagesIn(trials []*step.Record) []timeline.Stage {
 		return nil
 	}
 	return stages
+}
+
+func roleIn(span timeline.Span) string {
+	if span.Stage == timeline.LLM {
+		return ""
+	}
+	return span.Lane
 }
 
 func timeIn(stage timeline.Stage, spans []timeline.Span) (total time.Duration) {
@@ -131,7 +139,8 @@ func bootGauges(described setup.Description, on *rig.Rig) []journal.Series {
 	set := seriesSet{scenario: "boot", list: slices.Clone(described.Gauges)}
 	for _, board := range on.Boards() {
 		if v := board.Vitals(); (described.Paced || described.Simulated) && v.SubscribedAt > 0 {
-			set.timing(path.Join(board.Identity().Role.Short(), report.Total), v.SubscribedAt-v.BootedAt)
+			role := board.Identity().Role.Short()
+			set.timing(path.Join(role, report.Total), v.SubscribedAt-v.BootedAt).Role = role
 		}
 	}
 	return set.list
@@ -146,8 +155,9 @@ func heapGauges(ctx context.Context, r *rig.Rig) []journal.Series {
 			continue
 		}
 		figures, _ := r.Heap(ctx, board) // no reply, no figures
+		role := board.Identity().Role.Short()
 		for _, figure := range figures {
-			set.add(path.Join(board.Identity().Role.Short(), figure.Name), report.Bytes, report.Gauge, report.Higher, figure.Bytes)
+			set.add(path.Join(role, figure.Name), report.Bytes, report.Gauge, report.Higher, figure.Bytes).Role = role
 		}
 	}
 	return set.list
@@ -159,9 +169,9 @@ func peakGauges(r *rig.Rig) []journal.Series {
 	var set seriesSet
 	for _, board := range r.Boards() {
 		role, usage := board.Label.Short(), board.Usage()
-		set.add(path.Join("peak-heap", role), report.Bytes, report.Gauge, report.Lower, float64(usage.HeapPeak))
+		set.add(path.Join(report.PeakHeap, role), report.Bytes, report.Gauge, report.Lower, float64(usage.HeapPeak)).Role = role
 		for _, task := range slices.Sorted(maps.Keys(usage.Stacks)) {
-			set.add(path.Join("host-stack", role, url.PathEscape(task)), report.Bytes, report.Gauge, report.Lower, float64(usage.Stacks[task]))
+			set.add(path.Join(report.HostStack, role, url.PathEscape(task)), report.Bytes, report.Gauge, report.Lower, float64(usage.Stacks[task])).Role = role
 		}
 	}
 	return set.list

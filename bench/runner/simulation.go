@@ -28,6 +28,8 @@ type simulation struct {
 	nextFile int
 	logged   int
 	defects  defectList
+	// collected counts the tasks, and reused those whose results came from the cache.
+	collected, reused int
 }
 
 // startSimulation starts the executors, unless they are running.
@@ -45,7 +47,7 @@ func (r *Run) startSimulation(context.Context) error {
 		s.scenarios[scenario.ID], alone = scenario, alone || scenario.Sequence != ""
 	}
 	if alone {
-		s.executors = []executor{inProcess{c}}
+		s.executors = []executor{inProcess{c, openResultCache(c)}}
 		return nil
 	}
 	for range min(runtime.GOMAXPROCS(0), len(c.Plan.Scenarios)) {
@@ -92,12 +94,20 @@ type simulatedRound struct {
 
 // simulate runs the round's tasks side by side, and takes their results in the plan's order.
 func (rd *round) simulate() (journal.Ended, error) {
+	tasks := rd.config.Plan.Tasks(rd.index)
+	if rd.isRerun() {
+		tasks = rd.reruns
+	}
+	rd.pair = rd.config.Plan.PairName(rd.index)
 	rd.begin(time.Now())
 	sr := &simulatedRound{round: rd}
-	sr.executeAll(rd.config.Plan.Tasks(rd.index))
+	sr.executeAll(tasks)
 	// Only the timed scenarios run in every round, so only they make rounds alike.
 	gauges := sr.gauges.list
-	if gauges == nil {
+	switch {
+	case rd.isRerun():
+		gauges = nil
+	case gauges == nil:
 		gauges = sr.otherGauges.list
 	}
 	return journal.Ended{SimulatedSeconds: sr.simulated.Seconds(), Series: gauges}, nil
@@ -121,9 +131,7 @@ func (rd *simulatedRound) executeAll(tasks []plan.Task) {
 			continue
 		}
 		t := &startedTask{assignment: assignment{Task: task, Dir: rd.dir, File: s.nextFile}, done: make(chan struct{})}
-		if s.nextFile++; task.Sanitize {
-			s.nextFile++
-		}
+		s.nextFile += len(t.files())
 		started = append(started, t)
 		go func() {
 			t.taskResult = e.execute(rd.ctx, t.assignment)
@@ -142,7 +150,12 @@ func (rd *simulatedRound) collect(t *startedTask) {
 	rd.referee.Merge(t.Findings)
 	rd.note(t.Notes...)
 	rd.simulated += t.Simulated
-	if first := rd.simulation.scenarios[t.Scenarios[0]]; first.Is(engine.LabelTimed) {
+	if rd.simulation.collected++; t.Reused {
+		rd.simulation.reused++
+	}
+	// A scenario that fails is cut short, and is left out after a few rounds.
+	passed := len(t.Results) > 0 && t.Results[0].Status == report.Passed
+	if first := rd.simulation.scenarios[t.Scenarios[0]]; first.Is(engine.LabelTimed) && passed {
 		rd.gauges.worst(t.Gauges)
 	} else {
 		rd.otherGauges.worst(t.Gauges)
@@ -153,6 +166,7 @@ func (rd *simulatedRound) collect(t *startedTask) {
 		if rd.index > 0 {
 			result.Profile = nil // rounds are too alike to be worth its size
 		}
+		result.Met = t.met()
 		rd.recordWithDefects(met, result)
 		troubled = troubled || result.Status == report.Failed || result.Status == report.Error
 	}
@@ -175,11 +189,7 @@ func (rd *simulatedRound) log(t *startedTask) error {
 	if err != nil {
 		return err
 	}
-	files := []int{t.File}
-	if t.Sanitize {
-		files = append(files, t.File+1)
-	}
-	for _, file := range files {
+	for _, file := range t.files() {
 		for event, unreadable := range record.Read(os.DirFS(rd.dir), record.Name(file)) {
 			// A world may not have been run, or not to its end.
 			if unreadable == nil && err == nil {
@@ -195,6 +205,7 @@ func (rd *simulatedRound) log(t *startedTask) error {
 func (s *seriesSet) worst(readings []journal.Series) {
 	for _, reading := range readings {
 		kept := s.add(reading.Name, reading.Unit, reading.Kind, reading.Better, reading.Samples...)
+		kept.Role = reading.Role
 		switch {
 		case kept.Kind == report.Timing:
 		case kept.Better == report.Higher:

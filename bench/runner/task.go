@@ -27,6 +27,14 @@ type assignment struct {
 	File int
 }
 
+// files numbers the task's recordings.
+func (a assignment) files() []int {
+	if a.Sanitize {
+		return []int{a.File, a.File + 1}
+	}
+	return []int{a.File}
+}
+
 // taskResult is what a task found. A worker sends it to its run.
 type taskResult struct {
 	// Results has those of the scenarios that were reached, in order.
@@ -39,6 +47,8 @@ type taskResult struct {
 	Simulated time.Duration
 	// BootFailure is why the firmware did not start, and Fault why the rig failed.
 	BootFailure, Fault string
+	// Reused is set if it came from the cache.
+	Reused bool
 }
 
 // execute carries out a task in this process.

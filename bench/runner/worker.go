@@ -65,8 +65,9 @@ func (h Harness) Work() error {
 			assignments <- a
 		}
 	}()
+	cache := openResultCache(config)
 	for a := range assignments {
-		if err := results.Encode(config.execute(ctx, a)); err != nil {
+		if err := results.Encode(cache.execute(ctx, config, a)); err != nil {
 			return err
 		}
 	}
@@ -80,11 +81,14 @@ type executor interface {
 }
 
 // inProcess is the executor of runs whose scenarios leave something behind in this process.
-type inProcess struct{ Config }
+type inProcess struct {
+	config Config
+	cache  *resultCache
+}
 
 func (t inProcess) execute(ctx context.Context, a assignment) taskResult {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	return t.Config.execute(ctx, a)
+	return t.cache.execute(ctx, t.config, a)
 }
 
 func (inProcess) stop() {}

@@ -171,6 +171,7 @@ func (s *simulation) note(role wire.Role, defect chip.Defect) {
 	if slices.ContainsFunc(s.defects, func(met chip.Defect) bool { return met.Headline() == defect.Headline() }) {
 		return
 	}
+	defect.Role = role
 	s.defects = append(s.defects, defect)
 	// An incident from the harness does not end the trial, which is right, as the firmware goes on.
 	s.site.Setup.Recorder.Note(event.Event{Origin: event.Harness, Board: role, Incident: &event.Incident{Kind: event.Defect, Detail: defect.String()}})

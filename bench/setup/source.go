@@ -1,9 +1,13 @@
 package setup
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
+	"strings"
 	"testing/fstest"
 
 	"meshbench/firmware/build"
@@ -11,8 +15,32 @@ import (
 	"meshbench/reports/report"
 )
 
-func (r Request) isSource() bool {
-	return r.Compiled != nil || !slices.Contains(Releases(), r.Firmware) && build.IsSource(r.Firmware)
+// IsSource reports whether a name of firmware stands for its source.
+func IsSource(firmware string) bool {
+	return !slices.Contains(Releases(), firmware) && build.IsSource(firmware)
+}
+
+func (r Request) isSource() bool { return r.Compiled != nil || IsSource(r.Firmware) }
+
+// BuildError is why a source could not be compiled.
+type BuildError struct {
+	Source string
+	Err    error
+}
+
+func (e BuildError) Error() string { return e.Err.Error() }
+func (e BuildError) Unwrap() error { return e.Err }
+
+// toolError matches the line in which a compiler, a linker or CMake says what is wrong.
+var toolError = regexp.MustCompile(`(?im)^.*(error\b|undefined reference|multiple definition).*$`)
+
+// InALine leaves only the first error of a tool's output.
+func (e BuildError) InALine() error {
+	first, _, more := strings.Cut(e.Error(), "\n")
+	if !more && !toolError.MatchString(first) {
+		return e.Err
+	}
+	return fmt.Errorf("%s does not build: %s (`meshbench run --firmware %[1]s` shows all)", e.Source, cmp.Or(toolError.FindString(e.Error()), first))
 }
 
 // newSource compiles the user's own C, to run in simulated time.
@@ -45,7 +73,7 @@ func (e *emulation) compile(ctx context.Context, host build.Host) (compiled *bui
 	host.Source, host.Roles = e.request.Firmware, e.request.Roles
 	if compiled = e.request.Compiled; compiled == nil {
 		if compiled, err = host.Build(ctx); err != nil {
-			return nil, err
+			return nil, BuildError{host.Source, err}
 		}
 	}
 	e.env.MeshKey, e.env.MeshPreviousKey = wire.HostMeshKey, wire.HostPreviousMeshKey

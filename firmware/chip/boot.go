@@ -43,6 +43,7 @@ type boot struct {
 	// due is when the firmware is next stepped, or zero if it only waits for answers.
 	due          time.Time
 	blocks, heap int64
+	busyWait     time.Duration
 }
 
 // handler answers the calls of one name. It runs in the clock's goroutine, and must not block.
@@ -131,7 +132,7 @@ func (b *boot) step() {
 			return
 		}
 		if string(c.name) == "idle" {
-			b.account(c.arg[1], c.arg[2], c.arg[3])
+			b.account(c.arg[1], c.arg[2], c.arg[3], time.Duration(c.arg[4]))
 			if c.arg[0] != never {
 				b.stepAt(b.began.Add(time.Duration(c.arg[0])))
 			}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"meshbench/firmware/backtrace"
+	"meshbench/firmware/wire"
 )
 
 const taskWatchdog = "task-watchdog"
@@ -22,6 +23,8 @@ type Defect struct {
 	Kind   string
 	Detail string
 	Task   string
+	// Role is for whoever knows which node the chip is.
+	Role wire.Role
 	// Fatal is set if the console shows it as a crash.
 	Fatal bool
 	// Stack has the firmware's own calls, innermost first.

@@ -1,12 +1,17 @@
 package chip
 
-import "maps"
+import (
+	"maps"
+	"time"
+)
 
 // Usage is what the firmware has used since the chip was made.
 type Usage struct {
 	// Blocks counts the basic blocks that it ran, which is its CPU work.
 	Blocks       int64
 	ConsoleBytes int64
+	// BusyWait is the time in delays that keep a core busy, which run no blocks.
+	BusyWait time.Duration
 	// HeapHeld is the least heap in use since the last reading, which leaves out
 	// what was only borrowed. HeapPeak is the most that was ever in use.
 	HeapHeld, HeapPeak int64
@@ -29,11 +34,12 @@ func (c *Chip) Usage() (usage Usage) {
 }
 
 // account takes the figures with which the firmware ends a step.
-func (b *boot) account(blocks, heap, heapPeak int64) {
+func (b *boot) account(blocks, heap, heapPeak int64, busyWait time.Duration) {
 	u := &b.usage
 	u.Blocks += blocks - b.blocks
+	u.BusyWait += busyWait - b.busyWait
 	u.HeapHeld, u.HeapPeak = min(u.HeapHeld, heap), max(u.HeapPeak, heapPeak)
-	b.blocks, b.heap = blocks, heap
+	b.blocks, b.heap, b.busyWait = blocks, heap, busyWait
 }
 
 func (b *boot) noteStack(c call) answer {

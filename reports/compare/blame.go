@@ -32,7 +32,7 @@ func (r *Result) blameStages() {
 		for _, stage := range r.StagesOf(*total) {
 			// Dividing by the total's change favours the stages that moved its way.
 			if delta := stage.delta(total.byTail); delta/blame.Total > blame.Delta/blame.Total {
-				blame.Stage, blame.Delta = path.Base(stage.Name), delta
+				blame.Stage, blame.Delta, total.Role = path.Base(stage.Name), delta, stage.Role
 			}
 		}
 		switch {

@@ -14,6 +14,9 @@ type comparison struct {
 	base, next side
 	thresholds Thresholds
 	pairs      []pair
+	// sameSeeds is set if the pairs are simulated rounds of one seed.
+	sameSeeds bool
+	reruns    []Rerun
 	// gates counts the metrics of each kind that vary in the base, and so could raise a false alarm.
 	gates map[report.Kind]int
 	peers map[peerGroup]peers
@@ -21,6 +24,8 @@ type comparison struct {
 	unselected map[string]bool
 	// selectionsDiffer is set if either run has a scenario that the other did not select.
 	selectionsDiffer bool
+	// moreWork is set if the new run timed a scenario that the base could not.
+	moreWork bool
 	// thin names the gated metrics that have too few rounds, with no good cause.
 	thin []string
 	// lostMetrics names the gated metrics that went missing on their own.
@@ -35,14 +40,20 @@ type comparison struct {
 func Reports(base, next *report.Report, thresholds Thresholds) *Result {
 	c := &comparison{
 		base: newSide(base), next: newSide(next), thresholds: thresholds,
-		pairs: pairRounds(base.Rounds, next.Rounds), gates: map[report.Kind]int{}, unselected: map[string]bool{},
+		gates: map[report.Kind]int{}, unselected: map[string]bool{},
+	}
+	c.pairs = pairRounds(base.Rounds, next.Rounds)
+	if c.sameSeeds = c.simulated() && len(c.pairs) > 0; !c.sameSeeds && len(c.pairs) < min(MinRounds, max(len(base.Rounds), len(next.Rounds))) {
+		c.pairs = nil // too few to stand for both sides
 	}
 	c.selectionsDiffer = c.base.leavesOutOf(c.next) || c.next.leavesOutOf(c.base)
-	result := &Result{Base: c.base.describe(), New: c.next.describe(), Paired: len(c.pairs) > 0}
+	c.moreWork = c.simulated() && c.next.timesMoreThan(c.base)
+	result := &Result{Base: c.base.describe(), New: c.next.describe(), Paired: len(c.pairs) > 0, SameSeeds: c.sameSeeds}
 	result.Scenarios = c.compareScenarios()
 	result.Metrics = c.compareMetrics()
 	result.blameStages()
 	c.nameFunctions(result)
+	result.Reruns = c.reruns
 	result.HostInTheWay = len(c.excused)+len(tooNoisy(result)) > 0
 	result.Notes = c.notes(result)
 
@@ -58,3 +69,5 @@ func Reports(base, next *report.Report, thresholds Thresholds) *Result {
 	}
 	return result
 }
+
+func (c *comparison) simulated() bool { return c.base.Rig.Simulated() && c.next.Rig.Simulated() }

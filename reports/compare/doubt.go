@@ -27,7 +27,7 @@ func (c *comparison) doubt(e evidence, typical stats.Shift, couldHaveMoreRounds 
 	_, byRounds := e.judge(typical.ByRounds(), m.Allowance)
 	// The runs agree with one another, but are too few to show that runs always do.
 	needsRuns := byRounds == Worse && !typical.RunsDiffer() && min(len(e.base.runs), len(e.next.runs)) < MinRounds
-	m.Unsettled = m.Gated && (needsRuns || e.looksMuchWorse(typical))
+	m.Unsettled = m.Gated && !c.sameFirmware() && (needsRuns || e.looksMuchWorse(typical))
 
 	switch {
 	case e.rounds() < MinRounds:
@@ -56,7 +56,7 @@ func (c *comparison) doubt(e evidence, typical stats.Shift, couldHaveMoreRounds 
 // Where samples come in a few far-apart steps, or lie about zero, luck alone moves
 // it that far. It then takes some evidence too, or a mean that has doubled.
 func (e evidence) looksMuchWorse(s stats.Shift) bool {
-	if !e.m.Better.Worsens(s.From, s.To) || !past(e.large(), s.From, s.To) {
+	if !e.m.Better.Worsens(s.From, s.To) || !e.m.exceeds(e.large(), s.From, s.To) {
 		return false
 	}
 	if math.Abs(s.To-s.From) < min(e.host.From.Trip, e.host.To.Trip) {

@@ -54,7 +54,7 @@ type evidence struct {
 func (c *comparison) newEvidence(m *Metric, base, next *report.Metric) evidence {
 	gates := float64(max(c.gates[base.Kind], fewestGates))
 	e := evidence{m: m, alpha: falseAlarms / gates, doubtAlpha: needlessDoubts / gates, sway: swayOf(base, m.Base)}
-	if from, to := pairedRounds(c.pairs, base, next); len(from) > 0 {
+	if from, to := c.pairedRounds(base, next); len(from) > 0 {
 		e.base, e.next, e.paired = newRounds(from), newRounds(to), true
 		m.BaseRounds, m.NewRounds = len(from), len(to)
 		return e

@@ -18,8 +18,8 @@ type Function struct {
 
 // costIn gives, for the last part of a metric's name, what a function adds to that metric.
 var costIn = map[string]func(report.Cost) float64{
-	"cpu-work":  report.Cost.Work,
-	"heap-kept": func(c report.Cost) float64 { return c.HeapKept },
+	report.CPUWork:  report.Cost.Work,
+	report.HeapKept: func(c report.Cost) float64 { return c.HeapKept },
 }
 
 // nameFunctions says where each rise is, if both builds have a profile of its scenario.

@@ -108,7 +108,7 @@ func (e evidence) judge(s stats.Shift, allowance float64) (Estimate, MetricVerdi
 	}
 	evident := e.canTell() && (past(0, s.From, low) && low > s.From || past(0, s.From, high) && high < s.From)
 	switch {
-	case !evident || !past(e.m.Threshold, s.From, s.To):
+	case !evident || !e.m.exceeds(e.m.Threshold, s.From, s.To):
 		return estimate, Unsure
 	case e.m.Better.Worsens(s.From, s.To):
 		return estimate, Worse
@@ -128,5 +128,5 @@ func (e evidence) within(fraction float64, s stats.Shift) bool {
 		return !past(0, s.From, s.To)
 	}
 	low, high := s.Bounds(sameAlpha)
-	return !past(fraction, s.From, low-e.m.Allowance) && !past(fraction, s.From, high+e.m.Allowance)
+	return !e.m.exceeds(fraction, s.From, low-e.m.Allowance) && !e.m.exceeds(fraction, s.From, high+e.m.Allowance)
 }

@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"meshbench/reports/report"
@@ -28,10 +29,10 @@ func (c *comparison) compareMetrics() []Metric {
 	return metrics
 }
 
-// gated reports whether m can fail the gate. A stage cannot, nor can what measures
-// a model and not the firmware, nor the latency of an overloaded mesh.
+// gated reports whether m can fail the gate. A stage can only on the same seeds. What
+// measures a model and not the firmware cannot, nor the latency of an overloaded mesh.
 func (c *comparison) gated(m *report.Metric) bool {
-	return !c.isStage(m) && !c.measuresModel(m) && !c.base.overloaded(m)
+	return (c.sameSeeds || !c.isStage(m)) && !c.measuresModel(m) && !c.base.overloaded(m)
 }
 
 func (c *comparison) isStage(m *report.Metric) bool {
@@ -55,9 +56,10 @@ func (c *comparison) leftOut(m *report.Metric) bool {
 
 func (c *comparison) compareMetric(base, next *report.Metric) Metric {
 	known := cmp.Or(next, base)
+	tolerance := c.toleranceOf(known)
 	m := Metric{
-		Name: known.Name, Scenario: known.Scenario, Unit: known.Unit, Kind: known.Kind, Better: known.Better,
-		Gated: c.gated(known), Stage: c.isStage(known), Threshold: c.thresholds.For(known.Name),
+		Name: known.Name, Scenario: known.Scenario, Role: known.Role, Unit: known.Unit, Kind: known.Kind, Better: known.Better,
+		Gated: c.gated(known), Stage: c.isStage(known), Threshold: tolerance.fraction, LeastChange: tolerance.amount,
 	}
 	m.Base, m.BaseRounds = levelOf(base)
 	m.New, m.NewRounds = levelOf(next)
@@ -67,7 +69,8 @@ func (c *comparison) compareMetric(base, next *report.Metric) Metric {
 		m.Verdict = MetricNew
 	case next == nil:
 		m.Verdict = MetricMissing
-		if m.Gated && !c.absenceExplained(m.Scenario) {
+		// A task may be renamed or removed, and its stack goes with it.
+		if m.Gated && !m.Stage && base.Group() != report.HostStack && !c.absenceExplained(m.Scenario) {
 			c.lostMetrics = append(c.lostMetrics, m.Name)
 		}
 	default:
@@ -79,7 +82,9 @@ func (c *comparison) compareMetric(base, next *report.Metric) Metric {
 			m.Unsettled = m.Gated && redefinition(base, next) != "" && !c.absenceExplained(m.Scenario)
 			break
 		}
-		c.measure(&m, base, next)
+		if !c.sameSeeds || !c.measureSeeded(&m, base, next) {
+			c.measure(&m, base, next)
+		}
 	}
 	return m
 }
@@ -109,8 +114,16 @@ func (c *comparison) obstacle(base, next *report.Metric) string {
 	if was != nil && is != nil && was.Version != is.Version {
 		return fmt.Sprintf("the scenario's version differs (%d and %d)", was.Version, is.Version)
 	}
-	if next.Scenario == "" && strings.HasPrefix(next.Name, report.Heap+"/") && c.selectionsDiffer {
-		return "the heap follows the work done, and the runs selected different scenarios"
+	if slices.Contains([]string{report.Heap, report.PeakHeap, report.HostStack}, next.Group()) {
+		switch {
+		case c.selectionsDiffer:
+			return "memory follows the work done, and the runs selected different scenarios"
+		case c.moreWork:
+			return "memory follows the work done, and the new build gets through more scenarios"
+		}
+	}
+	if next.PerTrial() && c.base.Selection.Samples != c.next.Selection.Samples {
+		return "background work is shared among the samples, of which the runs took different numbers"
 	}
 	a, b := c.base.Rig, c.next.Rig
 	if next.Kind == report.Timing || next.Kind == report.Gauge && a.Kind != b.Kind || next.Kind == report.Count && a.LLM != b.LLM {

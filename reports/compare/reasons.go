@@ -83,6 +83,9 @@ func unsettled(result *Result) []string {
 // tooThin names the metrics whose want of rounds voids a pass. A good cause
 // excuses a timing only if some other timing could be judged.
 func (c *comparison) tooThin(result *Result) []string {
+	if c.sameSeeds {
+		return nil // there, a metric that needs more rounds is unsettled
+	}
 	var timings []string
 	for _, m := range result.Metrics {
 		if m.Kind == report.Timing && m.Gated && onBothSides(m) {
@@ -141,7 +144,13 @@ func (c *comparison) notes(result *Result) []string {
 	notes = result.appendFailures(notes, "failing in the base as well", func(s Scenario) bool {
 		return s.Verdict == StillFailing && s.New.Status == report.Failed
 	})
-	notes = appendListing(notes, "missed by the live model, no more often than chance explains", result.scenarioIDs(having(ByChance)))
+	byChance := "missed by the live model, no more often than chance explains"
+	if c.simulated() {
+		byChance = "failing on some seeds, no more often than chance explains"
+	}
+	notes = appendListing(notes, byChance, result.scenarioIDs(having(ByChance)))
+	notes = appendListing(notes, "newly failing on too few seeds to rule out chance (`meshbench ab` tries more)",
+		result.scenarioIDs(func(s Scenario) bool { return s.Unconfirmed }))
 	notes = appendListing(notes, "lost to a rig error in the base", result.scenarioIDs(func(s Scenario) bool {
 		return s.Base != nil && s.Base.Status == report.Error
 	}))

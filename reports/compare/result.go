@@ -24,8 +24,12 @@ type Result struct {
 
 	Base Side `json:"base"`
 	New  Side `json:"new"`
-	// Paired is set when the rounds were interleaved and are compared in pairs.
-	Paired bool `json:"paired"`
+	// Paired is set when the rounds are compared in pairs: they were interleaved, or
+	// were simulated with the SameSeeds.
+	Paired    bool `json:"paired"`
+	SameSeeds bool `json:"same_seeds,omitempty"`
+	// Reruns are the simulated scenarios that leave a doubt which more seeds would settle.
+	Reruns []Rerun `json:"reruns,omitempty"`
 	// HostInTheWay is set when the allowance for the host excused a slowdown short of
 	// LargeChange, or could hide a doubling. A pass then says little of timings.
 	HostInTheWay bool `json:"host_in_the_way,omitempty"`
@@ -33,6 +37,13 @@ type Result struct {
 	// Metrics and Scenarios hold changed and unchanged alike, sorted by name.
 	Metrics   []Metric   `json:"metrics"`
 	Scenarios []Scenario `json:"scenarios"`
+}
+
+// Rerun asks for a scenario to be played on more seeds.
+type Rerun struct {
+	Scenario string `json:"scenario"`
+	// Sanitize is set if the doubt is about an outcome, in which the sanitizers have a say.
+	Sanitize bool `json:"sanitize,omitempty"`
 }
 
 // Side describes one side of a comparison.
@@ -82,6 +93,8 @@ type Metric struct {
 	Kind     report.Kind      `json:"kind"`
 	Better   report.Direction `json:"better"`
 	Verdict  MetricVerdict    `json:"verdict"`
+	// Role is the node that the metric measures, or for a total that of its Blame.
+	Role string `json:"role,omitempty"`
 	// BaseUnit is set if the base has a unit other than Unit.
 	BaseUnit *string `json:"base_unit,omitempty"`
 	// Unsettled is set for an unsure metric that voids a pass: it looks much
@@ -99,6 +112,8 @@ type Metric struct {
 	Exact bool `json:"exact,omitempty"`
 	// Threshold is the smallest change that matters, as a fraction.
 	Threshold float64 `json:"threshold"`
+	// LeastChange, in the metric's unit, must be passed as well.
+	LeastChange float64 `json:"least_change,omitempty"`
 	// Allowance is the change, in the metric's unit, that the state of the host
 	// could account for. The interval is widened by it.
 	Allowance  float64 `json:"allowance,omitempty"`
@@ -142,7 +157,7 @@ const (
 	StillFailing ScenarioVerdict = "still-failing"
 	NewlyKnown   ScenarioVerdict = "newly-known" // passed before, and now fails as listed
 	Fixed        ScenarioVerdict = "fixed"
-	ByChance     ScenarioVerdict = "unsure"        // a live model missed, no more often than chance explains
+	ByChance     ScenarioVerdict = "unsure"        // failed by a live model or a seed, no more often than chance explains
 	Missing      ScenarioVerdict = "missing"       // voids a pass
 	NewlySkipped ScenarioVerdict = "newly-skipped" // for want of something in the rig; voids a pass
 	Lost         ScenarioVerdict = "error"         // to a rig error; voids a pass
@@ -159,6 +174,12 @@ type Scenario struct {
 	New  *Trials `json:"new,omitempty"`
 	// Reason is the new run's reason for its status.
 	Reason string `json:"reason,omitempty"`
+	// Role is the node in which a defect showed.
+	Role string `json:"role,omitempty"`
+	// Note says on how many seeds a simulated scenario failed.
+	Note string `json:"note,omitempty"`
+	// Unconfirmed is set for a regression that rests on too few seeds to rule out chance.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }
 
 // Trials is a scenario's outcome on one side.

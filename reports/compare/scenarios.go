@@ -2,6 +2,8 @@ package compare
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"meshbench/reports/report"
 	"meshbench/reports/stats"
@@ -21,12 +23,20 @@ func (c *comparison) compareScenarios() []Scenario {
 	// A few rounds cannot show that one task fell, but can that many did.
 	modelFell := c.liveTasksPassLess(alpha)
 
-	scenarios := []Scenario{}
+	scenarios, renamed := []Scenario{}, c.renamedDefects()
+	// newFindings tells of each whether it is unconfirmed.
+	newFindings := map[string]bool{}
 	for _, id := range sortedKeys(c.base.scenarios, c.next.scenarios) {
-		base, next := c.base.scenarios[id], c.next.scenarios[id]
-		if next == nil && !c.next.Selection.Includes(*base) {
+		base, next := c.base.scenarios[cmp.Or(renamed[id], id)], c.next.scenarios[id]
+		goneDefect := next == nil && base.Suite == report.DefectSuite
+		switch {
+		case goneDefect && (!c.lookedFor(id) || slices.Contains(slices.Collect(maps.Values(renamed)), id)):
+			continue
+		case !goneDefect && next == nil && !c.next.Selection.Includes(*base):
 			c.unselected[id] = true
 			continue
+		case goneDefect:
+			next = &report.Scenario{ID: id, Suite: base.Suite, Status: report.Passed}
 		}
 		s := Scenario{
 			ID: id, Suite: cmp.Or(next, base).Suite,
@@ -38,7 +48,17 @@ func (c *comparison) compareScenarios() []Scenario {
 		if s.Verdict == NewlyFailing && c.next.onlyMissed(next) && !modelFell && !passesLess(base, next, alpha) {
 			s.Verdict = ByChance
 		}
+		if c.simulated() && next != nil && next.Status == report.Failed && report.IsFinding(id) && id != report.BootScenario {
+			if c.judgeFinding(&s, base, next); s.Regression() {
+				newFindings[id] = s.Unconfirmed
+			}
+		}
 		scenarios = append(scenarios, s)
+	}
+	if c.simulated() {
+		for i := range scenarios {
+			c.judgePlays(&scenarios[i], newFindings)
+		}
 	}
 	return scenarios
 }
@@ -103,4 +123,10 @@ func passesLess(base, next *report.Scenario, alpha float64) bool {
 // Regression reports whether the scenario fails the gate.
 func (s Scenario) Regression() bool {
 	return s.Verdict == NewlyFailing || s.Verdict == AbilityLost || s.Verdict == Flakier && s.New.Status == report.Failed
+}
+
+// Confirmed reports whether there is a regression that more seeds would not withdraw.
+func (r *Result) Confirmed() bool {
+	return slices.ContainsFunc(r.Scenarios, func(s Scenario) bool { return s.Regression() && !s.Unconfirmed }) ||
+		slices.ContainsFunc(r.Metrics, func(m Metric) bool { return m.Gated && m.Verdict == Worse })
 }

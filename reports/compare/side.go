@@ -75,7 +75,14 @@ func (s side) runsSeldom(m *report.Metric) bool {
 // leavesOutOf reports whether the other side ran a scenario that this one did not select.
 func (s side) leavesOutOf(other side) bool {
 	return slices.ContainsFunc(other.Scenarios, func(scenario report.Scenario) bool {
-		return scenario.Status.Judged() && s.scenarios[scenario.ID] == nil && !s.Selection.Includes(scenario)
+		return scenario.Status.Judged() && scenario.Suite != report.DefectSuite && s.scenarios[scenario.ID] == nil && !s.Selection.Includes(scenario)
+	})
+}
+
+// timesMoreThan reports whether this side timed a scenario that the other did not.
+func (s side) timesMoreThan(other side) bool {
+	return slices.ContainsFunc(s.Metrics, func(m report.Metric) bool {
+		return m.Scenario != "" && m.Quantity() == report.CPUWork && s.metrics[m.Name] != nil && other.metrics[m.Name] == nil
 	})
 }
 
@@ -105,37 +112,49 @@ func (s side) fails(id string) bool {
 	return scenario != nil && (scenario.Status == report.Failed || scenario.Status == report.Known)
 }
 
-// pair holds the indexes of two rounds that were run back to back.
-type pair struct{ base, next int }
+// pair holds the indexes of two rounds that were run back to back, or simulated with one seed.
+type pair struct {
+	name       string
+	base, next int
+}
 
-// pairRounds returns nil unless there are enough pairs to stand for both sides.
-func pairRounds(base, next []report.Round) []pair {
-	waiting := map[string][]int{}
+// pairRounds matches every two rounds of one name. A merged report has a round of
+// that name from each shard.
+func pairRounds(base, next []report.Round) (pairs []pair) {
+	named := map[string][]int{}
 	for i, round := range base {
 		if round.Pair != "" {
-			waiting[round.Pair] = append(waiting[round.Pair], i)
+			named[round.Pair] = append(named[round.Pair], i)
 		}
 	}
-	var pairs []pair
 	for i, round := range next {
-		if partners := waiting[round.Pair]; len(partners) > 0 {
-			pairs = append(pairs, pair{partners[0], i})
-			waiting[round.Pair] = partners[1:]
+		for _, partner := range named[round.Pair] {
+			pairs = append(pairs, pair{round.Pair, partner, i})
 		}
-	}
-	if len(pairs) < min(MinRounds, max(len(base), len(next))) {
-		return nil
 	}
 	return pairs
 }
 
-// pairedRounds returns the samples of the pairs in which both metrics ran.
-func pairedRounds(pairs []pair, base, next *report.Metric) (baseRounds, nextRounds [][]float64) {
-	for _, p := range pairs {
-		if p.base < len(base.Rounds) && p.next < len(next.Rounds) && len(base.Rounds[p.base]) > 0 && len(next.Rounds[p.next]) > 0 {
-			baseRounds = append(baseRounds, base.Rounds[p.base])
-			nextRounds = append(nextRounds, next.Rounds[p.next])
+// pairsOf returns the pairs in which both sides measured a metric, each name once.
+func (c *comparison) pairsOf(metric string) (pairs []pair) {
+	seen := map[string]bool{}
+	for _, p := range c.pairs {
+		if !seen[p.name] && c.base.ranIn(metric, p.base) && c.next.ranIn(metric, p.next) {
+			pairs, seen[p.name] = append(pairs, p), true
 		}
+	}
+	return pairs
+}
+
+func (s side) ranIn(metric string, round int) bool {
+	m := s.metrics[metric]
+	return m != nil && round < len(m.Rounds) && len(m.Rounds[round]) > 0
+}
+
+// pairedRounds returns the samples of those pairs.
+func (c *comparison) pairedRounds(base, next *report.Metric) (baseRounds, nextRounds [][]float64) {
+	for _, p := range c.pairsOf(base.Name) {
+		baseRounds, nextRounds = append(baseRounds, base.Rounds[p.base]), append(nextRounds, next.Rounds[p.next])
 	}
 	return baseRounds, nextRounds
 }

@@ -80,15 +80,22 @@ func (ts Thresholds) names(name string) bool {
 
 // For returns the threshold of the metric with the given name.
 func (ts Thresholds) For(name string) float64 {
+	if fraction, set := ts.find(name); set {
+		return fraction
+	}
+	return DefaultThreshold
+}
+
+func (ts Thresholds) find(name string) (fraction float64, set bool) {
 	for _, t := range slices.Backward(ts) {
 		if t.Pattern.Matches(name) {
-			return t.Fraction
+			return t.Fraction, true
 		}
 	}
 	for _, t := range slices.Backward(ts) {
 		if t.Pattern == "" {
-			return t.Fraction
+			return t.Fraction, true
 		}
 	}
-	return DefaultThreshold
+	return 0, false
 }

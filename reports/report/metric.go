@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"meshbench/reports/stats"
 )
@@ -30,7 +31,9 @@ func (k Kind) Reduce(round []float64) float64 {
 
 // CountsEvents reports whether a metric in this unit counts messages or calls,
 // of which one more matters, and not an amount of data or work.
-func (k Kind) CountsEvents(unit string) bool { return k == Count && unit != Bytes && unit != Blocks }
+func (k Kind) CountsEvents(unit string) bool {
+	return k == Count && unit != Bytes && unit != Blocks && unit != Microseconds
+}
 
 // ShownUnit is the unit to print. A count of events needs none, since its name says what it counts.
 func (k Kind) ShownUnit(unit string) string {
@@ -55,6 +58,7 @@ func (d Direction) Worsens(from, to float64) bool { return (to > from) != (d == 
 // Units with a meaning of their own.
 const (
 	Milliseconds = "ms"
+	Microseconds = "us"
 	Bytes        = "bytes"
 	// Blocks are basic blocks of code that were run.
 	Blocks = "blocks"
@@ -81,6 +85,18 @@ const (
 	SustainedRate = "sustained-rate"
 )
 
+// Names of what only a simulation measures.
+const (
+	// PeakHeap and HostStack are groups of gauges.
+	PeakHeap  = "peak-heap"
+	HostStack = "host-stack"
+	// These are the quantities of what a role uses for each trial.
+	CPUWork      = "cpu-work"
+	BusyWait     = "busy-wait"
+	ConsoleBytes = "console-bytes"
+	HeapKept     = "heap-kept"
+)
+
 var latencyAtRate = regexp.MustCompile(`/rate-(\d{1,9}(?:\.\d+)?)/latency$`)
 
 // Metric is every sample of one quantity, in the order taken.
@@ -91,12 +107,28 @@ type Metric struct {
 	Unit     string    `json:"unit"`
 	Kind     Kind      `json:"kind"`
 	Better   Direction `json:"better"`
+	// Role is the node that it measures, if it is one node.
+	Role string `json:"role,omitempty"`
 	// Rounds[i] belongs to Report.Rounds[i], and is empty if it did not run there.
 	Rounds [][]float64 `json:"rounds"`
 }
 
 // Quantity is the last element of the metric's name: "total", or a stage.
 func (m Metric) Quantity() string { return path.Base(m.Name) }
+
+// Group is the first element of the name of a metric that belongs to no scenario, and otherwise empty.
+func (m Metric) Group() string {
+	if m.Scenario != "" {
+		return ""
+	}
+	group, _, _ := strings.Cut(m.Name, "/")
+	return group
+}
+
+// PerTrial reports whether m is what a role used in a round, divided by the trials.
+func (m Metric) PerTrial() bool {
+	return slices.Contains([]string{CPUWork, BusyWait, ConsoleBytes, HeapKept}, m.Quantity())
+}
 
 // TotalName is the name of the total that m is, or would be a stage of.
 func (m Metric) TotalName() string { return path.Join(path.Dir(m.Name), Total) }

@@ -82,6 +82,10 @@ func (p *pool) addScenario(s Scenario, offset int) {
 	for i := range s.Failures {
 		s.Failures[i].Round += offset
 	}
+	s.Plays = slices.Clone(s.Plays)
+	for i := range s.Plays {
+		s.Plays[i].Round += offset
+	}
 	if s.Slowest != nil {
 		s.Slowest = new(*s.Slowest)
 		s.Slowest.Round += offset
@@ -103,6 +107,7 @@ func (p *pool) addScenario(s Scenario, offset int) {
 	into.Passes += s.Passes
 	into.Trials += s.Trials
 	into.Seconds += s.Seconds
+	into.Plays = append(into.Plays, s.Plays...)
 	into.Failures = append(into.Failures, s.Failures...)
 	if s.Slowest != nil && (into.Slowest == nil || s.Slowest.Took() > into.Slowest.Took()) {
 		into.Slowest = s.Slowest

@@ -166,7 +166,7 @@ func (s Selection) Includes(scenario Scenario) bool {
 type Round struct {
 	Started time.Time `json:"started,omitzero"`
 	Seconds float64   `json:"seconds,omitempty"`
-	// Pair is shared by the rounds of two builds that were run back to back.
+	// Pair is shared by the rounds of two builds that were run back to back, or that were simulated alike.
 	Pair string `json:"pair,omitempty"`
 	// Run tells apart the runs that a report was pooled from. They count from 0.
 	Run int `json:"run,omitempty"`

@@ -76,6 +76,18 @@ type Scenario struct {
 	Slowest *Evidence `json:"slowest,omitempty"`
 	// Profile is from the first round of a timed scenario, on a source build.
 	Profile []Cost `json:"profile,omitempty"`
+	// Plays, in a simulated run, has each round in which the scenario was judged.
+	Plays []Play `json:"plays,omitempty"`
+}
+
+// Play is what came of a scenario on one seed.
+type Play struct {
+	// Round is an index into Report.Rounds.
+	Round int `json:"round"`
+	// Status is that of the scenario's own checks, whatever defects it met.
+	Status Status `json:"status"`
+	// Met counts, by the id of a defect or a rule, the places at which it showed or the ways in which it was broken.
+	Met map[string]int `json:"met,omitempty"`
 }
 
 // FirmwareLacks reports whether the scenario was skipped for want of something in the build.
@@ -92,6 +104,8 @@ type Evidence struct {
 	Run string `json:"-"`
 	// Round is an index into Report.Rounds.
 	Round int `json:"round"`
+	// Role is the node in which a defect showed.
+	Role string `json:"role,omitempty"`
 	// At is the spec's file and line.
 	At string `json:"at,omitempty"`
 	// Message says what was expected and what came. It is empty for a pass.

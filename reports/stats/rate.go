@@ -9,6 +9,9 @@ import (
 // Tally is how many of some tries showed an event.
 type Tally struct{ Hits, Tries int }
 
+// Plus adds two tallies.
+func (t Tally) Plus(other Tally) Tally { return Tally{t.Hits + other.Hits, t.Tries + other.Tries} }
+
 // Rate is what is known of how often an event happens: a beta distribution,
 // written as the hits and misses that it is worth.
 type Rate struct{ hits, misses float64 }

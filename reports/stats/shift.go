@@ -84,6 +84,21 @@ func Paired(scale Scale, from, to []float64, noise Noise) Shift {
 	return s
 }
 
+// Matched estimates the shift in the mean between rounds that were simulated with the
+// same seeds. from[i] is the partner of to[i].
+func Matched(from, to []float64) Shift {
+	n := float64(len(from))
+	freedom := max(n-1, 1)
+	pairs := contrast{moves: slices.Clone(to), weight: 1 / (n * freedom), freedom: freedom}
+	for i, v := range from {
+		pairs.moves[i] -= v
+	}
+	// Without a floor, any pairs that all lean one way would be evidence. Partners
+	// whose schedules have parted differ by twice the base's variance; this is a quarter of that.
+	pairs.floor = squares(from) / freedom / 2 / n
+	return Shift{From: Mean(from), To: Mean(to), scale: Linear, rounds: []contrast{pairs}, fewest: len(from)}
+}
+
 // Bounds returns the range in which To lies, taking From as given. The truth is
 // below it, and is above it, each with a probability of about alpha.
 func (s Shift) Bounds(alpha float64) (low, high float64) {

@@ -5,6 +5,7 @@ package store
 import (
 	"cmp"
 	"crypto/rand"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -21,6 +22,18 @@ const DefaultRoot = "reports/runs"
 func Folder(root string, build report.Build, started time.Time) string {
 	ending := strings.ToLower(rand.Text()[:6])
 	return filepath.Join(root, folderName(build.ID), started.UTC().Format("20060102T150405Z")+"-"+ending)
+}
+
+// HideFromGit makes a store that does not exist yet, such that git passes over all
+// but its baselines. The default store is usually inside a checkout.
+func HideFromGit(root string) error {
+	if exists(root) {
+		return nil
+	}
+	if err := os.MkdirAll(root, 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(root, ".gitignore"), []byte("/*\n!/"+baselineFolder+"/\n"), 0o666)
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._+-]+`)

@@ -116,11 +116,20 @@ func CheckCaseFiles(dir, runID string) error {
 // WriteFile puts a file in a run's folder, whole or not at all. It replaces only
 // a file that the run made.
 func WriteFile(dir, name string, content []byte) error {
-	target := filepath.Join(dir, name)
-	if exists(target) && !ownerOf(os.DirFS(dir)).made(name) {
-		return notOurs(target)
+	if err := CheckReplaceable(dir, name); err != nil {
+		return err
 	}
-	return renameio.WriteFile(target, content, 0o644, renameio.WithTempDir(dir))
+	return renameio.WriteFile(filepath.Join(dir, name), content, 0o644, renameio.WithTempDir(dir))
+}
+
+// CheckReplaceable says which of the named files WriteFile would refuse to replace.
+func CheckReplaceable(dir string, names ...string) error {
+	for _, name := range names {
+		if target := filepath.Join(dir, name); exists(target) && !ownerOf(os.DirFS(dir)).made(name) {
+			return notOurs(target)
+		}
+	}
+	return nil
 }
 
 func exists(path string) bool {

@@ -58,10 +58,7 @@ func Name(number int) string { return path.Join(folder, fmt.Sprintf("%03d.zst", 
 
 // CreateNumbered adds a file whose number was given out in advance.
 func CreateNumbered(runDir string, number int) (*File, error) {
-	if err := os.MkdirAll(filepath.Join(runDir, folder), 0o777); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(filepath.Join(runDir, Name(number)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := createFile(runDir, number)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +68,23 @@ func CreateNumbered(runDir string, number int) (*File, error) {
 	}
 	f := &File{file: file, zstd: compressor, encoder: gob.NewEncoder(compressor)}
 	return f, f.encoder.Encode(header)
+}
+
+// Restore adds a file that was recorded earlier.
+func Restore(runDir string, number int, content []byte) error {
+	file, err := createFile(runDir, number)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
+func createFile(runDir string, number int) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Join(runDir, folder), 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(filepath.Join(runDir, Name(number)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
 // Write implements Sink.

@@ -160,7 +160,7 @@ bool link_reach(int64_t time) {
     }
     task_report_stacks();
     struct heap_use heap = heap_use();
-    CHIP_POST("idle", .arg = {time, scheduler_blocks(), heap.now, heap.peak});
+    CHIP_POST("idle", .arg = {time, scheduler_blocks(), heap.now, heap.peak, scheduler_busy_wait()});
     await_step();
     return false;
 }

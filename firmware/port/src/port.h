@@ -69,6 +69,8 @@ int64_t port_now(void);
 void port_sync(void);
 /* port_spin keeps the running task's core busy. May switch. */
 void port_spin(int64_t duration);
+/* port_busy_wait is port_spin for a delay that the firmware asked for, which is counted. May switch. */
+void port_busy_wait(int64_t duration);
 /* port_hold has the running task sleep until a time, once it is back in the firmware. It is for callbacks from the
  * C library, which must not switch. */
 void port_hold(int64_t until);

@@ -29,7 +29,7 @@ TaskHandle_t running;
 static char stacks[MAX_TASKS][GUARD + HOST_STACK] __attribute__((aligned(GUARD)));
 
 int64_t scheduler_budget;
-static int64_t now, blocks, granted;
+static int64_t now, blocks, granted, busy_waited;
 static uint64_t turns, random_state;
 static int critical_depth;
 
@@ -183,6 +183,13 @@ void port_spin(int64_t duration) {
     }
     port_sync();
 }
+
+void port_busy_wait(int64_t duration) {
+    busy_waited += duration;
+    port_spin(duration);
+}
+
+int64_t scheduler_busy_wait(void) { return busy_waited; }
 
 void port_hold(int64_t until) {
     if (running != NULL && until > running->held_until) {

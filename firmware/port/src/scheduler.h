@@ -57,5 +57,7 @@ void scheduler_add(TaskHandle_t task);
 void scheduler_yield(void);
 /* scheduler_blocks counts the basic blocks that the firmware has run. */
 int64_t scheduler_blocks(void);
+/* scheduler_busy_wait is the time that the firmware has spent in port_busy_wait. */
+int64_t scheduler_busy_wait(void);
 /* task_report_stacks tells the chip of each stack that has grown. */
 void task_report_stacks(void);

@@ -66,7 +66,7 @@ clock_t sealed_clock(void) { return port_now() / PORT_TICK * (CLOCKS_PER_SEC / c
 /* Less than a tick keeps the core busy. More sleeps to the first tick that is late enough. */
 static void pause_for(int64_t duration) {
     if (duration < PORT_TICK) {
-        port_spin(duration);
+        port_busy_wait(duration);
         return;
     }
     for (int64_t end = port_now() + duration; port_now() < end;) {

@@ -95,7 +95,7 @@ int64_t esp_timer_get_time(void) {
     return port_now() / PORT_MICROSECOND;
 }
 
-void esp_rom_delay_us(uint32_t us) { port_spin(us * PORT_MICROSECOND); }
+void esp_rom_delay_us(uint32_t us) { port_busy_wait(us * PORT_MICROSECOND); }
 
 esp_err_t esp_timer_create(const esp_timer_create_args_t *args, esp_timer_handle_t *created) {
     if (args == NULL || args->callback == NULL || created == NULL) {

@@ -1,0 +1,98 @@
+package compare_test
+
+import (
+	"fmt"
+	"path"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"meshbench/reports/compare"
+	"meshbench/reports/report"
+	"meshbench/reports/reporttest"
+)
+
+// played is a simulated run of one scenario, with a character for each seed: "." for a
+// pass, "x" for a failure, and a digit for a pass that met a defect in a function at so many places.
+func played(build, seeds, function string) *report.Report {
+	r := run(build)
+	s := reporttest.Scenario("loop/read", report.Passed, 0, len(seeds))
+	defect := report.Scenario{ID: path.Join(report.DefectSuite, "heap-use-after-free", function), Suite: report.DefectSuite, Status: report.Failed}
+	for round, seed := range seeds {
+		play := report.Play{Round: round, Status: report.Passed}
+		switch {
+		case seed == '.':
+			s.Passes++
+		case seed == 'x':
+			play.Status, s.Status = report.Failed, report.Failed
+		default:
+			play.Met, s.Status = map[string]int{defect.ID: int(seed - '0')}, report.Failed
+			for len(defect.Failures) < play.Met[defect.ID] {
+				// No two builds have a place on the same line.
+				message := fmt.Sprintf("in %s at %s.c:%d", function, build, len(defect.Failures))
+				defect.Failures = append(defect.Failures, report.Evidence{During: s.ID, Role: "guardian", Message: message})
+			}
+		}
+		s.Plays, r.Rounds = append(s.Plays, play), append(r.Rounds, report.Round{})
+	}
+	if r.Scenarios = []report.Scenario{s}; len(defect.Failures) > 0 {
+		r.Scenarios = append(r.Scenarios, defect)
+	}
+	r.Selection.Suites = []string{"loop"}
+	return simulate(r, 1)
+}
+
+func TestOnlyWhatAChangeMadeWorseFails(t *testing.T) {
+	clean := strings.Repeat(".", 20)
+	for name, c := range map[string]struct {
+		base, next string
+		verdict    compare.Verdict
+		rerun      bool
+	}{
+		"one new failure is suspected":         {".", "x", compare.Regressed, true},
+		"six are certain":                      {"......", "xxxxxx", compare.Regressed, false},
+		"the base fails on other seeds":        {"..x.xx", "x.x..x", compare.Pass, false},
+		"both always fail":                     {"x", "x", compare.Pass, false},
+		"one in twenty is chance":              {clean, "x" + clean[1:], compare.Pass, false},
+		"one in two is not":                    {clean, strings.Repeat("x.", 10), compare.Regressed, false},
+		"a rare failure becomes the rule":      {"x" + clean[1:], strings.Repeat("x", 20), compare.Regressed, false},
+		"it may have become more frequent":     {"x.....", "xxxx.x", compare.Pass, true},
+		"a fix may be luck":                    {"x", ".", compare.Pass, true},
+		"a defect has moved":                   {"2", "2", compare.Pass, false},
+		"a defect is fixed":                    {"111111", "......", compare.Pass, false},
+		"a defect shows on other seeds":        {".1..1.", "1..1..", compare.Pass, false},
+		"a new defect is suspected":            {".", "1", compare.Regressed, true},
+		"a further place is new":               {"222222", "333333", compare.Regressed, false},
+		"the base has it too, on another seed": {"223222", "322222", compare.Pass, false},
+		"an old defect hides no new failure":   {"111111", "1xxxxxxxxx", compare.Regressed, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, result := NewWithT(t), compare.Reports(played("a", c.base, "send"), played("b", c.next, "send"), nil)
+			expect(t, result, c.verdict)
+			g.Expect(len(result.Reruns) > 0).To(Equal(c.rerun), "asks for more seeds")
+			g.Expect(result.Confirmed()).To(Equal(c.verdict == compare.Regressed && !c.rerun))
+		})
+	}
+}
+
+func TestADefectInARenamedFunctionIsTheSame(t *testing.T) {
+	g, base := NewWithT(t), played("a", "222222", "send")
+	result := compare.Reports(base, played("b", "222222", "transmit"), nil)
+	expect(t, result, compare.Pass)
+	g.Expect(result.Scenarios).To(HaveEach(HaveField("Verdict", compare.StillFailing)))
+
+	result = compare.Reports(base, played("b", "333333", "transmit"), nil)
+	g.Expect(result.Scenarios).To(ContainElement(And(HaveField("Verdict", compare.NewlyFailing), HaveField("Role", "guardian"))))
+}
+
+func TestOneBuildDoesNotRegressByItsSeed(t *testing.T) {
+	result := compare.Reports(played("a", ".", "send"), simulate(played("a", "x", "send"), 2), nil)
+	expect(t, result, compare.Pass, "no more often than chance explains")
+}
+
+func TestASeedThatIsRunAgainIsNoMoreEvidence(t *testing.T) {
+	often := func(r *report.Report) *report.Report { return report.Pool([]*report.Report{r, r, r, r, r, r}) }
+	result := compare.Reports(often(played("a", ".", "send")), often(played("b", "x", "send")), nil)
+	NewWithT(t).Expect(result.Confirmed()).To(BeFalse())
+}
