@@ -1,7 +1,12 @@
 package suites_test
 
 import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"meshbench/suites"
@@ -12,6 +17,9 @@ func TestScenariosAreDistinctAndWellFormed(t *testing.T) {
 	id := regexp.MustCompile(`^[a-z-]+/[a-z0-9-]+$`)
 	seen := map[string]bool{}
 	for _, suite := range suites.BuiltIn() {
+		if suite.Err != nil {
+			t.Error(suite.Err)
+		}
 		for _, s := range suite.Scenarios {
 			if !id.MatchString(s.ID) || s.Title == "" {
 				t.Errorf("%q needs an id like suite/some-name, and a title", s.ID)
@@ -28,6 +36,27 @@ func TestScenariosAreDistinctAndWellFormed(t *testing.T) {
 					t.Errorf("%s needs %q, which no rig offers", s.ID, need)
 				}
 			}
+		}
+	}
+}
+
+// Without benchtest.Main, `ginkgo --focus X ./suites/...` would also run a package's plain tests.
+func TestEveryPackageRunsOnlyItsSpecsUnderGinkgo(t *testing.T) {
+	guarded := map[string]bool{}
+	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		source, err := os.ReadFile(path)
+		guarded[filepath.Dir(path)] = guarded[filepath.Dir(path)] || bytes.Contains(source, []byte("{ benchtest."+"Main(m) }"))
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for dir, ok := range guarded {
+		if !ok {
+			t.Errorf("suites/%s needs a TestMain and a TestSpecs, as in main_test.go", dir)
 		}
 	}
 }

@@ -4,15 +4,18 @@
 package benchtest
 
 import (
+	"context"
 	"io"
 	"testing"
 
 	"github.com/onsi/ginkgo/v2"
 
+	"meshbench/bench/kernel"
 	"meshbench/bench/plan"
 	"meshbench/bench/runner"
 	"meshbench/bench/setup"
 	"meshbench/reports/report"
+	"meshbench/rig"
 	"meshbench/suites/engine"
 	"meshbench/suites/spec"
 )
@@ -21,16 +24,38 @@ import (
 // The zero request is the local rig with the ideal release.
 func Config(t testing.TB, request setup.Request, suites ...engine.Suite) runner.Config {
 	t.Helper()
-	request.BuiltInNode, request.Progress = []string{Binary(t), setup.NodeArgument}, io.Discard
-	chosen, err := setup.Choose(t.Context(), request)
-	if err != nil {
-		t.Fatal(err)
-	}
+	chosen := choose(t, request)
 	planned, err := plan.New(suites, plan.Filter{Suites: []string{plan.AllSuites}}, runner.SizeOn(chosen, 1, 1), 1)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return runner.Config{Lab: chosen, Plan: planned, File: request.File, Dir: t.TempDir(), Progress: io.Discard}
+}
+
+func choose(t testing.TB, request setup.Request) setup.Lab {
+	t.Helper()
+	request.BuiltInNode, request.Progress = []string{Binary(t), setup.NodeArgument}, io.Discard
+	chosen, err := setup.Choose(t.Context(), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return chosen
+}
+
+// Rig starts a rig on the wall clock, and stops it when the test ends.
+func Rig(t testing.TB, request setup.Request) *rig.Rig {
+	t.Helper()
+	site := &setup.Site{Dir: t.TempDir()}
+	services, err := site.Start(context.WithoutCancel(t.Context()), choose(t, request), kernel.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := services.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return site.Rig
 }
 
 // Run carries a run out in this process, and returns its report.

@@ -3,8 +3,11 @@ package benchtest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/onsi/ginkgo/v2"
@@ -30,61 +33,61 @@ type host struct {
 	accepted known.List
 	seed     uint64
 
-	ctx       context.Context
-	interrupt context.CancelFunc
-	referee   *referee.Referee
+	referee *referee.Referee
 	// lab is nil until a spec has needed it, and stop while no rig is up.
-	lab   setup.Lab
-	stage engine.Stage
-	stop  func() (setup.Observed, error)
-}
-
-func newHost(t *testing.T, request setup.Request, accepted known.List, seed uint64) *host {
-	h := &host{t: t, request: request, accepted: accepted, seed: seed, referee: referee.New()}
-	h.ctx, h.interrupt = context.WithCancel(t.Context())
-	return h
+	lab  setup.Lab
+	env  engine.Env
+	stop func() (setup.Observed, error)
+	// ctx ends when Ginkgo gives up on a spec. The next spec, if any, gets a new rig.
+	ctx    context.Context
+	cancel atomic.Pointer[context.CancelFunc]
 }
 
 // Enter implements engine.Host.
-func (h *host) Enter(s engine.Scenario) engine.Stage {
+func (h *host) Enter(s engine.Scenario) engine.Env {
 	name := fnv.New64()
 	name.Write([]byte(s.ID))
 	seed := h.seed ^ name.Sum64()
-	if h.stage.Inside != nil && h.stage.Job.Scenario.Sequence != s.Sequence {
+	sameWorld := s.Sequence != "" && s.Sequence == h.env.Job.Scenario.Sequence
+	if h.stop != nil && (h.ctx.Err() != nil || h.simulated() && !sameWorld) {
 		h.down()
 	}
 	if err := h.up(s, seed); err != nil {
 		ginkgo.AbortSuite("the rig did not start: " + err.Error())
 	}
-	h.stage.Job = engine.Job{Scenario: s, Trials: 1, Rand: rand.New(rand.NewPCG(seed, 0))}
+	h.env.Job = engine.Job{Scenario: s, Trials: 1, Rand: rand.New(rand.NewPCG(seed, 0))}
 	if s.Is(engine.LabelTimed) {
-		h.stage.Job.Trials = *samplesFlag
+		h.env.Job.Trials = *samplesFlag
 	}
-	h.stage.Accept = func(failure string) string {
-		if status, reason := h.accepted.Judge(s.ID, failure); status == report.Known {
-			return reason
-		}
-		return ""
-	}
-	return h.stage
+	h.env.Fail = h.fail
+	return h.env
 }
 
+func (h *host) simulated() bool { return h.env.Inside != nil }
+
+// up starts the rig, or restarts its boards if the last spec asked for that.
 func (h *host) up(s engine.Scenario, seed uint64) (err error) {
+	if h.stop != nil {
+		h.env.In(func() {
+			if h.env.Rig.RestartReason() != "" {
+				err = h.env.Rig.Restart(h.env.Context)
+			}
+		})
+		return err
+	}
+	ctx, cancel := context.WithCancel(h.t.Context())
+	h.ctx = ctx
+	h.cancel.Store(&cancel)
 	if h.lab == nil {
 		h.request.BuiltInNode = []string{Binary(h.t), setup.NodeArgument}
-		if h.lab, err = setup.Choose(h.ctx, h.request); err != nil {
+		if h.lab, err = setup.Choose(ctx, h.request); err != nil {
 			return err
 		}
 	}
-	switch simulator := h.lab.Simulator(); {
-	case simulator != nil && h.stop == nil:
+	if simulator := h.lab.Simulator(); simulator != nil {
 		return h.simulate(simulator, setup.World{Seed: seed, Sanitized: s.Lasts == 0, Sinks: []record.Sink{h.referee.Sink()}})
-	case h.stop == nil:
-		return h.start()
-	case simulator == nil && h.stage.Rig.RestartReason() != "":
-		return h.stage.Rig.Restart(h.ctx)
 	}
-	return nil
+	return h.start()
 }
 
 func (h *host) start() error {
@@ -98,7 +101,7 @@ func (h *host) start() error {
 		release()
 		return err
 	}
-	h.stage = engine.Stage{Context: services.Context(), Rig: site.Rig, IDs: step.NewIDs()}
+	h.env = engine.Env{Context: services.Context(), Rig: site.Rig, IDs: step.NewIDs()}
 	h.stop = func() (setup.Observed, error) {
 		defer release()
 		return setup.Observed{}, services.Stop()
@@ -110,19 +113,19 @@ func (h *host) start() error {
 func (h *host) simulate(simulator *setup.Simulator, world setup.World) error {
 	var observed setup.Observed
 	var err error
-	booted, over, ended := make(chan engine.Stage), make(chan struct{}), make(chan struct{})
+	booted, over, ended := make(chan engine.Env), make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(ended)
 		observed, err = simulator.Simulate(h.ctx, world, func(ctx context.Context, w *sim.World, on *rig.Rig) {
 			w.Outside(func(inside func(func())) {
-				booted <- engine.Stage{Context: ctx, Rig: on, IDs: step.IDsFrom(world.Seed), Inside: inside}
+				booted <- engine.Env{Context: ctx, Rig: on, IDs: step.IDsFrom(world.Seed), Inside: inside}
 				<-over
 			})
 			_ = on.AwaitIdle(ctx) // an interruption is known already
 		})
 	}()
 	select {
-	case h.stage = <-booted:
+	case h.env = <-booted:
 		h.stop = func() (setup.Observed, error) {
 			close(over)
 			<-ended
@@ -134,15 +137,29 @@ func (h *host) simulate(simulator *setup.Simulator, world setup.World) error {
 	}
 }
 
+// fail ends a spec as `meshbench run` would judge it: without secrets, and as skipped if the failure is known.
+func (h *host) fail(failure *step.Record, callerSkip int) {
+	message := h.env.Rig.Recorder.Mask(failure.Reason)
+	if failure.RigFault {
+		ginkgo.Fail("An error, and no verdict on the firmware: "+message, callerSkip)
+	}
+	if status, reason := h.accepted.Judge(h.env.Job.Scenario.ID, message); status == report.Known {
+		ginkgo.Skip("a known issue: "+reason, callerSkip)
+	}
+	ginkgo.Fail(message, callerSkip)
+}
+
 // Leave implements engine.Host.
 func (h *host) Leave(job engine.Job, trials []*step.Record) {
 	last := trials[len(trials)-1]
 	if last.ID != "" && !last.Passed && !last.Skipped {
-		for _, line := range runner.FailureEvidence(h.stage.Rig, last).Lines {
-			ginkgo.GinkgoWriter.Printf("%9.3f ms %-11s %s\n", line.AtMS, line.Source, line.Text)
+		var evidence strings.Builder
+		for _, line := range runner.FailureEvidence(h.env.Rig, last).Lines {
+			fmt.Fprintf(&evidence, "%9.3f ms %-11s %s\n", line.AtMS, line.Source, line.Text)
 		}
+		ginkgo.GinkgoWriter.Print("The trial's events:\n", &evidence)
 	}
-	if h.stage.Inside != nil && job.Scenario.Sequence == "" {
+	if h.simulated() && job.Scenario.Sequence == "" {
 		h.down()
 	}
 	if last.RigFault && !ginkgo.CurrentSpecReport().Failed() {
@@ -151,7 +168,11 @@ func (h *host) Leave(job engine.Job, trials []*step.Record) {
 }
 
 // Interrupt implements engine.Host.
-func (h *host) Interrupt() { h.interrupt() }
+func (h *host) Interrupt() {
+	if cancel := h.cancel.Load(); cancel != nil {
+		(*cancel)()
+	}
+}
 
 // down stops the rig, and fails on each defect that it showed and that is not known.
 func (h *host) down() {
@@ -159,7 +180,7 @@ func (h *host) down() {
 	if stop == nil {
 		return
 	}
-	h.stop, h.stage = nil, engine.Stage{}
+	h.stop, h.env = nil, engine.Env{}
 	observed, err := stop()
 	for _, defect := range observed.Defects {
 		if status, reason := h.accepted.Judge(runner.DefectID(defect), defect.String()); status == report.Failed {

@@ -105,6 +105,9 @@ func (f Filter) suites(catalogue []engine.Suite) ([]engine.Suite, error) {
 		if slices.Contains(names, suite.Name) {
 			return nil, fmt.Errorf("two suites have the name %q", suite.Name)
 		}
+		if suite.Err != nil {
+			return nil, suite.Err
+		}
 		names = append(names, suite.Name)
 	}
 	for _, name := range f.Suites {

@@ -9,4 +9,6 @@ import (
 	"meshbench/suites/agent"
 )
 
-func TestAgent(t *testing.T) { RunSpecs(t, "agent", benchtest.Specs(t, agent.Suite())...) }
+func TestMain(m *testing.M) { benchtest.Main(m) }
+
+func TestSpecs(t *testing.T) { RunSpecs(t, "agent", benchtest.Specs(t, agent.Suite())...) }

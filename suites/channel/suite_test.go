@@ -9,4 +9,6 @@ import (
 	"meshbench/suites/channel"
 )
 
-func TestChannel(t *testing.T) { RunSpecs(t, "channel", benchtest.Specs(t, channel.Suite())...) }
+func TestMain(m *testing.M) { benchtest.Main(m) }
+
+func TestSpecs(t *testing.T) { RunSpecs(t, "channel", benchtest.Specs(t, channel.Suite())...) }

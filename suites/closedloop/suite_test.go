@@ -9,6 +9,6 @@ import (
 	"meshbench/suites/closedloop"
 )
 
-func TestClosedLoop(t *testing.T) {
-	RunSpecs(t, "closed-loop", benchtest.Specs(t, closedloop.Suite())...)
-}
+func TestMain(m *testing.M) { benchtest.Main(m) }
+
+func TestSpecs(t *testing.T) { RunSpecs(t, "closed-loop", benchtest.Specs(t, closedloop.Suite())...) }

@@ -15,15 +15,15 @@ import (
 	"meshbench/suites/step"
 )
 
-// playing is the spec that Ginkgo is running.
-var playing *execution
+// current is the spec that Ginkgo is running.
+var current *execution
 
 // execution is a job under way.
 type execution struct {
-	Stage
+	Env
 	host Host
-	// preludes begin each trial.
-	preludes []func(*step.Trial)
+	// setups begin each trial.
+	setups []func(*step.Trial)
 	// series is nil until the trials begin.
 	series *step.Series
 	trial  *step.Trial
@@ -34,47 +34,31 @@ type execution struct {
 	failed *step.Record
 }
 
-// EachTrial has every trial of the spec that is running begin with a prelude.
-func EachTrial(prelude func(*step.Trial)) { playing.preludes = append(playing.preludes, prelude) }
+// EachTrial has every trial of the spec that is running begin with the setup.
+func EachTrial(setup func(*step.Trial)) { current.setups = append(current.setups, setup) }
 
 // OnRig gives the rig of the spec that is running to a setup node.
-func OnRig(do func(context.Context, *rig.Rig)) { do(playing.Context, playing.Rig) }
+func OnRig(do func(context.Context, *rig.Rig)) { do(current.Context, current.Rig) }
 
-func (x *execution) inside(do func()) {
-	if x.Inside == nil {
-		do()
-		return
-	}
-	x.Inside(do)
-}
-
-// open skips a spec before any of its setup, except in a sequence, whose setup is also the others'.
-func (x *execution) open() {
-	if x.Job.Scenario.Sequence == "" {
-		x.skipUnlessPlayable()
-	}
-}
-
-func (x *execution) skipUnlessPlayable() {
+func (x *execution) skipUnlessRunnable() {
 	if x.Job.Trials == 0 {
-		ginkgo.Skip("passed over")
+		ginkgo.Skip("the round has ended")
 	}
 	if lack := x.Job.Scenario.Lack(x.Rig); lack != "" {
 		ginkgo.Skip("needs " + lack)
 	}
 }
 
-// RunTrials plays a body as often as the job of the spec that is running says.
+// RunTrials runs a body as often as the job of the spec that is running says.
 func RunTrials(body func(*step.Trial)) {
-	x := playing
-	x.skipUnlessPlayable()
+	x := current
+	x.skipUnlessRunnable()
 	if x.series != nil {
-		panic("a spec has one Trials")
+		panic("a spec may have only one Trials")
 	}
 	job := x.Job
 	x.series = step.NewSeries(x.Context, x.Rig, job.Scenario.ID, job.Rand, x.IDs)
 	x.series.Timed, x.series.Fail = job.Scenario.Is(LabelTimed), fail
-	ginkgo.DeferCleanup(func(ginkgo.SpecContext) { x.abandon() })
 
 	var before map[wire.Role]chip.Usage
 	for i := range job.WarmUps + job.Trials {
@@ -83,8 +67,8 @@ func RunTrials(body func(*step.Trial)) {
 		}
 		x.trial = x.series.Begin()
 		x.trial.WatchPins(job.Scenario.Pins)
-		for _, prelude := range x.preludes {
-			prelude(x.trial)
+		for _, setup := range x.setups {
+			setup(x.trial)
 		}
 		body(x.trial)
 		x.trial.Finish()
@@ -118,40 +102,58 @@ func (x *execution) keep(trial *step.Record) {
 
 // abandon takes the evidence of a trial that did not pass, then cleans up after it.
 func (x *execution) abandon() {
-	if x.trial == nil {
+	if x == nil || x.trial == nil {
 		return
 	}
-	x.failed = x.trial.Failure()
-	defer x.trial.End("not passed")
-	defer x.trial.Abandon()()
-	x.trial.Undo()
+	x.takeEvidence()
+	trial := x.trial
+	x.trial = nil
+	defer trial.End("not passed")
+	defer trial.Abandon()()
+	trial.Undo()
+}
+
+func (x *execution) takeEvidence() {
+	if x.trial != nil && x.failed == nil {
+		x.failed = x.trial.Failure()
+	}
+}
+
+// failure says whose fault a failure is, and why. Only one in a trial can be the firmware's.
+func (x *execution) failure(message string) *step.Record {
+	if x.failed == nil {
+		return &step.Record{RigFault: true, Reason: message}
+	}
+	last := *x.failed
+	last.Reason = cmp.Or(last.Reason, message)
+	if last.Excuse != "" {
+		last.Reason = last.Excuse + ". " + last.Reason
+	}
+	return &last
 }
 
 // conclude returns the job's trials. Unless the spec passed, the last says why not.
 func (x *execution) conclude(report ginkgo.SpecReport) []*step.Record {
-	if report.State == types.SpecStatePassed && x.series != nil {
-		return x.passed
-	}
-	last, failure := cmp.Or(x.failed, &step.Record{RigFault: true}), report.Failure
-	reason := failure.Message
+	failure := report.Failure
+	last := x.failure(failure.Message)
 	switch report.State {
-	case types.SpecStateFailed:
-	case types.SpecStateSkipped:
-		last.Skipped, last.RigFault = true, false
 	case types.SpecStatePassed:
-		reason = "the spec has no Trials, so it judged nothing"
+		if x.series != nil {
+			return x.passed
+		}
+		last.Reason = "the spec has no Trials, so it judged nothing"
+	case types.SpecStateFailed:
+		// A scenario that comes from a file has no line of its own in Go.
+		if !last.RigFault && x.Job.Scenario.origin.file != "" {
+			last.At = fmt.Sprintf("%s:%d", shortName(failure.Location.FileName), failure.Location.LineNumber)
+		}
+	case types.SpecStateSkipped:
+		last.Skipped, last.RigFault, last.Reason = true, false, failure.Message
 	case types.SpecStatePanicked:
-		last.RigFault, reason = true, fmt.Sprintf("the scenario panicked at %s: %s", failure.Location, failure.ForwardedPanic)
+		last = x.failure(fmt.Sprintf("the scenario panicked at %s: %s", failure.Location, failure.ForwardedPanic))
+		last.RigFault = true
 	default:
 		last.RigFault = true
-	}
-	last.Reason = cmp.Or(last.Reason, reason)
-	if last.RigFault && last.Excuse != "" {
-		last.Reason = last.Excuse + ". " + last.Reason
-	}
-	// A scenario that comes from a file has no line of its own in Go.
-	if !last.Skipped && !last.RigFault && x.Job.Scenario.origin.file != "" {
-		last.At = fmt.Sprintf("%s:%d", shortName(failure.Location.FileName), failure.Location.LineNumber)
 	}
 	return append(x.passed, last)
 }

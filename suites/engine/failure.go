@@ -11,11 +11,9 @@ import (
 // fail is Gomega's and the steps' handler. It places a failure at the spec's own
 // line, however deep in helpers and steps it arose.
 func fail(message string, _ ...int) {
-	x := playing
-	if x != nil && x.Accept != nil {
-		if reason := x.Accept(message); reason != "" {
-			ginkgo.Skip("a known issue: "+reason, depthOfSpec())
-		}
+	if x := current; x != nil && x.Fail != nil {
+		x.takeEvidence()
+		x.Fail(x.failure(message), depthOfSpec()+1)
 	}
 	ginkgo.Fail(message, depthOfSpec())
 }

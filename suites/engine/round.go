@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/onsi/ginkgo/v2"
@@ -22,7 +23,7 @@ type Round struct {
 	Rig  *rig.Rig
 	IDs  *step.IDs
 	Jobs []Job
-	// Before readies the rig for a job. If it returns false, the job is passed over.
+	// Before readies the rig for a job. If it returns false, the job does not run, and has no result.
 	Before func(Job) bool
 	// After is given the job's trials, as Host.Leave is.
 	After func(Job, []*step.Record)
@@ -47,7 +48,14 @@ func (r Round) run(ctx context.Context, inside func(func())) {
 	for i, job := range r.Jobs {
 		scenarios[i], host.jobs[job.Scenario.ID] = job.Scenario, job
 	}
-	defer Declare(host, scenarios, true)()
+	t := newTree(host, scenarios)
+	defer t.end()
+	t.planned = true
+	names, declarations := declarationsOf(scenarios)
+	for _, name := range names {
+		t.addSuite(name, declarations[name])
+	}
+
 	Flags()
 	// Results are reported through After.
 	defer func(out io.Writer) { formatter.ColorableStdOut = out }(formatter.ColorableStdOut)
@@ -59,6 +67,21 @@ func (r Round) run(ctx context.Context, inside func(func())) {
 	ginkgo.RunSpecs(host, "meshbench", config, reporter)
 }
 
+// declarationsOf returns the scenarios' suites, and the top-level nodes that each needs for them.
+func declarationsOf(scenarios []Scenario) (suites []string, bySuite map[string][]*declaration) {
+	bySuite = map[string][]*declaration{}
+	seen := map[*declaration]bool{}
+	for _, s := range scenarios {
+		if bySuite[s.Suite] == nil {
+			suites, bySuite[s.Suite] = append(suites, s.Suite), slices.Clone(s.setup)
+		}
+		if !seen[s.origin] {
+			seen[s.origin], bySuite[s.Suite] = true, append(bySuite[s.Suite], s.origin)
+		}
+	}
+	return suites, bySuite
+}
+
 // roundHost is the Host of a round's specs.
 type roundHost struct {
 	Round
@@ -67,14 +90,14 @@ type roundHost struct {
 	jobs   map[string]Job
 }
 
-func (h roundHost) Enter(s Scenario) Stage {
-	stage := Stage{Context: h.ctx, Rig: h.Rig, IDs: h.IDs, Job: h.jobs[s.ID], Inside: h.inside}
+func (h roundHost) Enter(s Scenario) Env {
+	env := Env{Context: h.ctx, Rig: h.Rig, IDs: h.IDs, Job: h.jobs[s.ID], Inside: h.inside}
 	h.inside(func() {
-		if h.ctx.Err() != nil || !h.Before(stage.Job) {
-			stage.Job.Trials = 0
+		if h.ctx.Err() != nil || !h.Before(env.Job) {
+			env.Job.Trials = 0
 		}
 	})
-	return stage
+	return env
 }
 
 func (h roundHost) Leave(job Job, trials []*step.Record) {

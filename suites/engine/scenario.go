@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
 
 	"meshbench/rig"
 )
@@ -70,6 +71,7 @@ type Scenario struct {
 	Sequence string
 
 	pending bool
+	at      types.CodeLocation
 	// setup is its suite's top-level setup nodes, and origin the top-level node that it is in.
 	setup  []*declaration
 	origin *declaration

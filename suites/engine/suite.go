@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -9,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/onsi/ginkgo/v2"
-	"github.com/onsi/ginkgo/v2/extensions/globals"
 	"github.com/onsi/ginkgo/v2/types"
 )
 
@@ -21,6 +21,10 @@ type Suite struct {
 	// InSimulation lets it in again where waiting costs nothing.
 	InSimulation bool
 	Scenarios    []Scenario
+	// Err tells of the mistakes in its specs, such as a missing id. Such a suite must not run.
+	Err error
+
+	declarations []*declaration
 }
 
 // declaration is a top-level node. Ginkgo runs its tree once, so for each run the nodes are declared again.
@@ -56,7 +60,7 @@ func remember(kind types.NodeType, at types.CodeLocation, text string, args []an
 		d.declare = func() { ginkgo.AfterEach(args...) }
 	default:
 		d.declare = func() {
-			panic(fmt.Sprintf("%s: a top-level %s cannot be part of a suite, whose specs the harness runs in many rounds", at, kind))
+			walking.errs = append(walking.errs, fmt.Errorf("%s: a suite cannot have a top-level %s, as its specs run in many rounds", at, kind))
 		}
 	}
 	declarations = append(declarations, d)
@@ -88,25 +92,33 @@ func NewSuite(name string, declare ...func()) Suite {
 	return read(name, own)
 }
 
+// read builds the tree of a suite's specs, to learn their scenarios.
 func read(name string, own []*declaration) Suite {
-	ginkgoInUse.Lock()
-	defer ginkgoInUse.Unlock()
-	globals.Reset()
-	suite := Suite{Name: name}
-	w := &walk{within: Scenario{Suite: name, Version: 1, Severity: Function}, visit: func(s Scenario, _ []any) []any {
-		if !s.pending {
-			suite.Scenarios = append(suite.Scenarios, s)
-		}
-		return []any{ginkgo.Pending}
-	}}
-	defer w.begin()()
+	suite := Suite{Name: name, declarations: own}
+	w := &walk{within: Scenario{Suite: name, Version: 1, Severity: Function}, planned: true}
 	w.within.setup = slices.DeleteFunc(slices.Clone(own), func(d *declaration) bool { return !d.isSetup })
+	places := map[string]types.CodeLocation{}
+	w.visit = func(s Scenario, args []any) []any {
+		switch first, taken := places[s.ID]; {
+		case s.pending:
+		case s.ID == "":
+			w.errs = append(w.errs, fmt.Errorf("%s: the spec %q needs an ID decorator, which names it in reports", s.at, s.Title))
+		case taken:
+			w.errs = append(w.errs, fmt.Errorf("%s: the id %q is already that of the spec at %s", s.at, s.ID, first))
+		default:
+			places[s.ID], suite.Scenarios = s.at, append(suite.Scenarios, s)
+		}
+		return asPending(args)
+	}
+	w.begin()
+	defer w.end()
 	ginkgo.Describe(name, func() {
 		for _, d := range own {
 			w.within.origin = d
 			d.declare()
 		}
 	})
-	ginkgo.PreviewSpecs(name) // only so is the tree built
+	ginkgo.PreviewSpecs(name) // Ginkgo has no other way to build the tree
+	suite.Err = errors.Join(w.errs...)
 	return suite
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/extensions/globals"
 	"github.com/onsi/ginkgo/v2/types"
 )
 
@@ -19,13 +20,24 @@ var walking *walk
 type walk struct {
 	// within is what the containers so far say of their specs.
 	within Scenario
+	// planned is set if a plan, and no decorator, decides which specs run and how often.
+	planned bool
 	// visit is given each spec's arguments, and returns those to declare it with.
 	visit func(Scenario, []any) []any
+	// errs are the mistakes in the specs' decorators.
+	errs []error
 }
 
-func (w *walk) begin() (end func()) {
+// begin empties Ginkgo's tree, which is the walk's until it ends.
+func (w *walk) begin() {
+	ginkgoInUse.Lock()
+	globals.Reset()
 	walking = w
-	return func() { walking = nil }
+}
+
+func (w *walk) end() {
+	walking = nil
+	ginkgoInUse.Unlock()
 }
 
 // transform sees the arguments of every node before Ginkgo does.
@@ -45,48 +57,74 @@ func transform(kind types.NodeType, offset ginkgo.Offset, text string, args []an
 		return text, args, nil
 	}
 
-	s, err := w.describe(at, args)
-	switch {
-	case err != nil:
-		return text, args, []error{fmt.Errorf("%s: %w", at, err)}
-	case kind == types.NodeTypeContainer:
-		return text, w.enter(s, args), nil
-	case s.ID == "":
-		return text, args, []error{fmt.Errorf("%s: the spec %q needs an ID decorator, which names it in reports", at, text)}
+	args = slices.Clone(args) // they are declared again for each round
+	s := w.describe(at, args)
+	if w.planned {
+		args = slices.DeleteFunc(args, overrulesPlan)
 	}
-	s.Title = text
-	// With the id in its text, --focus finds a spec by the name that reports give it.
-	return text + " [" + s.ID + "]", w.visit(s, args), nil
+	if kind == types.NodeTypeContainer {
+		return text, wrapBody(args, func(body func()) any { return w.inside(s, body) }), nil
+	}
+	s.Title, s.at = text, at
+	return s.text(), w.visit(s, args), nil
 }
 
-func (w *walk) describe(at types.CodeLocation, args []any) (s Scenario, err error) {
-	s = w.within
+// describe adds a node's decorators to those of its containers.
+func (w *walk) describe(at types.CodeLocation, args []any) Scenario {
+	s := w.within
 	for _, arg := range args {
-		if labels, ok := arg.(ginkgo.Labels); ok && err == nil {
-			s, err = s.with(labels)
+		if labels, ok := arg.(ginkgo.Labels); ok {
+			var err error
+			if s, err = s.with(labels); err != nil {
+				w.errs = append(w.errs, fmt.Errorf("%s: %w", at, err))
+			}
 		}
 	}
 	s.pending = s.pending || slices.Contains(args, any(ginkgo.Pending))
 	if s.Sequence == "" && slices.Contains(args, any(ginkgo.Ordered)) {
 		s.Sequence = s.Suite + " at " + at.String()
 	}
-	return s, err
+	return s
 }
 
-// enter has a container's body run with what the container adds to its specs.
-func (w *walk) enter(within Scenario, args []any) []any {
-	args = slices.Clone(args)
+// inside has a container's body run with what the container adds to its specs.
+func (w *walk) inside(container Scenario, body func()) func() {
+	return func() {
+		outer := w.within
+		defer func() { w.within = outer }()
+		w.within = container
+		body()
+	}
+}
+
+// overrulesPlan reports whether a decorator would drop other specs, reorder them, or hide a failure behind a retry.
+func overrulesPlan(arg any) bool {
+	switch arg.(type) {
+	case ginkgo.FlakeAttempts, ginkgo.MustPassRepeatedly, ginkgo.SpecPriority:
+		return true
+	}
+	return arg == any(ginkgo.Focus)
+}
+
+// wrapBody replaces the body among a node's arguments.
+func wrapBody(args []any, wrap func(body func()) any) []any {
 	for i, arg := range args {
-		body, ok := arg.(func())
-		if !ok {
-			continue
-		}
-		args[i] = func() {
-			outer := w.within
-			defer func() { w.within = outer }()
-			w.within = within
-			body()
+		if body, ok := arg.(func()); ok {
+			args[i] = wrap(body)
 		}
 	}
 	return args
+}
+
+// text is a spec's text in Ginkgo. With the id in it, --focus finds a spec by the name that reports give it.
+func (s Scenario) text() string {
+	if s.ID == "" {
+		return s.Title
+	}
+	return s.Title + " [" + s.ID + "]"
+}
+
+// asPending keeps a spec from running. Ginkgo refuses one that is both pending and focused.
+func asPending(args []any) []any {
+	return append(slices.DeleteFunc(args, overrulesPlan), ginkgo.Pending)
 }

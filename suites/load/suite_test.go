@@ -9,4 +9,6 @@ import (
 	"meshbench/suites/load"
 )
 
-func TestLoad(t *testing.T) { RunSpecs(t, "load", benchtest.Specs(t, load.Suite())...) }
+func TestMain(m *testing.M) { benchtest.Main(m) }
+
+func TestSpecs(t *testing.T) { RunSpecs(t, "load", benchtest.Specs(t, load.Suite())...) }

@@ -9,4 +9,6 @@ import (
 	"meshbench/suites/lua"
 )
 
-func TestLua(t *testing.T) { RunSpecs(t, "lua", benchtest.Specs(t, lua.Suite())...) }
+func TestMain(m *testing.M) { benchtest.Main(m) }
+
+func TestSpecs(t *testing.T) { RunSpecs(t, "lua", benchtest.Specs(t, lua.Suite())...) }

@@ -9,4 +9,6 @@ import (
 	"meshbench/suites/manifest"
 )
 
-func TestManifest(t *testing.T) { RunSpecs(t, "manifest", benchtest.Specs(t, manifest.Suite())...) }
+func TestMain(m *testing.M) { benchtest.Main(m) }
+
+func TestSpecs(t *testing.T) { RunSpecs(t, "manifest", benchtest.Specs(t, manifest.Suite())...) }

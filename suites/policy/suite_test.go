@@ -9,4 +9,6 @@ import (
 	"meshbench/suites/policy"
 )
 
-func TestPolicy(t *testing.T) { RunSpecs(t, "policy", benchtest.Specs(t, policy.Suite())...) }
+func TestMain(m *testing.M) { benchtest.Main(m) }
+
+func TestSpecs(t *testing.T) { RunSpecs(t, "policy", benchtest.Specs(t, policy.Suite())...) }

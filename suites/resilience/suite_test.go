@@ -9,6 +9,6 @@ import (
 	"meshbench/suites/resilience"
 )
 
-func TestResilience(t *testing.T) {
-	RunSpecs(t, "resilience", benchtest.Specs(t, resilience.Suite())...)
-}
+func TestMain(m *testing.M) { benchtest.Main(m) }
+
+func TestSpecs(t *testing.T) { RunSpecs(t, "resilience", benchtest.Specs(t, resilience.Suite())...) }

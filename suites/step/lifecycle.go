@@ -72,9 +72,11 @@ func (t *Trial) Abandon() context.CancelFunc {
 	return cancel
 }
 
-// End closes the trial, and stores its events while nothing is being timed.
+// End closes the trial, and stores its events while nothing is being timed. Its
+// steps still work afterwards, even after an interruption, for a spec's DeferCleanup.
 func (t *Trial) End(status string) {
 	t.stopAlarm()
+	t.ctx = context.WithoutCancel(t.ctx)
 	t.mark(event.Mark{Kind: event.TrialEnded, ID: t.ID, Text: status})
 	if t.measured != nil {
 		maps.Copy(t.series.targets, t.targets)

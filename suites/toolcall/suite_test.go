@@ -9,4 +9,6 @@ import (
 	"meshbench/suites/toolcall"
 )
 
-func TestToolCall(t *testing.T) { RunSpecs(t, "tool-call", benchtest.Specs(t, toolcall.Suite())...) }
+func TestMain(m *testing.M) { benchtest.Main(m) }
+
+func TestSpecs(t *testing.T) { RunSpecs(t, "tool-call", benchtest.Specs(t, toolcall.Suite())...) }
