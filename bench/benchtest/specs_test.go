@@ -48,7 +48,7 @@ var _ = ginkgo.Describe("A mesh", func() {
 			t.Pause(time.Hour)
 		})
 		ginkgo.It("is interrupted", ID("interrupted"), waits)
-		ginkgo.It("times out", ID("timeout"), ginkgo.SpecTimeout(3*time.Second), waits)
+		ginkgo.It("times out", ID("timeout"), ginkgo.NodeTimeout(200*time.Millisecond), waits)
 		ginkgo.It("comes after a timeout", ID("after-timeout"), Trials(func(t *step.Trial) { t.Send(step.ReadClimate()) }))
 	})
 })

@@ -105,8 +105,7 @@ func (t *tree) spec(s Scenario, args []any) []any {
 	if t.planned {
 		args = append(args, ginkgo.SpecPriority(-place))
 	}
-	// Only if a body takes a context does Ginkgo wait for it at Ctrl-C.
-	return wrapBody(args, func(body func()) any { return func(ginkgo.SpecContext) { body() } })
+	return args
 }
 
 func (t *tree) enter(ctx ginkgo.SpecContext) {

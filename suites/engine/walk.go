@@ -66,6 +66,8 @@ func transform(kind types.NodeType, offset ginkgo.Offset, text string, args []an
 		return text, wrapBody(args, func(body func()) any { return w.inside(s, body) }), nil
 	}
 	s.Title, s.at = text, at
+	// Only if a body takes a context does Ginkgo wait for it at Ctrl-C.
+	args = wrapBody(args, func(body func()) any { return func(ginkgo.SpecContext) { body() } })
 	return s.text(), w.visit(s, args), nil
 }
 
@@ -97,10 +99,11 @@ func (w *walk) inside(container Scenario, body func()) func() {
 	}
 }
 
-// overrulesPlan reports whether a decorator would drop other specs, reorder them, or hide a failure behind a retry.
+// overrulesPlan reports whether a decorator would drop or reorder specs, hide a failure
+// behind a retry, or let the speed of the host decide a result.
 func overrulesPlan(arg any) bool {
 	switch arg.(type) {
-	case ginkgo.FlakeAttempts, ginkgo.MustPassRepeatedly, ginkgo.SpecPriority:
+	case ginkgo.FlakeAttempts, ginkgo.MustPassRepeatedly, ginkgo.SpecPriority, ginkgo.SpecTimeout, ginkgo.NodeTimeout, ginkgo.GracePeriod:
 		return true
 	}
 	return arg == any(ginkgo.Focus)
