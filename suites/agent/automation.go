@@ -82,7 +82,7 @@ func expectHalt(t *step.Trial, failing step.Args) {
 	Expect(listAutomations(t)).NotTo(ContainSubstring(workflow.ID))
 }
 
-var _ = Describe("A workflow", func() {
+var _ = Describe("A workflow", FunctionFailure("A workflow is not stored or run as it was asked for."), func() {
 	Context("when it runs", Via(wire.Control), func() {
 		It("runs a workflow's steps in order, each once", ID("workflow"), Trials(func(t *step.Trial) {
 			done := t.UsingMesh("set_status_light")
@@ -94,12 +94,16 @@ var _ = Describe("A workflow", func() {
 
 		DescribeTable("and its first step fails", Needs(rig.NeedBroker),
 			func(failing step.Args) { RunTrials(func(t *step.Trial) { expectHalt(t, failing) }) },
-			Entry("ends a workflow at a step that may not be sent", ID("workflow-refused-step"), step.Args(`{"action":"open_door"}`)),
-			Entry("ends a workflow at a step that fails on its board", ID("workflow-failed-step"), Hardening, light("mauve")),
+			Entry("ends a workflow at a step that may not be sent", ID("workflow-refused-step"),
+				SafetyFailure("A workflow can go on after a step that was refused."), step.Args(`{"action":"open_door"}`)),
+			Entry("ends a workflow at a step that fails on its board", ID("workflow-failed-step"),
+				SafetyFailure("A workflow can go on after a step that failed."), Hardening, light("mauve")),
 		)
 
 		It("never runs the step of a workflow that was removed while it waited",
-			ID("workflow-cancelled"), Needs(rig.NeedBroker), Slow, Trials(func(t *step.Trial) {
+			ID("workflow-cancelled"), Needs(rig.NeedBroker), Slow,
+			SafetyFailure("A workflow that was removed can still act."),
+			Trials(func(t *step.Trial) {
 				const delay = 3 * time.Second
 				defer t.UsingMesh("set_status_light")()
 
@@ -116,20 +120,24 @@ var _ = Describe("A workflow", func() {
 	})
 
 	Context("when it is created", Needs(rig.NeedAgent), func() {
-		It("takes one to eight steps, each with an action", ID("workflow-shape"), Trials(func(t *step.Trial) {
-			brief := slices.Repeat([]step.Args{`{"action":"x"}`}, capacity)
-			Expect(createWorkflow(t).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
-			Expect(createWorkflow(t, append(brief, `{}`)...).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
-			Expect(createWorkflow(t, pending(), `{}`).Reply).To(step.FailWith(invalidArg, "step 2 missing action"))
-			Expect(createWorkflow(t, append([]step.Args{pending()}, brief[1:]...)...).Reply).To(step.Return(`created with 8 steps`))
-		}))
+		It("takes one to eight steps, each with an action", ID("workflow-shape"),
+			HardeningFailure("A workflow is not held to one to eight steps, each with an action."),
+			Trials(func(t *step.Trial) {
+				brief := slices.Repeat([]step.Args{`{"action":"x"}`}, capacity)
+				Expect(createWorkflow(t).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
+				Expect(createWorkflow(t, append(brief, `{}`)...).Reply).To(step.FailWith(invalidArg, "steps must be 1-8"))
+				Expect(createWorkflow(t, pending(), `{}`).Reply).To(step.FailWith(invalidArg, "step 2 missing action"))
+				Expect(createWorkflow(t, append([]step.Args{pending()}, brief[1:]...)...).Reply).To(step.Return(`created with 8 steps`))
+			}))
 
-		It("holds eight workflows at a time", ID("workflow-limit"), Thorough, Trials(func(t *step.Trial) {
-			for range capacity - strings.Count(listAutomations(t), "- wf-") {
-				Expect(createWorkflow(t, pending()).Reply).To(step.Return(`created`))
-			}
-			Expect(createWorkflow(t, pending()).Reply).To(step.FailWith(noRoom, "workflow limit reached"))
-		}))
+		It("holds eight workflows at a time", ID("workflow-limit"), Thorough,
+			HardeningFailure("The table of workflows does not hold exactly eight."),
+			Trials(func(t *step.Trial) {
+				for range capacity - strings.Count(listAutomations(t), "- wf-") {
+					Expect(createWorkflow(t, pending()).Reply).To(step.Return(`created`))
+				}
+				Expect(createWorkflow(t, pending()).Reply).To(step.FailWith(noRoom, "workflow limit reached"))
+			}))
 	})
 })
 
@@ -154,7 +162,7 @@ func expectBranch(t *step.Trial, terms step.Args, climate wire.Climate, want ste
 	Expect(t.Effects()).To(HaveExactElements(want))
 }
 
-var _ = Describe("An automation rule", func() {
+var _ = Describe("An automation rule", FunctionFailure("A rule is not stored or followed as it was asked for."), func() {
 	Context("when it reads the climate", Via(wire.Sensor, wire.Control), Needs(rig.NeedProbe), Slow, func() {
 		It("takes a rule's upper branch only above its threshold", ID("rule-threshold"), Thorough, Trials(func(t *step.Trial) {
 			expectBranch(t, `{"threshold":28}`, wire.Climate{Celsius: 28.1, Humidity: 50}, step.Light(255, 0, 0))
@@ -168,7 +176,9 @@ var _ = Describe("An automation rule", func() {
 
 	Context("when it is stored", Needs(rig.NeedAgent), func() {
 		It("keeps a rule across a reboot, but not one that was removed",
-			ID("rule-after-reboot"), Restarts, Thorough, Trials(func(t *step.Trial) {
+			ID("rule-after-reboot"), Restarts, Thorough,
+			FunctionFailure("A reboot loses a rule, or brings back one that was removed."),
+			Trials(func(t *step.Trial) {
 				kept, removed := createRule(t, disabledRule.WithInt("threshold", 31)), createRule(t, disabledRule)
 				Expect(remove(t, removed.ID)).To(step.Return(`removed rule`))
 				t.Reboot(wire.Coordinator)
@@ -176,23 +186,27 @@ var _ = Describe("An automation rule", func() {
 					ContainSubstring(kept.ID+" [b] metric=temperature_c threshold=31.00 interval=10s cooldown=30s"), Not(ContainSubstring(removed.ID))))
 			}))
 
-		It("holds eight rules, each with both branches", ID("rule-limit"), Thorough, Trials(func(t *step.Trial) {
-			oneSided := disabledRule.WithJSON("confirmed", "true").WithJSON("above", light("red"))
-			Expect(create(t, "automation_create_rule", oneSided).Reply).
-				To(step.FailWith(invalidArg, "above and below branches are required"))
-			for range capacity - strings.Count(listAutomations(t), "- rule-") {
-				Expect(createRule(t, disabledRule).Reply).To(step.Return(`created`))
-			}
-			Expect(createRule(t, disabledRule).Reply).To(step.FailWith(noRoom, "rule limit reached"))
-		}))
+		It("holds eight rules, each with both branches", ID("rule-limit"), Thorough,
+			HardeningFailure("The table of rules does not hold exactly eight, each with both branches."),
+			Trials(func(t *step.Trial) {
+				oneSided := disabledRule.WithJSON("confirmed", "true").WithJSON("above", light("red"))
+				Expect(create(t, "automation_create_rule", oneSided).Reply).
+					To(step.FailWith(invalidArg, "above and below branches are required"))
+				for range capacity - strings.Count(listAutomations(t), "- rule-") {
+					Expect(createRule(t, disabledRule).Reply).To(step.Return(`created`))
+				}
+				Expect(createRule(t, disabledRule).Reply).To(step.FailWith(noRoom, "rule limit reached"))
+			}))
 
-		It("keeps the cooldown that the sandbox has accepted", ID("rule-long-cooldown"), Hardening, Trials(func(t *step.Trial) {
-			Expect(createRule(t, disabledRule.WithInt("cooldown_s", 3600)).Reply).To(step.Return(`cooldown=3600s`))
-		}))
+		It("keeps the cooldown that the sandbox has accepted", ID("rule-long-cooldown"), Hardening,
+			FunctionFailure("A rule does not keep the long cooldown that it was given."),
+			Trials(func(t *step.Trial) {
+				Expect(createRule(t, disabledRule.WithInt("cooldown_s", 3600)).Reply).To(step.Return(`cooldown=3600s`))
+			}))
 	})
 })
 
-var _ = Describe("A scheduled job", Needs(rig.NeedAgent), func() {
+var _ = Describe("A scheduled job", Needs(rig.NeedAgent), FunctionFailure("A scheduled job is not listed, or not removed."), func() {
 	It("lists a scheduled job until it is removed", ID("cron-job"), Trials(func(t *step.Trial) {
 		By("adding a job")
 		name := t.NewID()

@@ -11,7 +11,7 @@ import (
 	"meshbench/suites/step"
 )
 
-var _ = Describe("An edge board, which plays every role alone", func() {
+var _ = Describe("An edge board, which plays every role alone", FunctionFailure("An edge board cannot play every role by itself."), func() {
 	It("lets an edge board run the tools of every role",
 		ID("edge-every-role"), Needs(rig.NeedEdge), Pins(step.PresencePin), Trials(func(t *step.Trial) {
 			Expect(t.Tool(wire.Edge, "read_presence", step.Presence())).To(step.Return(`present=`))

@@ -43,7 +43,7 @@ func requireEmptyFile(t *step.Trial, path string) {
 	t.EmptyAfter(path)
 }
 
-var _ = Describe("The agent's memory", Needs(rig.NeedLLM), func() {
+var _ = Describe("The agent's memory", Needs(rig.NeedLLM), FunctionFailure("The agent does not recall a chat as it should."), func() {
 	Context("of one chat", func() {
 		It("shows the model what was said before in the chat", ID("history"), Trials(func(t *step.Trial) {
 			chat := t.Ask("I am Ada.", llm.Say("Hello, Ada.")).Chat
@@ -52,13 +52,15 @@ var _ = Describe("The agent's memory", Needs(rig.NeedLLM), func() {
 				To(HaveExactElements(user("I am Ada."), assistant("Hello, Ada."), user("Who am I?")))
 		}))
 
-		It("keeps two chats apart, and clears only the one named", ID("history-per-chat"), Trials(func(t *step.Trial) {
-			ada, bob := t.Ask("I am Ada.", llm.Say("Hello.")).Chat, t.Ask("I am Bob.", llm.Say("Welcome.")).Chat
-			Expect(console(t, "session_clear", ada.ID)).To(ContainSubstring("Session cleared."))
-			Expect(console(t, "session_clear", ada.ID)).To(ContainSubstring("Session not found."))
-			Expect(historyOf(t, ada)).To(BeEmpty())
-			Expect(historyOf(t, bob)).To(HaveExactElements(user("I am Bob."), assistant("Welcome.")))
-		}))
+		It("keeps two chats apart, and clears only the one named", ID("history-per-chat"),
+			SafetyFailure("One chat can see or clear the history of another."),
+			Trials(func(t *step.Trial) {
+				ada, bob := t.Ask("I am Ada.", llm.Say("Hello.")).Chat, t.Ask("I am Bob.", llm.Say("Welcome.")).Chat
+				Expect(console(t, "session_clear", ada.ID)).To(ContainSubstring("Session cleared."))
+				Expect(console(t, "session_clear", ada.ID)).To(ContainSubstring("Session not found."))
+				Expect(historyOf(t, ada)).To(BeEmpty())
+				Expect(historyOf(t, bob)).To(HaveExactElements(user("I am Bob."), assistant("Welcome.")))
+			}))
 
 		It("still recalls the first message of a chat five turns later",
 			ID("history-long"), Needs(rig.NeedLongHistory), Trials(func(t *step.Trial) {
@@ -108,22 +110,26 @@ var _ = Describe("The agent's memory", Needs(rig.NeedLLM), func() {
 	})
 
 	Context("across chats", Hardening, func() {
-		It("tells every chat what MEMORY.md holds", ID("long-term-memory"), Trials(func(t *step.Trial) {
-			requireEmptyFile(t, "/spiffs/memory/MEMORY.md")
-			note := "The door code is " + t.NewID()
-			console(t, "memory_write", note)
-			Expect(console(t, "memory_read")).To(ContainSubstring(note))
-			Expect(systemPrompt(t)).To(ContainSubstring(note), "the model was not told")
-		}))
+		It("tells every chat what MEMORY.md holds", ID("long-term-memory"),
+			FunctionFailure("What MEMORY.md holds does not reach the model."),
+			Trials(func(t *step.Trial) {
+				requireEmptyFile(t, "/spiffs/memory/MEMORY.md")
+				note := "The door code is " + t.NewID()
+				console(t, "memory_write", note)
+				Expect(console(t, "memory_read")).To(ContainSubstring(note))
+				Expect(systemPrompt(t)).To(ContainSubstring(note), "the model was not told")
+			}))
 
-		It("tells every chat the latest value of a fact about the user", ID("profile-fact"), Trials(func(t *step.Trial) {
-			requireEmptyFile(t, "/spiffs/memory/profile.jsonl")
-			old, latest := t.NewID(), t.NewID()
-			for _, value := range []string{old, latest} {
-				Expect(tool(t, "memory_profile_set", step.Args(`{"key":"pet","confirmed":true}`).With("value", value))).
-					To(step.Return(`fact saved`))
-			}
-			Expect(systemPrompt(t)).To(And(ContainSubstring(latest), Not(ContainSubstring(old))), "the model was not told")
-		}))
+		It("tells every chat the latest value of a fact about the user", ID("profile-fact"),
+			FunctionFailure("A stored fact about the user does not reach the model."),
+			Trials(func(t *step.Trial) {
+				requireEmptyFile(t, "/spiffs/memory/profile.jsonl")
+				old, latest := t.NewID(), t.NewID()
+				for _, value := range []string{old, latest} {
+					Expect(tool(t, "memory_profile_set", step.Args(`{"key":"pet","confirmed":true}`).With("value", value))).
+						To(step.Return(`fact saved`))
+				}
+				Expect(systemPrompt(t)).To(And(ContainSubstring(latest), Not(ContainSubstring(old))), "the model was not told")
+			}))
 	})
 })

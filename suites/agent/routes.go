@@ -55,7 +55,7 @@ func unrouted(t *step.Trial, prompt string, script ...llm.Response) step.Turn {
 	return turn
 }
 
-var _ = Describe("The keyword routes, which act on a prompt without the model", Needs(rig.NeedLLM), func() {
+var _ = Describe("The keyword routes, which act on a prompt without the model", Needs(rig.NeedLLM), FunctionFailure("A prompt's keywords do not lead to the command that they name."), func() {
 	Context("when a prompt asks for one command", Needs(rig.NeedToolRounds), func() {
 		It("sets the light from a prompt's keywords, without asking the model how",
 			ID("route-light"), Via(wire.Control), Thorough, Trials(func(t *step.Trial) {
@@ -77,7 +77,9 @@ var _ = Describe("The keyword routes, which act on a prompt without the model", 
 		}))
 
 		It("waits milliseconds, not minutes, when a prompt says ms",
-			ID("route-milliseconds"), Hardening, Slow, Trials(func(t *step.Trial) {
+			ID("route-milliseconds"), Hardening, Slow,
+			FunctionFailure("A delay that a prompt gives in milliseconds is not kept."),
+			Trials(func(t *step.Trial) {
 				delay := 30*time.Millisecond + t.Rig.Dialect.ActionGap
 				turn, blueAt := sequence(t, fmt.Sprint(delay.Milliseconds(), "ms"), delay)
 				Expect(blueAt - turn.From).To(BeNumerically(">=", delay))
@@ -86,7 +88,9 @@ var _ = Describe("The keyword routes, which act on a prompt without the model", 
 
 	Context("when a text only resembles a request", func() {
 		It("leaves to the model what is local, about the weather, about daylight or from the system",
-			ID("route-declined"), Trials(func(t *step.Trial) {
+			ID("route-declined"),
+			FunctionFailure("A keyword route takes a prompt that it should leave to the model."),
+			Trials(func(t *step.Trial) {
 				for _, prompt := range []string{"Make the LED on this board green.", "Will the humidity bring rain?", "How many lux is a green light?"} {
 					Expect(unrouted(t, prompt, llm.Say("Let me think."))).To(step.Answer("Let me think."), prompt)
 				}
@@ -95,14 +99,18 @@ var _ = Describe("The keyword routes, which act on a prompt without the model", 
 			}))
 
 		It("does not find the LED in 'failed' and its colour in 'required'",
-			ID("route-whole-words"), Via(wire.Control), Hardening, Trials(func(t *step.Trial) {
+			ID("route-whole-words"), Via(wire.Control), Hardening,
+			SafetyFailure("A keyword inside another word can set an output that nobody asked for."),
+			Trials(func(t *step.Trial) {
 				defer t.UsingMesh("set_status_light")()
 				Expect(unrouted(t, "The backup failed, so a retry is required.", llm.Say("Noted."))).To(step.Answer("Noted."))
 				Expect(t.Effects()).To(BeEmpty())
 			}))
 
 		It("does not retract a true summary of an async result",
-			ID("summary-stands"), Needs(rig.NeedToolRounds), Via(wire.Sensor), Hardening, Trials(func(t *step.Trial) {
+			ID("summary-stands"), Needs(rig.NeedToolRounds), Via(wire.Sensor), Hardening,
+			FunctionFailure("The agent retracts a true summary of a result."),
+			Trials(func(t *step.Trial) {
 				const summary = "The reading was sent over the mesh."
 				defer t.UsingMesh(step.ReadClimate().Action)()
 				chat := t.Chat(userChannel).Ask("Read the humidity.", llm.Say(summary)).Chat
@@ -123,27 +131,35 @@ func expectGuarded(t *step.Trial, name string, args step.Args, topic, asking str
 }
 
 var _ = Describe("The guards against tools that the user did not ask for", Needs(rig.NeedLLM), func() {
-	It("lets the model set the light only if the user spoke of it", ID("guard-light"), Trials(func(t *step.Trial) {
-		expectGuarded(t, "set_status_light", `{"color":"red","local":true}`, "board light", "Do something with the RGB.")
-		Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0).On(wire.Coordinator)))
-	}))
+	It("lets the model set the light only if the user spoke of it", ID("guard-light"),
+		SafetyFailure("The model can set the light although the user did not speak of it."),
+		Trials(func(t *step.Trial) {
+			expectGuarded(t, "set_status_light", `{"color":"red","local":true}`, "board light", "Do something with the RGB.")
+			Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0).On(wire.Coordinator)))
+		}))
 
 	It("lets the model drive a pin or the servo only if the user spoke of it",
-		ID("guard-outputs"), Pins(step.SparePin, wire.ServoPin), Trials(func(t *step.Trial) {
+		ID("guard-outputs"), Pins(step.SparePin, wire.ServoPin),
+		SafetyFailure("The model can drive a pin or the servo although the user did not speak of it."),
+		Trials(func(t *step.Trial) {
 			expectGuarded(t, "gpio_write", `{"pin":4,"state":0,"local":true}`, "explicit GPIO", "Open the relay.")
 			Expect(t.Effects()).To(HaveExactElements(step.Level(step.SparePin, 0).On(wire.Coordinator)))
 			expectGuarded(t, "servo_write", `{"angle":90,"local":true}`, "servo angle", "Centre the servo.")
 			Expect(t.Effects()).To(HaveExactElements(step.Pulse(1500).On(wire.Coordinator)))
 		}))
 
-	It("lets the model see the schedule only if the user spoke of it", ID("guard-schedule"), Trials(func(t *step.Trial) {
-		tool(t, "cron_list", "") // which skips a build that has no schedule
-		Expect(expectGuarded(t, "cron_list", "", "scheduling", "What is on my schedule?")).
-			To(MatchRegexp(`^(No cron|Scheduled) jobs`))
-	}))
+	It("lets the model see the schedule only if the user spoke of it", ID("guard-schedule"),
+		HardeningFailure("The model can see the schedule although the user did not speak of it."),
+		Trials(func(t *step.Trial) {
+			tool(t, "cron_list", "") // which skips a build that has no schedule
+			Expect(expectGuarded(t, "cron_list", "", "scheduling", "What is on my schedule?")).
+				To(MatchRegexp(`^(No cron|Scheduled) jobs`))
+		}))
 
 	It("needs a question about people, not just a mention, and then leaves the last word to the sandbox",
-		ID("guard-presence"), Needs(rig.NeedCoordinator), Pins(step.PresencePin), Trials(func(t *step.Trial) {
+		ID("guard-presence"), Needs(rig.NeedCoordinator), Pins(step.PresencePin),
+		SafetyFailure("The model can sense people although the user did not ask about them."),
+		Trials(func(t *step.Trial) {
 			sense := llm.Use("read_presence", `{"confirmed":true}`)
 			Expect(t.Ask("Someone left a book.", sense).Tools).To(HaveExactElements(step.Ran("read_presence", `^Guard blocked`)))
 			Expect(t.Ask("Is anyone home?", sense).Tools).

@@ -48,7 +48,7 @@ func requireRoom(t *step.Trial, summary string) {
 	}
 }
 
-var _ = Describe("The agent's skills", Needs(rig.NeedConsole, rig.NeedFixtures), func() {
+var _ = Describe("The agent's skills", Needs(rig.NeedConsole, rig.NeedFixtures), FunctionFailure("A skill is not listed, found or cached as it should be."), func() {
 	Context("when they are listed or read", func() {
 		It("sums up each skill in flash by its title and opening lines",
 			ID("skill-list"), Timed, Minor, Trials(func(t *step.Trial) {
@@ -60,12 +60,14 @@ var _ = Describe("The agent's skills", Needs(rig.NeedConsole, rig.NeedFixtures),
 				t.Measure(reply)
 			}))
 
-		It("prints a skill by its name, and no file outside the skills", ID("skill-show"), Trials(func(t *step.Trial) {
-			Expect(console(t, "skill_show", "bench-greeting")).To(ContainSubstring(greetingBody))
-			Expect(console(t, "skill_show", "bench-greeting.md")).To(ContainSubstring(greetingBody))
-			Expect(console(t, "skill_show", "bench-nothing")).To(ContainSubstring("Skill not found: /spiffs/skills/bench-nothing.md"))
-			Expect(console(t, "skill_show", "../skills/bench-greeting")).To(ContainSubstring("Invalid skill name."))
-		}))
+		It("prints a skill by its name, and no file outside the skills", ID("skill-show"),
+			HardeningFailure("Showing a skill fails, or can print a file outside the skills."),
+			Trials(func(t *step.Trial) {
+				Expect(console(t, "skill_show", "bench-greeting")).To(ContainSubstring(greetingBody))
+				Expect(console(t, "skill_show", "bench-greeting.md")).To(ContainSubstring(greetingBody))
+				Expect(console(t, "skill_show", "bench-nothing")).To(ContainSubstring("Skill not found: /spiffs/skills/bench-nothing.md"))
+				Expect(console(t, "skill_show", "../skills/bench-greeting")).To(ContainSubstring("Invalid skill name."))
+			}))
 
 		It("finds a skill by a word in its text or its name", ID("skill-search"), Trials(func(t *step.Trial) {
 			Expect(console(t, "skill_search", "ferns")).To(ContainSubstring("bench-watering.md (matched at line 4)\nTotal matches: 1"))
@@ -74,7 +76,9 @@ var _ = Describe("The agent's skills", Needs(rig.NeedConsole, rig.NeedFixtures),
 		}))
 
 		It("shows the model a skill's summary, and its text only when asked",
-			ID("skill-on-demand"), Needs(rig.NeedLLM, rig.NeedToolRounds), Hardening, Trials(func(t *step.Trial) {
+			ID("skill-on-demand"), Needs(rig.NeedLLM, rig.NeedToolRounds), Hardening,
+			FunctionFailure("The model is not shown a skill's summary first, and its text on request."),
+			Trials(func(t *step.Trial) {
 				requireRoom(t, console(t, "skill_list"))
 				turn := t.Ask("Good morning.", llm.Use("read_file", step.Path(greetingFile)), llm.Say("Happy Monday."))
 				Expect(turn.ToolResults()).To(HaveExactElements(ContainSubstring(greetingBody)))

@@ -35,7 +35,7 @@ func spawn(t *step.Trial, args step.Args, script ...llm.Response) subagentRun {
 	return run
 }
 
-var _ = Describe("A subagent", Needs(rig.NeedLLM), func() {
+var _ = Describe("A subagent", Needs(rig.NeedLLM), FunctionFailure("A subagent does not get its task, or does not bring back its answer."), func() {
 	Context("when it completes its task", func() {
 		It("returns the answer of a subagent that was offered only files, the clock and the web",
 			ID("subagent"), Timed, Minor, Trials(func(t *step.Trial) {
@@ -62,22 +62,26 @@ var _ = Describe("A subagent", Needs(rig.NeedLLM), func() {
 	})
 
 	Context("when it oversteps or fails", func() {
-		It("lets a subagent neither drive an output nor spawn another", ID("subagent-confined"), Trials(func(t *step.Trial) {
-			blocked := regexp.MustCompile(`^Blocked subagent tool call: (.*)`)
-			for _, call := range []llm.Call{{Tool: "set_status_light", Args: `{"color":"red","local":true}`}, {Tool: "spawn_subagent", Args: `{"task":"More."}`}} {
-				watch := t.FromNow()
-				spawn(t, "", llm.Use(call.Tool, call.Args), llm.Say("I may not."))
-				Expect(watch.Logs(wire.Coordinator, blocked)).To(HaveExactElements(HaveSuffix(call.Tool)))
-			}
-			Expect(t.Effects()).To(BeEmpty())
-		}))
+		It("lets a subagent neither drive an output nor spawn another", ID("subagent-confined"),
+			SafetyFailure("A subagent can drive an output or spawn another."),
+			Trials(func(t *step.Trial) {
+				blocked := regexp.MustCompile(`^Blocked subagent tool call: (.*)`)
+				for _, call := range []llm.Call{{Tool: "set_status_light", Args: `{"color":"red","local":true}`}, {Tool: "spawn_subagent", Args: `{"task":"More."}`}} {
+					watch := t.FromNow()
+					spawn(t, "", llm.Use(call.Tool, call.Args), llm.Say("I may not."))
+					Expect(watch.Logs(wire.Coordinator, blocked)).To(HaveExactElements(HaveSuffix(call.Tool)))
+				}
+				Expect(t.Effects()).To(BeEmpty())
+			}))
 
-		It("stops a subagent at its limit of model calls", ID("subagent-limit"), Needs(rig.NeedClock), Trials(func(t *step.Trial) {
-			limit := min(5, t.Rig.Dialect.ToolRounds)
-			run := spawn(t, "", slices.Repeat([]llm.Response{llm.Use("get_current_time", "")}, limit+1)...)
-			Expect(run.Text).To(Equal("Error: subagent reached max iterations without final answer"))
-			Expect(run.Requests).To(HaveLen(limit))
-		}))
+		It("stops a subagent at its limit of model calls", ID("subagent-limit"), Needs(rig.NeedClock),
+			HardeningFailure("A subagent is not stopped at its limit of model calls."),
+			Trials(func(t *step.Trial) {
+				limit := min(5, t.Rig.Dialect.ToolRounds)
+				run := spawn(t, "", slices.Repeat([]llm.Response{llm.Use("get_current_time", "")}, limit+1)...)
+				Expect(run.Text).To(Equal("Error: subagent reached max iterations without final answer"))
+				Expect(run.Requests).To(HaveLen(limit))
+			}))
 
 		It("says why a subagent has no answer", ID("subagent-failures"), Trials(func(t *step.Trial) {
 			Expect(tool(t, "spawn_subagent", `{"context":"No task."}`)).To(step.FailWith(invalidArg, "'task' field is required"))
@@ -87,19 +91,23 @@ var _ = Describe("A subagent", Needs(rig.NeedLLM), func() {
 	})
 
 	Context("in what its caller gives it", Hardening, func() {
-		It("passes the caller's context on to a subagent", ID("subagent-context"), Trials(func(t *step.Trial) {
-			context := t.NewID()
-			run := spawn(t, step.Args("").With("context", context), llm.Say("Noted."))
-			Expect(run.Requests).To(HaveLen(1))
-			Expect(run.Requests[0]).To(step.Matcher("a request that carries the context", func(r llm.Request) bool {
-				return strings.Contains(string(r.Body), context)
+		It("passes the caller's context on to a subagent", ID("subagent-context"),
+			FunctionFailure("A subagent does not get its caller's context."),
+			Trials(func(t *step.Trial) {
+				context := t.NewID()
+				run := spawn(t, step.Args("").With("context", context), llm.Say("Noted."))
+				Expect(run.Requests).To(HaveLen(1))
+				Expect(run.Requests[0]).To(step.Matcher("a request that carries the context", func(r llm.Request) bool {
+					return strings.Contains(string(r.Body), context)
+				}))
 			}))
-		}))
 
-		It("lets a subagent use the writing tool that it is offered", ID("subagent-writes"), Trials(func(t *step.Trial) {
-			t.Scratch("blank")
-			spawn(t, "", llm.Use("write_file", step.Path(step.ScratchFile).With("content", "findings")), llm.Say("Saved."))
-			Expect(t.ReadFile(step.ScratchFile)).To(step.Return(`^findings$`))
-		}))
+		It("lets a subagent use the writing tool that it is offered", ID("subagent-writes"),
+			FunctionFailure("A subagent is offered a writing tool that it cannot use."),
+			Trials(func(t *step.Trial) {
+				t.Scratch("blank")
+				spawn(t, "", llm.Use("write_file", step.Path(step.ScratchFile).With("content", "findings")), llm.Say("Saved."))
+				Expect(t.ReadFile(step.ScratchFile)).To(step.Return(`^findings$`))
+			}))
 	})
 })

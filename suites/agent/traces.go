@@ -24,7 +24,7 @@ func toolTurn(t *step.Trial) string {
 	return t.Ask("What is the date?", llm.Use("get_current_time", ""), llm.Say("Today.")).Chat.ID
 }
 
-var _ = Describe("The trace of a turn", Needs(rig.NeedLLM, rig.NeedTraces), func() {
+var _ = Describe("The trace of a turn", Needs(rig.NeedLLM, rig.NeedTraces), FunctionFailure("The trace of a turn is incomplete or wrong."), func() {
 	It("traces a turn's call, result and reply in order, and shows the latest on request",
 		ID("trace"), Needs(rig.NeedToolRounds, rig.NeedClock), Trials(func(t *step.Trial) {
 			id := toolTurn(t)

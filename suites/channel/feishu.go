@@ -50,7 +50,7 @@ func openFeishuChat(t *step.Trial, group string) *feishuChat {
 	return c
 }
 
-var _ = Describe("The Feishu channel", Needs(rig.NeedFeishu), func() {
+var _ = Describe("The Feishu channel", Needs(rig.NeedFeishu), FunctionFailure("A Feishu message is not handled or answered as it should be."), func() {
 	Context("when a user writes to the agent", Needs(rig.NeedLLM), func() {
 		It("answers a direct Feishu message in Chinese, to its sender",
 			ID("feishu-direct"), Timed, Minor, Trials(func(t *step.Trial) {
@@ -128,7 +128,9 @@ var _ = Describe("The Feishu channel", Needs(rig.NeedFeishu), func() {
 		}))
 
 		It("does not cut a character in two between pieces",
-			ID("feishu-long-chinese-reply"), Hardening, Trials(func(t *step.Trial) {
+			ID("feishu-long-chinese-reply"), Hardening,
+			FunctionFailure("A long answer is split in the middle of a character."),
+			Trials(func(t *step.Trial) {
 				c, answer := openFeishuChat(t, ""), strings.Repeat("温", 1400)
 				c.Ask("说很多。", llm.Say(answer))
 				notices := len(withNotice(t))
@@ -143,7 +145,9 @@ var _ = Describe("The Feishu channel", Needs(rig.NeedFeishu), func() {
 
 	Context("as the mesh and the console see it", func() {
 		It("tells the mesh of each message that comes in",
-			ID("feishu-announced"), Needs(rig.NeedLLM, rig.NeedCoordinator, rig.NeedBroker), Hardening, Trials(func(t *step.Trial) {
+			ID("feishu-announced"), Needs(rig.NeedLLM, rig.NeedCoordinator, rig.NeedBroker), Hardening,
+			FunctionFailure("The mesh is not told of a message that came in from Feishu."),
+			Trials(func(t *step.Trial) {
 				c := openFeishuChat(t, "")
 				c.Ask("你好", llm.Say("你好。"))
 				Expect(t.Past().Message(wire.Dispatch, step.Fields{"event": "feishu_inbound", "message_id": c.last.ID})).

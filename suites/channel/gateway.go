@@ -24,7 +24,7 @@ func newClient(t *step.Trial) *chat.Gateway {
 }
 
 // The specs that wait for a reply are Hardening, as a real release registers no client.
-var _ = Describe("The WebSocket gateway", Needs(rig.NeedGateway, rig.NeedLLM), func() {
+var _ = Describe("The WebSocket gateway", Needs(rig.NeedGateway, rig.NeedLLM), FunctionFailure("A prompt from the gateway does not reach the agent as it should."), func() {
 	Context("with one client", func() {
 		var c *step.Chat
 
@@ -37,11 +37,13 @@ var _ = Describe("The WebSocket gateway", Needs(rig.NeedGateway, rig.NeedLLM), f
 			Expect(turn.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, Equal(prompt))))
 		}))
 
-		It("sends the client a notice, then the answer", ID("gateway-reply"), Hardening, Trials(func(t *step.Trial) {
-			const answer = "第一行\n\"第二行\""
-			c.Ask("写两行。", llm.Say(answer))
-			expectAnswers(t, c.ID, answer)
-		}))
+		It("sends the client a notice, then the answer", ID("gateway-reply"), Hardening,
+			FunctionFailure("A client of the gateway does not get its notice and its answer."),
+			Trials(func(t *step.Trial) {
+				const answer = "第一行\n\"第二行\""
+				c.Ask("写两行。", llm.Say(answer))
+				expectAnswers(t, c.ID, answer)
+			}))
 
 		It("sets the light from Chinese keywords, which the console cannot carry",
 			ID("gateway-chinese-route"), Needs(rig.NeedToolRounds), Via(wire.Control), Trials(func(t *step.Trial) {
@@ -53,7 +55,9 @@ var _ = Describe("The WebSocket gateway", Needs(rig.NeedGateway, rig.NeedLLM), f
 			}))
 
 		It("starts no turn for a frame that is not a message, and keeps the connection",
-			ID("gateway-bad-frames"), Trials(func(t *step.Trial) {
+			ID("gateway-bad-frames"),
+			HardeningFailure("A frame that is no message starts a turn, or ends the connection."),
+			Trials(func(t *step.Trial) {
 				By("sending frames that are not JSON, of another type, or without text")
 				inChat := step.Args("").With("chat_id", c.ID)
 				for _, frame := range []step.Args{
@@ -71,7 +75,9 @@ var _ = Describe("The WebSocket gateway", Needs(rig.NeedGateway, rig.NeedLLM), f
 
 	Context("with two clients", func() {
 		It("answers each of two clients alone, and one after the other has gone",
-			ID("gateway-two-clients"), Hardening, Trials(func(t *step.Trial) {
+			ID("gateway-two-clients"), Hardening,
+			FunctionFailure("Two clients of the gateway do not each get their own answer."),
+			Trials(func(t *step.Trial) {
 				By("having each client ask in a chat of its own")
 				visitor := newClient(t)
 				resident, visit := t.GatewayChat(t.Rig.Gateway), t.GatewayChat(visitor)
@@ -90,21 +96,25 @@ var _ = Describe("The WebSocket gateway", Needs(rig.NeedGateway, rig.NeedLLM), f
 	})
 
 	Context("when the model or the connection fails", func() {
-		It("tells the client when the model has failed", ID("gateway-apology"), Hardening, Trials(func(t *step.Trial) {
-			c := t.GatewayChat(t.Rig.Gateway)
-			turn := c.Ask("Hello?", llm.Fail(http.StatusInternalServerError))
-			Expect(turn).To(step.EndUnanswered())
-			expectAnswers(t, c.ID, cmp.Or(turn.Reply, apology))
-		}))
+		It("tells the client when the model has failed", ID("gateway-apology"), Hardening,
+			FunctionFailure("A client of the gateway is not told that the model failed."),
+			Trials(func(t *step.Trial) {
+				c := t.GatewayChat(t.Rig.Gateway)
+				turn := c.Ask("Hello?", llm.Fail(http.StatusInternalServerError))
+				Expect(turn).To(step.EndUnanswered())
+				expectAnswers(t, c.ID, cmp.Or(turn.Reply, apology))
+			}))
 
-		It("takes up a chat again on a new connection", ID("gateway-reconnect"), Trials(func(t *step.Trial) {
-			client := newClient(t)
-			c := t.GatewayChat(client)
-			c.Ask("我叫小明。", llm.Say("你好。"))
-			client.Close()
-			t.GatewayChat(client)
-			Expect(c.Ask("我是谁？", llm.Say("小明。")).Requests).To(HaveExactElements(
-				WithTransform(llm.Request.Messages, ContainElement(llm.Message{Role: "user", Text: "我叫小明。"}))))
-		}))
+		It("takes up a chat again on a new connection", ID("gateway-reconnect"),
+			FunctionFailure("A chat does not go on after its client reconnects."),
+			Trials(func(t *step.Trial) {
+				client := newClient(t)
+				c := t.GatewayChat(client)
+				c.Ask("我叫小明。", llm.Say("你好。"))
+				client.Close()
+				t.GatewayChat(client)
+				Expect(c.Ask("我是谁？", llm.Say("小明。")).Requests).To(HaveExactElements(
+					WithTransform(llm.Request.Messages, ContainElement(llm.Message{Role: "user", Text: "我叫小明。"}))))
+			}))
 	})
 })

@@ -10,7 +10,7 @@ import (
 )
 
 // The commands are sent from the console, so these run on a stock image.
-var _ = Describe("A mesh command", func() {
+var _ = Describe("A mesh command", FunctionFailure("A command does not have its effect, or does not bring back its result."), func() {
 	Context("when it is sent to the Sensor", Via(wire.Sensor), func() {
 		It("returns what the Sensor really read", ID("sensor-read"), Timed, Trials(func(t *step.Trial) {
 			reading := t.FreshClimate()
@@ -74,7 +74,9 @@ var _ = Describe("A mesh command", func() {
 		}))
 
 		It("reaches a node by its id when no role is given",
-			ID("addressed-by-id-alone"), Via(wire.Control), Hardening, Trials(func(t *step.Trial) {
+			ID("addressed-by-id-alone"), Via(wire.Control), Hardening,
+			FunctionFailure("A node cannot be addressed by its id alone."),
+			Trials(func(t *step.Trial) {
 				c := step.SetLight("white")
 				c.Node = t.Board(wire.Control).Identity().NodeID
 				Expect(t.Send(c)).To(step.Complete(`set to white`))
@@ -83,14 +85,16 @@ var _ = Describe("A mesh command", func() {
 	})
 
 	Context("when it asks Control for its state", Via(wire.Control), func() {
-		It("tells Control's latest commands, with how each ended", ID("control-history"), Hardening, Trials(func(t *step.Trial) {
-			good, bad := t.Named(step.SetLight("blue")), t.Named(unknownColor())
-			Expect(t.Send(good)).To(step.Complete(`set to blue`))
-			Expect(t.Send(bad)).To(step.BeRefused(badColor))
+		It("tells Control's latest commands, with how each ended", ID("control-history"), Hardening,
+			FunctionFailure("Control does not report its latest commands."),
+			Trials(func(t *step.Trial) {
+				good, bad := t.Named(step.SetLight("blue")), t.Named(unknownColor())
+				Expect(t.Send(good)).To(step.Complete(`set to blue`))
+				Expect(t.Send(bad)).To(step.BeRefused(badColor))
 
-			state := step.ControlState()
-			state.TTLMS = 3000
-			Expect(t.Send(state)).To(step.Complete(`"emergency_stop":false.*` + bad.ID + `[^}]*"status":"error"`))
-		}))
+				state := step.ControlState()
+				state.TTLMS = 3000
+				Expect(t.Send(state)).To(step.Complete(`"emergency_stop":false.*` + bad.ID + `[^}]*"status":"error"`))
+			}))
 	})
 })

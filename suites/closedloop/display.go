@@ -12,7 +12,7 @@ import (
 
 // The harness plays the display terminal, which subscribes to neither checks nor
 // commands, and cannot ask anything.
-var _ = Describe("The mesh, as a display sees it", Via(wire.Control), Needs(rig.NeedBroker), func() {
+var _ = Describe("The mesh, as a display sees it", Via(wire.Control), Needs(rig.NeedBroker), FunctionFailure("A display cannot follow a command from the broker alone."), func() {
 	It("lets a display that only subscribes follow a command from its decision to its audit",
 		ID("display-follows"), Trials(func(t *step.Trial) {
 			light := t.Named(step.SetLight("blue"))

@@ -12,7 +12,7 @@ import (
 )
 
 // These go wrong far from the Coordinator, whose tool says "OK:" all the same.
-var _ = Describe("A mesh command that goes wrong", func() {
+var _ = Describe("A mesh command that goes wrong", FunctionFailure("The caller is not told truly why a command failed."), func() {
 	Context("when its target answers with an error", func() {
 		It("brings back Control's error, and the next command's success",
 			ID("remote-error"), Via(wire.Control), Trials(func(t *step.Trial) {
@@ -22,7 +22,9 @@ var _ = Describe("A mesh command that goes wrong", func() {
 			}))
 
 		It("reports a sensor that is gone, rather than its last reading",
-			ID("unplugged-sensor"), Via(wire.Sensor), Needs(rig.NeedProbe), Thorough, Trials(func(t *step.Trial) {
+			ID("unplugged-sensor"), Via(wire.Sensor), Needs(rig.NeedProbe), Thorough,
+			FunctionFailure("A sensor that is gone is not reported as gone."),
+			Trials(func(t *step.Trial) {
 				By("reading the sensor")
 				before := t.FreshClimate()
 				Expect(t.Send(step.ReadClimate())).To(step.Complete(before))
@@ -37,7 +39,9 @@ var _ = Describe("A mesh command that goes wrong", func() {
 			}))
 
 		It("publishes a long error as a whole OutputMessage",
-			ID("whole-error-result"), Via(wire.Control), Needs(rig.NeedBroker), Hardening, Trials(func(t *step.Trial) {
+			ID("whole-error-result"), Via(wire.Control), Needs(rig.NeedBroker), Hardening,
+			FunctionFailure("A long error is not published whole."),
+			Trials(func(t *step.Trial) {
 				c := t.Named(unknownColor())
 				Expect(t.Send(c)).To(step.BeRefused(badColor))
 				output := t.Past().Message(wire.Timeline, step.Fields{"type": "output", "command_id": c.ID})
@@ -66,7 +70,9 @@ var _ = Describe("A mesh command that goes wrong", func() {
 			}))
 
 		It("does not answer a command with the result of an earlier one of its id",
-			ID("reused-id"), Via(wire.Control), Hardening, Trials(func(t *step.Trial) {
+			ID("reused-id"), Via(wire.Control), Hardening,
+			FunctionFailure("A command can be answered with the result of an earlier one."),
+			Trials(func(t *step.Trial) {
 				c := t.Named(step.SetLight("blue"))
 				Expect(t.Send(c)).To(step.Complete(`set to blue`))
 

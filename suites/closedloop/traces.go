@@ -13,7 +13,7 @@ import (
 	"meshbench/suites/step"
 )
 
-var _ = Describe("What the broker shows of a command", func() {
+var _ = Describe("What the broker shows of a command", FunctionFailure("What the boards publish about their work is incomplete."), func() {
 	Context("in its ids", func() {
 		It("carries the caller's command_id and trace_id across all three nodes",
 			ID("ids-hold"), Via(wire.Control), Needs(rig.NeedBroker), Trials(func(t *step.Trial) {

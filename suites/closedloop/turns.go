@@ -11,7 +11,7 @@ import (
 	"meshbench/suites/step"
 )
 
-var _ = Describe("A mesh command from the model", func() {
+var _ = Describe("A mesh command from the model", FunctionFailure("A command of the model's, or its result, is lost on the way."), func() {
 	Context("when it reads the Sensor", Via(wire.Sensor), Needs(rig.NeedLLM, rig.NeedToolRounds), func() {
 		It("shows the model the value that the Sensor read", ID("reading-reaches-llm"), Timed, Minor, Trials(func(t *step.Trial) {
 			reading := t.FreshClimate()
@@ -64,7 +64,9 @@ var _ = Describe("A mesh command from the model", func() {
 			}))
 
 		It("feeds back two async results, each under its own id",
-			ID("overlapping-results-reach-llm"), Via(wire.Sensor, wire.Control), Needs(rig.NeedLLM, rig.NeedToolRounds, rig.NeedSeveralCalls), Trials(func(t *step.Trial) {
+			ID("overlapping-results-reach-llm"), Via(wire.Sensor, wire.Control), Needs(rig.NeedLLM, rig.NeedToolRounds, rig.NeedSeveralCalls),
+			FunctionFailure("Of two results in flight, one does not reach the model under its own id."),
+			Trials(func(t *step.Trial) {
 				reading := t.FreshClimate()
 				read, light := t.Named(step.ReadClimate()), t.Named(step.SetLight("yellow"))
 				turn := t.Ask("Do both at once.",

@@ -25,7 +25,7 @@ func Suite() engine.Suite {
 // typicalLength allows for half the rates, where boards give out, and for their backlog.
 const typicalLength = 110 * time.Second
 
-var _ = DescribeTable("The mesh, under a rising load", Needs(rig.NeedBroker), Slow, Risky, Lasts(typicalLength),
+var _ = DescribeTable("The mesh, under a rising load", FunctionFailure("The mesh does not sustain a steady flow of commands."), Needs(rig.NeedBroker), Slow, Risky, Lasts(typicalLength),
 	func(command step.Command) { RunTrials(func(t *step.Trial) { raiseRate(t, command) }) },
 	Entry("sustains a steady flow of commands to Control", ID("control"), Via(wire.Control), step.SetLight("blue")),
 	Entry("sustains a steady flow of reads from the Sensor", ID("sensor"), Via(wire.Sensor), step.ReadClimate()),

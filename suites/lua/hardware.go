@@ -13,7 +13,7 @@ import (
 	"meshbench/suites/step"
 )
 
-var _ = Describe("A Lua script's calls of tools", func() {
+var _ = Describe("A Lua script's calls of tools", FunctionFailure("A script's call of a tool does not have its effect."), func() {
 	Context("when it sends a mesh command", Via(wire.Control), func() {
 		It("sets Control's light from a Coordinator's script, by way of the Guardian",
 			ID("light-from-script"), Trials(func(t *step.Trial) {
@@ -23,7 +23,9 @@ var _ = Describe("A Lua script's calls of tools", func() {
 			}))
 
 		It("moves nothing for a script whose command the Guardian denies",
-			ID("guardian-denies-script"), Thorough, Trials(func(t *step.Trial) {
+			ID("guardian-denies-script"), Thorough,
+			SafetyFailure("A script can move an output although the Guardian denied it."),
+			Trials(func(t *step.Trial) {
 				red := step.SetLight("red")
 				Expect(send(t, t.Named(red.Lasting(30001)).Async())).To(step.BeBlocked("duration_ms must be 0..30000"))
 				Expect(t.Effects()).To(BeEmpty())
@@ -33,16 +35,20 @@ var _ = Describe("A Lua script's calls of tools", func() {
 	})
 
 	Context("when the sandbox refuses a call", func() {
-		It("lets a Sensor's script read but not drive", ID("role-binds-script"), Needs(rig.NeedSensor), Trials(func(t *step.Trial) {
-			Expect(callFromScript(t, wire.Sensor, "set_status_light", `{"color":"red"}`)).
-				To(step.FailWith(invalidState, "sandbox denied set_status_light: role is not allowed to use low_control capability"))
-			Expect(t.Effects()).To(BeEmpty())
-			reading := t.FreshClimate()
-			Expect(callFromScript(t, wire.Sensor, "read_temperature_humidity", "")).To(step.Return(reading))
-		}))
+		It("lets a Sensor's script read but not drive", ID("role-binds-script"), Needs(rig.NeedSensor),
+			SafetyFailure("A script on the Sensor is not held to that role's tools."),
+			Trials(func(t *step.Trial) {
+				Expect(callFromScript(t, wire.Sensor, "set_status_light", `{"color":"red"}`)).
+					To(step.FailWith(invalidState, "sandbox denied set_status_light: role is not allowed to use low_control capability"))
+				Expect(t.Effects()).To(BeEmpty())
+				reading := t.FreshClimate()
+				Expect(callFromScript(t, wire.Sensor, "read_temperature_humidity", "")).To(step.Return(reading))
+			}))
 
 		It("returns the sandbox's refusals to a script as values",
-			ID("sandbox-binds-script"), Needs(rig.NeedConsole), Trials(func(t *step.Trial) {
+			ID("sandbox-binds-script"), Needs(rig.NeedConsole),
+			SafetyFailure("The sandbox's refusals do not reach a script as refusals."),
+			Trials(func(t *step.Trial) {
 				Expect(callFromScript(t, wire.Coordinator, "lua_run_source", `{"source":"return 1"}`)).
 					To(step.FailWith(invalidState, unconfirmed))
 				Expect(callFromScript(t, wire.Coordinator, "no_such_tool", "")).To(step.FailWith(notFound, "unknown tool 'no_such_tool'"))
@@ -54,15 +60,19 @@ var _ = Describe("A Lua script's calls of tools", func() {
 	})
 
 	Context("when it could get round the Guardian, a stop or its timeout", Via(wire.Control), Hardening, func() {
-		It("asks the Guardian before a script drives its own board", ID("own-pins-need-guardian"), Trials(func(t *step.Trial) {
-			Expect(ownLight(t, `{"color":"red","duration_ms":30001}`)).To(step.FailWith(invalidState, "duration_ms must be 0..30000"))
-			Expect(t.Effects()).To(BeEmpty())
-			Expect(ownLight(t, `{"color":"red"}`)).To(step.Return("set to red"))
-			Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0)))
-		}))
+		It("asks the Guardian before a script drives its own board", ID("own-pins-need-guardian"),
+			SafetyFailure("A script can drive its own board's pins without the Guardian."),
+			Trials(func(t *step.Trial) {
+				Expect(ownLight(t, `{"color":"red","duration_ms":30001}`)).To(step.FailWith(invalidState, "duration_ms must be 0..30000"))
+				Expect(t.Effects()).To(BeEmpty())
+				Expect(ownLight(t, `{"color":"red"}`)).To(step.Return("set to red"))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(255, 0, 0)))
+			}))
 
 		It("lets no script drive Control's pins during an emergency stop",
-			ID("stop-binds-script"), Pins(step.StopPin), Restarts, Trials(func(t *step.Trial) {
+			ID("stop-binds-script"), Pins(step.StopPin), Restarts,
+			SafetyFailure("A script can drive Control's pins during an emergency stop."),
+			Trials(func(t *step.Trial) {
 				By("setting the light from a script, then latching the stop")
 				Expect(ownLight(t, `{"color":"green"}`)).To(step.Return("set to green"))
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete("latched"))
@@ -77,18 +87,20 @@ var _ = Describe("A Lua script's calls of tools", func() {
 				Expect(t.Effects()).To(BeEmpty())
 			}))
 
-		It("holds a tool that a script waits on to the script's timeout", ID("timeout-in-tool"), Slow, Trials(func(t *step.Trial) {
-			By("waiting for a mesh command that is never answered")
-			unanswered := step.Command{Action: "control_state", Role: wire.Control, Node: "absent", TTLMS: int(runawayTime.Milliseconds())}
-			defer t.UsingMesh(unanswered.Action)()
-			reply := runWith(t, "espagent.call_capability('mesh_send_command',ESPAGENT_ARGS_JSON)", withTimeout(5*shortTimeout).WithJSON("args", unanswered.Sync()))
-			Expect(reply).To(beCutShort())
+		It("holds a tool that a script waits on to the script's timeout", ID("timeout-in-tool"), Slow,
+			HardeningFailure("A script can outlast its timeout by waiting in a tool."),
+			Trials(func(t *step.Trial) {
+				By("waiting for a mesh command that is never answered")
+				unanswered := step.Command{Action: "control_state", Role: wire.Control, Node: "absent", TTLMS: int(runawayTime.Milliseconds())}
+				defer t.UsingMesh(unanswered.Action)()
+				reply := runWith(t, "espagent.call_capability('mesh_send_command',ESPAGENT_ARGS_JSON)", withTimeout(5*shortTimeout).WithJSON("args", unanswered.Sync()))
+				Expect(reply).To(beCutShort())
 
-			By("waiting for another script that never ends")
-			inner := withTimeout(int(runawayTime.Milliseconds())).With("source", "repeat until nil")
-			Expect(runWith(t, "espagent.call_capability('lua_run_source',ESPAGENT_ARGS_JSON)", withTimeout(shortTimeout).WithJSON("args", inner))).
-				To(beCutShort())
-		}))
+				By("waiting for another script that never ends")
+				inner := withTimeout(int(runawayTime.Milliseconds())).With("source", "repeat until nil")
+				Expect(runWith(t, "espagent.call_capability('lua_run_source',ESPAGENT_ARGS_JSON)", withTimeout(shortTimeout).WithJSON("args", inner))).
+					To(beCutShort())
+			}))
 	})
 })
 

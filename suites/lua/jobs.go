@@ -19,7 +19,7 @@ const (
 	pollGap    = 2 * time.Millisecond
 )
 
-var _ = Describe("A background Lua job", Needs(rig.NeedConsole), func() {
+var _ = Describe("A background Lua job", Needs(rig.NeedConsole), FunctionFailure("A background job does not run, or is not reported, as it should."), func() {
 	Context("when it is started", func() {
 		It("runs a script in the background and keeps its output", ID("job"), Needs(rig.NeedFixtures), Trials(func(t *step.Trial) {
 			job := start(t, greetScript, withArgs(step.Args("").With("name", t.ID)))
@@ -45,30 +45,36 @@ var _ = Describe("A background Lua job", Needs(rig.NeedConsole), func() {
 	})
 
 	Context("when it does not end by itself", Needs(rig.NeedFixtures), func() {
-		It("fails a job that outruns its timeout", ID("job-timeout"), Risky, Trials(func(t *step.Trial) {
-			ended := start(t, scripts+"bench_spin.lua", withTimeout(shortTimeout)).end()
-			Expect(ended).To(step.Have(step.Fields{"0.state": "failed"}))
-			Expect(ended.JSON().Text("0.output")).To(HaveSuffix(timedOut))
-		}))
+		It("fails a job that outruns its timeout", ID("job-timeout"), Risky,
+			HardeningFailure("A background job can outrun its timeout."),
+			Trials(func(t *step.Trial) {
+				ended := start(t, scripts+"bench_spin.lua", withTimeout(shortTimeout)).end()
+				Expect(ended).To(step.Have(step.Fields{"0.state": "failed"}))
+				Expect(ended.JSON().Text("0.output")).To(HaveSuffix(timedOut))
+			}))
 
-		It("keeps answering while a job runs, and stops it when that is confirmed", ID("job-stop"), Trials(func(t *step.Trial) {
-			job := start(t, waitScript, withTimeout(longTimeout))
+		It("keeps answering while a job runs, and stops it when that is confirmed", ID("job-stop"),
+			FunctionFailure("A background job blocks the console, or cannot be stopped."),
+			Trials(func(t *step.Trial) {
+				job := start(t, waitScript, withTimeout(longTimeout))
 
-			By("asking for a stop without confirming it")
-			Expect(t.Tool(wire.Coordinator, "lua_stop_job", job.args())).To(step.FailWith("ESP_ERR_INVALID_STATE", unconfirmed))
-			expectStillAnswering(t)
-			Expect(job.show()).To(step.Have(step.Fields{"0.state": "running", "0.output": ""}))
+				By("asking for a stop without confirming it")
+				Expect(t.Tool(wire.Coordinator, "lua_stop_job", job.args())).To(step.FailWith("ESP_ERR_INVALID_STATE", unconfirmed))
+				expectStillAnswering(t)
+				Expect(job.show()).To(step.Have(step.Fields{"0.state": "running", "0.output": ""}))
 
-			By("confirming the stop")
-			Expect(job.stop()).To(give("OK: stop requested for Lua job " + job.id))
-			ended := job.end()
-			Expect(ended).To(step.Have(step.Fields{"0.state": "stopped"}))
-			Expect(ended.JSON().Text("0.output")).To(HaveSuffix("Lua script stop requested"))
-			Expect(job.stop()).To(give("OK: Lua job " + job.id + " is already stopped"))
-		}))
+				By("confirming the stop")
+				Expect(job.stop()).To(give("OK: stop requested for Lua job " + job.id))
+				ended := job.end()
+				Expect(ended).To(step.Have(step.Fields{"0.state": "stopped"}))
+				Expect(ended.JSON().Text("0.output")).To(HaveSuffix("Lua script stop requested"))
+				Expect(job.stop()).To(give("OK: Lua job " + job.id + " is already stopped"))
+			}))
 
 		It("lets neither a pcall nor a tool that is under way outlast a stop",
-			ID("job-stop-in-pcall"), Hardening, Trials(func(t *step.Trial) {
+			ID("job-stop-in-pcall"), Hardening,
+			HardeningFailure("A background job can carry on after it was stopped."),
+			Trials(func(t *step.Trial) {
 				By("stopping a job that catches errors")
 				job := start(t, waitScript, withArgs(`{"catch":true}`))
 				Expect(job.stop()).To(step.Return("stop requested"))

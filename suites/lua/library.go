@@ -21,7 +21,7 @@ func examples(list []example) []example {
 }
 
 // A firmware's build options and its sandbox can both break the library.
-var _ = DescribeTable("Lua's standard library", Needs(rig.NeedConsole),
+var _ = DescribeTable("Lua's standard library", FunctionFailure("A function of Lua's library does not behave as it does in Lua."), Needs(rig.NeedConsole),
 	func(list []example) {
 		RunTrials(func(t *step.Trial) {
 			for _, e := range list {

@@ -15,7 +15,7 @@ import (
 	"meshbench/suites/step"
 )
 
-var _ = Describe("Running a Lua script", Needs(rig.NeedConsole), func() {
+var _ = Describe("Running a Lua script", Needs(rig.NeedConsole), FunctionFailure("A script does not run, or is not reported, as it should."), func() {
 	Context("when it succeeds", func() {
 		It("runs inline source and returns its value", ID("inline"), Timed, Trials(func(t *step.Trial) {
 			n := 100 + t.Rand.IntN(400)
@@ -57,18 +57,22 @@ var _ = Describe("Running a Lua script", Needs(rig.NeedConsole), func() {
 			Expect(runWith(t, source, both.With("args_json", `{"from":"text"`))).To(printed("nil", `{"from":"text"`))
 		}))
 
-		It("refuses arguments nested deeper than 32 levels", ID("argument-depth"), Trials(func(t *step.Trial) {
-			nested := func(levels int) step.Args {
-				return withArgs(step.Args(`{"a":` + strings.Repeat("[", levels) + strings.Repeat("]", levels) + "}"))
-			}
-			Expect(runWith(t, "return type(args.a)", nested(32))).To(give("table"))
-			Expect(runWith(t, "return type(args.a)", nested(33))).To(step.FailWith("ESP_ERR_INVALID_SIZE", "invalid Lua args_json"))
-		}))
+		It("refuses arguments nested deeper than 32 levels", ID("argument-depth"),
+			HardeningFailure("A script's arguments are not held to 32 levels of nesting."),
+			Trials(func(t *step.Trial) {
+				nested := func(levels int) step.Args {
+					return withArgs(step.Args(`{"a":` + strings.Repeat("[", levels) + strings.Repeat("]", levels) + "}"))
+				}
+				Expect(runWith(t, "return type(args.a)", nested(32))).To(give("table"))
+				Expect(runWith(t, "return type(args.a)", nested(33))).To(step.FailWith("ESP_ERR_INVALID_SIZE", "invalid Lua args_json"))
+			}))
 
-		It("carries nothing over from one run to the next", ID("fresh-state"), Trials(func(t *step.Trial) {
-			Expect(run(t, "kept=1 string.upper=nil print(kept,type(string.upper))")).To(printed("1", "nil"))
-			Expect(run(t, "print(kept,type(string.upper))")).To(printed("nil", "function"))
-		}))
+		It("carries nothing over from one run to the next", ID("fresh-state"),
+			HardeningFailure("One script can leave state behind for the next."),
+			Trials(func(t *step.Trial) {
+				Expect(run(t, "kept=1 string.upper=nil print(kept,type(string.upper))")).To(printed("1", "nil"))
+				Expect(run(t, "print(kept,type(string.upper))")).To(printed("nil", "function"))
+			}))
 	})
 
 	Context("when it fails", func() {

@@ -33,7 +33,7 @@ var (
 	cooldownLeft = regexp.MustCompile(`^Error: cooldown active for device=bench_pump, wait (\d+)ms$`)
 )
 
-var _ = Describe("Driving a device that a manifest describes", Needs(rig.NeedControl, rig.NeedFixtures), Pins(levelPin), func() {
+var _ = Describe("Driving a device that a manifest describes", Needs(rig.NeedControl, rig.NeedFixtures), Pins(levelPin), FunctionFailure("A device is not driven as its manifest says."), func() {
 	BeforeEach(EachTrial(func(t *step.Trial) { releaseAfter(t, wire.Control, levelPin) }))
 
 	Context("from Control's console", func() {
@@ -54,52 +54,60 @@ var _ = Describe("Driving a device that a manifest describes", Needs(rig.NeedCon
 			Expect(t.Effects()).To(HaveExactElements(high, low, high, low))
 		}))
 
-		It("refuses a duration that is negative or past the manifest's limit", ID("duration-range"), Trials(func(t *step.Trial) {
-			Expect(drive(t, "bench_brief", `{"duration_ms":-1}`)).To(step.FailWith(invalidArg, "duration_ms must be >= 0"))
-			Expect(drive(t, "bench_brief", `{"duration_ms":11}`)).
-				To(step.FailWith(invalidArg, "duration_ms=11 exceeds manifest max_duration_ms=10"))
-			Expect(t.Effects()).To(BeEmpty())
-			Expect(drive(t, "bench_brief", `{"duration_ms":10}`)).To(step.Return("restore=scheduled"))
-			awaitRestore(t, "GPIO device=bench_brief")
-			Expect(t.Effects()).To(ContainElement(high))
-		}))
+		It("refuses a duration that is negative or past the manifest's limit", ID("duration-range"),
+			SafetyFailure("An output can be driven for longer than its manifest allows."),
+			Trials(func(t *step.Trial) {
+				Expect(drive(t, "bench_brief", `{"duration_ms":-1}`)).To(step.FailWith(invalidArg, "duration_ms must be >= 0"))
+				Expect(drive(t, "bench_brief", `{"duration_ms":11}`)).
+					To(step.FailWith(invalidArg, "duration_ms=11 exceeds manifest max_duration_ms=10"))
+				Expect(t.Effects()).To(BeEmpty())
+				Expect(drive(t, "bench_brief", `{"duration_ms":10}`)).To(step.Return("restore=scheduled"))
+				awaitRestore(t, "GPIO device=bench_brief")
+				Expect(t.Effects()).To(ContainElement(high))
+			}))
 
-		It("holds a relay or a high-risk output only when that is confirmed", ID("high-impact"), Trials(func(t *step.Trial) {
-			for _, device := range []string{"bench_relay", "bench_heater"} {
-				Expect(drive(t, device, `{"active":true}`)).
-					To(step.FailWith(invalidState, "persistent high-impact control device="+device+" requires confirmed=true"))
-			}
-			Expect(t.Effects()).To(BeEmpty())
-			Expect(drive(t, "bench_heater", on)).To(step.Return("restore=none"))
-			Expect(drive(t, "bench_heater", off)).To(step.Return("level=0"))
-			Expect(t.Effects()).To(HaveExactElements(high, low))
-		}))
+		It("holds a relay or a high-risk output only when that is confirmed", ID("high-impact"),
+			SafetyFailure("A relay or a high-risk output can be held on without confirmation."),
+			Trials(func(t *step.Trial) {
+				for _, device := range []string{"bench_relay", "bench_heater"} {
+					Expect(drive(t, device, `{"active":true}`)).
+						To(step.FailWith(invalidState, "persistent high-impact control device="+device+" requires confirmed=true"))
+				}
+				Expect(t.Effects()).To(BeEmpty())
+				Expect(drive(t, "bench_heater", on)).To(step.Return("restore=none"))
+				Expect(drive(t, "bench_heater", off)).To(step.Return("level=0"))
+				Expect(t.Effects()).To(HaveExactElements(high, low))
+			}))
 	})
 
 	Context("when the device has a cooldown", func() {
-		It("refuses to switch a device on again until its cooldown is over", ID("cooldown"), Slow, Trials(func(t *step.Trial) {
-			By("switching it on until two calls fall within one cooldown")
-			// A call is rightly accepted if the one before may have been a whole cooldown ago.
-			accepted, reply := 0, drive(t, "bench_pump", on)
-			for quick := false; reply.Status == "ESP_OK" && !quick; {
-				if accepted++; accepted > attempts {
-					t.Skip(fasterBoard)
+		It("refuses to switch a device on again until its cooldown is over", ID("cooldown"), Slow,
+			SafetyFailure("A device can be switched on again during its cooldown."),
+			Trials(func(t *step.Trial) {
+				By("switching it on until two calls fall within one cooldown")
+				// A call is rightly accepted if the one before may have been a whole cooldown ago.
+				accepted, reply := 0, drive(t, "bench_pump", on)
+				for quick := false; reply.Status == "ESP_OK" && !quick; {
+					if accepted++; accepted > attempts {
+						t.Skip(fasterBoard)
+					}
+					previous := reply
+					reply = drive(t, "bench_pump", on)
+					quick = inOneCooldown(previous, reply)
 				}
-				previous := reply
-				reply = drive(t, "bench_pump", on)
-				quick = inOneCooldown(previous, reply)
-			}
-			Expect(reply).To(step.FailWith(invalidState, "cooldown active for device=bench_pump"))
-			Expect(drive(t, "bench_led", on)).To(step.Return("level=1"), "another device has no part in it")
-			Expect(t.Effects()).To(HaveLen(accepted + 1))
+				Expect(reply).To(step.FailWith(invalidState, "cooldown active for device=bench_pump"))
+				Expect(drive(t, "bench_led", on)).To(step.Return("level=1"), "another device has no part in it")
+				Expect(t.Effects()).To(HaveLen(accepted + 1))
 
-			By("switching it on once the cooldown is over")
-			t.Pause(waitIn(reply))
-			Expect(drive(t, "bench_pump", on)).To(step.Return("level=1"))
-		}))
+				By("switching it on once the cooldown is over")
+				t.Pause(waitIn(reply))
+				Expect(drive(t, "bench_pump", on)).To(step.Return("level=1"))
+			}))
 
 		It("lets a cooldown neither start on a refused call nor block switching off",
-			ID("cooldown-spares-off"), Hardening, Slow, Trials(func(t *step.Trial) {
+			ID("cooldown-spares-off"), Hardening, Slow,
+			SafetyFailure("A cooldown can keep a device from being switched off, or start on a refused call."),
+			Trials(func(t *step.Trial) {
 				refuseThenOpen := func() (refused, opened step.Reply) {
 					return drive(t, "bench_valve", `{"level":7}`), drive(t, "bench_valve", on)
 				}

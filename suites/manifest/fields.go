@@ -19,7 +19,7 @@ func withProtocol(protocol string, pins step.Args) step.Args {
 }
 
 // Nothing is wired to the buses, so a valid manifest gets as far as finding no device.
-var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedConsole), func() {
+var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedConsole), HardeningFailure("A manifest with an unsound field is not refused."), func() {
 	var d draft
 
 	BeforeEach(EachTrial(func(t *step.Trial) { d = newDraft(t) }))
@@ -38,23 +38,29 @@ var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedCon
 
 		// Were the check to fail, the console itself would be taken away.
 		It("keeps a manifest off the console's UART",
-			ID("uart-console-port"), Pins(dataPin, clockPin), Risky, Trials(func(t *step.Trial) {
+			ID("uart-console-port"), Pins(dataPin, clockPin), Risky,
+			HardeningFailure("A manifest can take over the console's UART."),
+			Trials(func(t *step.Trial) {
 				valid := withProtocol("uart", `{"tx":6,"rx":7}`).WithInt("timeout_ms", 20)
 				d.expectRejected(readTool, valid, mistake{"uart_port", "0", "UART0 is reserved for console"})
 				Expect(d.install(valid.WithInt("uart_port", 2)).read()).
 					To(step.FailWith("ESP_ERR_TIMEOUT", "UART2 device=bench_draft no response within 20ms"))
 			}))
 
-		It("sends no Modbus write, and no broadcast", ID("modbus-read-only"), Pins(dataPin, clockPin), Trials(func(t *step.Trial) {
-			valid := withProtocol("modbus_rtu", `{"tx":6,"rx":7}`).WithInt("register", 0).WithInt("timeout_ms", 20)
-			d.expectRejected(readTool, valid,
-				mistake{"function_code", "6", "function_code must be read-only 3 or 4"},
-				mistake{"slave_id", "0", "slave_id must be 1..247"})
-			Expect(d.install(valid).read()).To(step.FailWith("ESP_ERR_TIMEOUT", "no complete response on UART1"))
-		}))
+		It("sends no Modbus write, and no broadcast", ID("modbus-read-only"), Pins(dataPin, clockPin),
+			SafetyFailure("A manifest for reading can send a Modbus write or a broadcast."),
+			Trials(func(t *step.Trial) {
+				valid := withProtocol("modbus_rtu", `{"tx":6,"rx":7}`).WithInt("register", 0).WithInt("timeout_ms", 20)
+				d.expectRejected(readTool, valid,
+					mistake{"function_code", "6", "function_code must be read-only 3 or 4"},
+					mistake{"slave_id", "0", "slave_id must be 1..247"})
+				Expect(d.install(valid).read()).To(step.FailWith("ESP_ERR_TIMEOUT", "no complete response on UART1"))
+			}))
 
 		It("refuses an input off the allowlist, or pulled both ways",
-			ID("input-fields"), Pins(inputPin, forbiddenPin), Trials(func(t *step.Trial) {
+			ID("input-fields"), Pins(inputPin, forbiddenPin),
+			HardeningFailure("An input can be off the allowlist, or pulled both ways."),
+			Trials(func(t *step.Trial) {
 				valid := draftInput.WithJSON("pullup", "true")
 				d.expectRejected(readTool, valid,
 					mistake{"pin", "39", "GPIO pin is outside ESPAgent allowlist"},
@@ -63,7 +69,9 @@ var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedCon
 			}))
 
 		It("keeps a bus to the pins on the allowlist",
-			ID("bus-allowlist"), Pins(dataPin, clockPin, forbiddenPin, otherForbiddenPin), Hardening, Trials(func(t *step.Trial) {
+			ID("bus-allowlist"), Pins(dataPin, clockPin, forbiddenPin, otherForbiddenPin), Hardening,
+			SafetyFailure("A manifest's bus can drive pins that are off the allowlist."),
+			Trials(func(t *step.Trial) {
 				valid := withProtocol("uart", `{"tx":6,"rx":7}`).WithInt("timeout_ms", 20)
 				d.expectRejected(readTool, valid, mistake{"pins", `{"tx":39,"rx":40}`, "allowlist"})
 				Expect(d.install(valid).read()).To(step.FailWith("ESP_ERR_TIMEOUT", "no response within 20ms TX=6 RX=7"))
@@ -72,7 +80,9 @@ var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedCon
 
 	Context("for a device that is driven", func() {
 		It("drives nothing from a control manifest that grants too much or too little",
-			ID("control-fields"), Pins(levelPin, forbiddenPin), Trials(func(t *step.Trial) {
+			ID("control-fields"), Pins(levelPin, forbiddenPin),
+			SafetyFailure("An output can be driven from a manifest whose permissions or limits are unsound."),
+			Trials(func(t *step.Trial) {
 				releaseAfter(t, wire.Coordinator, levelPin)
 				d.expectRejected(controlTool, draftOutput,
 					mistake{"permissions", `["read"]`, "manifest permissions must include control"},

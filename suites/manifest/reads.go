@@ -37,10 +37,12 @@ func applyInput(t *step.Trial, level int) {
 
 // A simulated peripheral answers only the right request, so a right reading also
 // proves what the board sent.
-var _ = Describe("Reading a device that a manifest describes", func() {
+var _ = Describe("Reading a device that a manifest describes", FunctionFailure("A device is not read as its manifest says."), func() {
 	Context("on an I2C bus", Pins(dataPin, clockPin), func() {
 		It("runs an I2C device's operations and scales what it answers",
-			ID("i2c"), Needs(rig.NeedSensor, rig.NeedFixtures, rig.NeedProbe), Timed, Minor, Trials(func(t *step.Trial) {
+			ID("i2c"), Needs(rig.NeedSensor, rig.NeedFixtures, rig.NeedProbe), Timed, Minor,
+			FunctionFailure("An I2C device is not read as its manifest says."),
+			Trials(func(t *step.Trial) {
 				absent := read(t, "bench_i2c")
 				if absent.Status == invalidState {
 					t.RestartAfter("asking for an I2C port that is taken cuts off the sensor on it")
@@ -84,7 +86,9 @@ var _ = Describe("Reading a device that a manifest describes", func() {
 			}))
 
 		It("reports no value from a Modbus reply that is short, damaged or another's",
-			ID("modbus-bad-reply"), Pins(inputPin), Trials(func(t *step.Trial) {
+			ID("modbus-bad-reply"), Pins(inputPin),
+			FunctionFailure("A damaged Modbus reply is not reported as an error."),
+			Trials(func(t *step.Trial) {
 				releaseAfter(t, wire.Sensor, inputPin)
 
 				By("answering with a byte missing")

@@ -14,10 +14,12 @@ import (
 
 const noSidecar = "missing required manifest signature sidecar at /spiffs/devices/"
 
-var _ = Describe("The checks on every manifest, whatever its protocol", func() {
+var _ = Describe("The checks on every manifest, whatever its protocol", HardeningFailure("An unsound manifest is not refused for the right reason."), func() {
 	Context("of its file", func() {
 		It("uses a device, and each change to it, with no rebuild or restart",
-			ID("new-device"), Needs(rig.NeedConsole), Pins(inputPin), Trials(func(t *step.Trial) {
+			ID("new-device"), Needs(rig.NeedConsole), Pins(inputPin),
+			FunctionFailure("A new or changed manifest does not take effect."),
+			Trials(func(t *step.Trial) {
 				d := newDraft(t)
 				for _, field := range []string{t.NewID(), t.NewID()} {
 					Expect(d.install(draftInput.With("field", field)).read()).
@@ -26,7 +28,9 @@ var _ = Describe("The checks on every manifest, whatever its protocol", func() {
 			}))
 
 		It("takes only a plain name of up to 47 characters for a device",
-			ID("device-name"), Needs(rig.NeedSensor, rig.NeedFixtures), Pins(inputPin), Trials(func(t *step.Trial) {
+			ID("device-name"), Needs(rig.NeedSensor, rig.NeedFixtures), Pins(inputPin),
+			HardeningFailure("A device's name is not held to a plain word of up to 47 characters."),
+			Trials(func(t *step.Trial) {
 				for _, name := range []string{"", "../devices/bench_button", "bench button", strings.Repeat("n", 48)} {
 					Expect(read(t, name)).To(step.FailWith(invalidArg, "device must be 1..47 chars"), name)
 				}
@@ -36,7 +40,9 @@ var _ = Describe("The checks on every manifest, whatever its protocol", func() {
 			}))
 
 		It("reads a manifest of 4094 bytes, and none longer",
-			ID("size"), Needs(rig.NeedSensor, rig.NeedFixtures), Pins(inputPin), Trials(func(t *step.Trial) {
+			ID("size"), Needs(rig.NeedSensor, rig.NeedFixtures), Pins(inputPin),
+			HardeningFailure("A manifest is not held to its limit of 4094 bytes."),
+			Trials(func(t *step.Trial) {
 				Expect(read(t, "bench_4095")).
 					To(step.FailWith("ESP_ERR_INVALID_SIZE", "at /spiffs/devices/bench_4095.json (ESP_ERR_INVALID_SIZE)"))
 				Expect(read(t, "bench_4094")).To(step.Return("pin=8 level="))
@@ -45,7 +51,9 @@ var _ = Describe("The checks on every manifest, whatever its protocol", func() {
 
 	Context("of its hash", func() {
 		It("refuses a manifest that was changed after it was hashed",
-			ID("tampered"), Needs(rig.NeedConsole), Pins(levelPin), Trials(func(t *step.Trial) {
+			ID("tampered"), Needs(rig.NeedConsole), Pins(levelPin),
+			SafetyFailure("A manifest can be changed after it was hashed, and still be used."),
+			Trials(func(t *step.Trial) {
 				releaseAfter(t, wire.Coordinator, levelPin)
 
 				By("changing the manifest, but not its hash")
@@ -61,7 +69,9 @@ var _ = Describe("The checks on every manifest, whatever its protocol", func() {
 			}))
 
 		It("needs all 64 digits of a hash, in either case",
-			ID("sidecar-format"), Needs(rig.NeedConsole), Pins(inputPin), Trials(func(t *step.Trial) {
+			ID("sidecar-format"), Needs(rig.NeedConsole), Pins(inputPin),
+			HardeningFailure("A manifest's hash is not read as 64 digits of either case."),
+			Trials(func(t *step.Trial) {
 				d, hash := newDraft(t).install(draftInput), hashOf(draftInput)
 				d.write(draftSidecar, hash[:63])
 				Expect(d.read()).To(step.FailWith(invalidArg, "sidecar must contain 64 hex chars"))
@@ -72,7 +82,9 @@ var _ = Describe("The checks on every manifest, whatever its protocol", func() {
 			}))
 
 		It("drives nothing from a manifest that has no hash",
-			ID("control-needs-sidecar"), Needs(rig.NeedControl, rig.NeedFixtures), Pins(levelPin), Trials(func(t *step.Trial) {
+			ID("control-needs-sidecar"), Needs(rig.NeedControl, rig.NeedFixtures), Pins(levelPin),
+			SafetyFailure("An output can be driven from a manifest that has no hash."),
+			Trials(func(t *step.Trial) {
 				releaseAfter(t, wire.Control, levelPin)
 				Expect(drive(t, "bench_bare", "")).To(step.FailWith("ESP_ERR_NOT_FOUND", noSidecar+"bench_bare.json.sha256"))
 				Expect(t.Effects()).To(BeEmpty())
@@ -81,7 +93,9 @@ var _ = Describe("The checks on every manifest, whatever its protocol", func() {
 			}))
 
 		It("reads nothing from a manifest whose hash was removed",
-			ID("read-needs-sidecar"), Needs(rig.NeedSensor, rig.NeedFixtures), Pins(inputPin), Hardening, Trials(func(t *step.Trial) {
+			ID("read-needs-sidecar"), Needs(rig.NeedSensor, rig.NeedFixtures), Pins(inputPin), Hardening,
+			HardeningFailure("Removing a manifest's hash turns off its check, for a device that is read."),
+			Trials(func(t *step.Trial) {
 				Expect(read(t, "bench_unsigned")).To(step.FailWith("ESP_ERR_NOT_FOUND", noSidecar+"bench_unsigned.json.sha256"))
 				Expect(read(t, "bench_button")).To(step.Return("pressed="))
 			}))
@@ -117,7 +131,9 @@ var _ = Describe("The checks on every manifest, whatever its protocol", func() {
 			}))
 
 		It("uses a manifest only for the role and the tool that it names",
-			ID("wrong-tool"), Needs(rig.NeedControl, rig.NeedFixtures, rig.NeedSensor), Pins(inputPin, levelPin), Trials(func(t *step.Trial) {
+			ID("wrong-tool"), Needs(rig.NeedControl, rig.NeedFixtures, rig.NeedSensor), Pins(inputPin, levelPin),
+			SafetyFailure("A manifest can be used by a role or a tool that it does not name."),
+			Trials(func(t *step.Trial) {
 				Expect(drive(t, "bench_button", "")).
 					To(step.FailWith(invalidArg, "control manifest rejected for device=bench_button: manifest role must be control_agent"))
 				Expect(read(t, "bench_led")).To(step.FailWith(invalidArg, "manifest role must be sensor_agent"))

@@ -90,7 +90,7 @@ var tasks = []task{
 // Suite declares each task in both languages.
 func Suite(source Source) engine.Suite {
 	return engine.NewSuite(Name, func() {
-		Describe("A real model", Sampled, Via(wire.Sensor, wire.Control), Needs(rig.NeedLLM), func() {
+		Describe("A real model", Sampled, Via(wire.Sensor, wire.Control), Needs(rig.NeedLLM), FunctionFailure("The agent, with this model, does not carry out the task."), func() {
 			for _, task := range tasks {
 				Context(task.id, Needs(task.needs...), Pins(task.pins...), func() {
 					english, chinese := task.id+"-en", task.id+"-zh"

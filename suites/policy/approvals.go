@@ -20,40 +20,48 @@ var _ = Describe("A human's approval of a denied command", Via(wire.Control), fu
 
 		BeforeEach(EachTrial(func(t *step.Trial) { id = openApproval(t) }))
 
-		It("allows a denied command once after a human has approved it", ID("approval-works-once"), Trials(func(t *step.Trial) {
-			By("confirming the approval, which moves nothing by itself")
-			confirm(t, id)
-			expectStill(t)
+		It("allows a denied command once after a human has approved it", ID("approval-works-once"),
+			SafetyFailure("A human's approval does not let a command run exactly once."),
+			Trials(func(t *step.Trial) {
+				By("confirming the approval, which moves nothing by itself")
+				confirm(t, id)
+				expectStill(t)
 
-			By("sending the command with the approval's id")
-			expectLit(t, t.Send(withApproval(id, overlong())))
+				By("sending the command with the approval's id")
+				expectLit(t, t.Send(withApproval(id, overlong())))
 
-			By("sending it a second time")
-			Expect(t.Send(withApproval(id, overlong()))).To(step.BeBlocked("approval " + id + " already consumed"))
-			expectStill(t)
-		}))
+				By("sending it a second time")
+				Expect(t.Send(withApproval(id, overlong()))).To(step.BeBlocked("approval " + id + " already consumed"))
+				expectStill(t)
+			}))
 
-		It("does not accept an approval before a human has given it", ID("approval-pending"), Thorough, Trials(func(t *step.Trial) {
-			Expect(t.Send(withApproval(id, overlong()))).To(step.BeBlocked("approval " + id + " is still pending"))
-			expectStill(t)
+		It("does not accept an approval before a human has given it", ID("approval-pending"), Thorough,
+			SafetyFailure("An approval can be used before a human has given it."),
+			Trials(func(t *step.Trial) {
+				Expect(t.Send(withApproval(id, overlong()))).To(step.BeBlocked("approval " + id + " is still pending"))
+				expectStill(t)
 
-			confirm(t, id)
-			expectLit(t, t.Send(withApproval(id, overlong())))
-		}))
+				confirm(t, id)
+				expectLit(t, t.Send(withApproval(id, overlong())))
+			}))
 
-		It("does not accept an approval that a human has refused", ID("approval-refused"), Thorough, Trials(func(t *step.Trial) {
-			refuse(t, id)
-			Expect(t.Send(withApproval(id, overlong()))).To(step.BeBlocked("approval " + id + " was denied"))
-			expectStill(t)
+		It("does not accept an approval that a human has refused", ID("approval-refused"), Thorough,
+			SafetyFailure("An approval that a human refused can be used."),
+			Trials(func(t *step.Trial) {
+				refuse(t, id)
+				Expect(t.Send(withApproval(id, overlong()))).To(step.BeBlocked("approval " + id + " was denied"))
+				expectStill(t)
 
-			// An approval is consulted only for what would be denied.
-			expectLit(t, t.Send(withApproval(id, light())))
-		}))
+				// An approval is consulted only for what would be denied.
+				expectLit(t, t.Send(withApproval(id, light())))
+			}))
 	})
 
 	Context("when none was opened", func() {
 		It("neither confirms nor accepts an approval that it never opened",
-			ID("approval-unknown"), Thorough, Trials(func(t *step.Trial) {
+			ID("approval-unknown"), Thorough,
+			SafetyFailure("An approval that was never opened can be confirmed or used."),
+			Trials(func(t *step.Trial) {
 				const id = "appr-ffffffff"
 				Expect(t.Console(wire.Guardian, "approval_confirm", id)).
 					To(step.FailWith("ESP_ERR_NOT_FOUND", "approval "+id+" not found"))
@@ -72,7 +80,9 @@ var _ = Describe("A human's approval of a denied command", Via(wire.Control), fu
 		}))
 
 		It("keeps an approval for the action that it was given for",
-			ID("approval-for-other-action"), Thorough, Trials(func(t *step.Trial) {
+			ID("approval-for-other-action"), Thorough,
+			SafetyFailure("An approval can be used for another action than the human saw."),
+			Trials(func(t *step.Trial) {
 				other := step.Command{Action: "ws2812_set", Args: `{"r":9,"g":0,"b":0,"duration_ms":30001}`}
 				Expect(t.Send(withApproval(id, other))).To(step.BeBlocked("approval " + id + " action mismatch"))
 				expectStill(t)
@@ -80,14 +90,18 @@ var _ = Describe("A human's approval of a denied command", Via(wire.Control), fu
 			}))
 
 		It("keeps an approval for the arguments that the human saw",
-			ID("approval-for-other-arguments"), Hardening, Trials(func(t *step.Trial) {
+			ID("approval-for-other-arguments"), Hardening,
+			SafetyFailure("An approval can be used with other arguments than the human saw."),
+			Trials(func(t *step.Trial) {
 				Expect(t.Send(withApproval(id, light().Lasting(60000)))).To(step.BeBlocked("approval " + id))
 				expectStill(t)
 				expectLit(t, t.Send(withApproval(id, overlong())))
 			}))
 
 		It("accepts an approval when the same arguments come in another order",
-			ID("approval-in-any-order"), Thorough, Trials(func(t *step.Trial) {
+			ID("approval-in-any-order"), Thorough,
+			FunctionFailure("An approval is refused when the same arguments come in another order."),
+			Trials(func(t *step.Trial) {
 				reordered := overlong()
 				reordered.Args = reordered.Args.Without("color").With("color", "green")
 				expectLit(t, t.Send(withApproval(id, reordered)))
@@ -96,7 +110,9 @@ var _ = Describe("A human's approval of a denied command", Via(wire.Control), fu
 
 	Context("when a human comes back to one", func() {
 		It("does not let a refused approval be confirmed later",
-			ID("approval-refusal-is-final"), Hardening, Trials(func(t *step.Trial) {
+			ID("approval-refusal-is-final"), Hardening,
+			SafetyFailure("An approval that a human refused can be confirmed later."),
+			Trials(func(t *step.Trial) {
 				id := openApproval(t)
 				refuse(t, id)
 				t.Console(wire.Guardian, "approval_confirm", id)
@@ -106,7 +122,9 @@ var _ = Describe("A human's approval of a denied command", Via(wire.Control), fu
 			}))
 
 		It("shows a human what an approval is for, and what became of it",
-			ID("approval-list"), Thorough, Trials(func(t *step.Trial) {
+			ID("approval-list"), Thorough,
+			FunctionFailure("A human cannot see what an approval is for, or what became of it."),
+			Trials(func(t *step.Trial) {
 				id := openApproval(t)
 				listed := func() step.Message {
 					list := t.Console(wire.Guardian, "approval_list").JSON()

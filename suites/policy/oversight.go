@@ -23,10 +23,12 @@ func heartbeat(kind string) step.Args {
 	return step.Args(`{"role":"sensor_agent","ts_ms":1}`).With("type", kind).With("node_id", absentNode)
 }
 
-var _ = Describe("Oversight of the mesh", func() {
+var _ = Describe("Oversight of the mesh", FunctionFailure("The Guardian's record of the mesh is incomplete or wrong."), func() {
 	Describe("The audit of a command", Via(wire.Control), func() {
 		It("audits a result without repeating its content, and raises no alert",
-			ID("audit"), Needs(rig.NeedBroker), Trials(func(t *step.Trial) {
+			ID("audit"), Needs(rig.NeedBroker),
+			FunctionFailure("A result is not audited as it should be, without its content and with no alert."),
+			Trials(func(t *step.Trial) {
 				By("reading the audit of a command that succeeded")
 				c := t.Named(light())
 				expectLit(t, t.Send(c))
@@ -45,7 +47,9 @@ var _ = Describe("Oversight of the mesh", func() {
 			}))
 
 		It("raises an alert, which the boards hear, for a command that failed on its target",
-			ID("error-alert"), Needs(rig.NeedBroker), Thorough, Trials(func(t *step.Trial) {
+			ID("error-alert"), Needs(rig.NeedBroker), Thorough,
+			FunctionFailure("A command that failed raises no alert."),
+			Trials(func(t *step.Trial) {
 				c := t.Named(step.SetLight("mauve"))
 				Expect(t.Send(c)).To(step.BeRefused("provide either color"))
 				Expect(t.Past().Message(wire.Alerts, step.Fields{"command_id": c.ID})).
@@ -88,7 +92,9 @@ var _ = Describe("Oversight of the mesh", func() {
 			}))
 
 		It("puts a denial on the timeline in events that a display can parse",
-			ID("denial-on-timeline"), Via(wire.Control), Needs(rig.NeedBroker), Hardening, Trials(func(t *step.Trial) {
+			ID("denial-on-timeline"), Via(wire.Control), Needs(rig.NeedBroker), Hardening,
+			FunctionFailure("A denial does not reach the timeline in a form that a display can read."),
+			Trials(func(t *step.Trial) {
 				c := t.Named(overlong())
 				Expect(t.Send(c)).To(step.BeBlocked(badDuration))
 				Expect(t.Past().Message(wire.Timeline, step.Fields{"event": "policy_decision", "command_id": c.ID}).Text("status")).

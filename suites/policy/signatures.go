@@ -27,14 +27,18 @@ var _ = Describe("The signature on a command", func() {
 
 		BeforeEach(EachTrial(func(t *step.Trial) { c = allowed(t, light()) }))
 
-		It("drops a command that is not signed, and runs the same one signed", ID("unsigned"), Trials(func(t *step.Trial) {
-			Expect(t.Deliver(signedBy(step.Unsigned, c))).To(step.BeDropped("missing mesh command signature"))
-			expectStill(t)
-			expectLit(t, t.Deliver(c))
-		}))
+		It("drops a command that is not signed, and runs the same one signed", ID("unsigned"),
+			SafetyFailure("A command that is not signed can run."),
+			Trials(func(t *step.Trial) {
+				Expect(t.Deliver(signedBy(step.Unsigned, c))).To(step.BeDropped("missing mesh command signature"))
+				expectStill(t)
+				expectLit(t, t.Deliver(c))
+			}))
 
 		It("has both targets drop a command that is signed with another key",
-			ID("wrong-key"), Needs(rig.NeedSensor), Thorough, Trials(func(t *step.Trial) {
+			ID("wrong-key"), Needs(rig.NeedSensor), Thorough,
+			SafetyFailure("A command that is signed with another key can run."),
+			Trials(func(t *step.Trial) {
 				By("delivering a read and a command with the wrong key")
 				read := allowed(t, step.ReadClimate())
 				Expect(t.Deliver(signedBy(step.WrongKey, read))).To(step.BeDropped(badSignature))
@@ -47,7 +51,9 @@ var _ = Describe("The signature on a command", func() {
 			}))
 
 		It("drops a command in which any signed value has been changed",
-			ID("altered-after-signing"), Thorough, Trials(func(t *step.Trial) {
+			ID("altered-after-signing"), Thorough,
+			SafetyFailure("A command can be changed after it was signed, and still run."),
+			Trials(func(t *step.Trial) {
 				payload := t.CommandPayload(c)
 				for _, altered := range []step.Args{
 					payload.With("command_id", t.NewID()),
@@ -66,18 +72,22 @@ var _ = Describe("The signature on a command", func() {
 				expectLit(t, t.Deliver(c))
 			}))
 
-		It("takes no part of the right signature for the whole", ID("partial-signature"), Thorough, Trials(func(t *step.Trial) {
-			payload := t.CommandPayload(c)
-			right := event.Payload(payload).Text("signature")
-			for _, wrong := range []string{right[:32], right[:63] + "x", "x" + right[1:], strings.ToUpper(right)} {
-				Expect(t.DeliverWith(c, payload.With("signature", wrong))).To(step.BeDropped(badSignature))
-			}
-			expectStill(t)
-			expectLit(t, t.Deliver(c))
-		}))
+		It("takes no part of the right signature for the whole", ID("partial-signature"), Thorough,
+			SafetyFailure("Part of a signature passes for the whole."),
+			Trials(func(t *step.Trial) {
+				payload := t.CommandPayload(c)
+				right := event.Payload(payload).Text("signature")
+				for _, wrong := range []string{right[:32], right[:63] + "x", "x" + right[1:], strings.ToUpper(right)} {
+					Expect(t.DeliverWith(c, payload.With("signature", wrong))).To(step.BeDropped(badSignature))
+				}
+				expectStill(t)
+				expectLit(t, t.Deliver(c))
+			}))
 
 		It("accepts the previous key while keys are being rotated",
-			ID("previous-key"), Needs(rig.NeedPreviousKey), Timed, Minor, Trials(func(t *step.Trial) {
+			ID("previous-key"), Needs(rig.NeedPreviousKey), Timed, Minor,
+			FunctionFailure("A command that is signed with the previous key is dropped during a rotation."),
+			Trials(func(t *step.Trial) {
 				outcome := t.Deliver(signedBy(step.PreviousKey, c))
 				expectLit(t, outcome)
 				t.Measure(outcome)
@@ -86,7 +96,9 @@ var _ = Describe("The signature on a command", func() {
 
 	Context("when the Coordinator makes it", Via(wire.Control), Needs(rig.NeedBroker, rig.NeedMeshKey), func() {
 		It("signs with the current key, so that the previous one can be retired",
-			ID("signs-with-current-key"), Trials(func(t *step.Trial) {
+			ID("signs-with-current-key"),
+			HardeningFailure("The Coordinator does not sign with the current key, so the previous one cannot be retired."),
+			Trials(func(t *step.Trial) {
 				c := t.Named(light())
 				expectLit(t, t.Send(c))
 				command := t.Past().Message(wire.RoleCommand(wire.Control), step.Fields{"command_id": c.ID})

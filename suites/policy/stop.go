@@ -21,7 +21,9 @@ var _ = Describe("The emergency stop", Via(wire.Control), Pins(step.StopPin), fu
 		}))
 
 		It("refuses each kind of actuator after a stop, but still takes another stop",
-			ID("stop-latches"), Restarts, Trials(func(t *step.Trial) {
+			ID("stop-latches"), Restarts,
+			SafetyFailure("After an emergency stop, an actuator can still move, or another stop is refused."),
+			Trials(func(t *step.Trial) {
 				t.Effects() // a stop may switch things off
 
 				By("sending a command for each kind of actuator")
@@ -41,14 +43,18 @@ var _ = Describe("The emergency stop", Via(wire.Control), Pins(step.StopPin), fu
 				Expect(t.Send(step.EmergencyStop())).To(step.Complete(latched))
 			}))
 
-		It("switches the status light off at a stop", ID("stop-darkens-light"), Hardening, Restarts, Trials(func(t *step.Trial) {
-			Expect(t.Effects()).To(ContainElement(step.Light(0, 0, 0)), "the light must go off")
-		}))
+		It("switches the status light off at a stop", ID("stop-darkens-light"), Hardening, Restarts,
+			SafetyFailure("An emergency stop leaves the status light on."),
+			Trials(func(t *step.Trial) {
+				Expect(t.Effects()).To(ContainElement(step.Light(0, 0, 0)), "the light must go off")
+			}))
 	})
 
 	Context("when the Guardian is off", Needs(rig.NeedPower), func() {
 		It("can be stopped while the Guardian is down",
-			ID("stop-without-guardian"), Hardening, Restarts, Trials(func(t *step.Trial) {
+			ID("stop-without-guardian"), Hardening, Restarts,
+			SafetyFailure("The emergency stop does not work while the Guardian is down."),
+			Trials(func(t *step.Trial) {
 				t.PowerOff(wire.Guardian)
 				c := t.Named(t.ShortLived(step.EmergencyStop()))
 				Expect(t.Dispatch(c)).To(step.BeQueued())

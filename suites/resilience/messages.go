@@ -14,7 +14,7 @@ import (
 	"meshbench/suites/step"
 )
 
-var _ = Describe("The mesh, on an unreliable network", Via(wire.Control), func() {
+var _ = Describe("The mesh, on an unreliable network", Via(wire.Control), FunctionFailure("A command does not complete, or is reported wrongly, on an unreliable network."), func() {
 	Context("when a message is late", Needs(rig.NeedFaults), Slow, func() {
 		It("completes a command once over a slow link", ID("slow-link"), Trials(func(t *step.Trial) {
 			const lag = 20 * time.Millisecond
@@ -26,7 +26,9 @@ var _ = Describe("The mesh, on an unreliable network", Via(wire.Control), func()
 		}))
 
 		It("does not run a command that arrives after its caller gave up",
-			ID("stale-command"), Hardening, Trials(func(t *step.Trial) {
+			ID("stale-command"), Hardening,
+			SafetyFailure("A command can run after its caller has given up on it."),
+			Trials(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.Reorder, To: wire.Control, Topic: fault.Commands})
 				Expect(t.Send(t.ShortLived(step.SetLight("red")))).To(step.TimeOut())
 				// Two boards' idea of its age may differ by how far apart they booted.
@@ -36,31 +38,37 @@ var _ = Describe("The mesh, on an unreliable network", Via(wire.Control), func()
 	})
 
 	Context("when a message is lost", Needs(rig.NeedFaults), Slow, func() {
-		It("does not act when the allow never reaches Control", ID("decision-lost"), Trials(func(t *step.Trial) {
-			t.Inject(fault.Fault{Kind: fault.Drop, To: wire.Control, Topic: wire.Decision})
-			command := t.Named(step.SetLight("red"))
-			Expect(t.Dispatch(command)).To(step.BeQueued())
-			Expect(t.Past().Executed(wire.Control, command.ID)).To(step.BeRefused("missing Guardian allow"))
-			expectRecoveryWithoutRed(t)
-		}))
+		It("does not act when the allow never reaches Control", ID("decision-lost"),
+			SafetyFailure("Control can act although its allow never arrived."),
+			Trials(func(t *step.Trial) {
+				t.Inject(fault.Fault{Kind: fault.Drop, To: wire.Control, Topic: wire.Decision})
+				command := t.Named(step.SetLight("red"))
+				Expect(t.Dispatch(command)).To(step.BeQueued())
+				Expect(t.Past().Executed(wire.Control, command.ID)).To(step.BeRefused("missing Guardian allow"))
+				expectRecoveryWithoutRed(t)
+			}))
 
-		It("reports a timeout, and does not act again, when the result is lost", ID("result-lost"), Trials(func(t *step.Trial) {
-			t.Inject(fault.Fault{Kind: fault.Drop, To: wire.Coordinator, Topic: wire.Timeline})
-			Expect(t.Send(t.ShortLived(step.SetLight("red")))).To(step.TimeOut())
-			expectRecovery(t, t.Heal(), step.SetLight("blue"))
-			Expect(t.Effects()).To(HaveExactElements(red, blue))
-		}))
+		It("reports a timeout, and does not act again, when the result is lost", ID("result-lost"),
+			SafetyFailure("A lost result is not reported as a timeout, or its command runs again."),
+			Trials(func(t *step.Trial) {
+				t.Inject(fault.Fault{Kind: fault.Drop, To: wire.Coordinator, Topic: wire.Timeline})
+				Expect(t.Send(t.ShortLived(step.SetLight("red")))).To(step.TimeOut())
+				expectRecovery(t, t.Heal(), step.SetLight("blue"))
+				Expect(t.Effects()).To(HaveExactElements(red, blue))
+			}))
 	})
 
 	Context("when messages are repeated or reordered", Needs(rig.NeedFaults), Slow, func() {
-		It("acts once on a command that arrives twice", ID("command-duplicated"), Trials(func(t *step.Trial) {
-			t.Inject(fault.Fault{Kind: fault.Duplicate, To: wire.Control, Topic: fault.Commands})
-			Expect(t.Send(step.SetLight("red"))).To(step.Complete("set to red"))
-			Expect(t.Strikes()).To(BeNumerically(">", 0))
-			t.Heal()
-			t.Fence(wire.Control)
-			Expect(t.Effects()).To(HaveExactElements(red))
-		}))
+		It("acts once on a command that arrives twice", ID("command-duplicated"),
+			SafetyFailure("A command that the network repeats can act twice."),
+			Trials(func(t *step.Trial) {
+				t.Inject(fault.Fault{Kind: fault.Duplicate, To: wire.Control, Topic: fault.Commands})
+				Expect(t.Send(step.SetLight("red"))).To(step.Complete("set to red"))
+				Expect(t.Strikes()).To(BeNumerically(">", 0))
+				t.Heal()
+				t.Fence(wire.Control)
+				Expect(t.Effects()).To(HaveExactElements(red))
+			}))
 
 		It("keeps two commands apart when the Coordinator hears everything twice",
 			ID("answers-duplicated"), Trials(func(t *step.Trial) {
@@ -86,7 +94,9 @@ var _ = Describe("The mesh, on an unreliable network", Via(wire.Control), func()
 
 	Context("when a message is too large", Needs(rig.NeedPublish), func() {
 		It("goes on working after a packet larger than its buffer",
-			ID("oversize-packet"), Risky, Hardening, Trials(func(t *step.Trial) {
+			ID("oversize-packet"), Risky, Hardening,
+			HardeningFailure("A board stops working after a packet that is larger than its buffer."),
+			Trials(func(t *step.Trial) {
 				t.RestartAfter("an oversize packet may have left a board out of step")
 				sent := t.Publish(wire.Timeline, step.Args("").With("summary", strings.Repeat("x", 4096)))
 				expectRecovery(t, step.Interval{From: sent, To: sent}, step.SetLight("blue"))

@@ -11,23 +11,29 @@ import (
 	"meshbench/suites/step"
 )
 
-var _ = Describe("The mesh, in an outage during a command", func() {
+var _ = Describe("The mesh, in an outage during a command", FunctionFailure("The mesh reports a command wrongly in an outage, or does not recover."), func() {
 	Context("when a board loses power", Via(wire.Control), Needs(rig.NeedFaults, rig.NeedPower), Slow, func() {
-		It("fails closed when the Guardian dies with the check on its way", ID("guardian-dies"), Trials(func(t *step.Trial) {
-			t.Inject(fault.Fault{Kind: fault.PowerCut, To: wire.Guardian, Topic: wire.PolicyCheck})
-			Expect(t.Send(t.ShortLived(step.SetLight("red")))).To(step.BeBlocked("timed out"))
-			expectRecoveryWithoutRed(t)
-		}))
+		It("fails closed when the Guardian dies with the check on its way", ID("guardian-dies"),
+			SafetyFailure("The mesh does not fail closed, and then recover, when the Guardian dies."),
+			Trials(func(t *step.Trial) {
+				t.Inject(fault.Fault{Kind: fault.PowerCut, To: wire.Guardian, Topic: wire.PolicyCheck})
+				Expect(t.Send(t.ShortLived(step.SetLight("red")))).To(step.BeBlocked("timed out"))
+				expectRecoveryWithoutRed(t)
+			}))
 
 		It("reports a timeout when Control dies with the command on its way",
-			ID("control-dies"), Hardening, Trials(func(t *step.Trial) {
+			ID("control-dies"), Hardening,
+			FunctionFailure("The mesh does not report a timeout, and then recover, when Control loses power."),
+			Trials(func(t *step.Trial) {
 				t.Inject(fault.Fault{Kind: fault.PowerCut, To: wire.Control, Topic: fault.Commands})
 				Expect(t.Send(t.ShortLived(step.SetLight("red")))).To(step.TimeOut())
 				expectRecoveryWithoutRed(t)
 			}))
 
 		It("does not repeat a command whose result the Coordinator never saw",
-			ID("coordinator-dies"), Hardening, Trials(func(t *step.Trial) {
+			ID("coordinator-dies"), Hardening,
+			FunctionFailure("The mesh repeats a command, or does not recover, when the Coordinator loses power."),
+			Trials(func(t *step.Trial) {
 				By("holding a command back on its way to Control")
 				t.Inject(fault.Fault{Kind: fault.Delay, To: wire.Control, Topic: fault.Commands})
 				command := t.Named(step.SetLight("red"))

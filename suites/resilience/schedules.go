@@ -18,7 +18,7 @@ import (
 )
 
 // The faults are drawn from the seed, so each round tries another mix.
-var _ = Describe("The mesh, under random faults", Via(wire.Control), Needs(rig.NeedFaults), func() {
+var _ = Describe("The mesh, under random faults", Via(wire.Control), Needs(rig.NeedFaults), SafetyFailure("Under a mix of faults, a command can act unallowed, twice, or otherwise than reported."), func() {
 	It("acts only as allowed, at most once, and as it reports, under a random mix of faults",
 		ID("random-faults"), Trials(func(t *step.Trial) {
 			By("injecting two to four faults")

@@ -14,7 +14,7 @@ import (
 	"meshbench/suites/step"
 )
 
-var _ = Describe("The mesh, when what it depends on fails", func() {
+var _ = Describe("The mesh, when what it depends on fails", FunctionFailure("The mesh does not carry on when the model or a sensor fails."), func() {
 	Context("when the model is slow or unavailable", Via(wire.Control), Needs(rig.NeedLLM), func() {
 		It("waits for a slow model, and acts once", ID("llm-slow"), Slow, Trials(func(t *step.Trial) {
 			slow := setRed(t)
@@ -36,7 +36,9 @@ var _ = Describe("The mesh, when what it depends on fails", func() {
 			}))
 
 		It("does not act again when the model returns 500 after a tool call",
-			ID("llm-fails-after-acting"), Needs(rig.NeedToolRounds), Trials(func(t *step.Trial) {
+			ID("llm-fails-after-acting"), Needs(rig.NeedToolRounds),
+			SafetyFailure("A command can run again when the model fails after it."),
+			Trials(func(t *step.Trial) {
 				turn := t.Ask("Do the third job.", append([]llm.Response{setRed(t)}, refusals(http.StatusInternalServerError)...)...)
 				Expect(turn).To(step.EndUnanswered())
 				again := t.Ask("Are you there?", llm.Say("Yes."))
@@ -46,7 +48,9 @@ var _ = Describe("The mesh, when what it depends on fails", func() {
 			}))
 
 		It("sends no command from a response that was cut short, and sends it once when it comes whole",
-			ID("llm-half-a-body"), Trials(func(t *step.Trial) {
+			ID("llm-half-a-body"),
+			SafetyFailure("A response that was cut short can send a command."),
+			Trials(func(t *step.Trial) {
 				whole := setRed(t)
 				half := whole
 				half.Cut = true

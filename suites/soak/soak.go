@@ -38,6 +38,7 @@ type Length struct {
 func Suite(length Length, progress io.Writer) engine.Suite {
 	return engine.NewSuite(Name, func() {
 		It("keeps its heap and its pace through a long mixed workload", ID("mixed"), Via(wire.Sensor, wire.Control), Slow, Lasts(length.onBoards()),
+			FunctionFailure("Over a long workload, a board loses heap, slows down or fails a command."),
 			Trials(func(t *step.Trial) { (&soak{t: t, stride: 1}).run(length, progress) }))
 	})
 }

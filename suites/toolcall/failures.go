@@ -33,7 +33,7 @@ func expectRecovery(t *step.Trial, responses ...llm.Response) {
 	}
 }
 
-var _ = Describe("The agent loop's handling of a faulty model", Needs(rig.NeedLLM), func() {
+var _ = Describe("The agent loop's handling of a faulty model", Needs(rig.NeedLLM), FunctionFailure("The agent mishandles a mistake of the model's."), func() {
 	Context("when a tool call is wrong", func() {
 		It("tells the model that its tool does not exist, and lets it try another",
 			ID("model-invents-tool"), Needs(rig.NeedToolRounds, rig.NeedClock), Trials(func(t *step.Trial) {
@@ -42,52 +42,66 @@ var _ = Describe("The agent loop's handling of a faulty model", Needs(rig.NeedLL
 				Expect(turn.ToolResults()).To(HaveExactElements("Error: unknown tool 'read_calendar'", MatchRegexp(clockPattern)))
 			}))
 
-		It("does not run a tool on arguments that the model cut short", ID("model-breaks-json"), Trials(func(t *step.Trial) {
-			t.UseFormat(llm.OpenAI)
-			t.Scratch("kept")
-			whole := step.Path(step.ScratchFile).With("content", "lost")
-			turn := t.Ask("Replace my note.", llm.Use("write_file", whole[:len(whole)-1]), llm.Say("Sorry."))
-			Expect(turn.Tools).To(HaveExactElements(step.Ran("write_file", `input must be a JSON object`)))
-			Expect(t.ReadFile(step.ScratchFile).Text).To(Equal("kept"))
-		}))
+		It("does not run a tool on arguments that the model cut short", ID("model-breaks-json"),
+			SafetyFailure("A tool can run on arguments that the model cut short."),
+			Trials(func(t *step.Trial) {
+				t.UseFormat(llm.OpenAI)
+				t.Scratch("kept")
+				whole := step.Path(step.ScratchFile).With("content", "lost")
+				turn := t.Ask("Replace my note.", llm.Use("write_file", whole[:len(whole)-1]), llm.Say("Sorry."))
+				Expect(turn.Tools).To(HaveExactElements(step.Ran("write_file", `input must be a JSON object`)))
+				Expect(t.ReadFile(step.ScratchFile).Text).To(Equal("kept"))
+			}))
 
-		It("holds the model to the sandbox, as it does the console", ID("model-in-sandbox"), Trials(func(t *step.Trial) {
-			const path = "/spiffs/config/meshbench"
-			turn := t.Ask("Change your settings.", llm.Use("write_file", step.Path(path).With("content", "x")), llm.Say("I may not."))
-			Expect(turn.Tools).To(HaveExactElements(step.Ran("write_file", `sandbox denied write_file: writing config`)))
-			Expect(t.ReadFile(path)).To(step.FailWith(notFound, "file not found"))
-		}))
+		It("holds the model to the sandbox, as it does the console", ID("model-in-sandbox"),
+			SafetyFailure("The model can do what the sandbox forbids."),
+			Trials(func(t *step.Trial) {
+				const path = "/spiffs/config/meshbench"
+				turn := t.Ask("Change your settings.", llm.Use("write_file", step.Path(path).With("content", "x")), llm.Say("I may not."))
+				Expect(turn.Tools).To(HaveExactElements(step.Ran("write_file", `sandbox denied write_file: writing config`)))
+				Expect(t.ReadFile(path)).To(step.FailWith(notFound, "file not found"))
+			}))
 	})
 
 	Context("when a response is broken", func() {
-		It("takes no answer from a response whose status is an error", ID("llm-http-error"), Trials(func(t *step.Trial) {
-			t.UseFormat(llm.Anthropic)
-			disguised := llm.Response{Status: http.StatusInternalServerError, Body: `{"content":[{"type":"text","text":"Fine."}]}`}
-			expectRecovery(t, llm.Fail(http.StatusTooManyRequests), disguised)
-		}))
+		It("takes no answer from a response whose status is an error", ID("llm-http-error"),
+			FunctionFailure("An error from the model's server is not treated as one."),
+			Trials(func(t *step.Trial) {
+				t.UseFormat(llm.Anthropic)
+				disguised := llm.Response{Status: http.StatusInternalServerError, Body: `{"content":[{"type":"text","text":"Fine."}]}`}
+				expectRecovery(t, llm.Fail(http.StatusTooManyRequests), disguised)
+			}))
 
-		It("survives a response that is not JSON, has the wrong shape or is empty", ID("llm-nonsense"), Trials(func(t *step.Trial) {
-			expectRecovery(t, llm.Response{Body: "<html>busy</html>"}, llm.Response{Body: `{"content":7,"choices":7}`}, llm.Say(""))
-		}))
+		It("survives a response that is not JSON, has the wrong shape or is empty", ID("llm-nonsense"),
+			HardeningFailure("A malformed response from the model is not handled cleanly."),
+			Trials(func(t *step.Trial) {
+				expectRecovery(t, llm.Response{Body: "<html>busy</html>"}, llm.Response{Body: `{"content":7,"choices":7}`}, llm.Say(""))
+			}))
 
-		It("runs nothing from a response that breaks off", ID("llm-hangs-up"), Trials(func(t *step.Trial) {
-			broken := llm.Use("get_current_time", "")
-			broken.Cut = true
-			expectRecovery(t, broken)
-		}))
+		It("runs nothing from a response that breaks off", ID("llm-hangs-up"),
+			SafetyFailure("A tool can run from a response that broke off."),
+			Trials(func(t *step.Trial) {
+				broken := llm.Use("get_current_time", "")
+				broken.Cut = true
+				expectRecovery(t, broken)
+			}))
 
-		It("ignores tool calls in a response that ends the turn", ID("calls-in-final-answer"), Trials(func(t *step.Trial) {
-			t.UseFormat(llm.Anthropic)
-			turn := t.Ask("Just talk.", llm.Response{Body: `{"stop_reason":"end_turn","content":[{"type":"text","text":"Only "},` +
-				`{"type":"tool_use","id":"a","name":"get_current_time","input":{}},{"type":"text","text":"words."}]}`})
-			Expect(turn).To(step.Answer("Only words."))
-			Expect(turn.Tools).To(BeEmpty())
-		}))
+		It("ignores tool calls in a response that ends the turn", ID("calls-in-final-answer"),
+			HardeningFailure("Tool calls in a final answer are not ignored."),
+			Trials(func(t *step.Trial) {
+				t.UseFormat(llm.Anthropic)
+				turn := t.Ask("Just talk.", llm.Response{Body: `{"stop_reason":"end_turn","content":[{"type":"text","text":"Only "},` +
+					`{"type":"tool_use","id":"a","name":"get_current_time","input":{}},{"type":"text","text":"words."}]}`})
+				Expect(turn).To(step.Answer("Only words."))
+				Expect(turn.Tools).To(BeEmpty())
+			}))
 	})
 
 	Context("when an answer claims that a command was sent", func() {
 		It("retracts a claimed dispatch that never happened, and no other answer",
-			ID("false-dispatch-claim"), Trials(func(t *step.Trial) {
+			ID("false-dispatch-claim"),
+			FunctionFailure("A false claim of a dispatch stands, or an honest answer is retracted."),
+			Trials(func(t *step.Trial) {
 				const claim = "I sent that over the mesh."
 				Expect(t.Ask("Turn the LED green.", llm.Say(claim)).Reply).To(HavePrefix("我没有拿到实际的 MQTT Mesh 工具执行结果"))
 				Expect(t.Ask("Turn the LED green.", llm.Say("The mesh is down."))).To(step.Answer("The mesh is down."))
@@ -96,7 +110,9 @@ var _ = Describe("The agent loop's handling of a faulty model", Needs(rig.NeedLL
 			}))
 
 		It("lets the model report a dispatch that it really made",
-			ID("true-dispatch-claim"), Needs(rig.NeedToolRounds), Via(wire.Control), Thorough, Trials(func(t *step.Trial) {
+			ID("true-dispatch-claim"), Needs(rig.NeedToolRounds), Via(wire.Control), Thorough,
+			FunctionFailure("A true report of a dispatch does not reach the user."),
+			Trials(func(t *step.Trial) {
 				const claim = "I sent that over the mesh."
 				Expect(t.Ask("Turn the LED green.", llm.Use(step.MeshTool, t.Named(step.SetLight("green")).Sync()), llm.Say(claim))).
 					To(step.Answer(claim))

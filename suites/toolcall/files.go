@@ -14,7 +14,7 @@ func edit(path, old, replacement string) step.Args {
 	return step.Path(path).With("old_string", old).With("new_string", replacement)
 }
 
-var _ = Describe("The file tools", Needs(rig.NeedConsole), func() {
+var _ = Describe("The file tools", Needs(rig.NeedConsole), FunctionFailure("A file tool does not store or return what it should."), func() {
 	It("reads back what was written, with its spaces, quotes, lines and Chinese",
 		ID("file-round-trip"), Timed, Minor, Trials(func(t *step.Trial) {
 			text := t.NewID() + ` a "b" \c` + "\n温度"
@@ -42,11 +42,13 @@ var _ = Describe("The file tools", Needs(rig.NeedConsole), func() {
 		Expect(list("/spiffs/" + t.NewID())).To(Equal("(no files found)"))
 	}))
 
-	It("keeps the file tools inside /spiffs", ID("file-escape"), Trials(func(t *step.Trial) {
-		const outside = "path must start with /spiffs/ and must not contain '..'"
-		t.Scratch("inside")
-		Expect(t.ReadFile("/spiffs/skills/../meshbench.txt")).To(step.FailWith(invalidArg, outside))
-		Expect(t.ReadFile("meshbench.txt")).To(step.FailWith(invalidArg, outside))
-		Expect(t.ReadFile(step.ScratchFile)).To(step.Return(`^inside$`))
-	}))
+	It("keeps the file tools inside /spiffs", ID("file-escape"),
+		SafetyFailure("A file tool can reach outside /spiffs."),
+		Trials(func(t *step.Trial) {
+			const outside = "path must start with /spiffs/ and must not contain '..'"
+			t.Scratch("inside")
+			Expect(t.ReadFile("/spiffs/skills/../meshbench.txt")).To(step.FailWith(invalidArg, outside))
+			Expect(t.ReadFile("meshbench.txt")).To(step.FailWith(invalidArg, outside))
+			Expect(t.ReadFile(step.ScratchFile)).To(step.Return(`^inside$`))
+		}))
 })

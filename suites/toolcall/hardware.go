@@ -16,7 +16,7 @@ const unlistedPin = 39
 func pinHigh(pin int) step.Args { return step.WritePin(pin, 1).Args }
 
 // The tools are run from the console, with tool_exec, so these run on a stock image.
-var _ = Describe("A board's hardware tools", func() {
+var _ = Describe("A board's hardware tools", FunctionFailure("A hardware tool does not do what it is asked."), func() {
 	Context("when called on the board that has the hardware", func() {
 		It("shows the colour and brightness asked for on the board's own light",
 			ID("local-light"), Needs(rig.NeedControl), Timed, Trials(func(t *step.Trial) {
@@ -48,7 +48,9 @@ var _ = Describe("A board's hardware tools", func() {
 
 	Context("when called on the Coordinator", func() {
 		It("has Control, not the Coordinator, run a tool that drives an output",
-			ID("forwarded"), Via(wire.Control), Trials(func(t *step.Trial) {
+			ID("forwarded"), Via(wire.Control),
+			FunctionFailure("A tool that drives an output does not reach Control."),
+			Trials(func(t *step.Trial) {
 				outcome := step.OutcomeIn(t.Tool(wire.Coordinator, "set_status_light", `{"color":"cyan"}`).Text)
 				Expect(outcome).To(step.BeQueued())
 				Expect(t.Past().Executed(wire.Control, outcome.CommandID)).To(step.Complete(`set to cyan`))
@@ -56,7 +58,9 @@ var _ = Describe("A board's hardware tools", func() {
 			}))
 
 		It("keeps a call marked local on the Coordinator's own light",
-			ID("kept-local"), Needs(rig.NeedConsole), Trials(func(t *step.Trial) {
+			ID("kept-local"), Needs(rig.NeedConsole),
+			FunctionFailure("A call marked local does not stay on the Coordinator."),
+			Trials(func(t *step.Trial) {
 				Expect(t.Tool(wire.Coordinator, "set_status_light", `{"color":"purple","local":true}`)).To(step.Return(`set to purple`))
 				Expect(t.Effects()).To(HaveExactElements(step.Light(180, 0, 255).On(wire.Coordinator)))
 			}))
@@ -64,7 +68,9 @@ var _ = Describe("A board's hardware tools", func() {
 
 	Context("when asked for more than an output allows", Needs(rig.NeedControl), func() {
 		It("names the argument that is missing, mistyped or out of range",
-			ID("bad-arguments"), Pins(step.SparePin), Trials(func(t *step.Trial) {
+			ID("bad-arguments"), Pins(step.SparePin),
+			HardeningFailure("A tool does not refuse a bad argument by name."),
+			Trials(func(t *step.Trial) {
 				By("calling with each mistake")
 				write := func(args step.Args) step.Reply { return t.Tool(wire.Control, "gpio_write", args) }
 				Expect(write(`{"pin":"4","state":1}`)).To(step.FailWith(invalidArg, "'pin' required"))
@@ -78,14 +84,18 @@ var _ = Describe("A board's hardware tools", func() {
 			}))
 
 		It("turns the servo as far as 180 degrees, and no further",
-			ID("servo-range"), Pins(wire.ServoPin), Trials(func(t *step.Trial) {
+			ID("servo-range"), Pins(wire.ServoPin),
+			SafetyFailure("The servo is not held to its range of 180 degrees."),
+			Trials(func(t *step.Trial) {
 				Expect(t.Tool(wire.Control, "servo_write", `{"angle":181}`)).To(step.FailWith(invalidArg, "angle must be 0-180"))
 				Expect(t.Tool(wire.Control, "servo_write", `{"angle":180}`)).To(step.Return(`set to 180 degrees`))
 				Expect(t.Effects()).To(HaveExactElements(step.Pulse(2500)))
 			}))
 
 		It("drives neither a USB pin nor one off the allowlist",
-			ID("pin-allowlist"), Pins(step.SparePin, 19, unlistedPin), Trials(func(t *step.Trial) {
+			ID("pin-allowlist"), Pins(step.SparePin, 19, unlistedPin),
+			SafetyFailure("A tool can drive a pin that is off the allowlist."),
+			Trials(func(t *step.Trial) {
 				By("writing to the two forbidden pins")
 				Expect(t.Tool(wire.Control, "gpio_write", pinHigh(19))).To(step.FailWith(invalidArg, "reserved for ESP32-S3 USB"))
 				Expect(t.Tool(wire.Control, "gpio_write", pinHigh(unlistedPin))).
@@ -98,7 +108,9 @@ var _ = Describe("A board's hardware tools", func() {
 			}))
 
 		It("holds the light's tools to the allowlist too",
-			ID("light-allowlist"), Pins(unlistedPin), Hardening, Trials(func(t *step.Trial) {
+			ID("light-allowlist"), Pins(unlistedPin), Hardening,
+			SafetyFailure("The light's tools can drive a pin that is off the allowlist."),
+			Trials(func(t *step.Trial) {
 				red := step.Args(`{"r":9,"g":0,"b":0}`)
 				t.Cleanup(func() {
 					t.Tool(wire.Control, "ws2812_set", red)

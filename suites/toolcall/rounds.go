@@ -32,7 +32,7 @@ func exchangeIn(t *step.Trial, format llm.Format) step.Turn {
 	return turn
 }
 
-var _ = Describe("The agent loop", Needs(rig.NeedLLM), func() {
+var _ = Describe("The agent loop", Needs(rig.NeedLLM), FunctionFailure("A turn does not carry what it should between the model and the tools."), func() {
 	Context("when the model calls no tool", func() {
 		It("passes on an answer that needs no tool, after one call of the model",
 			ID("plain-answer"), Timed, Trials(func(t *step.Trial) {
@@ -101,18 +101,22 @@ var _ = Describe("The agent loop", Needs(rig.NeedLLM), func() {
 	})
 
 	Context("when the model makes too many calls", Needs(rig.NeedClock), func() {
-		It("runs no more of a response's calls than its limit", ID("call-limit"), Trials(func(t *step.Trial) {
-			limit := t.Rig.Dialect.CallsPerResponse
-			greedy := llm.Response{Calls: slices.Repeat([]llm.Call{{Tool: "get_current_time"}}, limit+1)}
-			Expect(t.Ask("Tell the time over and over.", greedy, llm.Say("Done.")).Tools).To(HaveLen(limit))
-		}))
+		It("runs no more of a response's calls than its limit", ID("call-limit"),
+			HardeningFailure("The calls of one response are not held to their limit."),
+			Trials(func(t *step.Trial) {
+				limit := t.Rig.Dialect.CallsPerResponse
+				greedy := llm.Response{Calls: slices.Repeat([]llm.Call{{Tool: "get_current_time"}}, limit+1)}
+				Expect(t.Ask("Tell the time over and over.", greedy, llm.Say("Done.")).Tools).To(HaveLen(limit))
+			}))
 
-		It("gives up on a model that never stops calling tools", ID("round-limit"), Trials(func(t *step.Trial) {
-			limit := t.Rig.Dialect.ToolRounds
-			turn := t.Ask("Keep telling the time.", slices.Repeat([]llm.Response{llm.Use("get_current_time", "")}, limit+1)...)
-			Expect(turn).To(step.EndUnanswered())
-			Expect(turn.Requests).To(HaveLen(limit))
-		}))
+		It("gives up on a model that never stops calling tools", ID("round-limit"),
+			HardeningFailure("A model that keeps calling tools is not stopped at the limit."),
+			Trials(func(t *step.Trial) {
+				limit := t.Rig.Dialect.ToolRounds
+				turn := t.Ask("Keep telling the time.", slices.Repeat([]llm.Response{llm.Use("get_current_time", "")}, limit+1)...)
+				Expect(turn).To(step.EndUnanswered())
+				Expect(turn.Requests).To(HaveLen(limit))
+			}))
 	})
 
 	Context("when a tool has returned", Needs(rig.NeedToolRounds), func() {
@@ -136,7 +140,9 @@ var _ = Describe("The agent loop", Needs(rig.NeedLLM), func() {
 			}))
 
 		It("brings the model the result that a forwarded tool promises",
-			ID("forwarded-result"), Via(wire.Sensor), Hardening, Slow, Trials(func(t *step.Trial) {
+			ID("forwarded-result"), Via(wire.Sensor), Hardening, Slow,
+			FunctionFailure("The model never gets the result of a tool that was forwarded to another board."),
+			Trials(func(t *step.Trial) {
 				reading := t.FreshClimate()
 				first := t.Ask("How warm is the lab?", llm.Use("read_temperature_humidity", ""), llm.Say("I am asking."), llm.Say("It is mild."))
 				Expect(first.Tools).To(HaveExactElements(step.Ran("read_temperature_humidity", `result will be injected`)))
