@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -33,13 +34,18 @@ func (c *traceCommand) Run(ctx context.Context, streams Streams) error {
 	if c.ID == "" {
 		return c.list(streams, run)
 	}
-	tree, err := c.find(ctx, files, run)
+	trial, err := findTrial(ctx, files, run, c.ID)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
 		return badInput(err)
-	case c.JSON:
+	}
+	tree := trial.Tree()
+	if trial.Holds(c.ID) {
+		tree.Narrow(c.ID)
+	}
+	if c.JSON {
 		return writeJSON(streams.Out, tree)
 	}
 	return tree.Print(streams.Out)
@@ -56,7 +62,7 @@ type featuredTrial struct {
 func featuredTrialOf(s report.Scenario) featuredTrial {
 	at := featuredTrial{Scenario: s.ID, Status: s.Status}
 	if len(s.Failures) > 0 {
-		at.Trial, at.Why = s.Failures[0].Trial, words.Headline(s.Failures[0].Message)
+		at.Trial, at.Why = cmp.Or(s.Failures[0].Trial, s.Failures[0].During), words.Headline(s.Failures[0].Message)
 	} else if s.Slowest != nil {
 		at.Trial, at.Why = s.Slowest.Trial, "the slowest"
 	}
@@ -87,12 +93,13 @@ func (c *traceCommand) list(streams Streams, run *report.Report) error {
 	return err
 }
 
-func (c *traceCommand) find(ctx context.Context, recording fs.FS, run *report.Report) (*trace.Node, error) {
-	id, scenarios := c.ID, []string{}
+// findTrial returns the trial that holds an id, or a scenario's failed or else its slowest trial.
+func findTrial(ctx context.Context, recording fs.FS, run *report.Report, wanted string) (*trace.Trial, error) {
+	id, scenarios := wanted, []string{}
 	for _, s := range run.Scenarios {
 		scenarios = append(scenarios, s.ID)
-		if trial := featuredTrialOf(s).Trial; s.ID == c.ID && trial != "" {
-			id = trial
+		if s.ID == wanted {
+			id = cmp.Or(featuredTrialOf(s).Trial, id)
 		}
 	}
 	var slowest *trace.Trial
@@ -101,22 +108,20 @@ func (c *traceCommand) find(ctx context.Context, recording fs.FS, run *report.Re
 		case err != nil:
 			return nil, err
 		case trial.Holds(id):
-			tree := trial.Tree()
-			tree.Narrow(id)
-			return tree, nil
+			return trial, nil
 		case trial.Scenario == id && (slowest == nil || trial.Took() > slowest.Took()):
 			slowest = trial
 		}
 	}
 	switch {
 	case slowest != nil:
-		return slowest.Tree(), nil
-	case slices.Contains(scenarios, c.ID):
-		return nil, fmt.Errorf("the recording has no trial of %s", c.ID)
+		return slowest, nil
+	case slices.Contains(scenarios, wanted):
+		return nil, fmt.Errorf("the recording has no trial of %s", wanted)
 	}
-	hint := userfile.Suggest(c.ID, scenarios)
-	if !userfile.IsNear(c.ID, scenarios) {
+	hint := userfile.Suggest(wanted, scenarios)
+	if !userfile.IsNear(wanted, scenarios) {
 		hint = "without an id, trace lists where to start"
 	}
-	return nil, fmt.Errorf("the run has no scenario, trial, stimulus, command or trace %q; %s", c.ID, hint)
+	return nil, fmt.Errorf("the run has no scenario, trial, stimulus, command or trace %q; %s", wanted, hint)
 }

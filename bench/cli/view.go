@@ -9,15 +9,21 @@ import (
 	"slices"
 	"strings"
 
+	"meshbench/bench/inspect/trace"
 	"meshbench/bench/inspect/view"
 	"meshbench/bench/setup"
 	"meshbench/firmware/wire"
+	"meshbench/reports/render/outline"
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
 	"meshbench/reports/store"
+	"meshbench/rig/record"
 )
 
 type viewCommand struct {
 	storeFlag
 	Ref    string      `arg:"" name:"run" optional:"" help:"A run to follow, or to play back if it has ended (default: the running one, or else the latest)."`
+	ID     string      `arg:"" optional:"" help:"A scenario or trial, as for trace, at which to open the playback (default: the worst failure)."`
 	Broker string      `placeholder:"URL" help:"Follow the mesh on this broker instead: mqtt://[USER:PASSWORD@]HOST:PORT."`
 	Prefix wire.Prefix `placeholder:"PREFIX" help:"The topic prefix of the mesh on --broker (default: espagent)."`
 	Port   uint16      `placeholder:"N" help:"Serve on this port of 127.0.0.1 (default: a free one)."`
@@ -34,7 +40,7 @@ func (c *viewCommand) Run(ctx context.Context, streams Streams) error {
 	}
 	ref := cmp.Or(c.Ref, c.runningOrLatest())
 	// A run that was killed leaves its announcement behind, but not its lock.
-	if mesh, err := setup.ReadAnnouncement(ref); err == nil && store.Live(ref) {
+	if mesh, err := setup.ReadAnnouncement(ref); err == nil && store.Live(ref) && c.ID == "" {
 		return c.watch(ctx, streams, mesh)
 	}
 	return c.play(ctx, streams, ref)
@@ -70,7 +76,7 @@ func (c *viewCommand) play(ctx context.Context, streams Streams, ref string) err
 		return badInput(err)
 	}
 	defer files.Close()
-	playback, err := view.Play(ctx, files)
+	playback, title, err := c.open(ctx, files)
 	if errors.Is(err, context.Canceled) {
 		return nil // Ctrl-C is how a view ends
 	}
@@ -78,7 +84,39 @@ func (c *viewCommand) play(ctx context.Context, streams Streams, ref string) err
 		return badInput(fmt.Errorf("%s: %w", files.Path, err))
 	}
 	defer playback.Close()
-	return c.show(ctx, streams, files.Path, playback)
+	return c.show(ctx, streams, title, playback)
+}
+
+// open finds where to begin. A simulated run's worlds have nothing to do with each other, so it plays only one.
+func (c *viewCommand) open(ctx context.Context, files *store.Files) (playback *view.Playback, title string, err error) {
+	run, err := files.Report()
+	if err != nil {
+		return nil, "", err
+	}
+	names, title := record.Files(files), files.Path
+	trial := &trace.Trial{File: cmp.Or(names...)}
+	if id := cmp.Or(c.ID, worstFailure(run)); id != "" {
+		found, err := findTrial(ctx, files, run, id)
+		switch {
+		case err == nil:
+			trial, title = found, fmt.Sprintf("%s, at the end of %s (%s)", title, found.Scenario, cmp.Or(found.Status, "cut short"))
+		case c.ID != "":
+			return nil, "", err
+		}
+	}
+	if run.Rig.Simulated() && len(names) > 1 {
+		names, title = []string{trial.File}, title+fmt.Sprintf(", one of %d simulated worlds", len(names))
+	}
+	playback, err = view.Play(ctx, files, names, trial.ID)
+	return playback, title, err
+}
+
+// worstFailure names the failure that a run's report leads with, if it has one.
+func worstFailure(run *report.Report) string {
+	if problems := slices.Concat(outline.Failures(run).Problems, outline.ReleaseDefects(run).Problems); len(problems) > 0 {
+		return problems[0].ID
+	}
+	return ""
 }
 
 func (c *viewCommand) show(ctx context.Context, streams Streams, title string, source view.Source) error {
@@ -87,7 +125,7 @@ func (c *viewCommand) show(ctx context.Context, streams Streams, title string, s
 		return badInput(err)
 	}
 	fmt.Fprintln(streams.Out, server.url)
-	fmt.Fprintf(streams.Err, "Showing %s. Press Ctrl-C to stop.\n", title)
+	fmt.Fprintf(streams.Err, "Showing %s. Press Ctrl-C to stop.\n", words.Line(title))
 	<-ctx.Done()
 	return server.close()
 }

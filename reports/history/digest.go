@@ -6,7 +6,7 @@ import (
 	"meshbench/reports/store"
 )
 
-var digests = store.Derivation[digest]{Name: "history-3", Compute: newDigest}
+var digests = store.Derivation[digest]{Name: "history-4", Compute: newDigest}
 
 // digest is what a history needs from one run.
 type digest struct {
@@ -15,6 +15,7 @@ type digest struct {
 	Emulated    bool
 	Floor       stats.Floor
 	Readings    []reading
+	Outcomes    []outcome
 }
 
 // reading is the value of one series in one run.
@@ -52,6 +53,7 @@ func newDigest(r *report.Report) digest {
 			})
 		}
 	}
+	d.Outcomes = outcomesOf(r)
 	index := r.Index()
 	for _, m := range r.Metrics {
 		if rounds := m.Measured(); len(rounds) > 0 {

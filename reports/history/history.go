@@ -26,6 +26,18 @@ type Track struct {
 	// scenario, and its values are fractions of the trials.
 	Metrics   []Series `json:"metrics"`
 	PassRates []Series `json:"pass_rates"`
+	// Flaky has the flakiest scenario first.
+	Flaky []Flaky `json:"flaky"`
+}
+
+// Flaky is a scenario that both passed and failed on one build, in different rounds or runs.
+type Flaky struct {
+	ID string `json:"id"`
+	// Builds are those on which it did, as indexes into Track.Builds.
+	Builds []int `json:"builds"`
+	// Failures and Trials are counted on those builds.
+	Failures int `json:"failures"`
+	Trials   int `json:"trials"`
 }
 
 // Build is one build in a track, with its runs pooled.

@@ -72,6 +72,8 @@ type build struct {
 	// floor and emulated are those of the latest run.
 	floor    stats.Floor
 	emulated bool
+	// outcomes are pooled over its runs.
+	outcomes map[scenarioVersion]outcome
 	// index is the build's place in the track, or negative if Last cuts it off.
 	index int
 }
@@ -87,7 +89,7 @@ func (g *gathering) add(d digest) {
 	}
 	b := g.builds[d.Run.Build.ID]
 	if b == nil {
-		b = &build{first: d.Run, latest: d.Run}
+		b = &build{first: d.Run, latest: d.Run, outcomes: map[scenarioVersion]outcome{}}
 		g.builds[d.Run.Build.ID] = b
 	}
 	b.runs++
@@ -96,6 +98,11 @@ func (g *gathering) add(d digest) {
 	}
 	if d.Run.Compare(b.latest) >= 0 {
 		b.latest, b.floor, b.emulated = d.Run, d.Floor, d.Emulated
+	}
+	for _, o := range d.Outcomes {
+		if g.wants(o.Scenario.ID) {
+			b.outcomes[o.Scenario] = o.plus(b.outcomes[o.Scenario])
+		}
 	}
 	for _, r := range d.Readings {
 		if g.wants(r.Identity.Name) {
@@ -119,6 +126,7 @@ func (g *gathering) track() Track {
 			})
 		}
 	}
+	track.Flaky = flakyOn(builds[cutOff:])
 	for _, id := range slices.SortedFunc(maps.Keys(g.series), identity.compare) {
 		points := poolByBuild(g.series[id], id.Kind == "")
 		delete(g.series, id)

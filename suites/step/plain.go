@@ -30,7 +30,6 @@ var rewrites = []struct {
 	{regexp.MustCompile(`\{\s*Regexp: (".*"),\s+Args: nil,?\s*\}`), "text matching $1"},
 	{regexp.MustCompile(`\{\s*Expected: (.*?),?\s*\}`), "$1"},
 	{regexp.MustCompile(`(?m)To satisfy at least one of these matchers: \[(.*)\]$`), "to be one of: $1"},
-	{regexp.MustCompile(`\{(.*?) %!s\(func\([^=]*=0x\w+\)\}`), "($1)"},
 	{regexp.MustCompile(`%!s\(\*[\w.]+=&\{(.*?)(?: \[\])?\}\)`), "($1)"},
 	{regexp.MustCompile(`\bto have exact elements with\b`), "to be exactly"},
 	{regexp.MustCompile(`(?s)\nthe (?:missing elements start from|extra elements start from|mismatch indexes were).*`), ""},

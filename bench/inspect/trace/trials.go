@@ -21,6 +21,8 @@ type Trial struct {
 	// Status is empty if the recording stops before the trial does.
 	Status string
 	Events []*event.Event
+	// File is the file of the recording that it is in. In a simulated run, that is its world.
+	File string
 
 	wiring event.Wiring
 }
@@ -46,7 +48,7 @@ func Trials(ctx context.Context, run fs.FS) iter.Seq2[*Trial, error] {
 				case marks(e, event.Attached):
 					wiring, _ = e.Mark.Wiring()
 				case marks(e, event.TrialBegan):
-					open = &Trial{ID: e.Mark.ID, Scenario: e.Mark.Text, wiring: wiring}
+					open = &Trial{ID: e.Mark.ID, Scenario: e.Mark.Text, File: name, wiring: wiring}
 				}
 				if open == nil {
 					continue

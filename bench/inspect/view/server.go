@@ -54,10 +54,12 @@ type server struct {
 }
 
 func (s server) page(w http.ResponseWriter, _ *http.Request) {
+	length, opening := s.source.extent()
+	roundedUp := func(d time.Duration) int64 { return (d + time.Millisecond - 1).Milliseconds() }
 	page := struct {
-		Title    string
-		LengthMS int64
-	}{s.title, (s.source.length() + time.Millisecond - 1).Milliseconds()}
+		Title               string
+		LengthMS, OpeningMS int64
+	}{s.title, roundedUp(length), roundedUp(opening)}
 	respond(w, func(out io.Writer) error { return s.templates.ExecuteTemplate(out, "page", page) })
 }
 

@@ -19,8 +19,8 @@ import (
 type Source interface {
 	// withMesh calls use with the mesh as it was at a time. A live source knows only the present.
 	withMesh(at time.Duration, use func(m *mesh, now time.Duration))
-	// length is zero for a live source.
-	length() time.Duration
+	// extent is its length, and the time at which the page opens. Both are zero for a live source.
+	extent() (length, opening time.Duration)
 }
 
 // Live follows a mesh through its broker.
@@ -55,7 +55,7 @@ func (l *Live) withMesh(_ time.Duration, use func(*mesh, time.Duration)) {
 	use(&l.mesh, l.recorder.Now())
 }
 
-func (*Live) length() time.Duration { return 0 }
+func (*Live) extent() (length, opening time.Duration) { return 0, 0 }
 
 // liveSink takes events from the recorder, which batches them and drops none.
 type liveSink struct{ live *Live }
@@ -73,8 +73,10 @@ func (liveSink) Close() error { return nil }
 // Playback shows any moment of a recording. It streams the files, and starts
 // over to go back, so a recording of any length takes little memory.
 type Playback struct {
-	run fs.FS
-	end time.Duration
+	run   fs.FS
+	files []string
+	// opening is the end of the trial that was asked for, or zero.
+	opening, end time.Duration
 
 	mu   sync.Mutex
 	mesh mesh
@@ -85,18 +87,21 @@ type Playback struct {
 	stop  func()
 }
 
-// Play opens the recording in a run's files, at its end.
-func Play(ctx context.Context, run fs.FS) (*Playback, error) {
-	if len(record.Files(run)) == 0 {
+// Play opens some files of a run's recording, at the end of a trial or else at their own.
+func Play(ctx context.Context, run fs.FS, files []string, trial string) (*Playback, error) {
+	if len(files) == 0 {
 		return nil, errors.New("it holds no recording")
 	}
-	p := &Playback{run: run, stop: func() {}}
-	for e, err := range events(run) {
+	p := &Playback{run: run, files: files, stop: func() {}}
+	for e, err := range events(run, files) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		p.end = max(p.end, e.At, time.Millisecond)
 		p.mesh.apply(e)
+		if e.Mark != nil && e.Mark.Kind == event.TrialEnded && e.Mark.ID == trial {
+			p.opening = e.At
+		}
 	}
 	if p.mesh.messages == 0 {
 		return nil, errors.New("its recording holds no MQTT message: the run had no broker, or never got to use it")
@@ -115,7 +120,7 @@ func (p *Playback) Close() {
 func (p *Playback) rewind() {
 	p.stop()
 	p.mesh = mesh{}
-	p.next, p.stop = iter.Pull2(events(p.run))
+	p.next, p.stop = iter.Pull2(events(p.run, p.files))
 	p.advance()
 }
 
@@ -134,13 +139,13 @@ func (p *Playback) withMesh(at time.Duration, use func(*mesh, time.Duration)) {
 	use(&p.mesh, at)
 }
 
-func (p *Playback) length() time.Duration { return p.end }
+func (p *Playback) extent() (length, opening time.Duration) { return p.end, cmp.Or(p.opening, p.end) }
 
-// events yields a whole recording on one clock. The file of a run that was killed just ends early.
-func events(run fs.FS) iter.Seq2[*event.Event, error] {
+// events yields files of a recording on one clock. The file of a run that was killed just ends early.
+func events(run fs.FS, files []string) iter.Seq2[*event.Event, error] {
 	return func(yield func(*event.Event, error) bool) {
 		var last time.Duration
-		for _, name := range record.Files(run) {
+		for _, name := range files {
 			offset := last
 			for e, err := range record.Read(run, name) {
 				if err == nil {

@@ -57,7 +57,7 @@ func recording(t *testing.T, dir string, messages ...event.Message) string {
 
 func play(t *testing.T, dir string) http.Handler {
 	t.Helper()
-	playback, err := view.Play(t.Context(), os.DirFS(dir))
+	playback, err := view.Play(t.Context(), os.DirFS(dir), record.Files(os.DirFS(dir)), "")
 	if err != nil {
 		t.Fatal(err)
 	}

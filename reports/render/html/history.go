@@ -30,7 +30,7 @@ func History(w io.Writer, h *history.History) error {
 			}
 			c.Plots = append(c.Plots, seriesPlot(track, series))
 		}
-		for _, c := range []chapter{moved, {Section: outline.Builds(track)}, timings, others, {Section: outline.Constants(track)}} {
+		for _, c := range []chapter{moved, {Section: outline.Flaky(track)}, {Section: outline.Builds(track)}, timings, others, {Section: outline.Constants(track)}} {
 			if len(h.Tracks) > 1 {
 				c.Title += " on " + track.Setup.String()
 			}
@@ -43,7 +43,7 @@ func History(w io.Writer, h *history.History) error {
 func seriesPlot(track history.Track, series history.Series) plot {
 	var c curve
 	for _, p := range thinned(series.Points) {
-		c.points = append(c.points, point{position{float64(p.Build), track.Builds[p.Build].Name()}, p.Value})
+		c.points = append(c.points, point{position{float64(p.Build), outline.ShortBuild(track.Builds[p.Build].Build)}, p.Value})
 	}
 	drawn := newPlot([]curve{c}, func(value float64) string { return outline.SeriesValue(series, value) })
 	drawn.Title = outline.SeriesName(series)

@@ -15,8 +15,10 @@ import (
 func History(h *history.History) Document {
 	sections := []Section{PassedOver(h)}
 	for _, track := range h.Tracks {
-		for _, section := range []Section{Builds(track), marks(track), trends(track)} {
-			section.Title += " on " + track.Setup.String()
+		for _, section := range []Section{marks(track), Flaky(track), Builds(track), trends(track)} {
+			if len(h.Tracks) > 1 {
+				section.Title += " on " + track.Setup.String()
+			}
 			sections = append(sections, section)
 		}
 	}
@@ -67,10 +69,20 @@ func Builds(track history.Track) Section {
 		section.Hint = fmt.Sprintf("The latest %d of %d.", recentBuilds, len(track.Builds))
 	}
 	for _, build := range recent(track.Builds) {
-		section.Table.add(plain(describeBuild(build.Build)), OutcomeCell(build.Outcome),
+		section.Table.add(plain(NameBuild(build.Build)), OutcomeCell(build.Outcome),
 			plain(words.Time(build.Started)), plain(strconv.Itoa(build.Runs)), plain(Breakdown(build.Tally)))
 	}
 	return section
+}
+
+// Flaky lists the scenarios that both passed and failed on one build.
+func Flaky(track history.Track) Section {
+	table := Table{Columns: slices.Concat(texts("Scenario"), numbers("Failed", "Builds"), texts("Latest build"))}
+	for _, flaky := range track.Flaky {
+		table.add(plain(flaky.ID), Cell{fmt.Sprintf("%d/%d", flaky.Failures, flaky.Trials), Doubt},
+			plain(strconv.Itoa(len(flaky.Builds))), plain(NameBuild(track.Builds[slices.Max(flaky.Builds)].Build)))
+	}
+	return Section{Title: "Flaky scenarios", Hint: "Each both passed and failed on one build. Trials are counted on such builds only.", Table: table}
 }
 
 func recent[T any](list []T) []T { return list[max(0, len(list)-recentBuilds):] }
@@ -106,7 +118,7 @@ func NewMove(track history.Track, series history.Series, mark history.Mark) Move
 	}
 	return Move{
 		Kind:   kind,
-		Builds: track.Builds[mark.From].Name() + " → " + track.Builds[mark.To].Name(),
+		Builds: ShortBuild(track.Builds[mark.From].Build) + " → " + NameBuild(track.Builds[mark.To].Build),
 		Before: SeriesValue(series, mark.Before), After: SeriesValue(series, mark.After),
 	}
 }

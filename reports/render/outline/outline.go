@@ -126,17 +126,24 @@ func describeBuild(b report.Build) string {
 	return b.Label + " (" + b.ID + ")"
 }
 
-// NameBuild names a build by its commit and that commit's subject, or else by its label and id.
-func NameBuild(b report.Build) string {
-	if b.Source.Commit == "" {
+// ShortBuild tells a build from the others by its commit, or else by its label and id.
+func ShortBuild(b report.Build) string {
+	switch {
+	case b.Source.Commit == "":
 		return describeBuild(b)
+	case b.Source.Dirty:
+		return fmt.Sprintf("%.7s with changes (%.7s)", b.Source.Commit, b.ID)
 	}
-	const subjectLength = 50
-	name := strings.TrimSpace(fmt.Sprintf("%.7s %s", b.Source.Commit, words.Clip(b.Source.Subject, subjectLength)))
-	if b.Source.Dirty {
-		name += fmt.Sprintf(", with uncommitted changes (%.7s)", b.ID)
+	return fmt.Sprintf("%.7s", b.Source.Commit)
+}
+
+// NameBuild is ShortBuild with the subject of the commit.
+func NameBuild(b report.Build) string {
+	const subjectLength = 60
+	if b.Source.Subject == "" {
+		return ShortBuild(b)
 	}
-	return name
+	return ShortBuild(b) + " “" + words.Clip(b.Source.Subject, subjectLength) + "”"
 }
 
 func describeSource(s report.Source) string {

@@ -4,7 +4,7 @@ const [play, position, clock, speed, follow, gone, traces] =
 
 const framePauseMS = 250;
 const drawn = new Map();
-let playing = !position; // a recording opens paused, at its end
+let playing = !position; // a recording opens paused
 let chosenTrace = 0;
 let stale = true;
 
