@@ -94,7 +94,8 @@ func ownKey(s Scenario) causeKey {
 	if s.Status == Known || s.Status == Error {
 		return causeKey{shared: s.Reason}
 	}
-	if s.Cause != "" {
+	// Each defect has a place of its own to mend.
+	if s.Cause != "" && s.Suite != DefectSuite {
 		return causeKey{shared: s.Cause}
 	}
 	return causeKey{id: s.ID}

@@ -12,6 +12,8 @@ import (
 // goType matches the type that Gomega writes before a value, such as "<[]step.Effect | len:0, cap:0>".
 const goType = `<(?:nil|string|bool|u?int\d*|float\d+|(?:\[\d*\]|map\[|\*|\w+\.[A-Za-z])[^<>|\n]*?)(?: \| [^<>\n]*)?>`
 
+const quoted = `"(?:[^"\\]|\\.)*"`
+
 // rewrites take Go's notation out of a message, in this order.
 var rewrites = []struct {
 	from *regexp.Regexp
@@ -19,7 +21,8 @@ var rewrites = []struct {
 }{
 	// An error is printed as its text, and then as its fields.
 	{regexp.MustCompile(`(?ms)^    <\*[^\n]*>: \n(.*?)\n    \{(?:[^\n]*|\n.*?\n    )\}$`), "$1"},
-	{regexp.MustCompile(`(?m)^( +)` + goType + `: (?:nil|\[\]|\{\}|)$`), "${1}nothing"},
+	{regexp.MustCompile(`(?m)^( +)<\[\][^<>\n]*>: (?:nil|\[\])$`), "${1}an empty list"},
+	{regexp.MustCompile(`(?m)^( +)` + goType + `: (?:nil|\{\}|)$`), "${1}nothing"},
 	{regexp.MustCompile(`(?m)^( +)` + goType + `: `), "$1"},
 	{regexp.MustCompile(`(?m)(^ +|[\[{]|[,:] )` + goType + `(\S)`), "$1$2"},
 	// A matcher that is inside another is printed as its fields.
@@ -34,6 +37,7 @@ var rewrites = []struct {
 	{regexp.MustCompile(`\bto have exact elements with\b`), "to be exactly"},
 	{regexp.MustCompile(`(?s)\nthe (?:missing elements start from|extra elements start from|mismatch indexes were).*`), ""},
 	{regexp.MustCompile(`\s*Gomega truncated this representation(?s:.*?)adjusting-output\n?`), ""},
+	{regexp.MustCompile(`\{(` + quoted + `) (` + quoted + `)\}`), "($1: $2)"},
 	{regexp.MustCompile(`\bwith map\[([^\]\n]*)\]`), "with $1"},
 }
 

@@ -8,6 +8,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
+
+	"meshbench/rig/llm"
 )
 
 func TestPlainLeavesNoGoInWhatMatchersSay(t *testing.T) {
@@ -20,15 +22,17 @@ func TestPlainLeavesNoGoInWhatMatchersSay(t *testing.T) {
 		{"", ContainSubstring("<b>: x"), "Expected nothing to contain substring <b>: x"},
 		{2 * time.Second, BeNumerically("<", time.Second), "Expected 2s to be < 1s"},
 		{errors.New("no port"), Succeed(), "Expected success, but got an error: no port"},
-		{[]Effect(nil), HaveExactElements(Light(0, 255, 0)), "Expected nothing to be exactly [ control pin 48 light 0,255,0, ]"},
+		{[]Effect(nil), HaveExactElements(Light(0, 255, 0)), "Expected an empty list to be exactly [ control pin 48 light 0,255,0, ]"},
 		{[]Effect{Level(4, 1)}, ContainElement(Level(4, 0)), "Expected [ control pin 4 level 1, ] to contain element matching control pin 4 level 0"},
 		{[]string{"a"}, ContainElement(ContainSubstring("b")), `Expected ["a"] to contain element matching text containing "b"`},
 		{[]string{"a"}, HaveExactElements(HavePrefix("b"), MatchRegexp("c")), `Expected ["a"] to be exactly [ text starting with "b", text matching "c", ]`},
 		{"a", Or(ContainSubstring("b"), Equal("c")), "Expected a to be one of: (b) (c)"},
-		{[]ToolRun(nil), HaveExactElements(Ran("gpio", "OK")), "Expected nothing to be exactly [ a call of gpio with a result matching /OK/, ]"},
+		{[]ToolRun(nil), HaveExactElements(Ran("gpio", "OK")), "Expected an empty list to be exactly [ a call of gpio with a result matching /OK/, ]"},
 		{Reply{Status: "ESP_FAIL"}, Or(Return("a"), Return("b")),
 			`Expected status ESP_FAIL, text "" to be one of: (status ESP_OK and text matching /a/) (status ESP_OK and text matching /b/)`},
 		{Reply{Text: "{}"}, Have(Fields{"state": "stopped"}), `Expected JSON with state:stopped but got status , text "{}"`},
+		{llm.Request{Format: llm.OpenAI, Body: []byte(`{"messages":[{"role":"user","content":"Hi"}]}`)}, Matcher("none", func(llm.Request) bool { return false }),
+			`Expected none but got openai request with messages [("user": "Hi")] and tool results []`},
 		{strings.Repeat("x", 5000), BeEmpty(), "Expected " + strings.Repeat("x", 4000) + "... to be empty"},
 	} {
 		var raw string

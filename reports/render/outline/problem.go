@@ -98,7 +98,8 @@ func gist(s report.Scenario, message string) string {
 	case s.Suite == report.BootSuite || s.Status == report.Error:
 		width *= 5 // there is no trial to trace, so the message must do
 	}
-	line := []rune(words.Line(strings.Join(strings.Fields(message), " ")))
+	message = strings.Replace(message, "\nExpected", ": expected", 1)
+	line := []rune(words.Line(strings.NewReplacer("[ ", "[", ", ]", "]").Replace(strings.Join(strings.Fields(message), " "))))
 	if len(line) <= width {
 		return string(line)
 	}

@@ -20,7 +20,7 @@ func Run(r *report.Report, detail Detail) Document {
 		return doc
 	}
 	// The failures may take so many lines, and leave room for the latencies if they take few.
-	const failureLines, fewLines = 68, 30
+	const failureLines, fewLines = 64, 30
 	failures := Failures(r).abridged(failureLines-len(ReleaseDefects(r).Problems), 1)
 	defects := ReleaseDefects(r).abridged(failureLines-failures.height(), max(0, 1-len(failures.Problems)))
 	doc.Facts = append(doc.Facts, knownFacts(Fact{"Judged", judgedBySuite(r)})...)
