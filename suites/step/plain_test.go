@@ -31,7 +31,7 @@ func TestPlainLeavesNoGoInWhatMatchersSay(t *testing.T) {
 		{Reply{Status: "ESP_FAIL"}, Or(Return("a"), Return("b")),
 			`Expected status ESP_FAIL, text "" to be one of: (status ESP_OK and text matching /a/) (status ESP_OK and text matching /b/)`},
 		{Reply{Text: "{}"}, Have(Fields{"state": "stopped"}), `Expected JSON with state:stopped but got status , text "{}"`},
-		{llm.Request{Format: llm.OpenAI, Body: []byte(`{"messages":[{"role":"user","content":"Hi"}]}`)}, Matcher("none", func(llm.Request) bool { return false }),
+		{llm.Request{Format: llm.OpenAI, Body: `{"messages":[{"role":"user","content":"Hi"}]}`}, Matcher("none", func(llm.Request) bool { return false }),
 			`Expected none but got openai request with messages [("user": "Hi")] and tool results []`},
 		{strings.Repeat("x", 5000), BeEmpty(), "Expected " + strings.Repeat("x", 4000) + "... to be empty"},
 	} {

@@ -87,14 +87,9 @@ func (d *document) problems(problems []outline.Problem, detail outline.Detail) {
 	var blocks []string
 	for _, p := range problems {
 		table.Rows = append(table.Rows, []outline.Cell{p.Severity, {Text: p.ID}, {Text: p.Meaning}})
-		lines := []string{"# " + words.Line(p.ID) + ": " + p.Gist}
-		for _, command := range p.Commands {
-			lines = append(lines, words.Line(command.Value))
+		for _, scenario := range append([]outline.Problem{p}, p.Others...) {
+			blocks = append(blocks, commands(scenario, detail))
 		}
-		if detail == outline.Full {
-			lines = append(lines, "", p.Excerpt())
-		}
-		blocks = append(blocks, fenced(strings.Join(lines, "\n")))
 	}
 	d.table(table)
 	d.paragraph("<details><summary>To repeat and trace them</summary>")
@@ -152,6 +147,17 @@ func bullets(items []string) []string {
 		lines = append(lines, "- "+escape(item))
 	}
 	return lines
+}
+
+func commands(p outline.Problem, detail outline.Detail) string {
+	lines := []string{"# " + words.Line(p.ID) + ": " + p.Gist}
+	for _, command := range p.Commands {
+		lines = append(lines, words.Line(command.Value))
+	}
+	if detail == outline.Full {
+		lines = append(lines, "", p.Excerpt())
+	}
+	return fenced(strings.Join(lines, "\n"))
 }
 
 func fenced(text string) string {

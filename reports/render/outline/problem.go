@@ -30,6 +30,8 @@ type Problem struct {
 	Commands []Fact
 	// Evidence has at least one entry, and each has a message.
 	Evidence []report.Evidence
+	// Others are the rest of the scenarios that it failed, each on its own.
+	Others []Problem
 	// Expanded is set if a brief document has room for its message and its commands.
 	Expanded bool
 }
@@ -52,6 +54,9 @@ func NewProblem(cause ...report.Scenario) Problem {
 	}
 	problem.Gist = gist(s, problem.Evidence[0].Message)
 	problem.Commands = knownFacts(Fact{"Repeat", shellLine(s.Repeat)}, Fact{"Trace", shellLine(traceCommand(s.ID, problem.Evidence[0]))})
+	for _, other := range cause[1:] {
+		problem.Others = append(problem.Others, NewProblem(other))
+	}
 	return problem
 }
 

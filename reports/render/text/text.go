@@ -148,6 +148,9 @@ func (s *screen) evidence(p outline.Problem) {
 		s.line(indent, indent, line)
 	}
 	s.commands(p, indent)
+	for _, other := range p.Others {
+		s.evidence(other)
+	}
 }
 
 func (s *screen) table(table outline.Table) {
