@@ -78,20 +78,24 @@ func (d *document) section(s outline.Section, detail outline.Detail) {
 	d.paragraph(escape(s.Hint))
 }
 
-// problems has a row for each, and folds away their messages and commands.
+// problems has a row for each, and folds away their commands.
 func (d *document) problems(problems []outline.Problem, detail outline.Detail) {
 	if len(problems) == 0 {
 		return
 	}
-	table := outline.Table{Columns: []outline.Column{{Title: "Severity"}, {Title: "Scenario"}, {Title: "What it means"}}}
-	var blocks []string
+	var rows, blocks []string
 	for _, p := range problems {
-		table.Rows = append(table.Rows, []outline.Cell{p.Severity, {Text: p.ID}, {Text: p.Meaning}})
+		meaning := escape(p.Meaning)
+		if p.GistAdds() {
+			meaning += "<br><sub>" + escape(p.Gist) + "</sub>"
+		}
+		rows = append(rows, row([]string{cell(p.Severity), escape(p.ID), meaning}))
 		for _, scenario := range append([]outline.Problem{p}, p.Others...) {
 			blocks = append(blocks, commands(scenario, detail))
 		}
 	}
-	d.table(table)
+	d.WriteString("| Severity | Scenario | What it can mean, and what happened |\n| --- | --- | --- |\n")
+	d.entries(rows)
 	d.paragraph("<details><summary>To repeat and trace them</summary>")
 	d.entries(blocks)
 	d.paragraph("</details>")
@@ -127,16 +131,19 @@ func (d *document) table(table outline.Table) {
 	d.WriteString(row(titles) + "\n" + row(rules) + "\n")
 	for _, cells := range table.Rows {
 		var texts []string
-		for _, cell := range cells {
-			text := escape(cell.Text)
-			if cell.Tone == outline.Bad {
-				text = "**" + text + "**"
-			}
-			texts = append(texts, text)
+		for _, c := range cells {
+			texts = append(texts, cell(c))
 		}
 		rows = append(rows, row(texts))
 	}
 	d.entries(rows)
+}
+
+func cell(c outline.Cell) string {
+	if c.Tone == outline.Bad {
+		return "**" + escape(c.Text) + "**"
+	}
+	return escape(c.Text)
 }
 
 func row(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
@@ -150,7 +157,7 @@ func bullets(items []string) []string {
 }
 
 func commands(p outline.Problem, detail outline.Detail) string {
-	lines := []string{"# " + words.Line(p.ID) + ": " + p.Gist}
+	lines := []string{"# " + words.Line(p.ID)}
 	for _, command := range p.Commands {
 		lines = append(lines, words.Line(command.Value))
 	}

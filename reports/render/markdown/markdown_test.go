@@ -67,7 +67,7 @@ func TestAHugeRunFitsAComment(t *testing.T) {
 		r.Scenarios = append(r.Scenarios, failed)
 	}
 	out := rendertest.Render(t, markdown.Run, r)
-	rendertest.Contains(t, out, "## ❌ Failed", "### Failures", "more, in the HTML report", "expected a refusal", "more, in the HTML report")
+	rendertest.Contains(t, out, "## ❌ Failed", "### Failures", "expected a refusal", "more, in the HTML report", "meshbench run", "more, in the HTML report")
 	if len(out) > 65536 {
 		t.Errorf("%d bytes are too many for a comment", len(out))
 	}
@@ -75,7 +75,7 @@ func TestAHugeRunFitsAComment(t *testing.T) {
 
 func TestComparisonAndHistory(t *testing.T) {
 	rendertest.Contains(t, rendertest.Render(t, markdown.Comparison, rendertest.Regression()),
-		"## ❌ Regressed", "1 new failure (1 safety)", "| **safety** | policy/stop | A stop does not hold. |",
+		"## ❌ Regressed", "1 new failure (1 safety)", "| **safety** | policy/stop | A stop does not hold.<br><sub>expected a refusal",
 		"<details>", "meshbench run --firmware", "</details>", "| closed-loop/sensor-read | **worse** |")
 	rendertest.Contains(t, rendertest.Render(t, markdown.History, rendertest.History()),
 		"## ❌ 1 change for the worse", "| **drift +18.0%, worse** | b0 → b9 | 700 ms | 826 ms |")

@@ -27,7 +27,7 @@ func Comparison(c *compare.Result, detail Detail) Document {
 	failures, lost := NewFailures(c), LostAbilities(c)
 	notes := Section{Title: "Notes", Items: slices.Concat(otherChanges(c), c.Notes)}
 	room := sectionLines - len(doc.Reasons) - lost.height() - notes.height()
-	failures = failures.abridged(max(leastFailures, room-worstMetrics(c, leastMetrics).height()-frameLines), 1)
+	failures = failures.abridged(max(leastFailures, room-worstMetrics(c, leastMetrics).height()-frameLines))
 	worse := worstMetrics(c, max(leastMetrics, room-failures.height()-frameLines))
 	doc.Sections = Filled(failures, lost, worse, notes)
 	if c.Verdict != compare.Pass {

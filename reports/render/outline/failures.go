@@ -75,15 +75,16 @@ func countBySeverity(problems []Problem) string {
 	return strings.Join(parts, ", ")
 }
 
-// expandedLines is what a problem's message and its two commands add to its line.
-const expandedLines = 3
+// commandLines is what a problem's two commands add to its line.
+const commandLines = 2
 
-// abridged fits a section's problems into about so many lines. It never leaves
-// out one of safety, and expands as many of the worst as there is room for.
-func (s Section) abridged(lines, leastExpanded int) Section {
-	const mostExpanded = 5
-	expanded := min(len(s.Problems), mostExpanded, max(leastExpanded, (lines-len(s.Problems))/expandedLines))
-	kept := max(expanded, lines-expanded*expandedLines)
+// abridged fits a section's problems into about so many lines, but never leaves out one
+// of safety. The worst has its message and commands. Room that is left goes first to
+// messages, as a scenario may fail before it gets to what its sentence says.
+func (s Section) abridged(lines int) Section {
+	const mostWithCommands = 5
+	room := lines - 1 - commandLines
+	kept := max(1, room)
 	for i, p := range s.Problems {
 		if p.Severity.Text == string(report.Safety) {
 			kept = max(kept, i+1)
@@ -93,8 +94,11 @@ func (s Section) abridged(lines, leastExpanded int) Section {
 	if rest := s.Problems[min(kept, len(s.Problems)):]; len(rest) > 1 {
 		s.Problems, s.Hint = s.Problems[:kept], fmt.Sprintf("Not listed: %s (%s).", words.Count(len(rest), "more cause"), countBySeverity(rest))
 	}
-	for i := range expanded {
-		s.Problems[i].Expanded = true
+	room -= len(s.Problems)
+	forCommands := room - (len(s.Problems) - 1)
+	for i := range s.Problems {
+		s.Problems[i].WithGist = i == 0 || i <= room
+		s.Problems[i].WithCommands = i == 0 || i < mostWithCommands && i*commandLines <= forCommands
 	}
 	return s
 }
@@ -106,8 +110,11 @@ func (s Section) height() int {
 	}
 	lines := 2 + len(s.Items) + len(s.Problems) + len(s.Table.Rows) + min(1, len(s.Table.Rows)) + min(1, len(s.Hint))
 	for _, p := range s.Problems {
-		if p.Expanded {
-			lines += expandedLines
+		if p.WithGist {
+			lines++
+		}
+		if p.WithCommands {
+			lines += commandLines
 		}
 	}
 	return lines

@@ -32,8 +32,8 @@ type Problem struct {
 	Evidence []report.Evidence
 	// Others are the rest of the scenarios that it failed, each on its own.
 	Others []Problem
-	// Expanded is set if a brief document has room for its message and its commands.
-	Expanded bool
+	// WithGist and WithCommands say what a brief document has room for.
+	WithGist, WithCommands bool
 }
 
 // NewProblem describes the scenarios that did not pass for one reason.
@@ -137,6 +137,9 @@ func traceCommand(scenario string, evidence report.Evidence) []string {
 }
 
 func shellLine(args []string) string { return shellescape.QuoteCommand(args) }
+
+// GistAdds reports whether the gist says more than the meaning, which may have been taken from it.
+func (p Problem) GistAdds() bool { return !strings.HasPrefix(p.Meaning, p.Gist) }
 
 // Sentences says what the failure means, why it happens if that is known, and what was tested.
 func (p Problem) Sentences() []string {

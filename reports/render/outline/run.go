@@ -21,8 +21,10 @@ func Run(r *report.Report, detail Detail) Document {
 	}
 	// The failures may take so many lines, and leave room for the latencies if they take few.
 	const failureLines, fewLines = 64, 30
-	failures := Failures(r).abridged(failureLines-len(ReleaseDefects(r).Problems), 1)
-	defects := ReleaseDefects(r).abridged(failureLines-failures.height(), max(0, 1-len(failures.Problems)))
+	defects := ReleaseDefects(r)
+	failures := Failures(r).abridged(max(fewLines, failureLines-len(defects.Problems)))
+	// A release's defects fail as their sentences say, so a message for each would add little.
+	defects = defects.abridged(min(failureLines-failures.height(), len(defects.Problems)+1+commandLines))
 	doc.Facts = append(doc.Facts, knownFacts(Fact{"Judged", judgedBySuite(r)})...)
 	doc.Sections = Filled(failures, defects, Notes(r), Skips(r))
 	if failures.height()+defects.height() <= fewLines {

@@ -104,10 +104,10 @@ func (s *screen) items(items []string) {
 	}
 }
 
-// problems gives each a line, and those that are expanded their message and commands.
+// problems gives each a line, and its message and commands if there is room.
 func (s *screen) problems(problems []outline.Problem) {
 	// One long id must not push every sentence off the screen.
-	const widestID = 36
+	const widestID, margin = 36, indent + indent + indent
 	var severityWidth, idWidth int
 	for _, p := range problems {
 		severityWidth = max(severityWidth, lipgloss.Width(words.Line(p.Severity.Text)))
@@ -117,13 +117,12 @@ func (s *screen) problems(problems []outline.Problem) {
 	}
 	for _, p := range problems {
 		s.line(indent, paint(p.Severity.Tone).Render(padded(p.Severity.Text, severityWidth)), indent, padded(p.ID, idWidth), indent, words.Line(p.Meaning))
-		if !p.Expanded {
-			continue
+		if p.WithGist && p.GistAdds() {
+			s.line(margin, p.Gist)
 		}
-		if !strings.HasPrefix(p.Meaning, p.Gist) {
-			s.line(indent, indent, indent, p.Gist)
+		if p.WithCommands {
+			s.commands(p, margin)
 		}
-		s.commands(p, indent+indent+indent)
 	}
 }
 
