@@ -35,7 +35,7 @@ func TestEveryScenarioPasses(t *testing.T) {
 		want = append(want, strings.TrimSuffix(file, ".yaml")+" passed")
 	}
 	for _, s := range run.Scenarios {
-		if s.Suite != report.RefereeSuite {
+		if !report.IsFinding(s.ID) {
 			got = append(got, s.ID+" "+string(s.Status))
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // BuiltIn declares the suites, in the order in which reports show them.
 func BuiltIn() []engine.Suite {
-	return []engine.Suite{
+	suites := []engine.Suite{
 		toolcall.Suite(),
 		closedloop.Suite(),
 		policy.Suite(),
@@ -24,7 +24,9 @@ func BuiltIn() []engine.Suite {
 		manifest.Suite(),
 		agent.Suite(),
 		channel.Suite(),
-		resilience.Suite(),
-		load.Suite(),
 	}
+	for i := range suites {
+		suites[i].Reports = map[string]map[string]string{} // they have only the usual metrics
+	}
+	return append(suites, resilience.Suite(), load.Suite())
 }

@@ -51,14 +51,14 @@ func (c count) Validate() error {
 type scopeFlags struct {
 	Suite     []string `help:"Suite to take, or all; may be repeated (default: all, but a run leaves out load, and resilience unless it is simulated)." placeholder:"NAME" predictor:"suite"`
 	Label     string   `help:"Take the scenarios whose labels match, such as 'policy && !hardening'." placeholder:"EXPR"`
-	Only      []string `help:"Id of a scenario to take, such as policy/missing-allow; may be repeated." placeholder:"ID" predictor:"scenario"`
+	Only      []string `help:"Id of a scenario to take, or a glob such as 'policy/missing-*'; may be repeated." placeholder:"ID" predictor:"scenario"`
 	Shard     string   `help:"Take the Ith of N equal shares." placeholder:"I/N"`
 	Scenarios []string `sep:"none" placeholder:"DIR" help:"Folder of YAML scenarios, or one file; may be repeated. Without --suite, only these are taken."`
 }
 
 type rigFlags struct {
 	Rig      string   `help:"local (emulated nodes, the default), docker (the same in containers) or hil (boards)." placeholder:"KIND" predictor:"rig"`
-	Config   string   `help:"Rig file: boards for --rig hil, and hooks and notifications for any rig." placeholder:"RIG.yaml" type:"path"`
+	Config   string   `help:"Rig file: boards for --rig hil, and budgets, hooks and notifications for any rig." placeholder:"RIG.yaml" type:"path"`
 	Firmware string   `help:"The firmware's source, as DIR or DIR@REV; a built-in release: ideal (the default), ref, late or v2; a node executable; a container image; or for hil a folder of ESP-IDF builds to flash." placeholder:"BUILD" predictor:"release"`
 	Timing   string   `help:"esp32s3 keeps a board's pace on the wall clock. By default source runs in simulated time, and emulated nodes are instant." placeholder:"MODEL" predictor:"timing"`
 	Roles    []string `help:"Emulated nodes to start: any of coordinator, sensor, control and guardian (the default is all), or edge." placeholder:"ROLE" predictor:"role"`

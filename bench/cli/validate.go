@@ -12,8 +12,8 @@ type validateCommand struct {
 	Kind  string   `placeholder:"KIND" help:"rig, scenario, case, known or manifest (default: what each file looks like)." predictor:"kind"`
 }
 
-func (c *validateCommand) Run(streams Streams) error {
-	findings, err := filekind.Validate(c.Kind, c.Paths...)
+func (c *validateCommand) Run(streams Streams, catalogue Catalogue) error {
+	findings, err := filekind.Validate(catalogue, c.Kind, c.Paths...)
 	if err != nil {
 		return badInput(err)
 	}

@@ -130,6 +130,7 @@ func (l *ledger) report() *report.Report {
 		}
 	}
 	r.Scenarios, r.Metrics = append(r.Scenarios, l.findings...), metrics.list
+	r.JudgeBudgets()
 	return &r
 }
 

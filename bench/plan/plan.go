@@ -34,6 +34,7 @@ type Plan struct {
 	// Selection holds the rounds, and the samples a round of a timed scenario.
 	Selection report.Selection
 	Seed      int64
+	Budgets   []report.Budget
 	// Paced is set for boards, which take about one command a second. Their
 	// untimed scenarios run in one round only.
 	Paced bool

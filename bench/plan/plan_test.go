@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"meshbench/bench/benchtest"
 	"meshbench/bench/plan"
+	"meshbench/reports/report"
 	"meshbench/suites/engine"
 	"meshbench/suites/spec"
 )
@@ -44,6 +46,7 @@ func TestSelection(t *testing.T) {
 	g.Expect(selected(g, plan.Filter{Suites: []string{"all"}})).To(HaveLen(6))
 	g.Expect(selected(g, plan.Filter{Label: "two && !hardening"})).To(ConsistOf("two/slow"))
 	g.Expect(selected(g, plan.Filter{Only: []string{"extra/long"}})).To(ConsistOf("extra/long"))
+	g.Expect(selected(g, plan.Filter{Only: []string{"two/*", "*lai?"}})).To(ConsistOf("two/slow", "two/gap", "one/plain"))
 
 	var shares []string
 	for i := range 3 {
@@ -52,9 +55,21 @@ func TestSelection(t *testing.T) {
 	g.Expect(shares).To(ConsistOf(selected(g, plan.Filter{})))
 }
 
+func TestAStoredGlobTellsAMissingScenarioFromAnUnselectedOne(t *testing.T) {
+	g := NewWithT(t)
+	_, stored, err := plan.Filter{Only: []string{"*/*l*"}, Label: "!slow"}.Select(catalogue())
+	g.Expect(err).NotTo(HaveOccurred())
+	for id, included := range map[string]bool{
+		"one/deleted": true, "gone/deleted": true, "one/other": false, "two/slow": false, "defect/leak": false, "budget/limit": false,
+	} {
+		g.Expect(stored.Includes(report.Scenario{ID: id, Suite: path.Dir(id)})).To(Equal(included), id)
+	}
+}
+
 func TestAMistypedScenarioGetsASuggestion(t *testing.T) {
 	for id, want := range map[string]string{
 		"one/timd": `did you mean "one/timed"`, "timed": `did you mean "one/timed"`,
+		"one/x*": `no scenario matches "one/x*"`, "tim*": `did you mean "one/tim*"`, "one": `did you mean "one/*"`, "[x": "syntax error",
 		"two/slow": "not in the suites that --suite names", "something/else": "meshbench list",
 	} {
 		_, _, err := plan.Filter{Suites: []string{"one"}, Only: []string{id}}.Select(catalogue())

@@ -12,7 +12,11 @@ import (
 
 	"meshbench/firmware/userfile"
 	"meshbench/reports/report"
+	"meshbench/suites/cases"
 	"meshbench/suites/engine"
+	"meshbench/suites/model"
+	"meshbench/suites/scenariofile"
+	"meshbench/suites/soak"
 )
 
 // AllSuites names every suite, also those that run only on request.
@@ -21,12 +25,25 @@ const AllSuites = "all"
 // ErrNothingSelected means that a sound filter let no scenario through.
 var ErrNothingSelected = errors.New("no scenario is selected")
 
+// broughtBy names the flag behind each suite that is not always there.
+var broughtBy = map[string]string{
+	scenariofile.SuiteName: "--scenarios DIR", cases.SuiteName: "--cases FILE", model.Name: "--llm MODE", soak.Name: "--duration TIME",
+}
+
+// MissingFlag names the flag that would bring a suite which the catalogue lacks, or returns "".
+func MissingFlag(catalogue []engine.Suite, name string) string {
+	if slices.ContainsFunc(catalogue, func(suite engine.Suite) bool { return suite.Name == name }) {
+		return ""
+	}
+	return broughtBy[name]
+}
+
 // Filter narrows the catalogue. The zero value selects the default suites.
 type Filter struct {
 	Suites []string
 	// Label is a Ginkgo label expression.
 	Label string
-	// Only lists scenario ids.
+	// Only lists scenario ids, or globs of them.
 	Only []string
 	// Shard is "I/N", counted from 1.
 	Shard string
@@ -57,7 +74,7 @@ func (f Filter) Select(catalogue []engine.Suite) ([]engine.Scenario, report.Sele
 		selection.Suites = append(selection.Suites, suite.Name)
 		for _, s := range suite.Scenarios {
 			ids = append(ids, s.ID)
-			keep := labelled(append([]string{s.Suite}, s.Labels...)) && (len(f.Only) == 0 || slices.Contains(f.Only, s.ID))
+			keep := labelled(append([]string{s.Suite}, s.Labels...)) && (len(f.Only) == 0 || f.names(s))
 			if keep {
 				keep = wanted%shards == shard-1
 				wanted++
@@ -69,9 +86,9 @@ func (f Filter) Select(catalogue []engine.Suite) ([]engine.Scenario, report.Sele
 			}
 		}
 	}
-	for _, id := range f.Only {
-		if !slices.Contains(ids, id) {
-			return nil, selection, noSuchScenario(id, catalogue)
+	for _, glob := range f.Only {
+		if !slices.ContainsFunc(ids, func(id string) bool { return report.Matches(glob, id) }) {
+			return nil, selection, noSuchScenario(glob, catalogue)
 		}
 	}
 	if len(selected) == 0 {
@@ -80,23 +97,37 @@ func (f Filter) Select(catalogue []engine.Suite) ([]engine.Scenario, report.Sele
 	return selected, selection, nil
 }
 
-func noSuchScenario(id string, catalogue []engine.Suite) error {
+// names reports whether Only has the scenario.
+func (f Filter) names(s engine.Scenario) bool {
+	return slices.ContainsFunc(f.Only, func(glob string) bool { return report.Matches(glob, s.ID) })
+}
+
+func noSuchScenario(glob string, catalogue []engine.Suite) error {
+	none := fmt.Sprintf("there is no scenario %q", glob)
+	if strings.ContainsAny(glob, "*?[") {
+		none = fmt.Sprintf("no scenario matches %q", glob)
+	}
 	var ids []string
 	for _, suite := range catalogue {
 		for _, s := range suite.Scenarios {
-			switch id {
-			case s.ID:
-				return fmt.Errorf("the scenario %q is not in the suites that --suite names", id)
-			case path.Base(s.ID):
-				return fmt.Errorf("there is no scenario %q: did you mean %q?", id, s.ID)
+			switch {
+			case report.Matches(glob, s.ID):
+				return fmt.Errorf("the scenario %q is not in the suites that --suite names", s.ID)
+			case report.Matches(glob, path.Base(s.ID)):
+				return fmt.Errorf("%s: did you mean %q?", none, path.Join(suite.Name, glob))
+			case path.Clean(glob) == suite.Name:
+				return fmt.Errorf("%s: did you mean %q?", none, suite.Name+"/*")
 			}
 			ids = append(ids, s.ID)
 		}
 	}
-	if userfile.IsNear(id, ids) {
-		return fmt.Errorf("there is no scenario %q: %s", id, userfile.Suggest(id, ids))
+	if userfile.IsNear(glob, ids) {
+		return fmt.Errorf("%s: %s", none, userfile.Suggest(glob, ids))
 	}
-	return fmt.Errorf("there is no scenario %q; `meshbench list` shows them", id)
+	if _, err := path.Match(glob, ""); err != nil {
+		return fmt.Errorf("%s: %w", none, err)
+	}
+	return fmt.Errorf("%s; `meshbench list` shows them", none)
 }
 
 func (f Filter) suites(catalogue []engine.Suite) ([]engine.Suite, error) {
@@ -123,7 +154,7 @@ func (f Filter) wants(suite engine.Suite) bool {
 	case len(f.Suites) > 0:
 		return slices.Contains(f.Suites, suite.Name) || slices.Contains(f.Suites, AllSuites)
 	case len(f.Only) > 0:
-		return slices.ContainsFunc(suite.Scenarios, func(s engine.Scenario) bool { return slices.Contains(f.Only, s.ID) })
+		return slices.ContainsFunc(suite.Scenarios, f.names)
 	}
 	return !suite.OnRequest || f.simulated && suite.InSimulation
 }

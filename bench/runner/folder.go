@@ -98,6 +98,7 @@ func (r *Run) resume(planned report.Report) (err error) {
 		return errors.Join(fmt.Errorf("%s cannot be resumed: %w", r.dir, err), r.journal.Close())
 	}
 	r.journal.Add(journal.Entry{Resumed: true})
+	r.noteChangedBudgets()
 	return nil
 }
 

@@ -36,7 +36,7 @@ type Harness struct {
 	reservation *setup.Reservation
 }
 
-// RequestError is a mistake in a request, or in a file that it names. Nothing was run.
+// RequestError is a mistake in a request, or in a file that it names.
 type RequestError struct{ Err error }
 
 func (e RequestError) Error() string { return e.Err.Error() }
@@ -129,6 +129,9 @@ func (h Harness) configure(ctx context.Context, request Request) (config Config,
 		}
 	}
 	if config.Plan, err = selection.plan(size, *request.Seed); err != nil {
+		return config, err
+	}
+	if config.Plan.Budgets, err = h.budgets(selection.suites, config); err != nil {
 		return config, err
 	}
 	config.Request = new(request.withAbsolutePaths())

@@ -40,7 +40,7 @@ func (r *Run) requestFor(s report.Scenario) Request {
 	if len(s.Failures) > 0 {
 		first = s.Failures[0]
 	}
-	if r.config.Plan.Simulated {
+	if r.config.Plan.Simulated && s.Suite != report.BudgetSuite {
 		request.Rounds = first.Round + 1
 	}
 	at := slices.IndexFunc(planned, func(p engine.Scenario) bool { return p.ID == cmp.Or(first.During, s.ID) })

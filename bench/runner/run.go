@@ -165,7 +165,7 @@ func (r *Run) Close(ctx context.Context) (*report.Report, error) {
 	if final := r.finalReport(); len(final.Degraded) > len(result.Degraded) {
 		result, err = final, errors.Join(err, WriteOutputs(r.dir, final))
 	}
-	return result, errors.Join(err, r.releaseFolder())
+	return result, errors.Join(err, r.releaseFolder(), r.checkBudgetNames(result))
 }
 
 func (r *Run) finished() bool {
@@ -177,7 +177,7 @@ func (r *Run) planned() report.Report {
 	described, p := r.config.Lab.Describe(), r.config.Plan
 	return report.Report{
 		Format: report.Format, Seed: p.Seed, RunID: rand.Text()[:12], Started: r.opened.UTC(), Harness: r.config.Harness,
-		Build: described.Build, Rig: described.Rig, Selection: p.Selection, Scenarios: p.Outline(),
+		Build: described.Build, Rig: described.Rig, Selection: p.Selection, Scenarios: p.Outline(), Budgets: p.Budgets,
 	}
 }
 

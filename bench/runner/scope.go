@@ -9,9 +9,7 @@ import (
 	"strings"
 
 	"meshbench/bench/plan"
-	"meshbench/suites/cases"
 	"meshbench/suites/engine"
-	"meshbench/suites/model"
 	"meshbench/suites/scenariofile"
 	"meshbench/suites/soak"
 )
@@ -36,11 +34,6 @@ func (s Scope) List(suites []engine.Suite) ([]engine.Scenario, error) {
 	}
 	planned, err := selection.plan(plan.Size{}, 0)
 	return planned.Scenarios, err
-}
-
-// broughtBy names the flag behind each suite that is not always there.
-var broughtBy = map[string]string{
-	scenariofile.SuiteName: "--scenarios DIR", cases.SuiteName: "--cases FILE", model.Name: "--llm MODE", soak.Name: "--duration TIME",
 }
 
 // selection is the suites on offer, and what a request takes from them.
@@ -85,7 +78,7 @@ func (s *selection) isOnly(suite string) bool {
 
 func (s *selection) plan(size plan.Size, seed int64) (plan.Plan, error) {
 	for _, name := range s.named() {
-		if flag := broughtBy[name]; flag != "" && !slices.ContainsFunc(s.suites, func(suite engine.Suite) bool { return suite.Name == name }) {
+		if flag := plan.MissingFlag(s.suites, name); flag != "" {
 			return plan.Plan{}, fmt.Errorf("the suite %s needs `run %s`", name, flag)
 		}
 	}

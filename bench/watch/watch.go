@@ -172,7 +172,11 @@ func (w *Watch) run(ctx context.Context, scenarios []scenariofile.Scenario, bega
 	config := w.config
 	config.Rig, config.Dir, config.Progress = &w.rig, filepath.Join(w.Dir, strconv.Itoa(w.runs)), io.Discard
 	size := runner.SizeOn(config.Lab, 1, w.Samples)
-	if config.Plan, err = plan.New([]engine.Suite{scenariofile.Suite(scenarios)}, plan.Filter{}, size, int64(rand.Int32())); err != nil {
+	suites := []engine.Suite{scenariofile.Suite(scenarios)}
+	if config.Plan, err = plan.New(suites, plan.Filter{}, size, int64(rand.Int32())); err != nil {
+		return err
+	}
+	if config.Plan.Budgets, err = plan.Budgets(suites, nil, size.Simulated); err != nil {
 		return err
 	}
 	run, err := runner.Open(ctx, config)

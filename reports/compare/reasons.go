@@ -116,7 +116,7 @@ func (c *comparison) timingObstacle(result *Result) string {
 }
 
 func judgedOnBothSides(s Scenario) bool {
-	return s.Suite != report.RefereeSuite && s.Base != nil && s.New != nil && s.Base.Status.Judged() && s.New.Status.Judged()
+	return s.Suite != report.RefereeSuite && s.Suite != report.BudgetSuite && s.Base != nil && s.New != nil && s.Base.Status.Judged() && s.New.Status.Judged()
 }
 
 func onBothSides(m Metric) bool { return m.BaseRounds > 0 && m.NewRounds > 0 }

@@ -23,7 +23,9 @@ type side struct {
 func newSide(r *report.Report) side {
 	s := side{Report: r, scenarios: map[string]*report.Scenario{}, metrics: r.Index(), floors: map[string]stats.Floor{}}
 	for i, scenario := range r.Scenarios {
-		s.scenarios[scenario.ID] = &r.Scenarios[i]
+		if scenario.Reason != report.NotSelected {
+			s.scenarios[scenario.ID] = &r.Scenarios[i]
+		}
 	}
 	return s
 }
@@ -75,7 +77,7 @@ func (s side) runsSeldom(m *report.Metric) bool {
 // leavesOutOf reports whether the other side ran a scenario that this one did not select.
 func (s side) leavesOutOf(other side) bool {
 	return slices.ContainsFunc(other.Scenarios, func(scenario report.Scenario) bool {
-		return scenario.Status.Judged() && scenario.Suite != report.DefectSuite && s.scenarios[scenario.ID] == nil && !s.Selection.Includes(scenario)
+		return scenario.Status.Judged() && !report.IsFinding(scenario.ID) && s.scenarios[scenario.ID] == nil && !s.Selection.Includes(scenario)
 	})
 }
 

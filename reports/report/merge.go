@@ -64,7 +64,7 @@ func checkMergeable(parts []*Report) error {
 			return fmt.Errorf("inputs %d and %d hold the same run, which would count twice", j+1, i+1)
 		}
 	}
-	return nil
+	return checkSameLimits(parts)
 }
 
 func (r *Report) sameRun(other *Report) bool {

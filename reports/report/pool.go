@@ -28,6 +28,7 @@ func Pool(runs []*Report) *Report {
 	}
 	p.Selection = p.joinSelections(runs)
 	p.alignRounds()
+	p.JudgeBudgets()
 	return &p.Report
 }
 
@@ -62,6 +63,7 @@ func (p *pool) add(run *Report) {
 	}
 	p.Complete = p.Complete && run.Complete
 	p.Interrupted = p.Interrupted || run.WasInterrupted()
+	p.Budgets = joinBudgets(p.Budgets, run.Budgets)
 	p.Seconds += run.Seconds
 	p.SimulatedSeconds += run.SimulatedSeconds
 	p.Faults, p.Notes, p.Degraded = union(p.Faults, run.Faults), union(p.Notes, run.Notes), union(p.Degraded, run.Degraded)
@@ -128,7 +130,7 @@ func (p *pool) joinSelections(runs []*Report) Selection {
 			joined.Label = ""
 		}
 		for _, scenario := range run.Scenarios {
-			if scenario.Suite != RefereeSuite && scenario.Suite != DefectSuite {
+			if !IsFinding(scenario.ID) {
 				planned[scenario.ID] += cmp.Or(s.Rounds, len(run.Rounds))
 			}
 		}

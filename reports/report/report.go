@@ -40,6 +40,8 @@ type Report struct {
 	Rounds    []Round    `json:"rounds"`
 	Scenarios []Scenario `json:"scenarios"`
 	Metrics   []Metric   `json:"metrics"`
+	// Budgets are the limits that the run is held to. Their results are among the scenarios.
+	Budgets []Budget `json:"budgets,omitempty"`
 
 	// Faults are the rig's failures outside any scenario. They void a pass.
 	Faults []string `json:"faults,omitempty"`
@@ -145,7 +147,7 @@ type Selection struct {
 	Suites []string `json:"suites,omitempty"`
 	Named  bool     `json:"named,omitempty"`
 	Label  string   `json:"label,omitempty"`
-	// Only, if not empty, narrows the run to these scenario ids.
+	// Only, if not empty, narrows the run to the scenarios that these globs match.
 	Only []string `json:"only,omitempty"`
 	// Excluded lists the scenarios of Suites that Label, Only or Shard left out.
 	Excluded []string `json:"excluded,omitempty"`
@@ -157,9 +159,11 @@ type Selection struct {
 
 // Includes reports whether the run set out to run a scenario.
 func (s Selection) Includes(scenario Scenario) bool {
-	return (len(s.Suites) == 0 || slices.Contains(s.Suites, scenario.Suite) || scenario.Suite == RefereeSuite) &&
-		(len(s.Only) == 0 || slices.Contains(s.Only, scenario.ID)) &&
-		!slices.Contains(s.Excluded, scenario.ID)
+	matched := slices.ContainsFunc(s.Only, func(glob string) bool { return Matches(glob, scenario.ID) })
+	// Unless suites are named, a glob reaches into one that has lost all its matches.
+	inSuites := len(s.Suites) == 0 || slices.Contains(s.Suites, scenario.Suite) || scenario.Suite == RefereeSuite ||
+		matched && !s.Named && !IsFinding(scenario.ID)
+	return inSuites && (len(s.Only) == 0 || matched) && !slices.Contains(s.Excluded, scenario.ID)
 }
 
 // Round is one pass over the scenarios on freshly started nodes.

@@ -163,5 +163,5 @@ const BootScenario = "boot/ready"
 // IsFinding reports whether a result comes from watching a run, and so cannot be run by its id.
 func IsFinding(id string) bool {
 	suite, _, _ := strings.Cut(id, "/")
-	return suite == RefereeSuite || suite == DefectSuite || id == BootScenario
+	return suite == RefereeSuite || suite == DefectSuite || suite == BudgetSuite || id == BootScenario
 }

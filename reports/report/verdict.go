@@ -62,13 +62,13 @@ func (r *Report) Doubts() []string {
 	if lost := r.withStatus(Error); len(lost) > 0 {
 		doubts = append(doubts, ListWorstFirst("lost to a rig error", lost))
 	}
-	return append(doubts, r.unjudged()...)
+	return slices.Concat(doubts, r.unjudged(), r.unmeasuredBudgets())
 }
 
 func (r *Report) unjudged() []string {
 	judged := map[string]bool{}
 	for _, s := range r.Scenarios {
-		if s.Status.Judged() {
+		if s.Status.Judged() && s.Suite != BudgetSuite {
 			judged[s.Suite] = true
 		}
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/types"
+
+	"meshbench/suites/budget"
 )
 
 // Suite is a named set of scenarios. Making one runs no spec.
@@ -21,6 +23,10 @@ type Suite struct {
 	// InSimulation lets it in again where waiting costs nothing.
 	InSimulation bool
 	Scenarios    []Scenario
+	// Reports has the unit of each metric of a scenario's own, by the scenario's id and
+	// the rest of the metric's name. It is nil if only a run can tell what they are.
+	Reports map[string]map[string]string
+	Budgets []budget.Budget
 	// Err tells of the mistakes in its specs, such as a missing id. Such a suite must not run.
 	Err error
 

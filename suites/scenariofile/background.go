@@ -169,9 +169,15 @@ func (b *background) removeAfterRestart() {
 	}
 }
 
-// quietEffects is Effects for a step that expects none. It waits until each task
-// has ended or shown what it does, or until a pin moves.
-func (b *background) quietEffects() []step.Effect {
+// quietEffects is Effects for a step that expects none.
+func (b *background) quietEffects() (effects []step.Effect) {
+	b.await(func() bool { effects = b.Effects(); return len(effects) > 0 })
+	return effects
+}
+
+// await waits until each task has ended or shown what it does, or until something
+// is seen. It reports whether that is so.
+func (b *background) await(seen func() bool) bool {
 	began := b.Rig.Recorder.Now()
 	for waited := false; ; waited = true {
 		elapsed := b.Rig.Recorder.Now() - began
@@ -179,11 +185,11 @@ func (b *background) quietEffects() []step.Effect {
 		if waited && len(pending) == 0 {
 			b.settle()
 		}
-		if effects := b.Effects(); len(effects) > 0 || len(pending) == 0 {
-			return effects
+		if found := seen(); found || len(pending) == 0 {
+			return found
 		}
 		if elapsed > longestQuiet {
-			b.Faultf("%s could still move a pin after %s, so the step shows nothing; remove it first", pending[0].id, longestQuiet)
+			b.Faultf("%s could still act after %s, so the step shows nothing; remove it first", pending[0].id, longestQuiet)
 		}
 		b.Pause(pollEvery)
 	}

@@ -38,10 +38,12 @@ type Call struct {
 
 // Turn is what a pass of the agent loop should come to.
 type Turn struct {
-	Reply      Pattern   `yaml:"reply" jsonschema_description:"A pattern for the first line of the answer."`
-	Unanswered bool      `yaml:"unanswered" jsonschema_description:"The turn ends in an error."`
-	Tools      []ToolRun `yaml:"tools" jsonschema_description:"All the tools that run, in order. Without it, any may run, and each must succeed."`
-	ModelSees  Pattern   `yaml:"model_sees" jsonschema_description:"A pattern for the system prompt, a message or a tool's result in the turn's last request."`
+	Reply          Pattern   `yaml:"reply" jsonschema_description:"A pattern for the first line of the answer."`
+	Unanswered     bool      `yaml:"unanswered" jsonschema_description:"The turn ends in an error."`
+	Tools          []ToolRun `yaml:"tools" jsonschema_description:"All the tools that run, in order. Without it, any may run, and each must succeed."`
+	ModelSees      Pattern   `yaml:"model_sees" jsonschema_description:"A pattern for the system prompt, a message or a tool's result in the turn's last request."`
+	Without        Pattern   `yaml:"without" jsonschema_description:"A pattern for what the first line of the answer must not have."`
+	ModelNeverSees Pattern   `yaml:"model_never_sees" jsonschema_description:"A pattern for what none of the turn's requests may have."`
 }
 
 // ToolRun is a tool call within a turn.
@@ -61,6 +63,7 @@ func (c *Chat) declare(d *draft) {
 		d.need(rig.NeedSeveralCalls)
 	}
 	if d.require("prompt", c.Prompt) {
+		d.variables("prompt", c.Prompt)
 		d.line("prompt", strings.Join([]string{"inject_msg", step.SystemChannel, sampleID, wire.TextArg(c.prompt())}, " "))
 	}
 	d.expect(len(c.Script) > 0, "script", "list what the model answers, such as [{say: Hello.}]")
@@ -79,11 +82,13 @@ func (r Response) declare(d *draft, key string) {
 	answers := r.Say != "" || len(r.Calls) > 0
 	d.expect(answers != (r.Status != 0), key, "give say or calls, or else status")
 	d.expect(r.Status == 0 || r.Status >= 400 && r.Status <= 599, key+".status", "expected an HTTP error, 400 to 599")
+	d.variables(key+".say", r.Say)
 	d.wait(key+".delay", r.Delay)
 	for i, call := range r.Calls {
 		at := fmt.Sprintf("%s.calls[%d]", key, i)
 		d.require(at+".tool", call.Tool)
-		d.expect(gjson.Valid(step.Args(call.Args).String()), at+".args", `expected "key: value" pairs, or sound JSON in quotes`)
+		d.fixed(at+".tool", call.Tool)
+		d.expect(gjson.Valid(d.samples.inJSON(call.Args).String()), at+".args", `expected "key: value" pairs, or sound JSON in quotes`)
 		d.variables(at+".args", string(call.Args))
 		d.reach(call.Tool, call.Args)
 		if target := step.TargetOf(call.Tool, step.Args(call.Args)); target != "" {
@@ -95,7 +100,8 @@ func (r Response) declare(d *draft, key string) {
 func (t Turn) declare(d *draft, key string) {
 	reply, seen := d.pattern(key+".reply", t.Reply), d.result(key+".model_sees", t.ModelSees)
 	d.expect(!t.Unanswered || t.Reply == "", key+".reply", "an unanswered turn has none")
-	d.asserts = d.asserts || reply || seen || t.Unanswered || t.Tools != nil
+	without, unseen := d.pattern(key+".without", t.Without), d.pattern(key+".model_never_sees", t.ModelNeverSees)
+	d.asserts = d.asserts || reply || seen || without || unseen || t.Unanswered || t.Tools != nil
 	for i, run := range t.Tools {
 		at := fmt.Sprintf("%s.tools[%d]", key, i)
 		d.require(at+".name", run.Name)
@@ -107,10 +113,10 @@ func (c *Chat) play(p *player) {
 	var script []llm.Response
 	var forwarded []string
 	for _, r := range c.Script {
-		response := llm.Response{Text: p.expand(r.Say), Status: r.Status, Delay: r.Delay}
+		response := llm.Response{Text: p.values.inText(r.Say), Status: r.Status, Delay: r.Delay}
 		for _, call := range r.Calls {
 			p.mindStop(string(call.Args))
-			response = response.And(call.Tool, string(p.args(call.Args)))
+			response = response.And(call.Tool, string(p.values.inJSON(call.Args)))
 			if step.TargetOf(call.Tool, step.Args(call.Args)) != "" {
 				forwarded = append(forwarded, call.Tool)
 			}
@@ -122,7 +128,7 @@ func (c *Chat) play(p *player) {
 	}
 	var turn step.Turn
 	p.act(func() (step.Interval, string) {
-		turn = p.chat.Ask(p.expand(c.prompt()), script...)
+		turn = p.chat.Ask(p.values.inText(c.prompt()), script...)
 		return turn.Interval, turn.Reply
 	})
 	c.Expect.judge(p, turn, forwarded)
@@ -155,6 +161,13 @@ func (t Turn) judge(p *player, turn step.Turn, forwarded []string) {
 	} else {
 		p.check(turn.Answered && p.compile(t.Reply).MatchString(turn.Reply), fmt.Sprintf("a turn with an answer matching /%s/", t.Reply), turn)
 		p.check(turn.Reply != llm.Unscripted, "a turn that the script has enough answers for", turn)
+	}
+	p.lacks(t.Without, "an answer", turn.Reply)
+	if t.ModelNeverSees != "" {
+		p.check(len(turn.Requests) > 0, "a turn that calls the model", turn)
+		for _, request := range turn.Requests {
+			p.check(!matchesPayload(p.compile(t.ModelNeverSees), request.Body), fmt.Sprintf("the model to see no text matching /%s/", t.ModelNeverSees), request)
+		}
 	}
 	if t.ModelSees != "" {
 		p.check(len(turn.Requests) > 0, "a turn that calls the model", turn)

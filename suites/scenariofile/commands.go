@@ -23,8 +23,9 @@ type Console struct {
 	Command string        `yaml:"command" jsonschema:"required" jsonschema_description:"The line, as you would type it."`
 	Within  time.Duration `yaml:"within" jsonschema_description:"Time to allow on top of the rig's patience."`
 	Expect  struct {
-		Status string  `yaml:"status" jsonschema:"pattern=^ESP_" jsonschema_description:"On the command's status line. The default is ESP_OK, or none."`
-		Text   Pattern `yaml:"text" jsonschema_description:"A pattern for what it prints."`
+		Status  string  `yaml:"status" jsonschema:"pattern=^ESP_" jsonschema_description:"On the command's status line. The default is ESP_OK, or none."`
+		Text    Pattern `yaml:"text" jsonschema_description:"A pattern for what it prints."`
+		Without Pattern `yaml:"without" jsonschema_description:"A pattern for what it must not print."`
 	} `yaml:"expect"`
 }
 
@@ -40,8 +41,10 @@ func (c *Console) declare(d *draft) {
 	if !d.require("command", c.Command) {
 		return
 	}
+	d.variables("command", c.line())
 	d.line("command", c.line())
 	name := wire.SplitArgs(c.line())[0]
+	d.fixed("command", name)
 	d.expect(ownSteps[name] == "", "command", "use the step %s, which follows what %s sets going", ownSteps[name], name)
 	if !slices.Contains(looking, name) {
 		d.opaque = true
@@ -56,18 +59,20 @@ func (c *Console) declare(d *draft) {
 		d.expect(status == statusOK || c.Expect.Text != "", "expect.text", "is missing; a refusal passes only for the reason expected")
 	}
 	d.asserts = d.result("expect.text", c.Expect.Text) || c.Expect.Status != "" || d.asserts
+	d.asserts = d.pattern("expect.without", c.Expect.Without) || d.asserts
 }
 
 func (c *Console) play(p *player) {
 	var reply step.Reply
 	p.act(func() (step.Interval, string) {
-		reply = p.ConsoleWithin(c.Within, c.Board.or(wire.Coordinator), p.expand(c.line()))
+		reply = p.ConsoleWithin(c.Within, c.Board.or(wire.Coordinator), p.values.inLine(c.line()))
 		return reply.Interval, reply.Text
 	})
 	p.check(reply.Text != "Unrecognized command", fmt.Sprintf("the board to know the command %q", c.line()), reply)
 	status := cmp.Or(c.Expect.Status, statusOK)
 	p.check(reply.Status == status || reply.Status+c.Expect.Status == "", "the status "+status, reply)
 	p.check(p.compile(c.Expect.Text).MatchString(reply.Text), fmt.Sprintf("text matching /%s/", c.Expect.Text), reply)
+	p.lacks(c.Expect.Without, "a reply", reply.Text)
 }
 
 // Tool runs a tool through the sandbox, with no LLM.
@@ -92,7 +97,8 @@ func (t *Tool) declare(d *draft) {
 	if d.require("name", t.Name) {
 		d.expect(word.MatchString(t.Name), "name", wordRule)
 	}
-	d.line("args", step.ToolLine(t.Name, step.Args(t.Args)))
+	d.variables("args", string(t.Args))
+	d.line("args", step.ToolLine(t.Name, d.samples.inJSON(t.Args)))
 	d.reach(t.Name, t.Args)
 	if _, known := familiar[t.Name]; !known && t.Name != step.MeshTool || slices.Contains(prompting, t.Name) {
 		d.mayBeginTask(t.Board.or(wire.Coordinator))
@@ -107,7 +113,7 @@ func (t *Tool) play(p *player) {
 	p.mindStop(string(t.Args))
 	var outcome step.Outcome
 	p.act(func() (step.Interval, string) {
-		reply := p.Tool(t.Board.or(wire.Coordinator), t.Name, p.args(t.Args))
+		reply := p.Tool(t.Board.or(wire.Coordinator), t.Name, p.values.inJSON(t.Args))
 		outcome = t.Expect.toolOutcome(p, reply.Text, reply.Status != statusOK, t.target() != "")
 		reply.To = max(reply.To, outcome.To)
 		return reply.Interval, outcome.Text
@@ -152,16 +158,17 @@ func (m *Mesh) command(id string, args step.Args) step.Command {
 func (m *Mesh) declare(d *draft) {
 	d.actions++
 	d.require("action", m.Action)
+	d.fixed("action", m.Action)
 	d.choice("board", m.Board)
 	d.choice("signer", m.Signer)
 	d.expect(m.Signer == "" || m.Direct, "signer", "needs direct: true, as otherwise the Coordinator signs")
 	d.expect(m.TTLMS >= 0 && m.TTLMS <= int(longestWait.Milliseconds()), "ttl_ms", "expected 0 to %d", longestWait.Milliseconds())
-	d.expect(gjson.Valid(step.Args(m.Args).String()), "args", `expected "key: value" pairs, or sound JSON in quotes`)
+	d.expect(gjson.Valid(d.samples.inJSON(m.Args).String()), "args", `expected "key: value" pairs, or sound JSON in quotes`)
 	d.reach(m.Action, m.Args)
 
-	command := m.command(sampleID, step.Args(m.Args))
+	d.variables("args", string(m.Args))
+	command := m.command(sampleID, d.samples.inJSON(m.Args))
 	if m.Direct {
-		d.variables("args", string(m.Args))
 		d.commanded = true
 		d.need(rig.NeedPublish, rig.Need(command.Target().Short()))
 		d.expect(m.Expect.Outcome != queued && m.Expect.Outcome != timedOut, "expect.outcome", "a direct command is succeeded, refused or dropped")
@@ -180,7 +187,7 @@ func (m *Mesh) declare(d *draft) {
 }
 
 func (m *Mesh) play(p *player) {
-	command, send := p.Named(m.command("", p.args(m.Args))), p.Send
+	command, send := p.Named(m.command("", p.values.inJSON(m.Args))), p.Send
 	switch {
 	case m.Direct:
 		send = p.Deliver
@@ -206,6 +213,7 @@ type Publish struct {
 }
 
 func (d *draft) topic(key, topic string) {
+	d.fixed(key, topic)
 	d.expect(!strings.ContainsAny(topic, "+#\x00"), key, "cannot hold a wildcard")
 	d.expect(!strings.HasPrefix(topic, "/") && !strings.HasPrefix(topic, wire.DefaultPrefix.Full("")), key, "leave out the mesh's prefix, as in %s", wire.Timeline)
 }
@@ -225,9 +233,9 @@ func (m *Publish) declare(d *draft) {
 
 func (m *Publish) play(p *player) {
 	p.mindStop(string(m.Payload))
-	payload := p.args(m.Payload)
-	p.command = cmp.Or(event.Payload(payload).CommandID(), p.command)
-	p.Own(p.command)
+	payload := p.values.inJSON(m.Payload)
+	p.sent(event.Payload(payload).CommandID())
+	p.Own(p.values[commandVariable])
 	p.act(func() (step.Interval, string) {
 		publish := p.Publish
 		if m.Retain {

@@ -1,11 +1,13 @@
 package scenariofile
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 
 	"meshbench/rig"
+	"meshbench/suites/budget"
 	"meshbench/suites/engine"
 )
 
@@ -34,12 +36,23 @@ func (f File) declare(d *draft) {
 	}
 	d.Pins = slices.Clone(f.Pins)
 
-	blanks := slices.DeleteFunc(slices.Clone(d.doc.Blanks()), inJSON.MatchString)
+	for i, b := range f.Budgets {
+		f.Budgets[i].Metric, d.asserts = cmp.Or(b.Metric, total), true
+	}
+	d.problems = append(d.problems, budget.Check(d.doc, f.Budgets)...)
+
+	d.samples = variables{idVariable: sampleID, commandVariable: sampleID}
+	for _, s := range f.Steps {
+		if s.Capture != nil {
+			d.captured = append(d.captured, sortedKeys(*s.Capture)...)
+		}
+	}
+	d.blanks = slices.DeleteFunc(slices.Clone(d.doc.Blanks()), inJSON.MatchString)
 	for i := range f.Steps {
-		blanks = f.Steps[i].declare(d, fmt.Sprintf("steps[%d]", i), blanks)
+		d.steps = append(d.steps, declareStep(d, &f.Steps[i], fmt.Sprintf("steps[%d]", i))...)
 	}
 	d.at = ""
-	for _, path := range blanks {
+	for _, path := range d.blanks {
 		d.expect(false, path, "has no value; text that starts with # needs quotes")
 	}
 	if d.expect(len(f.Steps) > 0, "steps", "list what the scenario does") && len(d.problems) == 0 {

@@ -27,7 +27,8 @@ type draft struct {
 	at string
 
 	actions int
-	metrics []string
+	// metrics has the unit of each that the steps measure.
+	metrics map[string]string
 	// opaque is set if a step could drive or change what its text does not show.
 	opaque bool
 	// tasksOn are the boards on which a step could begin a task.
@@ -37,6 +38,11 @@ type draft struct {
 	asserts, slow bool
 	// commanded is set once a step may have sent a mesh command.
 	commanded bool
+	// captured names all that the file captures. Samples stand in for the variables that have a value so far.
+	captured []string
+	samples  variables
+	// blanks are the paths with no value that no step has had a use for.
+	blanks []string
 }
 
 // placed is a step, and where the file has it.
@@ -105,16 +111,25 @@ func (d *draft) wait(key string, span time.Duration) {
 	d.expect(span >= 0 && span <= longestWait, key, "expected 0s to %s", longestWait)
 }
 
-// variables refuses a command's id before there is a command.
-func (d *draft) variables(key, text string) {
-	d.expect(d.commanded || !strings.Contains(text, commandVariable), key, "no earlier step sends the command that %s stands for", commandVariable)
-}
-
 // line refuses what a console would alter.
 func (d *draft) line(key, line string) {
-	d.variables(key, line)
-	err := wire.CheckLine(expand(line, sampleID, sampleID))
+	err := wire.CheckLine(d.samples.inLine(line))
 	d.expect(err == nil, key, "%v", err)
+}
+
+// compile checks a pattern, and returns it with sample values, or nil if it is unsound.
+func (d *draft) compile(key string, pattern Pattern) *regexp.Regexp {
+	mistakes := len(d.problems)
+	d.variables(key, string(pattern))
+	expression := pattern.expression(d.samples)
+	for _, token := range escapeOrVariable.FindAllString(expression, -1) {
+		d.expect(token[0] != '$' || len(d.problems) > mistakes, key, `no earlier step captures %s; put \ before a $ that is meant as it is`, token)
+	}
+	compiled, err := regexp.Compile(expression)
+	if err != nil {
+		d.expect(false, key, `%s; put \ before a character that is meant as it is`, strings.Replace(err.Error(), "(?m)", "", 1))
+	}
+	return compiled
 }
 
 // pattern checks a pattern, and reports whether it is given and sound.
@@ -122,14 +137,12 @@ func (d *draft) pattern(key string, pattern Pattern) bool {
 	if pattern == "" {
 		return false
 	}
-	d.variables(key, string(pattern))
-	_, err := regexp.Compile(pattern.expression(sampleID, sampleID))
-	return d.expect(err == nil, key, `%v; put \ before a character that is meant as it is`, err) &&
-		d.expect(!pattern.matchesAll("", "\x00"), key, "matches any text, so it asserts nothing")
+	compiled := d.compile(key, pattern)
+	return compiled != nil && d.expect(!compiled.MatchString("") || !compiled.MatchString("\x00"), key, "matches any text, so it asserts nothing")
 }
 
 // result is pattern for what a tool or a command returns.
 func (d *draft) result(key string, pattern Pattern) bool {
-	return d.pattern(key, pattern) &&
-		d.expect(!pattern.matchesAll("OK: \x00"), key, `matches any text that begins with "OK:", as timeouts and errors do too; name the result itself`)
+	return d.pattern(key, pattern) && d.expect(!regexp.MustCompile(pattern.expression(d.samples)).MatchString("OK: \x00"),
+		key, `matches any text that begins with "OK:", as timeouts and errors do too; name the result itself`)
 }

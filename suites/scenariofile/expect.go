@@ -43,27 +43,28 @@ func (e *ExpectMessage) declare(d *draft) {
 	d.asserts = true
 	d.need(rig.NeedBroker)
 	d.require("topic", e.Topic)
-	d.topic("topic", e.Topic)
 	d.wait("within", e.Within)
-	for path, value := range e.Fields {
+	d.message(e.Topic, e.Fields)
+}
+
+// message checks what picks out a node's message, and makes the scenario need that node.
+func (d *draft) message(topic string, fields step.Fields) {
+	d.topic("topic", topic)
+	for path, value := range fields {
 		d.variables("fields."+path, value)
 	}
 	for _, role := range wire.MeshRoles() {
-		if strings.Contains(e.Topic, role.NodeID()) {
+		if strings.Contains(topic, role.NodeID()) {
 			d.need(rig.Need(role.Short()))
 		}
 	}
-	if topic := wire.Topic(e.Topic); topic == wire.Decision || topic == wire.StateBoard {
+	if topic := wire.Topic(topic); topic == wire.Decision || topic == wire.StateBoard {
 		d.need(rig.NeedGuardian)
 	}
 }
 
 func (e *ExpectMessage) play(p *player) {
-	fields := step.Fields{}
-	for path, value := range e.Fields {
-		fields[path] = p.expand(value)
-	}
-	message := p.watch(e.Within).Message(wire.Topic(e.Topic), fields)
+	message := p.watch(e.Within).Message(wire.Topic(e.Topic), p.fields(e.Fields))
 	p.saw(message.At, string(message.Payload))
 }
 
@@ -143,6 +144,7 @@ func (e Effect) declare(d *draft) {
 }
 
 func (e *ExpectPins) play(p *player) {
+	p.probing()
 	if p.opaque {
 		p.Fence(wire.Control) // a script may have sent commands that no step saw
 	}
@@ -151,7 +153,7 @@ func (e *ExpectPins) play(p *player) {
 		want = append(want, entry.effect())
 	}
 	effects := p.Effects
-	if len(want) == 0 {
+	if len(want) == 0 && !p.holding {
 		effects = p.background.quietEffects
 	}
 	got := effects()

@@ -19,6 +19,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"meshbench/firmware/userfile"
+	"meshbench/suites/budget"
 	"meshbench/suites/engine"
 	"meshbench/suites/step"
 )
@@ -36,6 +37,8 @@ type File struct {
 	Needs    []Need   `yaml:"needs" jsonschema_description:"What the rig must offer, besides what the steps show."`
 	Pins     []int    `yaml:"pins" jsonschema_description:"All that a script, a device or an unfamiliar command could drive. An empty list vouches that they drive none."`
 	Steps    []Step   `yaml:"steps" jsonschema:"required,minItems=1"`
+
+	Budgets []budget.Budget `yaml:"budgets" jsonschema_description:"Limits on what the scenario measures."`
 }
 
 // Scenario is what a file declares.
@@ -45,6 +48,9 @@ type Scenario struct {
 	play func(*step.Trial)
 	// steps is their text, without comments or layout.
 	steps string
+	// metrics has the unit of each that its steps measure.
+	metrics map[string]string
+	budgets []budget.Budget
 }
 
 // Mentions reports whether a step has the name in it.
@@ -58,7 +64,7 @@ func Read(path string) (Scenario, error) {
 		return Scenario{}, err
 	}
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	d := &draft{doc: doc, Scenario: engine.Scenario{ID: cmp.Or(file.ID, name), Title: strings.TrimSpace(file.Title)}}
+	d := &draft{doc: doc, metrics: map[string]string{}, Scenario: engine.Scenario{ID: cmp.Or(file.ID, name), Title: strings.TrimSpace(file.Title)}}
 	d.Severity, d.Meaning = cmp.Or(engine.Severity(file.Severity), engine.Function), strings.Join(strings.Fields(file.Meaning), " ")
 	file.declare(d)
 	if len(d.problems) > 0 {
@@ -68,5 +74,5 @@ func Read(path string) (Scenario, error) {
 	steps, err := yaml.MarshalWithOptions(file.Steps, yaml.OmitZero())
 	digest := sha256.Sum256(steps)
 	d.Version = 1 + int(binary.BigEndian.Uint32(digest[:])>>2)
-	return Scenario{Scenario: d.Scenario, play: d.play, Path: path, steps: string(steps)}, err
+	return Scenario{Scenario: d.Scenario, play: d.play, Path: path, steps: string(steps), metrics: d.metrics, budgets: file.Budgets}, err
 }

@@ -27,7 +27,8 @@ func Load(paths ...string) ([]Scenario, error) {
 		}
 		errs = append(errs, err)
 		for _, file := range files {
-			errs = append(errs, set.Add(file))
+			_, err := set.Add(file)
+			errs = append(errs, err)
 		}
 	}
 	return set.scenarios, errors.Join(errs...)
@@ -40,21 +41,21 @@ type Set struct {
 }
 
 // Add reads a file into the set, unless it is unsound or another has its id.
-func (s *Set) Add(path string) error {
+func (s *Set) Add(path string) (Scenario, error) {
 	scenario, err := Read(path)
 	switch twin, taken := s.pathOf[scenario.ID]; {
 	case err != nil:
-		return err
+		return scenario, err
 	case taken && filepath.Clean(twin) == filepath.Clean(path):
-		return nil
+		return scenario, nil
 	case taken:
 		at := userfile.Position{File: path, Line: 1, Column: 1}
-		return at.Errorf("%s has the id %q too; give one of them an id of its own", twin, scenario.ID)
+		return scenario, at.Errorf("%s has the id %q too; give one of them an id of its own", twin, scenario.ID)
 	case s.pathOf == nil:
 		s.pathOf = map[string]string{}
 	}
 	s.scenarios, s.pathOf[scenario.ID] = append(s.scenarios, scenario), path
-	return nil
+	return scenario, nil
 }
 
 // Declare declares the scenario as a Ginkgo spec.
@@ -66,5 +67,15 @@ func Suite(scenarios []Scenario) engine.Suite {
 	for i, s := range scenarios {
 		declare[i] = s.Declare
 	}
-	return engine.NewSuite(SuiteName, declare...)
+	suite := engine.NewSuite(SuiteName, declare...)
+	suite.Reports = map[string]map[string]string{}
+	for _, s := range scenarios {
+		id := SuiteName + "/" + s.ID
+		suite.Reports[id] = s.metrics
+		for _, b := range s.budgets {
+			b.Scenario = id
+			suite.Budgets = append(suite.Budgets, b)
+		}
+	}
+	return suite
 }

@@ -26,10 +26,18 @@ var automatic = []string{"agent", "llm", "policy", "dispatch", "execution", "ret
 
 func (m *Measure) name() string { return cmp.Or(m.Name, total) }
 
+// metric is the name that follows the scenario's id.
+func (m *Measure) metric() string {
+	if m.Number != "" || m.name() == total {
+		return m.name()
+	}
+	return m.Name + "/" + total
+}
+
 func (m *Measure) declare(d *draft) {
 	d.expect(word.MatchString(m.name()), "name", wordRule)
-	d.expect(!slices.Contains(automatic, m.name()) && !slices.Contains(d.metrics, m.name()), "name", "the scenario already has the metric %s; give this one another name", m.name())
-	d.metrics = append(d.metrics, m.name())
+	d.expect(!slices.Contains(automatic, m.name()) && d.metrics[m.name()]+d.metrics[m.name()+"/"+total] == "", "name", "the scenario already has the metric %s; give this one another name", m.name())
+	d.metrics[m.metric()] = cmp.Or(m.Unit, "ms")
 	if m.Number == "" {
 		if d.expect(d.actions > 0, "", "no action comes before it") {
 			d.expect(m.Actions >= 0 && m.Actions <= d.actions, "actions", "expected 1 to %d, the actions before it", d.actions)
@@ -41,9 +49,7 @@ func (m *Measure) declare(d *draft) {
 	d.expect(m.name() != total, "name", "a number needs a name of its own")
 	d.expect(m.Actions == 0, "actions", "goes with a time, and not with number")
 	d.require("unit", m.Unit)
-	if d.pattern("number", m.Number) {
-		d.expect(m.Number.compile(sampleID, sampleID).NumSubexp() == 1, "number", `needs one group, such as (\d+)`)
-	}
+	d.group("number", m.Number)
 }
 
 func (m *Measure) play(p *player) {
@@ -56,16 +62,13 @@ func (m *Measure) play(p *player) {
 	if m.name() == total {
 		p.Measure(interval)
 	} else {
-		p.Report(step.Value{Name: m.Name + "/" + total, Unit: "ms", Samples: []float64{step.Milliseconds(interval.Took())}})
+		p.Report(step.Value{Name: m.metric(), Unit: "ms", Samples: []float64{step.Milliseconds(interval.Took())}})
 	}
 }
 
 func (m *Measure) number(p *player) float64 {
-	p.RequireIntact()
-	want, got := fmt.Sprintf("a number matching /%s/", m.Number), strconv.Quote(p.text)
-	groups := p.compile(m.Number).FindStringSubmatch(p.text)
-	p.check(groups != nil, want, got)
-	number, err := strconv.ParseFloat(groups[1], 64)
-	p.check(err == nil && !math.IsNaN(number) && !math.IsInf(number, 0), want, got)
+	want := fmt.Sprintf("a number matching /%s/", m.Number)
+	number, err := strconv.ParseFloat(p.group(m.Number, want), 64)
+	p.check(err == nil && !math.IsNaN(number) && !math.IsInf(number, 0), want, strconv.Quote(p.text))
 	return number
 }

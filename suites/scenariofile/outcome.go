@@ -34,10 +34,12 @@ func (Outcome) Choices() []string { return texts(slices.Sorted(maps.Keys(fates))
 type Result struct {
 	Outcome Outcome `yaml:"outcome" jsonschema_description:"The default is succeeded. It is read from status fields, never from OK:."`
 	Text    Pattern `yaml:"text" jsonschema_description:"A pattern for the result, or for the reason of a refusal."`
+	Without Pattern `yaml:"without" jsonschema_description:"A pattern for what the result must not have."`
 }
 
 func (r Result) declare(d *draft, key string) {
 	sound := d.result(key+".text", r.Text)
+	sound = d.pattern(key+".without", r.Without) || sound
 	if !d.choice(key+".outcome", r.Outcome) {
 		return
 	}
@@ -59,7 +61,7 @@ func (r Result) matches(p *player, got step.Outcome) bool {
 
 // judge holds what a tool or an action came to against the result.
 func (r Result) judge(p *player, name string, got step.Outcome) {
-	p.command = cmp.Or(got.CommandID, p.command)
+	p.sent(got.CommandID)
 	ok := r.matches(p, got)
 	if !ok && strings.HasPrefix(got.Text, fmt.Sprintf("Error: unknown tool '%s'", name)) {
 		p.Skip("firmware with the tool " + name)
@@ -75,6 +77,7 @@ func (r Result) judge(p *player, name string, got step.Outcome) {
 		}
 	}
 	p.check(ok, want, fmt.Sprintf("%s: %q", outcome, got.Text))
+	p.lacks(r.Without, "a result of "+name, got.Text)
 }
 
 // toolOutcome reads a tool's result. One that went over the mesh says "OK:"

@@ -14,8 +14,9 @@ import (
 
 func TestVerdicts(t *testing.T) {
 	const (
-		red      = "mesh: {action: set_status_light, args: {color: red}}"
-		badColor = "{color: mauve}"
+		red       = "mesh: {action: set_status_light, args: {color: red}}"
+		queuedRed = "mesh: {action: set_status_light, args: {color: red}, expect: {outcome: queued}}"
+		badColor  = "{color: mauve}"
 	)
 	asking := func(call, expect string) string {
 		return "chat: {prompt: Go on., script: [{calls: [" + call + "]}, {say: Done.}], expect: " + expect + "}"
@@ -58,6 +59,26 @@ func TestVerdicts(t *testing.T) {
 		"peripheral": {
 			steps("set_sensor: {peripheral: {bus: i2c, pin: 6, address: 0x48, request: 0110, reply: 0064}}",
 				"mesh: {action: virtual_device_read, args: {device: bench_i2c}, expect: {text: depth=40}}"),
+			report.Passed, "",
+		},
+		"reply-has-it":   {steps("console: {command: heap_info, expect: {without: PSRAM}}"), report.Failed, "a reply without text matching /PSRAM/"},
+		"result-has-it":  {steps("mesh: {action: read_temperature_humidity, expect: {without: humidity}}"), report.Failed, "without text matching"},
+		"model-sees-it":  {steps(`chat: {prompt: 'Say "tea".', script: [{say: No.}], expect: {model_never_sees: '"tea"'}}`), report.Failed, "to see no text"},
+		"model-does-not": {steps(`chat: {prompt: Hi., script: [{say: No.}], expect: {model_never_sees: teatime, without: Yes}}`), report.Passed, ""},
+		// In the next two, the command has only been queued when the step begins.
+		"line-comes-late":     {steps(queuedRed, "expect_no_line: {board: control, text: 'executed.*$command'}"), report.Failed, "but got control: "},
+		"message-comes-late":  {steps(queuedRed, "expect_no_message: {fields: {command_id: $command, status: ok}}"), report.Failed, "but got mqtt: "},
+		"line-is-older":       {steps(red, passes, "expect_no_line: {text: 'executed.*$command'}"), report.Passed, ""},
+		"fence-is-no-message": {steps(passes, "expect_no_message: {topic: security/decision}"), report.Passed, ""},
+		"flush-prints-it":     {steps(passes, "expect_no_line: {text: WiFi connected}"), report.Error, "cannot tell whether"},
+		"held":                {steps("hold: {for: 200ms, every: 50ms, steps: [{" + passes + "}, {" + still + "}, {expect_no_line: {text: Guru}}]}"), report.Passed, ""},
+		"not-held":            {steps(makeWorkflow("400", fanOn), "hold: {for: 5s, every: 50ms, steps: [{"+still+"}]}"), report.Failed, "pin: 5, level: 1"},
+		"waited":              {steps(makeWorkflow("200", fanOn), "wait: 1500ms", "expect_pins: [{pin: 5, level: 1}]"), report.Passed, ""},
+		"nothing-to-capture":  {steps(passes, "capture: {n: 'plenty (.+)'}"), report.Failed, "for $n"},
+		"captured": {
+			steps(`tool: {name: write_file, args: {path: /spiffs/a.txt, content: 'a "b" \c (d $id'}}`, "tool: {name: read_file, args: {path: /spiffs/a.txt}}",
+				"capture: {text: '^(a .*)'}", "tool: {name: write_file, args: {path: /spiffs/b.txt, content: <$text>}}",
+				"tool: {name: read_file, args: {path: /spiffs/b.txt}, expect: {text: '^<$text>$'}}"),
 			report.Passed, "",
 		},
 		"reboot": {steps("reboot: {board: guardian}", "expect_line: {board: guardian, text: is ready}"), report.Passed, ""},

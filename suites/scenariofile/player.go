@@ -1,6 +1,7 @@
 package scenariofile
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -18,13 +19,18 @@ type player struct {
 	opaque     bool
 	background *background
 	// at is where the file has the step in hand.
-	at userfile.Position
-	// id and command are the values of the variables.
-	id, command string
-	chat        *step.Chat
+	at     userfile.Position
+	values variables
+	chat   *step.Chat
+	// inHold is set during a hold, and holding until its last pass.
+	inHold, holding bool
 
-	// since is the moment before the last action.
-	since step.Watch
+	// since is the moment before the last action, and quietSince before the last that is in no hold.
+	since, quietSince step.Watch
+	// probedAt is when the harness first sent a command of its own after quietSince, or never.
+	probedAt time.Duration
+	// unwanted has how far each step that forbids something has read.
+	unwanted map[kind]*step.Watch
 	// actions each last until the latest signal that was expected of them.
 	actions []step.Interval
 	// text is what the last action or expectation got.
@@ -37,20 +43,29 @@ func (d *draft) play(t *step.Trial) {
 	if d.faulty {
 		t.Intercept()
 	}
-	p := &player{Trial: t, opaque: d.opaque, background: tasks, id: t.NewID(), since: *t.FromNow()}
-	t.Own(p.id)
-	for _, s := range d.steps {
-		p.at = s.Position
-		s.play(p)
+	p := &player{
+		Trial: t, opaque: d.opaque, background: tasks, values: variables{idVariable: t.NewID(), commandVariable: ""},
+		since: *t.FromNow(), quietSince: *t.FromNow(), probedAt: never, unwanted: map[kind]*step.Watch{},
 	}
+	t.Own(p.values[idVariable])
+	p.run(d.steps)
 	if d.faulty && t.Strikes() == 0 {
 		t.Faultf("the fault met no message, so the scenario shows nothing; check its board and topic")
 	}
 }
 
+func (p *player) run(steps []placed) {
+	for _, s := range steps {
+		p.at = s.Position
+		s.play(p)
+	}
+}
+
 // act runs a step that asks something of the mesh.
 func (p *player) act(action func() (step.Interval, string)) {
-	p.since = *p.FromNow()
+	if p.since = *p.FromNow(); !p.inHold {
+		p.quietSince, p.probedAt = p.since, never
+	}
 	interval, text := action()
 	p.actions, p.text = append(p.actions, interval), text
 }
@@ -67,11 +82,24 @@ func (p *player) saw(at time.Duration, text string) {
 	}
 }
 
-func (p *player) expand(text string) string { return expand(text, p.id, p.command) }
+// sent notes the id of a mesh command, if there is one.
+func (p *player) sent(commandID string) {
+	p.values[commandVariable] = cmp.Or(commandID, p.values[commandVariable])
+}
 
-func (p *player) args(json JSON) step.Args { return step.Args(p.expand(string(json))) }
+func (p *player) fields(written step.Fields) step.Fields {
+	fields := step.Fields{}
+	for path, value := range written {
+		fields[path] = p.values.inText(value)
+	}
+	return fields
+}
 
-func (p *player) compile(pattern Pattern) *regexp.Regexp { return pattern.compile(p.id, p.command) }
+func (p *player) compile(pattern Pattern) *regexp.Regexp {
+	compiled, err := regexp.Compile(pattern.expression(p.values))
+	p.Must(err)
+	return compiled
+}
 
 // where leaves out the folder, so that a known issue matches on any host.
 func (p *player) where() string { return fmt.Sprintf("%s:%d", filepath.Base(p.at.File), p.at.Line) }

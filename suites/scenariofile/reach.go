@@ -41,6 +41,7 @@ func (d *draft) reach(name string, args JSON) {
 	if slices.Contains(prompting, name) {
 		d.need(rig.NeedLLM)
 	}
+	d.opaque = d.opaque || d.usesCapture(string(args))
 	object := gjson.Parse(step.Args(args).String())
 	pins, known := familiar[name]
 	switch {

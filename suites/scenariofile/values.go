@@ -1,7 +1,6 @@
 package scenariofile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -51,35 +50,11 @@ type Severity string
 // Choices implements Enum.
 func (Severity) Choices() []string { return texts(engine.Severities()) }
 
-// The variables of a step's text: an id that is new in each trial, and the id of
-// the last mesh command.
-const (
-	idVariable      = "$id"
-	commandVariable = "$command"
-	// sampleID is as long as the ids of a trial.
-	sampleID = "0123456789"
-)
-
-var variable = regexp.MustCompile(`\$(id|command)\b`)
-
-func expand(text, id, command string) string {
-	return variable.ReplaceAllStringFunc(text, strings.NewReplacer(idVariable, id, commandVariable, command).Replace)
-}
-
 // Pattern is a Go regular expression that must match somewhere in a text. Its ^
 // and $ match at the ends of each line.
 type Pattern string
 
 // expression leaves out the line feed that ends a block of YAML.
-func (p Pattern) expression(id, command string) string {
-	return expand(strings.TrimSuffix(string(p), "\n"), id, regexp.QuoteMeta(command))
-}
-
-func (p Pattern) compile(id, command string) *regexp.Regexp {
-	return regexp.MustCompile("(?m)" + p.expression(id, command))
-}
-
-func (p Pattern) matchesAll(texts ...string) bool {
-	pattern := p.compile(sampleID, sampleID)
-	return !slices.ContainsFunc(texts, func(text string) bool { return !pattern.MatchString(text) })
+func (p Pattern) expression(values variables) string {
+	return "(?m)" + values.inPattern(strings.TrimSuffix(string(p), "\n"))
 }

@@ -93,6 +93,7 @@ func (t *Trial) Fence(role wire.Role) {
 		fence = ReadClimate()
 	}
 	fence.ID = t.NewID() // not the trial's own, so it is not counted
+	t.fences = append(t.fences, fence.ID)
 	t.Pause(t.Rig.Dialect.RepeatWindow)
 	t.flushMesh()
 

@@ -49,7 +49,9 @@ type Trial struct {
 	unsettled bool
 	off       roles
 	downtimes []downtime
-	rigFault  bool
+	// fences are the ids of the commands that Fence has sent.
+	fences   []string
+	rigFault bool
 	// doubt is why a failure would not be the firmware's for certain.
 	doubt   string
 	network *network

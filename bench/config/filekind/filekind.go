@@ -37,6 +37,7 @@ func readCases(path string) ([]*cases.Case, error) {
 }
 
 var (
+	rigKind      = Kind{"rig", reading(rigfile.Read), reflect.TypeFor[rigfile.File](), "yaml"}
 	scenarioKind = Kind{"scenario", reading(scenariofile.Read), reflect.TypeFor[scenariofile.File](), "yaml"}
 	caseKind     = Kind{"case", reading(readCases), reflect.TypeFor[cases.Line](), "json"}
 	manifestKind = Kind{"manifest", devicefile.Check, reflect.TypeFor[devicefile.Manifest](), "json"}
@@ -45,7 +46,7 @@ var (
 // All lists the kinds.
 func All() []Kind {
 	return []Kind{
-		{"rig", reading(rigfile.Read), reflect.TypeFor[rigfile.File](), "yaml"},
+		rigKind,
 		scenarioKind,
 		caseKind,
 		{"known", reading(known.Read), reflect.TypeFor[known.List](), "yaml"},

@@ -14,6 +14,7 @@ import (
 	"meshbench/bench/benchtest"
 	"meshbench/bench/config/filekind"
 	"meshbench/firmware/testenv"
+	"meshbench/suites"
 )
 
 const root = "../../../"
@@ -31,11 +32,11 @@ func TestKindsAreToldFromTheContent(t *testing.T) {
 	for kind, sample := range samples {
 		g := NewWithT(t)
 		paths, _ := filepath.Glob(root + sample.shipped)
-		g.Expect(filekind.Validate("", paths...)).To(HaveEach(And(HaveField("Kind", kind), HaveField("Err", BeNil()))))
+		g.Expect(filekind.Validate(suites.BuiltIn(), "", paths...)).To(HaveEach(And(HaveField("Kind", kind), HaveField("Err", BeNil()))))
 
 		path := filepath.Join(t.TempDir(), "file.txt")
 		g.Expect(os.WriteFile(path, []byte(sample.unsound), 0o666)).To(Succeed())
-		g.Expect(filekind.Validate("", path)).To(ConsistOf(HaveField("Err", MatchError(HavePrefix(path+sample.problem)))))
+		g.Expect(filekind.Validate(suites.BuiltIn(), "", path)).To(ConsistOf(HaveField("Err", MatchError(HavePrefix(path+sample.problem)))))
 	}
 }
 
@@ -44,7 +45,7 @@ func TestWhatRunsHaveWrittenIsPassedOver(t *testing.T) {
 	testenv.Write(t, dir, map[string]string{
 		"known.yaml": "known: []", "out/report.json": "{}", "out/journal.jsonl": "{}", "reports/runs/_baselines/main.json": "{}",
 	})
-	NewWithT(t).Expect(filekind.Validate("", dir)).To(ConsistOf(HaveField("Kind", "known")))
+	NewWithT(t).Expect(filekind.Validate(suites.BuiltIn(), "", dir)).To(ConsistOf(HaveField("Kind", "known")))
 }
 
 func TestExitStatus(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"meshbench/firmware/wire"
+	"meshbench/suites/budget"
 	"meshbench/suites/cases"
 	"meshbench/suites/scenariofile"
 	"meshbench/suites/step"
@@ -50,11 +51,11 @@ func writtenAs(t reflect.Type) *jsonschema.Schema {
 		return nil
 	}
 	switch value := reflect.Zero(t).Interface().(type) {
-	case time.Duration:
+	case time.Duration, scenariofile.Wait:
 		return &jsonschema.Schema{Type: "string", Pattern: `^(0|(\d*\.?\d+(ns|us|µs|ms|s|m|h))+)$`}
 	case regexp.Regexp:
 		return &jsonschema.Schema{Type: "string"}
-	case scenariofile.Pattern, wire.Hex, cases.Text:
+	case scenariofile.Pattern, wire.Hex, cases.Text, budget.Limit:
 		return anyOf("string", "number")
 	case scenariofile.JSON:
 		return anyOf("object", "string")

@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"meshbench/bench/config/rigfile"
+	"meshbench/bench/plan"
 	"meshbench/firmware/userfile"
 	"meshbench/reports/report"
 	"meshbench/reports/store"
+	"meshbench/suites/engine"
 	"meshbench/suites/scenariofile"
 )
 
@@ -22,8 +25,8 @@ type Finding struct {
 }
 
 // Validate checks files, and those in folders, as the named kind. With no name,
-// each is checked as the kind that it looks like.
-func Validate(name string, paths ...string) ([]Finding, error) {
+// each is checked as the kind that it looks like. Budgets are checked against the catalogue's metrics.
+func Validate(catalogue []engine.Suite, name string, paths ...string) ([]Finding, error) {
 	identify := identify
 	if name != "" {
 		kind, err := Named(name)
@@ -48,7 +51,9 @@ func Validate(name string, paths ...string) ([]Finding, error) {
 			switch {
 			case err != nil:
 			case kind.Name == scenarioKind.Name:
-				err = scenarios.Add(file) // which also finds an id that is taken
+				err = checkScenario(&scenarios, file)
+			case kind.Name == rigKind.Name:
+				err = checkRig(catalogue, file)
 			default:
 				err = kind.check(file)
 			}
@@ -56,6 +61,23 @@ func Validate(name string, paths ...string) ([]Finding, error) {
 		}
 	}
 	return findings, nil
+}
+
+// checkScenario also finds an id that another in the set has.
+func checkScenario(set *scenariofile.Set, path string) error {
+	scenario, err := set.Add(path)
+	if err == nil {
+		_, err = plan.Budgets([]engine.Suite{scenariofile.Suite([]scenariofile.Scenario{scenario})}, nil, true)
+	}
+	return err
+}
+
+func checkRig(catalogue []engine.Suite, path string) error {
+	file, err := rigfile.Read(path)
+	if err == nil {
+		_, err = plan.Budgets(catalogue, file.Budgets, true)
+	}
+	return err
 }
 
 // isOutput reports whether a file is in the default store, or in a run's folder.

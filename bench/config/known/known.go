@@ -71,6 +71,9 @@ func (i Issue) tidied() (_ Issue, err error) {
 	if i.Scenario == "" || i.Failure == nil || i.Failure.String() == "" || i.Reason == "" {
 		return i, errors.New("needs a scenario, a failure and a reason")
 	}
+	if strings.HasPrefix(i.Scenario, report.BudgetSuite+"/") {
+		return i, errors.New("a budget cannot be a known issue; change its limit")
+	}
 	i.Reason = oneLine(i.Reason)
 	i.Failure, err = regexp.Compile(spaces.ReplaceAllString(strings.TrimRight(i.Failure.String(), "\n"), " "))
 	return i, err

@@ -14,6 +14,7 @@ import (
 	"meshbench/firmware/userfile"
 	"meshbench/firmware/wire"
 	"meshbench/rig/dialect"
+	"meshbench/suites/budget"
 )
 
 const (
@@ -28,7 +29,7 @@ type checker struct {
 }
 
 func (f File) check() error {
-	c := checker{File: f}
+	c := checker{File: f, problems: budget.Check(f.doc, f.Budgets)}
 	c.boards()
 	c.servers()
 	c.secret("mesh_key", f.MeshKey)

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"meshbench/bench/config/rigfile"
+	"meshbench/firmware/userfile"
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/dialect"
@@ -48,7 +49,7 @@ func TestSamplesReadTheSameWhenSavedOnWindows(t *testing.T) {
 			t.Fatal(err)
 		}
 		saved := write(t, "\uFEFF\r\n"+strings.ReplaceAll(string(text), "\n", "\r\n\r\n# a comment\r\n"))
-		if diff := cmp.Diff(read(t, sample), read(t, saved), cmpopts.IgnoreUnexported(rigfile.File{}), cmp.Transformer("text", patternText)); diff != "" {
+		if diff := cmp.Diff(read(t, sample), read(t, saved), cmpopts.IgnoreUnexported(rigfile.File{}), cmpopts.IgnoreTypes(userfile.Position{}), cmp.Transformer("text", patternText)); diff != "" {
 			t.Errorf("%s:\n%s", sample, diff)
 		}
 	}

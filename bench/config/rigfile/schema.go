@@ -9,6 +9,7 @@ import (
 	"meshbench/rig"
 	"meshbench/rig/dialect"
 	"meshbench/rig/hil"
+	"meshbench/suites/budget"
 )
 
 // File is a rig file. The zero value stands for no file.
@@ -33,6 +34,8 @@ type File struct {
 	Pins   []int       `yaml:"pins,omitempty"`
 	AnyPin bool        `yaml:"any_pin,omitempty"`
 	Jumper *rig.Jumper `yaml:"jumper,omitempty"`
+
+	Budgets []budget.Budget `yaml:"budgets,omitempty"`
 
 	// Dialect overrides what the harness assumes or learns of the firmware.
 	Dialect dialect.Dialect `yaml:"dialect,omitempty"`

@@ -22,6 +22,7 @@ func Run(w io.Writer, r *report.Report) error {
 		latencies(r),
 		loadChapter(r, func(_ string, steps loadSteps) []curve { return steps.curves("", 50, 95, 99) }),
 		chapter{Section: outline.Levels(r)},
+		chapter{Section: outline.Budgets(r)},
 		failures("known", outline.KnownFailures(r)),
 		chapter{Section: outline.Skips(r)},
 		chapter{Section: outline.Scenarios(r)},

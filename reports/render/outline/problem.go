@@ -114,7 +114,7 @@ func gist(s report.Scenario, message string) string {
 
 func extent(s report.Scenario) string {
 	switch {
-	case s.Trials == 0:
+	case s.Trials == 0, s.Suite == report.BudgetSuite:
 		return ""
 	case s.Suite == report.RefereeSuite:
 		return fmt.Sprintf("held %d of %s", s.Passes, words.Count(s.Trials, "time"))
@@ -125,7 +125,7 @@ func extent(s report.Scenario) string {
 func traceCommand(scenario string, evidence report.Evidence) []string {
 	run := evidence.Run
 	switch suite, _, _ := strings.Cut(scenario, "/"); {
-	case run == "":
+	case run == "", suite == report.BudgetSuite:
 		return nil
 	case evidence.Trial != "" || evidence.During != "":
 		return []string{"meshbench", "trace", run, cmp.Or(evidence.Trial, evidence.During)}

@@ -16,7 +16,7 @@ import (
 func Run(r *report.Report, detail Detail) Document {
 	doc := Document{Header: RunHeader(r), Detail: detail}
 	if detail == Full {
-		doc.Sections = Filled(Failures(r), ReleaseDefects(r), Notes(r), suites(r), passRates(r), Skips(r), KnownFailures(r))
+		doc.Sections = Filled(Failures(r), ReleaseDefects(r), Notes(r), suites(r), passRates(r), Budgets(r), Skips(r), KnownFailures(r))
 		return doc
 	}
 	// The failures may take so many lines, and leave room for the latencies if they take few.
@@ -28,7 +28,7 @@ func Run(r *report.Report, detail Detail) Document {
 	doc.Facts = append(doc.Facts, knownFacts(Fact{"Judged", judgedBySuite(r)})...)
 	doc.Sections = Filled(failures, defects, Notes(r), Skips(r))
 	if failures.height()+defects.height() <= fewLines {
-		doc.Sections = append(doc.Sections, Filled(passRates(r))...)
+		doc.Sections = append(doc.Sections, Filled(passRates(r), Budgets(r))...)
 	}
 	if !failures.Empty() || !defects.Empty() {
 		doc.Footer = "For every failure's commands and evidence, open report.html, or give --evidence to `meshbench report`."
@@ -191,7 +191,7 @@ func passRates(r *report.Report) Section {
 			table.add(append([]Cell{plain(ShortName(m.Name)), status, rate}, Percentiles(m)...)...)
 		}
 		switch absent := plain(words.Absent); {
-		case len(timings[s.ID]) > 0:
+		case len(timings[s.ID]) > 0, s.Suite == report.BudgetSuite:
 		case s.Status == report.Passed:
 			untimed++
 		case s.Passes > 0:
