@@ -13,6 +13,37 @@ static void *volatile kept;
 static size_t internal(void) { return heap_caps_get_free_size(MALLOC_CAP_INTERNAL); }
 static size_t external(void) { return heap_caps_get_free_size(MALLOC_CAP_SPIRAM); }
 
+static volatile struct {
+    size_t count, size;
+    uint32_t caps;
+    const char *function;
+} failures;
+
+static void note_failure(size_t size, uint32_t caps, const char *function) {
+    failures.count++;
+    failures.size = size;
+    failures.caps = caps;
+    failures.function = function;
+}
+
+static void failure_hook(void) {
+    CHECK_EQUAL(heap_caps_register_failed_alloc_callback(NULL), ESP_ERR_INVALID_ARG);
+    CHECK_EQUAL(heap_caps_register_failed_alloc_callback(note_failure), ESP_OK);
+
+    void *psram = heap_caps_malloc(heap_caps_get_largest_free_block(MALLOC_CAP_SPIRAM), MALLOC_CAP_SPIRAM);
+    CHECK((kept = malloc(100000)) != NULL); /* at the second attempt, in internal RAM */
+    free(kept);
+    free(psram);
+    CHECK((kept = malloc(0)) == NULL);
+    CHECK_EQUAL(failures.count, 0);
+
+    CHECK((kept = malloc(9 << 20)) == NULL);
+    CHECK(failures.count == 1 && failures.size == 9 << 20 && failures.caps == MALLOC_CAP_DEFAULT);
+    CHECK(heap_caps_calloc(2, 1 << 20, MALLOC_CAP_INTERNAL) == NULL);
+    CHECK(failures.count == 2 && failures.size == 2 << 20 && failures.caps == MALLOC_CAP_INTERNAL);
+    CHECK(strcmp(failures.function, "heap_caps_calloc") == 0);
+}
+
 void app_main(void) {
     size_t inside = internal(), outside = external();
     CHECK_EQUAL(esp_get_free_heap_size(), inside + outside);
@@ -41,6 +72,7 @@ void app_main(void) {
     CHECK((kept = heap_caps_malloc(heap_caps_get_largest_free_block(MALLOC_CAP_SPIRAM), MALLOC_CAP_SPIRAM)) != NULL);
     free(kept);
 
+    failure_hook();
     CHECK_EQUAL(esp_get_free_heap_size(), inside + outside);
     CHECK(heap_caps_check_integrity_all(true));
     DONE();

@@ -17,6 +17,9 @@ typedef struct {
     size_t total_free_bytes, total_allocated_bytes, largest_free_block, minimum_free_bytes;
 } multi_heap_info_t;
 
+typedef void (*esp_alloc_failed_hook_t)(size_t size, uint32_t caps, const char *function_name);
+
+esp_err_t heap_caps_register_failed_alloc_callback(esp_alloc_failed_hook_t callback);
 void *heap_caps_malloc(size_t size, uint32_t caps);
 void *heap_caps_calloc(size_t count, size_t size, uint32_t caps);
 void *heap_caps_realloc(void *memory, size_t size, uint32_t caps);

@@ -36,6 +36,7 @@ static struct region regions[] = {
 };
 
 static struct heap_use total;
+static esp_alloc_failed_hook_t failure_hook;
 
 struct header {
     _Alignas(16) uint32_t state;
@@ -106,7 +107,7 @@ struct heap_use heap_use(void) {
     return total;
 }
 
-void *heap_caps_malloc(size_t size, uint32_t caps) {
+static void *take(size_t size, uint32_t caps) {
     for (struct region *region = regions; size > 0 && region < regions + PORT_COUNT(regions); region++) {
         if (!suits(region, caps) || size > region->size || footprint(size) > region->size - region->used) {
             continue;
@@ -126,6 +127,25 @@ void *heap_caps_malloc(size_t size, uint32_t caps) {
     }
     return NULL;
 }
+
+esp_err_t heap_caps_register_failed_alloc_callback(esp_alloc_failed_hook_t callback) {
+    if (callback == NULL) {
+        return ESP_ERR_INVALID_ARG;
+    }
+    failure_hook = callback;
+    return ESP_OK;
+}
+
+/* take_or_report is an allocation's last attempt. The hook is told the name of ESP-IDF's function. */
+static void *take_or_report(size_t size, uint32_t caps, const char *function) {
+    void *memory = take(size, caps);
+    if (memory == NULL && size > 0 && failure_hook != NULL) {
+        failure_hook(size, caps, function);
+    }
+    return memory;
+}
+
+void *heap_caps_malloc(size_t size, uint32_t caps) { return take_or_report(size, caps, __func__); }
 
 static struct header *header_of(void *memory) {
     struct header *header = (struct header *)memory - 1;
@@ -155,7 +175,7 @@ static size_t product(size_t count, size_t size) {
 }
 
 void *heap_caps_calloc(size_t count, size_t size, uint32_t caps) {
-    return zeroed(heap_caps_malloc(product(count, size), caps), count * size);
+    return zeroed(take_or_report(product(count, size), caps, __func__), count * size);
 }
 
 /* moved finishes a realloc. A block that could not be replaced stays, unless the new size is zero. */
@@ -170,15 +190,15 @@ static void *moved(void *from, void *to, size_t size) {
 }
 
 void *heap_caps_realloc(void *memory, size_t size, uint32_t caps) {
-    return moved(memory, heap_caps_malloc(size, caps), size);
+    return moved(memory, take_or_report(size, caps, __func__), size);
 }
 
 void *sealed_malloc(size_t size) {
 #ifdef CONFIG_SPIRAM_USE_CAPS_ALLOC
-    void *memory = heap_caps_malloc(size, MALLOC_CAP_INTERNAL);
+    void *memory = heap_caps_malloc(size, MALLOC_CAP_DEFAULT | MALLOC_CAP_INTERNAL);
 #else
-    void *memory = size > CONFIG_SPIRAM_MALLOC_ALWAYSINTERNAL ? heap_caps_malloc(size, MALLOC_CAP_SPIRAM) : NULL;
-    memory = memory != NULL ? memory : heap_caps_malloc(size, MALLOC_CAP_DEFAULT);
+    void *memory = size > CONFIG_SPIRAM_MALLOC_ALWAYSINTERNAL ? take(size, MALLOC_CAP_SPIRAM) : NULL;
+    memory = memory != NULL ? memory : take_or_report(size, MALLOC_CAP_DEFAULT, "heap_caps_malloc_default");
 #endif
     if (memory == NULL && size > 0) {
         errno = ENOMEM;
