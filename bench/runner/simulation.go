@@ -50,8 +50,9 @@ func (r *Run) startSimulation(context.Context) error {
 		s.executors = []executor{inProcess{c, openResultCache(c)}}
 		return nil
 	}
-	for range min(runtime.GOMAXPROCS(0), len(c.Plan.Scenarios)) {
-		w, err := startWorker(c)
+	workers := min(runtime.GOMAXPROCS(0), len(c.Plan.Scenarios))
+	for n := range workers {
+		w, err := startWorker(c, n, workers)
 		if err != nil {
 			return err
 		}
