@@ -19,8 +19,9 @@ const (
 
 // Pattern is a compiled pattern.
 type Pattern struct {
-	Source string
-	regexp *regexp2.Regexp
+	Source   string
+	regexp   *regexp2.Regexp
+	searcher *searcher
 }
 
 // Compile takes what Python cannot compile as plain text, like ESPAgent's Python
@@ -41,12 +42,13 @@ func Compile(source string) (Pattern, error) {
 		return Pattern{}, fmt.Errorf("is not supported: %w", err)
 	}
 	compiled.MatchTimeout = searchTimeout
-	return Pattern{Source: source, regexp: compiled}, nil
+	return Pattern{Source: source, regexp: compiled, searcher: sharedSearcher()}, nil
 }
 
 // Find returns where the first match ends, or -1.
-func (p Pattern) Find(text []rune) (int, error) {
-	match, err := p.regexp.FindRunesMatch(text)
+func (p Pattern) Find(text []rune) (end int, err error) {
+	var match *regexp2.Match
+	p.searcher.do(func() { match, err = p.regexp.FindRunesMatch(text) })
 	switch {
 	case err != nil:
 		// The library's message quotes all of the text.
