@@ -8,6 +8,7 @@ import (
 	"meshbench/bench/runner"
 	"meshbench/bench/setup"
 	"meshbench/bench/watch"
+	"meshbench/firmware/build"
 )
 
 type watchCommand struct {
@@ -39,7 +40,10 @@ func (c *watchCommand) Run(ctx context.Context, streams Streams) error {
 		Samples: int(c.Samples), Dir: dir, Out: streams.Out,
 		Configure: func() (runner.Config, error) { return c.configure(ctx, streams) },
 	}
-	if !first.Lab.Describe().Build.BuiltIn {
+	switch described := first.Lab.Describe().Build; {
+	case described.Source.Compiler != "":
+		w.Source = build.Inputs(c.Firmware)
+	case !described.BuiltIn:
 		w.Rig = append(w.Rig, c.Firmware)
 	}
 	return w.Run(ctx)

@@ -103,7 +103,7 @@ func (e *emulation) resolveNode() (command []string, err error) {
 			return nil, err
 		}
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
-			return nil, fmt.Errorf("--firmware %s is neither an executable file nor a built-in release (%s)", name, strings.Join(Releases(), ", "))
+			return nil, fmt.Errorf("--firmware %s is not a folder of source, an executable file or a built-in release (%s)", name, strings.Join(Releases(), ", "))
 		}
 		command = []string{path}
 	}

@@ -51,11 +51,13 @@ type scanner struct {
 }
 
 func (s scanner) scan() state {
-	return state{
+	now := state{
 		scenarios: s.list(s.Scenarios, scenariofile.Extensions()...),
 		files:     s.list([]string{s.Files}),
 		rig:       s.list(s.Rig, ".bin"),
 	}
+	maps.Copy(now.rig, s.list(s.Source))
+	return now
 }
 
 // list also subscribes to every folder that it meets. What it cannot read now,

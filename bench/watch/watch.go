@@ -38,6 +38,8 @@ type Paths struct {
 	Files string
 	// Rig are the files, and folders of builds, whose change restarts everything.
 	Rig []string
+	// Source is the firmware's files and folders, if it is compiled.
+	Source []string
 }
 
 // Watch runs scenario files whenever they, or what they depend on, change.

@@ -31,6 +31,16 @@ func inputs() []string {
 	return append(sdkconfigFiles(), cmakeLists, "version.txt", "cmake", mainDir, componentsDir, extrasDir, spiffsDir)
 }
 
+// Inputs lists the paths whose change can change the build of a folder. DIR@REV has none.
+func Inputs(name string) (paths []string) {
+	if dir, revision, ok := splitSource(name); ok && revision == "" {
+		for _, input := range append(inputs(), managedLuaDir) {
+			paths = append(paths, filepath.Join(dir, input))
+		}
+	}
+	return paths
+}
+
 // source is a project as it was at one moment, or at one revision.
 type source struct {
 	Repository

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/google/pprof/profile"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 	"github.com/tidwall/gjson"
 
 	"meshbench/bench/benchtest"
@@ -165,6 +167,30 @@ func TestASimulationThatIsInterruptedResumes(t *testing.T) {
 	benchtest.Expect(t, 0, "run", "--resume", out)
 	benchtest.Expect(t, 0, append(args, "--out", whole)...)
 	g.Expect(readReport(t, out).Metrics).To(Equal(readReport(t, whole).Metrics))
+}
+
+func TestCaseFilesRunInASimulation(t *testing.T) {
+	project, out := echoProject(t), t.TempDir()
+	cases := filepath.Join(project, "cases.jsonl")
+	const lines = `{"id": "shown", "mode": "serial", "port": "/dev/ttyUSB1", "command": "config_show", "expect_all": ["node +role"]}
+{"id": "absent", "mode": "serial", "port": "/dev/ttyUSB1", "command": "config_show", "expect_all": ["no such text"]}`
+	NewWithT(t).Expect(os.WriteFile(cases, []byte(lines), 0o600)).To(Succeed())
+	benchtest.Expect(t, 1, "run", "--firmware", project, "--roles", "sensor", "--cases", cases, "--rounds", "2", "--out", out)
+	NewWithT(t).Expect(readReport(t, out).Scenarios).To(And(scenarioWith("cases/shown", report.Passed), scenarioWith("cases/absent", report.Failed)))
+}
+
+func TestWatchJudgesEachEditOfTheSource(t *testing.T) {
+	g, out := NewWithT(t), gbytes.NewBuffer()
+	project, _ := inConfigShow(t, "")
+	watch := exec.CommandContext(t.Context(), benchtest.Binary(t), "watch", "--firmware", project, "--roles", "sensor", "--scenarios", filepath.Join(project, "scenarios/timed.yaml"))
+	watch.Stdout, watch.Cancel = out, func() error { return watch.Process.Signal(os.Interrupt) }
+	g.Expect(watch.Start()).To(Succeed())
+	t.Cleanup(func() { _ = watch.Wait() })
+	g.Eventually(out, 10*patience, poll).Should(gbytes.Say("Verdict: passed"))
+
+	edited, _ := inConfigShow(t, "assert(calls == 0);")
+	g.Expect(os.Rename(filepath.Join(edited, "main/main.c"), filepath.Join(project, "main/main.c"))).To(Succeed())
+	g.Eventually(out, 10*patience, poll).Should(gbytes.Say("(?s)failed-assert.*Verdict: failed"))
 }
 
 func TestTheRealSourceFailsOnlyAsListed(t *testing.T) {
