@@ -91,7 +91,7 @@ func TestBadInputGetsOneLineBeforeAnythingStarts(t *testing.T) {
 	for complaint, args := range map[string][]string{
 		`did you mean "policy"`:  {"--suite", "polcy"},
 		"not a label expression": {"--label", "policy &&"},
-		"neither an executable":  {"--firmware", "./absent"},
+		"not a folder of source": {"--firmware", "./absent"},
 		"cannot be made":         {"--out", filepath.Join(used, "report.json", "run")},
 		"already holds a run":    {"--out", used},
 		"no run to resume":       {"--resume", used},
