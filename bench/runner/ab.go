@@ -50,7 +50,7 @@ func (h Harness) AB(ctx context.Context, request Request, a, b string) (finished
 		result, closeErr := run.Close(ctx)
 		finished[i], err = Finished{Dir: run.Dir(), Report: result}, errors.Join(err, closeErr)
 	}
-	if err == nil && !finished[0].Report.Interrupted && !finished[1].Report.Interrupted {
+	if err == nil && ctx.Err() == nil {
 		finished[1].Comparison, err = runs[1].compareWith(ctx, &store.Side{Report: finished[0].Report}, request.Gate.Threshold)
 	}
 	if err == nil && finished[1].Comparison != nil && request.Out != "" {

@@ -50,7 +50,7 @@ func defectMeaning(defect chip.Defect) string {
 		what = "The firmware crashes"
 	}
 	if place := defect.Place(); place.File != "" {
-		return fmt.Sprintf("%s, at %s:%d.", what, place.File, place.Line)
+		return fmt.Sprintf("%s, on the %s, at %s:%d.", what, defect.Role.Short(), place.File, place.Line)
 	}
 	return what + "."
 }

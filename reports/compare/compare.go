@@ -26,8 +26,8 @@ type comparison struct {
 	selectionsDiffer bool
 	// moreWork is set if the new run timed a scenario that the base could not.
 	moreWork bool
-	// thin names the gated metrics that have too few rounds, with no good cause.
-	thin []string
+	// fewRounds names the gated metrics that have too few rounds, with no good cause.
+	fewRounds []string
 	// lostMetrics names the gated metrics that went missing on their own.
 	lostMetrics []string
 	// noisy names the gated timings that are spread widely on both sides.

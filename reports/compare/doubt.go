@@ -13,12 +13,12 @@ const (
 	LargeChange = 0.25
 	// needlessDoubts is the chance that some metric which moves in steps looks worse by luck.
 	needlessDoubts = 0.008
-	// Hopeless is the relative change past which a doubt's size tells a reader nothing.
-	Hopeless = 10
+	// MaxShownChange is the relative change past which a doubt's size tells a reader nothing.
+	MaxShownChange = 10
 )
 
 // large is the fraction of the base past which a change must be settled.
-func (e evidence) large() float64 { return max(LargeChange*e.sway, e.m.Threshold) }
+func (e evidence) large() float64 { return max(LargeChange*e.thresholdScale, e.m.Threshold) }
 
 // doubt explains an unsure metric, and decides whether the gate can pass with it.
 func (c *comparison) doubt(e evidence, typical stats.Shift, couldHaveMoreRounds bool) {
@@ -34,8 +34,8 @@ func (c *comparison) doubt(e evidence, typical stats.Shift, couldHaveMoreRounds 
 		m.RoundsNeeded = MinRounds
 		m.Note = fmt.Sprintf("too few rounds: %d, and %d are needed", e.rounds(), MinRounds)
 		// A large heap wanders past its threshold from boot to boot, so only a large loss counts.
-		if m.Gated && couldHaveMoreRounds && e.sway == 1 {
-			c.thin = append(c.thin, m.Name)
+		if m.Gated && couldHaveMoreRounds && e.thresholdScale == 1 {
+			c.fewRounds = append(c.fewRounds, m.Name)
 		}
 	case needsRuns:
 		m.Note = fmt.Sprintf("too few runs to show how runs differ; %d a side, or `meshbench ab`, would settle it",
@@ -88,7 +88,7 @@ func (e evidence) explainDoubt(s stats.Shift, excused bool) {
 		}
 	}
 	m.Note += " would show; "
-	if m.Detectable > Hopeless {
+	if m.Detectable > MaxShownChange {
 		m.Note = "too noisy to judge; "
 	}
 

@@ -47,13 +47,13 @@ type evidence struct {
 	host stats.Hosts
 	// alpha is the metric's share of the false alarms, and doubtAlpha of the needless doubts.
 	alpha, doubtAlpha float64
-	// sway is the share of the metric's level that its percentages are taken of.
-	sway float64
+	// thresholdScale is the share of the metric's level that its percentages are taken of.
+	thresholdScale float64
 }
 
 func (c *comparison) newEvidence(m *Metric, base, next *report.Metric) evidence {
 	gates := float64(max(c.gates[base.Kind], fewestGates))
-	e := evidence{m: m, alpha: falseAlarms / gates, doubtAlpha: needlessDoubts / gates, sway: swayOf(base, m.Base)}
+	e := evidence{m: m, alpha: falseAlarms / gates, doubtAlpha: needlessDoubts / gates, thresholdScale: thresholdScaleOf(base, m.Base)}
 	if from, to := c.pairedRounds(base, next); len(from) > 0 {
 		e.base, e.next, e.paired = newRounds(from), newRounds(to), true
 		m.BaseRounds, m.NewRounds = len(from), len(to)
@@ -70,7 +70,7 @@ func (c *comparison) newEvidence(m *Metric, base, next *report.Metric) evidence 
 // board has in internal RAM. A leak is no smaller for the megabytes beside it.
 const heapScale = 160 << 10
 
-func swayOf(m *report.Metric, level float64) float64 {
+func thresholdScaleOf(m *report.Metric, level float64) float64 {
 	if m.Kind == report.Gauge && m.Unit == report.Bytes && strings.Contains(m.Name, report.Heap) && m.Better == report.Higher && level > heapScale {
 		return heapScale / level
 	}
@@ -86,7 +86,7 @@ func (e evidence) level(reduce func([]float64) float64) stats.Shift {
 	if e.m.Kind == report.Timing {
 		scale = stats.ScaleFor(e.base.all)
 	}
-	drift := DefaultThreshold * e.sway * math.Abs(e.base.all.Quantile(0.5))
+	drift := DefaultThreshold * e.thresholdScale * math.Abs(e.base.all.Quantile(0.5))
 	return e.shift(scale, e.base, reduce, e.next.byRun(reduce), drift)
 }
 

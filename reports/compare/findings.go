@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -13,17 +14,20 @@ import (
 // A finding is a defect or a broken rule, which any scenario may meet. Lines move and
 // functions are renamed, so what is compared is at how many places each play met it.
 
-// places counts the lines at which a defect showed, or the ways in which a rule was broken.
-func places(finding *report.Scenario) int {
-	if finding == nil {
-		return 0
-	}
+// places names the lines at which a defect showed, or the ways in which a rule was broken.
+func places(finding *report.Scenario) map[string]bool {
 	headlines := map[string]bool{}
-	for _, evidence := range finding.Failures {
-		headline, _, _ := strings.Cut(evidence.Message, "\n")
-		headlines[headline] = true
+	if finding != nil {
+		for _, evidence := range finding.Failures {
+			headlines[headline(evidence)] = true
+		}
 	}
-	return len(headlines)
+	return headlines
+}
+
+func headline(evidence report.Evidence) string {
+	line, _, _ := strings.Cut(evidence.Message, "\n")
+	return line
 }
 
 func meets(finding string) func(report.Play) bool {
@@ -116,13 +120,13 @@ func (c *comparison) spreadOf(oldID, id string, further bool) (s spread) {
 
 // judgeFinding revises the verdict on a finding that fails the new simulated run.
 func (c *comparison) judgeFinding(s *Scenario, base, next *report.Scenario) {
-	oldID, further := next.ID, places(next) > places(base)
+	oldID, further := next.ID, len(places(next)) > len(places(base))
 	if base != nil {
 		oldID = base.ID
 	}
 	spread := c.spreadOf(oldID, next.ID, further)
 	switch {
-	case spread.confirmed, len(spread.scenarios) == 0 && places(base) == 0:
+	case spread.confirmed, len(spread.scenarios) == 0 && len(places(base)) == 0:
 		s.Verdict = NewlyFailing
 	case further:
 		c.suspect(s, len(spread.open) > 0)
@@ -132,14 +136,26 @@ func (c *comparison) judgeFinding(s *Scenario, base, next *report.Scenario) {
 	if !spread.confirmed && len(spread.open) > 0 {
 		c.askForSeeds(Rerun{Scenario: spread.open[0], Sanitize: true})
 	}
+	if len(next.Failures) > 0 {
+		s.Role = next.Failures[0].Role
+	}
+	if place, found := furtherPlace(base, next, spread.scenarios); found && s.Verdict == NewlyFailing {
+		s.Reason, s.Role = place.Message, place.Role
+	}
+}
 
-	// The place to show is one that was first met where the base met fewer.
-	evidence := next.Failures
-	if i := slices.IndexFunc(evidence, func(e report.Evidence) bool { return slices.Contains(spread.scenarios, e.During) }); i >= 0 && s.Verdict == NewlyFailing {
-		evidence = evidence[i:]
-		s.Reason = evidence[0].Message
+// furtherPlace picks the evidence most likely to be new: it was met where the base met
+// fewer places, the base lacks its line, and it comes before the lines that it has moved.
+func furtherPlace(base, next *report.Scenario, scenarios []string) (_ report.Evidence, found bool) {
+	old := places(base)
+	candidates := slices.DeleteFunc(slices.Clone(next.Failures), func(e report.Evidence) bool {
+		return old[headline(e)] || !slices.Contains(scenarios, e.During)
+	})
+	if len(candidates) == 0 {
+		return report.Evidence{}, false
 	}
-	if len(evidence) > 0 {
-		s.Role = evidence[0].Role
-	}
+	// A defect's headlines differ only in the number of the line.
+	return slices.MinFunc(candidates, func(a, b report.Evidence) int {
+		return cmp.Or(len(headline(a))-len(headline(b)), cmp.Compare(headline(a), headline(b)))
+	}), true
 }

@@ -30,7 +30,7 @@ const (
 func (c *comparison) measure(m *Metric, base, next *report.Metric) {
 	e := c.newEvidence(m, base, next)
 	if !c.thresholds.names(m.Name) {
-		m.Threshold *= e.sway
+		m.Threshold *= e.thresholdScale
 	}
 	tolerance := m.Threshold
 	if e.base.constant() && m.Kind.CountsEvents(m.Unit) {
@@ -58,15 +58,15 @@ func (c *comparison) measure(m *Metric, base, next *report.Metric) {
 	case (e.rounds() >= MinRounds || m.Kind != report.Timing) && e.within(tolerance, typical):
 		m.Verdict = Same
 	default:
-		c.doubt(e, typical, !c.thinForCause(base, next))
+		c.doubt(e, typical, !c.fewRoundsExpected(base, next))
 	}
 	if m.Gated && m.Kind == report.Timing && wide(e.base.all) && wide(e.next.all) {
 		c.noisy = append(c.noisy, fmt.Sprintf("%s (%s to %s)", m.Name, amount(e.next.all.Quantile(0.05), m.Unit), amount(e.next.all.Quantile(0.95), m.Unit)))
 	}
 }
 
-// thinForCause reports whether more rounds would not have given more samples.
-func (c *comparison) thinForCause(base, next *report.Metric) bool {
+// fewRoundsExpected reports whether more rounds would not have given more samples.
+func (c *comparison) fewRoundsExpected(base, next *report.Metric) bool {
 	return c.base.runsSeldom(base) && c.next.runsSeldom(next) || c.base.fails(base.Scenario) || c.next.fails(next.Scenario)
 }
 

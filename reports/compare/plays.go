@@ -78,9 +78,6 @@ func (c *comparison) judgePlays(s *Scenario, newFindings map[string]bool) {
 	before, after := c.base.playsOf(s.ID), c.next.playsOf(s.ID)
 	failed := func(play report.Play) bool { return play.Status == report.Failed }
 	r := rates{tallyOf(before, failed), tallyOf(after, failed)}
-	if s.Verdict == Fixed && r.base.Hits > 0 && r.seeds() < fewestSeeds {
-		c.askForSeeds(Rerun{Scenario: s.ID, Sanitize: true})
-	}
 	if len(after) == 0 || s.New.Status != report.Failed || len(before) == 0 && r.next.Hits > 0 {
 		return
 	}
@@ -108,6 +105,17 @@ func (c *comparison) judgePlays(s *Scenario, newFindings map[string]bool) {
 					s.Verdict, s.Unconfirmed = NewlyFailing, unconfirmed
 				}
 			}
+		}
+	}
+}
+
+// doubtFixes asks for more seeds for scenarios that may have passed by luck. Many at once have not.
+func (c *comparison) doubtFixes(scenarios []Scenario) {
+	const mostByLuck = 4
+	fixed := slices.DeleteFunc(slices.Clone(scenarios), func(s Scenario) bool { return s.Verdict != Fixed || report.IsFinding(s.ID) })
+	for _, s := range fixed {
+		if seeds := len(c.next.playsOf(s.ID)); len(fixed) <= mostByLuck && seeds > 0 && seeds < fewestSeeds {
+			c.askForSeeds(Rerun{Scenario: s.ID, Sanitize: true})
 		}
 	}
 }

@@ -86,6 +86,12 @@ func TestADefectInARenamedFunctionIsTheSame(t *testing.T) {
 	g.Expect(result.Scenarios).To(ContainElement(And(HaveField("Verdict", compare.NewlyFailing), HaveField("Role", "guardian"))))
 }
 
+func TestAFurtherPlaceIsTheOneShown(t *testing.T) {
+	base, next := played("a", "222222", "send"), played("a", "333333", "send")
+	next.Build.ID = "b"
+	NewWithT(t).Expect(compare.Reports(base, next, nil).Scenarios).To(ContainElement(HaveField("Reason", "in send at a.c:2")))
+}
+
 func TestOneBuildDoesNotRegressByItsSeed(t *testing.T) {
 	result := compare.Reports(played("a", ".", "send"), simulate(played("a", "x", "send"), 2), nil)
 	expect(t, result, compare.Pass, "no more often than chance explains")

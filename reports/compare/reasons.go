@@ -52,7 +52,7 @@ func (c *comparison) doubts(result *Result) []string {
 	doubts = appendListing(doubts, "never reached", result.scenarioIDs(func(s Scenario) bool {
 		return s.Verdict != NewlySkipped && s.New != nil && s.New.Status == report.Skipped && strings.HasPrefix(s.Reason, report.NotRun)
 	}))
-	doubts = appendListing(doubts, fmt.Sprintf("with too little data (%d rounds a side are needed)", MinRounds), c.tooThin(result))
+	doubts = appendListing(doubts, fmt.Sprintf("with too little data (%d rounds a side are needed)", MinRounds), c.withTooFewRounds(result))
 	doubts = append(doubts, unsettled(result)...)
 
 	if obstacle := c.timingObstacle(result); obstacle != "" {
@@ -80,9 +80,9 @@ func unsettled(result *Result) []string {
 	return appendListing(doubts, "more may be worse", rest)
 }
 
-// tooThin names the metrics whose want of rounds voids a pass. A good cause
+// withTooFewRounds names the metrics whose want of rounds voids a pass. A good cause
 // excuses a timing only if some other timing could be judged.
-func (c *comparison) tooThin(result *Result) []string {
+func (c *comparison) withTooFewRounds(result *Result) []string {
 	if c.sameSeeds {
 		return nil // there, a metric that needs more rounds is unsettled
 	}
@@ -90,13 +90,13 @@ func (c *comparison) tooThin(result *Result) []string {
 	for _, m := range result.Metrics {
 		if m.Kind == report.Timing && m.Gated && onBothSides(m) {
 			if min(m.BaseRounds, m.NewRounds) >= MinRounds {
-				return c.thin
+				return c.fewRounds
 			}
 			timings = append(timings, m.Name)
 		}
 	}
-	if len(c.thin) > 0 {
-		return c.thin
+	if len(c.fewRounds) > 0 {
+		return c.fewRounds
 	}
 	return timings
 }

@@ -59,6 +59,7 @@ func (c *comparison) compareScenarios() []Scenario {
 		for i := range scenarios {
 			c.judgePlays(&scenarios[i], newFindings)
 		}
+		c.doubtFixes(scenarios)
 	}
 	return scenarios
 }

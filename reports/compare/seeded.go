@@ -34,7 +34,7 @@ func (c *comparison) measureSeeded(m *Metric, base, next *report.Metric) bool {
 	}
 	m.BaseRounds, m.NewRounds = pairs, pairs
 	if !c.thresholds.names(m.Name) {
-		m.Threshold *= swayOf(base, m.Base)
+		m.Threshold *= thresholdScaleOf(base, m.Base)
 	}
 	if newRounds(from).constant() && m.Kind.CountsEvents(m.Unit) {
 		m.Exact, m.Threshold = newRounds(to).constant(), 0
@@ -65,9 +65,12 @@ func (c *comparison) measureSeeded(m *Metric, base, next *report.Metric) bool {
 		if m.Verdict = Better; worsens {
 			m.Verdict = Worse
 		}
+		if m.Stage && m.Role != "" {
+			m.Note += ", with the " + m.Role
+		}
 	case m.Gated && worsens && (pairs < MinRounds || evident(hintAlpha)):
 		m.Note += fmt.Sprintf(", which %s cannot tell from chance", seeds(pairs))
-		m.Unsettled = m.exceeds(LargeChange, shift.From, shift.To) || pairs < MinRounds && !c.thinForCause(base, next)
+		m.Unsettled = m.exceeds(LargeChange, shift.From, shift.To) || pairs < MinRounds && !c.fewRoundsExpected(base, next)
 		if m.Scenario != "" && pairs < MostSeeds {
 			c.askForSeeds(Rerun{Scenario: m.Scenario})
 		}

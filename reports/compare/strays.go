@@ -47,8 +47,8 @@ const (
 	// Its own base must make a metric's strays this unlikely, if it has none and if
 	// it has some. The first lets four rounds in ten stand against none.
 	newStrayAlpha, oldStrayAlpha = 0.02, 0.001
-	// Up to fewSamples, stalls are seldom more than a doubt can catch, so a test of samples is bolder by this factor.
-	fewSamples, bolder = 60, 20
+	// Up to fewSamples, stalls are seldom more than a doubt can catch, so a test of samples accepts so many times more needless doubts.
+	fewSamples, fewSamplesFactor = 60, 20
 	// fewestBytes is the least that bytes are measured against, so that a few are not many times none.
 	fewestBytes = 256
 )
@@ -72,7 +72,7 @@ func newBadness(m *report.Metric, base stats.Sorted) badness {
 	case m.Kind == report.Count:
 		least = 1
 	}
-	b.size = max(swayOf(m, b.usual)*math.Abs(b.usual), least)
+	b.size = max(thresholdScaleOf(m, b.usual)*math.Abs(b.usual), least)
 	return b
 }
 
@@ -153,7 +153,7 @@ func (c *comparison) findStrays(e evidence, base *report.Metric) (found strays) 
 		return found
 	}
 	peers, b := c.peers[peerGroup{base.Kind, base.Unit}], newBadness(base, e.base.all)
-	margin := 1 + max(strayMargin, e.m.Threshold/e.sway)
+	margin := 1 + max(strayMargin, e.m.Threshold/e.thresholdScale)
 	for i, test := range strayTests {
 		factor := test.factor*margin + e.host.StrayAllowance(test.factor*b.usual)/b.size
 		after, runs := test.unit.count(e.next, b, factor)
@@ -173,7 +173,7 @@ func (c *comparison) findStrays(e evidence, base *report.Metric) (found strays) 
 			alpha = oldStrayAlpha
 		}
 		if test.unit == samples && after.Tries <= fewSamples {
-			test.doubts *= bolder
+			test.doubts *= fewSamplesFactor
 		}
 		switch {
 		case test.unit != samples && recurs && stats.UnknownRate().After(before).Chance(after) < alpha &&
@@ -194,7 +194,7 @@ func (e evidence) worseOnAverage(b badness) bool {
 		}
 		return sum
 	}
-	return mean(e.next.all)-mean(e.base.all) > e.large()/e.sway
+	return mean(e.next.all)-mean(e.base.all) > e.large()/e.thresholdScale
 }
 
 // describe gives the mildest of the new strays, and how often each side went as far.

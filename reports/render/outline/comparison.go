@@ -49,7 +49,9 @@ const frameLines = 3
 // ComparisonHeader gives a comparison's verdict.
 func ComparisonHeader(c *compare.Result) Header {
 	var pairing string
-	if c.Paired {
+	if c.SameSeeds {
+		pairing = ", compared seed by seed"
+	} else if c.Paired {
 		pairing = ", interleaved, and compared in pairs"
 	}
 	header := Header{
@@ -200,7 +202,7 @@ func NewChange(m compare.Metric) Change {
 		change.Interval = "exact"
 	case min(m.BaseRounds, m.NewRounds) < 2:
 		change.Interval = ""
-	case m.Verdict == compare.Unsure && m.High > compare.Hopeless:
+	case m.Verdict == compare.Unsure && m.High > compare.MaxShownChange:
 		change.Interval = "very wide"
 	}
 	return change

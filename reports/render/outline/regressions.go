@@ -23,13 +23,29 @@ func NewFailures(c *compare.Result) Section {
 		}
 	}
 	section := Section{Title: "New failures"}
-	section.Problems = problems(c.New.Report.Causes(func(s report.Scenario) bool { _, is := regressed[s.ID]; return is }))
+	causes := c.New.Report.Causes(func(s report.Scenario) bool { _, is := regressed[s.ID]; return is })
+	for _, cause := range causes {
+		cause[0] = leadingWith(regressed[cause[0].ID].Reason, cause[0])
+	}
+	section.Problems = problems(causes)
 	for i, p := range section.Problems {
 		if s := regressed[p.ID]; s.Verdict == compare.Flakier {
 			section.Problems[i].Meaning += fmt.Sprintf(" (flakier: %d of %d passed, from %d of %d)", s.New.Passes, s.New.Trials, s.Base.Passes, s.Base.Trials)
 		}
 	}
 	return section
+}
+
+// leadingWith puts a finding's new place before those that the base has too.
+func leadingWith(message string, s report.Scenario) report.Scenario {
+	if i := slices.IndexFunc(s.Failures, func(e report.Evidence) bool { return e.Message == message }); i > 0 && report.IsFinding(s.ID) {
+		// The meaning and the command are of the first place.
+		s.Reason, s.Repeat, s.Failures = message, nil, slices.Concat(s.Failures[i:], s.Failures[:i])
+		if s.Suite == report.DefectSuite {
+			s.Meaning = "The base's defect shows at a further place, on the " + s.Failures[0].Role + "."
+		}
+	}
+	return s
 }
 
 func scenariosThat(c *compare.Result, verdict compare.ScenarioVerdict) []compare.Scenario {
