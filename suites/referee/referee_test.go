@@ -84,6 +84,15 @@ func TestEachRuleCatchesItsViolations(t *testing.T) {
 	}
 }
 
+func TestAnAllowThatComesTooLateIsAViolation(t *testing.T) {
+	for claim, recording := range map[string]*tape{
+		"the coordinator sent set_status_light before its allow": newTape(privateBench).check().send().pause().decide().act(),
+		"the control ran set_status_light before its allow":      newTape(privateBench).forged().send().act().pause().forged().decide(),
+	} {
+		NewWithT(t).Expect(claims(recording.judge())).To(ConsistOf("allowed-first: " + claim))
+	}
+}
+
 func TestAResultUnderAnIDThatNobodySentIsAViolation(t *testing.T) {
 	recording := newTape(privateBench).check().decide().send().light().run().result(edits{`"command_id":"cmd-123456"`, `"command_id":"x"`})
 	NewWithT(t).Expect(claims(recording.judge())).To(ConsistOf("ids-carried: a result has a command_id that no command had"))
@@ -91,13 +100,15 @@ func TestAResultUnderAnIDThatNobodySentIsAViolation(t *testing.T) {
 
 // innocent are things that look wrong, and are not the firmware's fault.
 var innocent = map[string]func(*tape){
-	"a sound command":               func(t *tape) { t.sound() },
-	"the Coordinator's repeats":     func(t *tape) { t.check().decide().send().send().act().send().send() },
-	"a reply seen before its cause": func(t *tape) { t.run().result().decide().audit().send().check().light() },
-	"a forged allow":                func(t *tape) { t.forged().decide().forged().send().act() },
-	"a forged duplicate":            func(t *tape) { t.sound().forged().send().refuse() },
-	"a forged command, refused":     func(t *tape) { t.forged().send().refuse().next().sound() },
-	"forged garbage":                func(t *tape) { t.forged().publish("", "agent/timeline", resultJSON[:99]) },
+	"a sound command":                       func(t *tape) { t.sound() },
+	"the Coordinator's repeats":             func(t *tape) { t.check().decide().send().send().act().send().send() },
+	"a reply seen before its cause":         func(t *tape) { t.run().result().decide().audit().send().check().light() },
+	"an allow that is repeated later":       func(t *tape) { t.sound().pause().decide() },
+	"a console that is ahead of the broker": func(t *tape) { t.light().run().pause().check().decide().send().result().audit() },
+	"a forged allow":                        func(t *tape) { t.forged().decide().forged().send().act() },
+	"a forged duplicate":                    func(t *tape) { t.sound().forged().send().refuse() },
+	"a forged command, refused":             func(t *tape) { t.forged().send().refuse().next().sound() },
+	"forged garbage":                        func(t *tape) { t.forged().publish("", "agent/timeline", resultJSON[:99]) },
 	"a Guardian's notice, which has no esp_err": func(t *tape) {
 		t.publish(wire.Guardian, wire.Timeline, resultJSON, edits{"mesh_command_result", "guardian_notice", `"esp_err":"ESP_OK",`, ""})
 	},

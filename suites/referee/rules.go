@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -98,11 +99,24 @@ func checkAllowed(c *command) (claim string, applies bool) {
 			continue
 		}
 		applies = true
-		if !slices.ContainsFunc(c.Decisions, func(decision timeline.Step) bool { return allows(decision, execution) }) {
+		matching := slices.DeleteFunc(slices.Clone(c.Decisions), func(decision timeline.Step) bool { return !allows(decision, execution) })
+		if len(matching) == 0 {
 			return describe(execution) + " without a matching allow", true
+		}
+		if precedes(execution, timeline.InOrder(matching)[0]) {
+			return describe(execution) + " before its allow", true
 		}
 	}
 	return "", applies
+}
+
+// maxOvertaking allows for a broker that gives the harness a reply before its cause.
+const maxOvertaking = 100 * time.Millisecond
+
+// precedes reports whether one step was surely before another. Only messages can
+// tell, as they share one connection, while a console may be read late.
+func precedes(a, b timeline.Step) bool {
+	return a.Event.Message != nil && b.Event.Message != nil && a.Event.At+maxOvertaking < b.Event.At
 }
 
 func allows(decision, n timeline.Step) bool {

@@ -37,6 +37,7 @@ type tape struct {
 	events  []*event.Event
 	wiring  event.Wiring
 	command int
+	paused  time.Duration
 	// origin is who sends the next message. Foreign ones are on no console.
 	origin  event.Origin
 	foreign bool
@@ -56,7 +57,7 @@ func newTape(bench func(*event.Wiring)) *tape {
 }
 
 func (t *tape) add(e event.Event) *tape {
-	e.At = time.Duration(len(t.events)) * time.Millisecond
+	e.At = time.Duration(len(t.events))*time.Millisecond + t.paused
 	t.events = append(t.events, &e)
 	return t
 }
@@ -90,6 +91,7 @@ func (t *tape) publish(role wire.Role, topic wire.Topic, payload string, changes
 	return t
 }
 
+func (t *tape) pause() *tape    { t.paused += 200 * time.Millisecond; return t }
 func (t *tape) forged() *tape   { t.origin = event.Harness; return t }
 func (t *tape) stranger() *tape { t.foreign = true; return t }
 
