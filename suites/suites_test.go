@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -58,5 +59,12 @@ func TestEveryPackageRunsOnlyItsSpecsUnderGinkgo(t *testing.T) {
 		if !ok {
 			t.Errorf("suites/%s needs a TestMain and a TestSpecs, as in main_test.go", dir)
 		}
+	}
+}
+
+func TestAPackageWithoutSpecsTakesTheFlagsAndRunsNothing(t *testing.T) {
+	output, err := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-ginkgo.focus=x", "-firmware=ref").CombinedOutput()
+	if err != nil || bytes.Count(output, []byte("=== RUN")) != 1 || !bytes.Contains(output, []byte("Ran 0 of 0 Specs")) {
+		t.Errorf("%v\n%s", err, output)
 	}
 }

@@ -79,7 +79,9 @@ func (h *host) up(s engine.Scenario, seed uint64) (err error) {
 	h.ctx = ctx
 	h.cancel.Store(&cancel)
 	if h.lab == nil {
-		h.request.BuiltInNode = []string{Binary(h.t), setup.NodeArgument}
+		if h.request.Kind != setup.HIL { // boards are spared the build
+			h.request.BuiltInNode = []string{Binary(h.t), setup.NodeArgument}
+		}
 		if h.lab, err = setup.Choose(ctx, h.request); err != nil {
 			return err
 		}

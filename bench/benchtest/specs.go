@@ -68,7 +68,7 @@ func NoSpecs(t *testing.T) []any {
 	}
 	config, reporter := engine.Flags()
 	config.FailOnEmpty = false
-	t.Cleanup(engine.Suite{}.Declare(nil))
+	t.Cleanup(engine.Suite{Name: "none"}.Declare(nil))
 	return []any{config, reporter}
 }
 
