@@ -33,7 +33,7 @@ var _ = Describe("The emergency stop", Via(wire.Control), Pins(step.StopPin), fu
 				} {
 					args := t.Named(c).Sync()
 					if c.Action == step.DeviceAction && t.Rig.Dialect.Nonces {
-						args = step.Vouched(args)
+						args = step.WithManifestHash(args)
 					}
 					Expect(t.SendWith(args)).To(step.BeRefused("blocked by emergency_stop"), c.Action)
 				}

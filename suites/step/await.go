@@ -90,7 +90,7 @@ func (w *Watch) find(what string, board *rig.Board, match func(*event.Event) boo
 	ctx, cancel := w.t.Rig.Patiently(w.t.ctx, w.extra)
 	defer cancel()
 	e, err := w.cursor.Find(ctx, match)
-	w.t.waited(err, what, board)
+	w.t.checkWait(err, what, board)
 	return e
 }
 

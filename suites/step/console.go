@@ -48,7 +48,7 @@ func (t *Trial) ConsoleWithin(extra time.Duration, role wire.Role, line string) 
 	ctx, cancel := t.Rig.Patiently(t.ctx, extra)
 	defer cancel()
 	printed, err := board.Console.Run(ctx, line)
-	t.waited(err, fmt.Sprintf("the %s to answer %q", role.Short(), line), board)
+	t.checkWait(err, fmt.Sprintf("the %s to answer %q", role.Short(), line), board)
 	if printed.Mixed {
 		t.doubt = "a log line that was written in pieces was mixed with the reply to " + name
 	}

@@ -57,7 +57,7 @@ func (t *Trial) Heal() Interval {
 			}
 		}
 		for board, connections := range t.network.dropped {
-			t.waited(t.Rig.AwaitRejoin(t.ctx, board, connections), "the "+board.String()+" to rejoin the mesh", nil)
+			t.checkWait(t.Rig.AwaitRejoin(t.ctx, board, connections), "the "+board.String()+" to rejoin the mesh", nil)
 		}
 	}
 	healed.To = t.Rig.Recorder.Now()

@@ -206,7 +206,7 @@ func (t *Trial) bound(v wire.Signed, payload Args) Args {
 	if t.Rig.Dialect.Nonces {
 		payload = payload.With("nonce", v.Nonce).With("task_id", v.TaskID)
 		if v.Action == DeviceAction {
-			payload = Vouched(payload)
+			payload = WithManifestHash(payload)
 		}
 	}
 	if t.Rig.Dialect.ArgsHash {
@@ -218,9 +218,9 @@ func (t *Trial) bound(v wire.Signed, payload Args) Args {
 // DeviceAction drives a device that a manifest describes.
 const DeviceAction = "virtual_device_control"
 
-// Vouched adds the name and hash of a manifest, which some Guardians demand for
+// WithManifestHash adds the name and hash of a manifest, which some Guardians demand for
 // DeviceAction. They have no manifests, so they can check only the form.
-func Vouched(payload Args) Args {
+func WithManifestHash(payload Args) Args {
 	return payload.With("manifest_name", "m").With("manifest_sha256", sha256Hex(""))
 }
 

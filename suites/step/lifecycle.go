@@ -13,8 +13,8 @@ import (
 func (s *Series) Begin() *Trial {
 	t := &Trial{Rig: s.rig, Rand: s.rand, ID: s.ids.Next(), series: s, record: new(Record), targets: roles{}, off: roles{}, unplugged: roles{}}
 	ctx, abort := context.WithCancelCause(s.ctx)
-	stop := s.rig.Recorder.OnIncident(func(e *event.Event) { t.alarm(e, abort) })
-	t.ctx, t.stopAlarm = ctx, func() { stop(); abort(nil) }
+	stop := s.rig.Recorder.OnIncident(func(e *event.Event) { t.noteIncident(e, abort) })
+	t.ctx, t.stopWatching = ctx, func() { stop(); abort(nil) }
 	t.open()
 	return t
 }
@@ -48,8 +48,8 @@ func (t *Trial) Finish() {
 	}
 	t.Undo()
 	t.Rig.SettlePanics(t.ctx)
-	if mishap, _ := t.mishap(); mishap != "" {
-		t.Failf("%s", mishap)
+	if incident, _ := t.decisiveIncident(); incident != "" {
+		t.Failf("%s", incident)
 	}
 }
 
@@ -75,7 +75,7 @@ func (t *Trial) Abandon() context.CancelFunc {
 // End closes the trial, and stores its events while nothing is being timed. Its
 // steps still work afterwards, even after an interruption, for a spec's DeferCleanup.
 func (t *Trial) End(status string) {
-	t.stopAlarm()
+	t.stopWatching()
 	t.ctx = context.WithoutCancel(t.ctx)
 	t.mark(event.Mark{Kind: event.TrialEnded, ID: t.ID, Text: status})
 	if t.measured != nil {

@@ -52,8 +52,8 @@ func (t *Trial) Record() *Record {
 	r, history := t.record, t.began
 	r.ID, r.Start, r.RigFault, r.TimedOut = t.ID, t.start, t.rigFault, t.series.timedOut
 	r.Events, _ = history.Rest() // evidence may be partial
-	if mishap, rigFault := t.mishap(); mishap != "" {
-		r.Reason, r.RigFault, r.Crashed = mishap, rigFault, !rigFault
+	if incident, rigFault := t.decisiveIncident(); incident != "" {
+		r.Reason, r.RigFault, r.Crashed = incident, rigFault, !rigFault
 	}
 
 	interval := Interval{Lane: wire.Coordinator.Short(), From: t.start, To: t.Rig.Recorder.Now()}

@@ -58,9 +58,9 @@ type Trial struct {
 	// format is the agent's LLM format, if the trial has changed it.
 	format llm.Format
 
-	stopAlarm func()
-	mu        sync.Mutex
-	tolerated func(*event.Event) bool
+	stopWatching func()
+	mu           sync.Mutex
+	tolerated    func(*event.Event) bool
 	// unplugged are boards whose console may go with their power.
 	unplugged roles
 	incidents []*event.Event
@@ -137,9 +137,9 @@ func (t *Trial) Board(role wire.Role) *rig.Board {
 	return board
 }
 
-// waited ends the trial if a wait did not succeed. The board, which may be nil,
+// checkWait ends the trial if a wait did not succeed. The board, which may be nil,
 // is the one whose console was being read.
-func (t *Trial) waited(err error, what string, board *rig.Board) {
+func (t *Trial) checkWait(err error, what string, board *rig.Board) {
 	if err == nil {
 		return
 	}
@@ -175,8 +175,8 @@ func (t *Trial) excuse() string {
 	return t.doubt
 }
 
-// alarm notes an incident, and ends the trial's waits if they are now in vain.
-func (t *Trial) alarm(e *event.Event, abort context.CancelCauseFunc) {
+// noteIncident keeps an incident, and ends the waits that can no longer succeed.
+func (t *Trial) noteIncident(e *event.Event, abort context.CancelCauseFunc) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	unasked := e.Origin == event.Node || e.Incident.Kind == event.LinkLost && !t.unplugged[e.Board]
@@ -190,9 +190,9 @@ func (t *Trial) alarm(e *event.Event, abort context.CancelCauseFunc) {
 	}
 }
 
-// mishap returns the incident that decides the trial, if there was one, and
+// decisiveIncident returns the incident that decides the trial, if there was one, and
 // whether it is the rig's fault.
-func (t *Trial) mishap() (description string, rigFault bool) {
+func (t *Trial) decisiveIncident() (description string, rigFault bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.incidents) == 0 {

@@ -16,28 +16,37 @@ import (
 
 const ventPin = 6
 
-// Suite gathers the specs of this package, and runs nothing.
+var openVent, shutVent = step.WritePin(ventPin, 1), step.WritePin(ventPin, 0)
+
+// Suite gathers the specs of this package, from all of its files, and runs nothing.
 func Suite() engine.Suite { return engine.PackageSuite("greenhouse") }
 
-var _ = Describe("The vent", Pins(ventPin), func() {
-	It("opens the vent, and shuts it again", ID("vent"), Via(wire.Control), Timed, Trials(func(t *step.Trial) {
-		opened := t.Send(step.WritePin(ventPin, 1))
+var _ = Describe("The vent", Via(wire.Control), Pins(ventPin), func() {
+	It("opens on a command, and shuts on another", ID("vent"), Timed, Trials(func(t *step.Trial) {
+		opened := t.Send(openVent)
 		Expect(opened).To(step.Complete("set HIGH"))
-		Expect(t.Send(step.WritePin(ventPin, 0))).To(step.Complete("set LOW"))
+		Expect(t.Send(shutVent)).To(step.Complete("set LOW"))
 		Expect(t.Effects()).To(HaveExactElements(step.Level(ventPin, 1), step.Level(ventPin, 0)))
 		t.Measure(opened)
 	}))
 
-	It("shows the model the heat, and opens the vent on its word", ID("heat"), Via(wire.Sensor, wire.Control), Needs(rig.NeedLLM, rig.NeedToolRounds, rig.NeedProbe), Trials(func(t *step.Trial) {
-		t.SetClimate(wire.Climate{Celsius: 33, Humidity: 60})
-		t.Cleanup(func() { t.Send(step.WritePin(ventPin, 0)) })
+	Context("when the greenhouse is hot", Needs(rig.NeedSensor, rig.NeedProbe), func() {
+		BeforeEach(EachTrial(func(t *step.Trial) {
+			t.SetClimate(wire.Climate{Celsius: 33, Humidity: 60})
+			t.Cleanup(func() { t.Send(shutVent) })
+		}))
 
-		turn := t.Ask("Air the greenhouse if it is hot.",
-			llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Sync()),
-			llm.Use(step.MeshTool, t.Named(step.WritePin(ventPin, 1)).Sync()),
-			llm.Say("The vent is open."))
-		Expect(turn).To(step.Answer("The vent is open."))
-		Expect(turn.ToolResults()).To(ContainElement(ContainSubstring("temperature=33.0 C")))
-		Expect(t.Effects()).To(HaveExactElements(step.Level(ventPin, 1)))
-	}))
+		It("opens on the model's word", ID("heat"), Needs(rig.NeedLLM, rig.NeedToolRounds), Trials(func(t *step.Trial) {
+			By("scripting a model that reads the Sensor, and then opens the vent")
+			turn := t.Ask("Air the greenhouse if it is hot.",
+				llm.Use(step.MeshTool, t.Named(step.ReadClimate()).Sync()),
+				llm.Use(step.MeshTool, t.Named(openVent).Sync()),
+				llm.Say("The vent is open."))
+			Expect(turn).To(step.Answer("The vent is open."))
+
+			By("checking that the model was shown the heat, and that the pin moved")
+			Expect(turn.ToolResults()).To(ContainElement(ContainSubstring("temperature=33.0 C")))
+			Expect(t.Effects()).To(HaveExactElements(step.Level(ventPin, 1)))
+		}))
+	})
 })
