@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"meshbench/bench/runner"
 )
 
 type abCommand struct {
@@ -15,13 +13,13 @@ type abCommand struct {
 	Out string `help:"Folder for the two runs, a/ and b/, and their comparison (default: the store)." placeholder:"DIR"`
 	formatFlag
 	evidenceFlag
-	thresholdFlag
+	gateFlags
 	storeFlag
 }
 
 func (c *abCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
 	request := c.request()
-	request.Out, request.Store, request.Gate = c.Out, c.Store, runner.Gate{Threshold: c.Threshold}
+	request.Out, request.Store, request.Gate = c.Out, c.Store, c.gate("")
 	runs, err := harness(streams, catalogue).AB(ctx, request, c.A, c.B)
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ type compareCommand struct {
 	New  string `arg:"" help:"The same, for the build under test. \"latest\" is the newest run."`
 	formatFlag
 	evidenceFlag
-	thresholdFlag
+	gateFlags
 	storeFlag
 }
 
@@ -27,7 +27,7 @@ func (c *compareCommand) Run(streams Streams) error {
 	if err != nil {
 		return badInput(err)
 	}
-	result := runner.Compare(base, next, c.Threshold)
+	result := runner.Compare(base, next, c.gate(""))
 	if err := c.comparisonRenderers().write(streams.Out, c.formatFlag, result); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"encoding/json"
 
+	"meshbench/bench/runner"
 	"meshbench/reports/compare"
 	"meshbench/reports/render/outline"
 	"meshbench/reports/render/words"
@@ -46,6 +47,16 @@ func (r recordedRun) open() (*store.Files, error) {
 
 type thresholdFlag struct {
 	Threshold compare.Thresholds `sep:"none" placeholder:"[GLOB=]N%" help:"Smallest change that matters (default: 5%), for all metrics or those that match GLOB. Repeatable."`
+}
+
+// gateFlags say what fails a comparison.
+type gateFlags struct {
+	thresholdFlag
+	SameBehaviour bool `help:"Also fail if a reply, payload, model request or pin differs (simulated runs with one seed)."`
+}
+
+func (f gateFlags) gate(baseline string) runner.Gate {
+	return runner.Gate{Baseline: baseline, Threshold: f.Threshold, SameBehaviour: f.SameBehaviour}
 }
 
 type formatFlag struct {

@@ -36,7 +36,7 @@ type runCommand struct {
 	Resume      string `help:"Continue this run (its folder, or latest), with its plan, seed and baseline." placeholder:"RUN" xor:"folder,again"`
 	RerunFailed string `help:"Run only what failed or met a rig error in this run (its folder, or latest), on its rig and firmware unless others are named." placeholder:"RUN" xor:"again"`
 	Baseline    string `help:"Compare the run with this baseline, build or run, and fail on a regression." placeholder:"NAME"`
-	thresholdFlag
+	gateFlags
 	evidenceFlag
 	storeFlag
 }
@@ -47,7 +47,7 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 		return c.answer(streams.Out, request.CaseFiles)
 	}
 	request.Out, request.Store, request.Resume, request.RerunFailed = c.Out, c.Store, c.Resume, c.RerunFailed
-	request.Gate = runner.Gate{Baseline: c.Baseline, Threshold: c.Threshold}
+	request.Gate = c.gate(c.Baseline)
 	h := harness(streams, catalogue)
 	h.Secrets = []string{c.PushGateway}
 	if h.Services, err = c.services(streams.Err); err != nil {

@@ -72,7 +72,11 @@ type Result struct {
 	FloorMS []float64        `json:"floor_ms,omitempty"`
 	Failure *report.Evidence `json:"failure,omitempty"`
 	Slowest *report.Evidence `json:"slowest,omitempty"`
-	Profile []report.Cost    `json:"profile,omitempty"`
+
+	// Observations are those of Behaviour. The journal drops any that it holds already.
+	Behaviour    *report.Behaviour   `json:"behaviour,omitempty"`
+	Observations report.Observations `json:"observations,omitempty"`
+	Profile      []report.Cost       `json:"profile,omitempty"`
 }
 
 // Crash is what ended a trial.

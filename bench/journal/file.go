@@ -91,6 +91,10 @@ func (j *Journal) Add(entry Entry) {
 	if entry.Note != "" && slices.Contains(j.ledger.notes, entry.Note) {
 		return // every trial may bring the same one, and each would wait for the disk
 	}
+	if entry.Result != nil {
+		entry.Result = new(*entry.Result)
+		entry.Result.Observations = entry.Result.Observations.Without(j.ledger.observations)
+	}
 	j.ledger.apply(entry)
 	if j.err != nil {
 		return

@@ -24,6 +24,8 @@ type ledger struct {
 	degraded []report.Degraded
 	seconds  float64
 	closed   Closed
+
+	observations report.Observations
 }
 
 type round struct {
@@ -55,6 +57,7 @@ func (l *ledger) apply(e Entry) {
 		l.begin(*e.Began)
 	case e.Result != nil:
 		l.rounds[len(l.rounds)-1].results[e.Result.Scenario] = e.Result
+		l.observations = l.observations.With(e.Result.Observations)
 	case e.Ended != nil:
 		l.rounds[len(l.rounds)-1].ended = e.Ended
 	case e.Finding != nil:
@@ -103,6 +106,8 @@ func (l *ledger) report() *report.Report {
 	r.Complete, r.Interrupted, r.Seconds = l.closed.Complete, l.closed.Interrupted, l.seconds
 	r.Faults, r.Notes, r.Degraded = slices.Clone(l.faults), slices.Clone(l.notes), slices.Clone(l.degraded)
 	r.Scenarios, r.Rounds = slices.Clone(r.Scenarios), make([]report.Round, len(l.rounds))
+
+	r.Observations = maps.Clone(l.observations)
 
 	metrics := metricTable{rounds: len(l.rounds), index: map[string]int{}}
 	for i := range r.Scenarios {
@@ -159,6 +164,7 @@ func tally(s *report.Scenario, result *Result, round int) {
 	s.Passes += result.Passes
 	s.Trials += result.Passes
 	s.Seconds += result.Seconds
+	s.Behaviour = cmp.Or(s.Behaviour, result.Behaviour)
 	if s.Profile == nil {
 		s.Profile = result.Profile
 	}

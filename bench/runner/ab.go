@@ -51,7 +51,7 @@ func (h Harness) AB(ctx context.Context, request Request, a, b string) (finished
 		finished[i], err = Finished{Dir: run.Dir(), Report: result}, errors.Join(err, closeErr)
 	}
 	if err == nil && ctx.Err() == nil {
-		finished[1].Comparison, err = runs[1].compareWith(ctx, &store.Side{Report: finished[0].Report}, request.Gate.Threshold)
+		finished[1].Comparison, err = runs[1].compareWith(ctx, &store.Side{Report: finished[0].Report}, request.Gate)
 	}
 	if err == nil && finished[1].Comparison != nil && request.Out != "" {
 		err = writeRenderings(request.Out, finished[1].Comparison, comparisonRenderings)

@@ -28,6 +28,8 @@ const baselineCopy = "baseline.json"
 type Gate struct {
 	Baseline  string
 	Threshold compare.Thresholds
+	// SameBehaviour makes a difference in behaviour a regression.
+	SameBehaviour bool
 	// Store is where the baseline was looked up. The runner sets it.
 	Store string
 }
@@ -37,6 +39,9 @@ func (g Gate) read(runs store.Store, rig report.Rig, progress io.Writer) (*store
 	if g.Baseline == "" {
 		if len(g.Threshold) > 0 {
 			return nil, errors.New("--threshold needs --baseline")
+		}
+		if g.SameBehaviour {
+			return nil, errors.New("--same-behaviour needs --baseline")
 		}
 		return nil, nil
 	}
@@ -66,6 +71,7 @@ func (g Gate) resumed(dir string, given Gate) Gate {
 	if len(given.Threshold) > 0 {
 		g.Threshold = given.Threshold
 	}
+	g.SameBehaviour = g.SameBehaviour || given.SameBehaviour
 	return g
 }
 
@@ -77,8 +83,11 @@ func (r *Run) copyBaseline(baseline *store.Side) error {
 }
 
 // Compare compares two sides, and passes on their notes.
-func Compare(base, next *store.Side, thresholds compare.Thresholds) *compare.Result {
-	result := compare.Reports(base.Report, next.Report, thresholds)
+func Compare(base, next *store.Side, gate Gate) *compare.Result {
+	result := compare.Reports(base.Report, next.Report, gate.Threshold)
+	if gate.SameBehaviour {
+		result.RequireSameBehaviour()
+	}
 	result.Notes = slices.Concat(result.Notes, base.Notes, next.Notes)
 	return result
 }
@@ -94,8 +103,8 @@ var comparisonRenderings = map[string]func(io.Writer, *compare.Result) error{
 }
 
 // compareWith leaves a closed run's comparison beside its report, and announces a regression.
-func (r *Run) compareWith(ctx context.Context, base *store.Side, thresholds compare.Thresholds) (*compare.Result, error) {
-	result := Compare(base, &store.Side{Report: r.finalReport()}, thresholds)
+func (r *Run) compareWith(ctx context.Context, base *store.Side, gate Gate) (*compare.Result, error) {
+	result := Compare(base, &store.Side{Report: r.finalReport()}, gate)
 	if err := writeRenderings(r.dir, result, comparisonRenderings); err != nil {
 		return result, err
 	}

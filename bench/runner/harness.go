@@ -78,7 +78,7 @@ func (h Harness) Run(ctx context.Context, request Request) (Finished, error) {
 	result, err := run.Complete(ctx)
 	finished := Finished{Dir: run.Dir(), Report: result}
 	if err = errors.Join(copyErr, err); err == nil && baseline != nil && !result.Interrupted {
-		finished.Comparison, err = run.compareWith(ctx, baseline, request.Gate.Threshold)
+		finished.Comparison, err = run.compareWith(ctx, baseline, request.Gate)
 	}
 	return finished, err
 }

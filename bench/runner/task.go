@@ -8,6 +8,7 @@ import (
 
 	"meshbench/bench/journal"
 	"meshbench/bench/plan"
+	"meshbench/bench/runner/behaviour"
 	"meshbench/bench/setup"
 	"meshbench/firmware/chip"
 	"meshbench/reports/report"
@@ -76,6 +77,10 @@ func (c Config) runWorld(ctx context.Context, a assignment, sanitized bool, judg
 	var t taskResult
 	seed, jobs := c.Plan.World(a.Task, sanitized)
 	world := setup.World{Seed: seed, Sanitized: sanitized, Sinks: []record.Sink{unflushed{file}, judge.Sink()}}
+	observer := behaviour.NewObserver(seed)
+	if a.Round == 0 && !sanitized {
+		world.Sinks = append(world.Sinks, observer)
+	}
 	observed, err := c.Lab.Simulator().Simulate(ctx, world, func(ctx context.Context, w *sim.World, on *rig.Rig) {
 		boot := runJobs(ctx, c.Lab, a.Round, engine.Round{
 			Rig: on, IDs: step.IDsFrom(seed), Jobs: jobs, Outside: w.Outside,
@@ -100,6 +105,11 @@ func (c Config) runWorld(ctx context.Context, a assignment, sanitized bool, judg
 		t.BootFailure = err.Error()
 	default:
 		t.Fault = a.Scenarios[0] + ": " + err.Error()
+	}
+	for _, result := range t.Results {
+		if result.Status == report.Passed || result.Status == report.Failed {
+			result.Behaviour, result.Observations = observer.Of(result.Scenario)
+		}
 	}
 	t.Defects, t.Simulated = observed.Defects, observed.Elapsed
 	return t

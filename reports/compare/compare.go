@@ -51,6 +51,7 @@ func Reports(base, next *report.Report, thresholds Thresholds) *Result {
 	result := &Result{Base: c.base.describe(), New: c.next.describe(), Paired: len(c.pairs) > 0, SameSeeds: c.sameSeeds}
 	result.Scenarios = c.compareScenarios()
 	result.Metrics = c.compareMetrics()
+	result.Behaviour = compareBehaviour(base, next)
 	result.blameStages()
 	c.nameFunctions(result)
 	result.Reruns = c.reruns

@@ -37,6 +37,8 @@ type Result struct {
 	// Metrics and Scenarios hold changed and unchanged alike, sorted by name.
 	Metrics   []Metric   `json:"metrics"`
 	Scenarios []Scenario `json:"scenarios"`
+	// Behaviour is nil unless both sides were simulated with one seed.
+	Behaviour *Behaviour `json:"behaviour,omitempty"`
 }
 
 // Rerun asks for a scenario to be played on more seeds.

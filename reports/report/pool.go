@@ -47,6 +47,7 @@ func (p *pool) add(run *Report) {
 			p.addScenario(s, offset)
 		}
 	}
+	p.Observations = p.Observations.With(run.Observations)
 	p.Rounds = append(p.Rounds, run.Rounds...)
 	for _, m := range run.Metrics {
 		if !outdated[m.Scenario] {
@@ -106,6 +107,7 @@ func (p *pool) addScenario(s Scenario, offset int) {
 		// The evidence for the outcome comes first.
 		into.Failures, s.Failures = s.Failures, into.Failures
 	}
+	into.Behaviour = cmp.Or(s.Behaviour, into.Behaviour)
 	into.Passes += s.Passes
 	into.Trials += s.Trials
 	into.Seconds += s.Seconds

@@ -43,6 +43,9 @@ type Report struct {
 	// Budgets are the limits that the run is held to. Their results are among the scenarios.
 	Budgets []Budget `json:"budgets,omitempty"`
 
+	// Observations are what the scenarios' Behaviour refers to.
+	Observations Observations `json:"observations,omitempty"`
+
 	// Faults are the rig's failures outside any scenario. They void a pass.
 	Faults []string `json:"faults,omitempty"`
 	// Degraded lists the optional services that the run went without.

@@ -74,6 +74,8 @@ type Scenario struct {
 	Failures []Evidence `json:"failures,omitempty"`
 	// Slowest is the trial with the longest total, for a timed scenario.
 	Slowest *Evidence `json:"slowest,omitempty"`
+	// Behaviour is set in a simulated run.
+	Behaviour *Behaviour `json:"behaviour,omitempty"`
 	// Profile is from the first round of a timed scenario, on a source build.
 	Profile []Cost `json:"profile,omitempty"`
 	// Plays, in a simulated run, has each round in which the scenario was judged.

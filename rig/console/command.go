@@ -15,8 +15,8 @@ const (
 	// A handshake is repeated, less and less often, until the board answers.
 	firstRetry = 100 * time.Millisecond
 	lastRetry  = time.Second
-	// syncPrefix begins the word of a handshake, and syncLetters more end it.
-	syncPrefix  = "R-sync-"
+	// SyncPrefix begins the word of a handshake, and syncLetters more end it.
+	SyncPrefix  = "R-sync-"
 	syncLetters = 6
 )
 
@@ -116,7 +116,7 @@ func (c *Console) tryHandshake(ctx context.Context, began time.Time, patience ti
 	giveUp := time.AfterFunc(patience, cancel)
 	defer giveUp.Stop()
 	_, err := c.roundTrip(attempt, &exchange{
-		command:     syncPrefix + c.recorder.Token(string(c.options.Name))[:syncLetters],
+		command:     SyncPrefix + c.recorder.Token(string(c.options.Name))[:syncLetters],
 		earlierWord: func() { giveUp.Reset(patience + time.Since(began)) },
 	})
 	if errors.Is(err, ErrLinkLost) && !errors.Is(err, ErrShared) {

@@ -84,7 +84,7 @@ func (x *exchange) takeEcho(line *event.Line, head int) bool {
 		x.echoed, x.echoes, x.echoedBytes = true, x.echoes+1, 0
 		x.reply.Lines, x.quoted = nil, nil
 		return true
-	case len(line.Text) == len(syncPrefix)+syncLetters && strings.HasPrefix(line.Text, syncPrefix) && (awaited || len(x.reply.Lines) == 0):
+	case len(line.Text) == len(SyncPrefix)+syncLetters && strings.HasPrefix(line.Text, SyncPrefix) && (awaited || len(x.reply.Lines) == 0):
 		// The board is still answering that, so any echo so far was a bridge's.
 		x.echoed, x.scattered, x.reply.Lines = false, 0, nil
 		if x.isHandshake() {

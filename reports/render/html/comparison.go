@@ -25,6 +25,7 @@ func Comparison(w io.Writer, c *compare.Result) error {
 		failures("failure", outline.NewFailures(c)),
 		chapter{Section: outline.LostAbilities(c)},
 		s.changes(changed),
+		chapter{Section: outline.BehaviourChanges(c, outline.Full)},
 		chapter{Section: outline.Section{Title: "Notes", Items: c.Notes}},
 		chapter{Section: outline.ScenarioChanges(c)},
 		loadChapter(next, func(scenario string, steps loadSteps) []curve {

@@ -17,19 +17,19 @@ func Comparison(c *compare.Result, detail Detail) Document {
 	if detail == Full {
 		changed, unsure, same := MetricGroups(c)
 		doc.Sections = Filled(
-			NewFailures(c), LostAbilities(c), changed.section(), Section{Title: "Notes", Items: c.Notes}, ScenarioChanges(c),
+			NewFailures(c), LostAbilities(c), changed.section(), BehaviourChanges(c, Full), Section{Title: "Notes", Items: c.Notes}, ScenarioChanges(c),
 			unsure.section(), same.timings().section(), Ungated(c).section(),
 		)
 		return doc
 	}
 	// With the header and a run's progress, so many lines fit a screen.
 	const sectionLines, leastFailures, leastMetrics = 24, 8, 3
-	failures, lost := NewFailures(c), LostAbilities(c)
+	failures, lost, behaviour := NewFailures(c), LostAbilities(c), BehaviourChanges(c, Brief)
 	notes := Section{Title: "Notes", Items: slices.Concat(otherChanges(c), c.Notes)}
-	room := sectionLines - len(doc.Reasons) - lost.height() - notes.height()
+	room := sectionLines - len(doc.Reasons) - lost.height() - behaviour.height() - notes.height()
 	failures = failures.abridged(max(leastFailures, room-worstMetrics(c, leastMetrics).height()-frameLines))
 	worse := worstMetrics(c, max(leastMetrics, room-failures.height()-frameLines))
-	doc.Sections = Filled(failures, lost, worse, notes)
+	doc.Sections = Filled(failures, lost, worse, behaviour, notes)
 	if c.Verdict != compare.Pass {
 		doc.Footer = "For every change and its evidence, add --evidence or --format html."
 	}
