@@ -78,6 +78,9 @@ func (c *comparison) judgePlays(s *Scenario, newFindings map[string]bool) {
 	before, after := c.base.playsOf(s.ID), c.next.playsOf(s.ID)
 	failed := func(play report.Play) bool { return play.Status == report.Failed }
 	r := rates{tallyOf(before, failed), tallyOf(after, failed)}
+	if reversed := (rates{r.next, r.base}); s.Verdict == Fixed && r.base.Hits > 0 && r.seeds() >= fewestSeeds && reversed.chance() > sameAlpha {
+		s.Verdict = ByChance
+	}
 	if len(after) == 0 || s.New.Status != report.Failed || len(before) == 0 && r.next.Hits > 0 {
 		return
 	}

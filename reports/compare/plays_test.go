@@ -92,6 +92,13 @@ func TestAFurtherPlaceIsTheOneShown(t *testing.T) {
 	NewWithT(t).Expect(compare.Reports(base, next, nil).Scenarios).To(ContainElement(HaveField("Reason", "in send at a.c:2")))
 }
 
+func TestAFixMustBeMoreThanLuck(t *testing.T) {
+	for base, verdict := range map[string]compare.ScenarioVerdict{"xxxxxx": compare.Fixed, "x.....": compare.ByChance} {
+		result := compare.Reports(played("a", base, "send"), played("b", "......", "send"), nil)
+		NewWithT(t).Expect(result.Scenarios).To(ConsistOf(HaveField("Verdict", verdict)))
+	}
+}
+
 func TestOneBuildDoesNotRegressByItsSeed(t *testing.T) {
 	result := compare.Reports(played("a", ".", "send"), simulate(played("a", "x", "send"), 2), nil)
 	expect(t, result, compare.Pass, "no more often than chance explains")
