@@ -44,7 +44,7 @@ func Specs(t *testing.T, suite engine.Suite) []any {
 	}
 	target := setup.Target{Rig: *rigFlag, Config: *configFlag, Firmware: *firmwareFlag, Timing: *timingFlag}
 	target.Roles = strings.FieldsFunc(*rolesFlag, func(r rune) bool { return r == ',' })
-	request, err := target.Request(os.Stderr)
+	request, err := target.ReadRig(os.Stderr)
 	if err != nil {
 		t.Fatal(err)
 	}

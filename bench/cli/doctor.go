@@ -15,7 +15,7 @@ type doctorCommand struct {
 }
 
 func (c doctorCommand) Run(ctx context.Context, streams Streams, catalogue Catalogue) error {
-	request, err := setup.Target{Rig: string(setup.HIL), Config: c.Config, WaitForLock: c.WaitForLock}.Request(streams.Err)
+	request, err := setup.Target{Rig: string(setup.HIL), Config: c.Config, WaitForLock: c.WaitForLock}.ReadRig(streams.Err)
 	if err != nil {
 		return badInput(err)
 	}

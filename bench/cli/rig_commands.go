@@ -30,7 +30,7 @@ type rigUp struct {
 }
 
 func (c rigUp) Run(ctx context.Context, streams Streams) error {
-	request, err := setup.Target{Firmware: c.Firmware, Timing: c.Timing, Roles: c.Roles}.Request(streams.Err)
+	request, err := setup.Target{Firmware: c.Firmware, Timing: c.Timing, Roles: c.Roles}.ReadRig(streams.Err)
 	if err != nil {
 		return badInput(err)
 	}

@@ -55,7 +55,7 @@ func (c *watchCommand) configure(ctx context.Context, streams Streams) (config r
 	if config.Known, err = known.Read(c.Known); err != nil {
 		return config, err
 	}
-	request, err := c.target().Request(streams.Err)
+	request, err := c.target().ReadRig(streams.Err)
 	if err == nil {
 		config.Lab, err = setup.Choose(ctx, request)
 	}

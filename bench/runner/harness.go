@@ -140,7 +140,7 @@ func (h Harness) configure(ctx context.Context, request Request) (config Config,
 
 // rigFor is the request's target, with the ports and skills that its case files bring.
 func (h Harness) rigFor(request Request) (setup.Request, error) {
-	rig, err := request.Target.Request(h.Progress)
+	rig, err := request.ReadRig(h.Progress)
 	if err != nil {
 		return rig, err
 	}

@@ -22,8 +22,8 @@ type Target struct {
 	WaitForLock                   time.Duration `json:"-"`
 }
 
-// Request checks the target and reads its rig file.
-func (t Target) Request(progress io.Writer) (request Request, err error) {
+// ReadRig checks the target and reads its rig file.
+func (t Target) ReadRig(progress io.Writer) (request Request, err error) {
 	request = Request{
 		Kind: Kind(t.Rig), Firmware: t.Firmware, Timing: wire.Timing(t.Timing), Files: t.Files,
 		WaitForLock: max(0, t.WaitForLock), Progress: progress,
