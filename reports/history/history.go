@@ -48,6 +48,8 @@ type Build struct {
 	// Outcome and Tally are those of its latest run.
 	Outcome report.Outcome `json:"outcome"`
 	Tally   report.Tally   `json:"tally"`
+	// BusyHost is set if other work competed with one of its runs for the CPU.
+	BusyHost bool `json:"busy_host,omitempty"`
 }
 
 // Series is one quantity across builds.

@@ -188,3 +188,41 @@ func TestAnyHistoryIsFinite(t *testing.T) {
 		}
 	})
 }
+
+func TestABusyHostIsNoDrift(t *testing.T) {
+	// The usual round trip is the same either way, as on a real host.
+	for stall, want := range map[float64]string{0.06: "drift 0-9 worse", 15: ""} {
+		runs := builds(10, 1, func(build int) float64 { return 100 * math.Pow(1.02, float64(build)) })
+		for _, r := range runs {
+			r.Rig.Emulated, r.Rounds[0].FloorMS = true, append(slices.Repeat([]float64{0.05}, 99), stall)
+		}
+		track := history.Load(write(t, runs...), history.Options{}).Tracks[0]
+		if got := spell(track.Metrics[0].Marks); got != want || track.Builds[0].BusyHost != (want == "") {
+			t.Errorf("with stalls of %g ms: got %q on %+v, want %q", stall, got, track.Builds[0], want)
+		}
+	}
+}
+
+func TestFlakyIsBothOutcomesOnOneBuild(t *testing.T) {
+	run := func(build string, passes map[string]int) *report.Report {
+		r := steadyRun(build, 1)
+		for id, n := range passes {
+			s := report.Scenario{ID: id, Suite: "a", Status: report.Passed, Passes: n, Trials: len(r.Rounds)}
+			if n < s.Trials {
+				s.Status = report.Failed
+			}
+			r.Scenarios = append(r.Scenarios, s)
+		}
+		// It fails at its second trial of every round.
+		r.Scenarios[0].Status, r.Scenarios[0].Passes, r.Scenarios[0].Trials = report.Failed, 5, 10
+		return r
+	}
+	track := history.Load(write(t,
+		run("x", map[string]int{"a/rounds": 5, "a/runs": 5, "a/broken": 5}),
+		run("x", map[string]int{"a/rounds": 5, "a/runs": 0, "a/broken": 5}),
+		run("y", map[string]int{"a/rounds": 4, "a/runs": 5, "a/broken": 0}),
+	), history.Options{}).Tracks[0]
+	if got, want := fmt.Sprint(track.Flaky), "[{a/runs [0] 5 10} {a/rounds [1] 1 5}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -72,6 +72,8 @@ type build struct {
 	// floor and emulated are those of the latest run.
 	floor    stats.Floor
 	emulated bool
+	// stall is what it cost to lose the CPU in the worst of its runs, or zero if none had to share it.
+	stall float64
 	// outcomes are pooled over its runs.
 	outcomes map[scenarioVersion]outcome
 	// index is the build's place in the track, or negative if Last cuts it off.
@@ -93,6 +95,9 @@ func (g *gathering) add(d digest) {
 		g.builds[d.Run.Build.ID] = b
 	}
 	b.runs++
+	if d.Floor.Contended() && d.Run.Setup.Timing != report.SimulatedTiming {
+		b.stall = max(b.stall, d.Floor.Stall)
+	}
 	if d.Run.Compare(b.first) < 0 {
 		b.first = d.Run
 	}
@@ -122,7 +127,7 @@ func (g *gathering) track() Track {
 	for i, b := range builds {
 		if b.index = i - cutOff; b.index >= 0 {
 			track.Builds = append(track.Builds, Build{
-				Build: b.latest.Build, Started: b.first.Started, Runs: b.runs, Outcome: b.latest.Outcome, Tally: b.latest.Tally,
+				Build: b.latest.Build, Started: b.first.Started, Runs: b.runs, Outcome: b.latest.Outcome, Tally: b.latest.Tally, BusyHost: b.stall > 0,
 			})
 		}
 	}

@@ -117,9 +117,25 @@ func (t trend) matters(from, to int) bool {
 			// How runs differ at a steady floor is already in the noise.
 			hosts.From.Spread, hosts.To.Spread = 1, 1
 		}
-		slack += hosts.Allowance(min(before, after))
+		slack += hosts.Allowance(min(before, after)) + t.stallAllowance(from, to)
 	}
 	return size > slack
+}
+
+// stallAllowance is how far waiting for a busy CPU could move a timing between two
+// points. That hardly shows in the floor's short round trips, but most trials meet it.
+func (t trend) stallAllowance(from, to int) float64 {
+	// A trial passes through several processes if the host also runs the nodes.
+	const hostedStalls = 3
+	var allowance float64
+	for _, p := range t.points[from : to+1] {
+		if p.build.emulated {
+			allowance = max(allowance, hostedStalls*p.build.stall)
+		} else {
+			allowance = max(allowance, p.build.stall)
+		}
+	}
+	return allowance
 }
 
 // drifts finds the rises and falls, from turn to turn, among the points from start up to end.

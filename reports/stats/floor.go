@@ -27,9 +27,9 @@ func NewFloor(rounds ...[]float64) Floor {
 	}
 }
 
-// contended reports whether other work competed for the CPU. That hardly moves
+// Contended reports whether other work competed for the CPU. That hardly moves
 // a short round trip, but it stalls some for a scheduler's whole time slice.
-func (f Floor) contended() bool {
+func (f Floor) Contended() bool {
 	const stallTrips = 20
 	return f.Stall > stallTrips*f.Trip
 }
@@ -67,7 +67,7 @@ func (h Hosts) Allowance(level float64) float64 {
 		hostPart = relayedTrips * fast
 	}
 	spread := max(h.From.Spread, h.To.Spread)
-	if !h.From.contended() && !h.To.contended() {
+	if !h.From.Contended() && !h.To.Contended() {
 		spread = math.Sqrt(spread) // from the median to one quartile
 	}
 	return hostPart * (slow/fast*spread - 1)

@@ -3,6 +3,7 @@ package step
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,13 +26,6 @@ var rewrites = []struct {
 	{regexp.MustCompile(`(?m)^( +)` + goType + `: (?:nil|\{\}|)$`), "${1}nothing"},
 	{regexp.MustCompile(`(?m)^( +)` + goType + `: `), "$1"},
 	{regexp.MustCompile(`(?m)(^ +|[\[{]|[,:] )` + goType + `(\S)`), "$1$2"},
-	// A matcher that is inside another is printed as its fields.
-	{regexp.MustCompile(`\{\s*want: "((?:[^"\\]|\\.)*)",\s+match: 0x\w+,?\s*\}`), "$1"},
-	{regexp.MustCompile(`\{\s*Substr: (".*"),\s+Args: nil,?\s*\}`), "text containing $1"},
-	{regexp.MustCompile(`\{\s*Prefix: (".*"),\s+Args: nil,?\s*\}`), "text starting with $1"},
-	{regexp.MustCompile(`\{\s*Suffix: (".*"),\s+Args: nil,?\s*\}`), "text ending with $1"},
-	{regexp.MustCompile(`\{\s*Regexp: (".*"),\s+Args: nil,?\s*\}`), "text matching $1"},
-	{regexp.MustCompile(`\{\s*Expected: (.*?),?\s*\}`), "$1"},
 	{regexp.MustCompile(`(?m)To satisfy at least one of these matchers: \[(.*)\]$`), "to be one of: $1"},
 	{regexp.MustCompile(`%!s\(\*[\w.]+=&\{(.*?)(?: \[\])?\}\)`), "($1)"},
 	{regexp.MustCompile(`\bto have exact elements with\b`), "to be exactly"},
@@ -43,6 +37,7 @@ var rewrites = []struct {
 
 var (
 	goEffect   = regexp.MustCompile(`\{Pin:\d+ Signal:\w+ [^{}]*\}`)
+	goMatcher  = regexp.MustCompile(`\{\s*want: (` + quoted + `),\s+match: 0x\w+,?\s*\}`)
 	goDuration = regexp.MustCompile(`<time\.Duration>: -?\d+`)
 )
 
@@ -50,10 +45,16 @@ var (
 // no setting for that, so its text is rewritten.
 func Plain(message string) string {
 	message = goDuration.ReplaceAllStringFunc(message, plainDuration)
+	message = goMatcher.ReplaceAllStringFunc(message, plainMatcher)
 	for _, rewrite := range rewrites {
 		message = rewrite.from.ReplaceAllString(message, rewrite.to)
 	}
 	return strings.TrimRight(goEffect.ReplaceAllStringFunc(message, plainEffect), "\n")
+}
+
+func plainMatcher(fields string) string {
+	want, _ := strconv.Unquote(goMatcher.FindStringSubmatch(fields)[1]) // Gomega quoted it
+	return want
 }
 
 func plainDuration(typed string) string {

@@ -76,3 +76,15 @@ func TestShippedListsNameRealScenarios(t *testing.T) {
 		g.Expect(list.Known).To(HaveEach(HaveField("Scenario", Or(BeElementOf(ids), HavePrefix(report.RefereeSuite+"/"), HavePrefix(report.DefectSuite+"/")))))
 	}
 }
+
+func TestAReleaseIsRecognizedByItsFailures(t *testing.T) {
+	bytecode := report.Scenario{ID: "lua/bytecode", Status: report.Failed, Reason: `Expected "binary chunk" but got status ESP_OK, text "7"`}
+	otherwise := report.Scenario{ID: "lua/require-escape", Status: report.Failed, Reason: "no answer"}
+	g, run := NewWithT(t), &report.Report{Build: report.Build{Label: "ref"}, Scenarios: []report.Scenario{bytecode, otherwise}}
+	known.Recognize(run)
+	g.Expect(run.Scenarios).To(HaveExactElements(And(HaveField("KnownIn", "ref"), HaveField("Status", report.Failed)), Equal(otherwise)))
+
+	mended := &report.Report{Scenarios: []report.Scenario{bytecode, {ID: "lua/require-escape", Status: report.Passed}}}
+	known.Recognize(mended)
+	g.Expect(mended.Scenarios[0]).To(Equal(bytecode), "a list that is wrong as often as right is of another firmware")
+}

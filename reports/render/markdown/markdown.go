@@ -7,6 +7,7 @@ import (
 	"html"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"meshbench/reports/compare"
@@ -97,7 +98,13 @@ func (d *document) problems(problems []outline.Problem, detail outline.Detail) {
 	d.WriteString("| Severity | Scenario | What it can mean, and what happened |\n| --- | --- | --- |\n")
 	d.entries(rows)
 	d.paragraph("<details><summary>To repeat and trace them</summary>")
+	fence := "```"
+	for slices.ContainsFunc(blocks, func(block string) bool { return strings.Contains(block, fence) }) {
+		fence += "`"
+	}
+	d.WriteString(fence + "text\n")
 	d.entries(blocks)
+	d.paragraph(fence)
 	d.paragraph("</details>")
 }
 
@@ -162,17 +169,9 @@ func commands(p outline.Problem, detail outline.Detail) string {
 		lines = append(lines, words.Line(command.Value))
 	}
 	if detail == outline.Full {
-		lines = append(lines, "", p.Excerpt())
+		lines = append(lines, p.Excerpt(), "")
 	}
-	return fenced(strings.Join(lines, "\n"))
-}
-
-func fenced(text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	return fence + "text\n" + text + "\n" + fence
+	return strings.Join(lines, "\n")
 }
 
 var (

@@ -29,10 +29,13 @@ func History(h *history.History) Document {
 func HistoryHeader(h *history.History) Header {
 	var builds []report.Build
 	var rigs []Fact
-	runs, moves := 0, map[bool]int{}
+	runs, busy, moves := 0, 0, map[bool]int{}
 	for _, track := range h.Tracks {
 		for _, build := range track.Builds {
 			builds, runs = append(builds, build.Build), runs+build.Runs
+			if build.BusyHost {
+				busy++
+			}
 		}
 		for _, series := range Followed(track) {
 			for _, mark := range series.Marks {
@@ -45,6 +48,9 @@ func HistoryHeader(h *history.History) Header {
 	header := Header{
 		Opening: opening(builds...), Facts: rigs, Title: "No change for the worse", Tone: Good,
 		Summary: fmt.Sprintf("%s of %s; %s for the better.", words.Count(runs, "run"), words.Count(len(builds), "build"), words.Count(better, "change")),
+	}
+	if busy > 0 {
+		header.Reasons = []string{fmt.Sprintf("The host was busy during %s. A move in a timing that this could explain is not marked.", words.Count(busy, "build"))}
 	}
 	switch {
 	case worse > 0:

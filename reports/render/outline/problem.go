@@ -3,6 +3,7 @@ package outline
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -95,6 +96,9 @@ func meaning(cause report.Cause) string {
 	return words.Sentence(text) + " " + report.ListWorstFirst("more with this cause", others)
 }
 
+// partWord matches a cut, and the pieces of words on both sides of it.
+var partWord = regexp.MustCompile(` ?\w{0,15}\n\w{0,15} ?`)
+
 func gist(s report.Scenario, message string) string {
 	width := lineWidth
 	switch {
@@ -109,7 +113,8 @@ func gist(s report.Scenario, message string) string {
 		return string(line)
 	}
 	// A long value is in the middle, between what was judged and what it lacks.
-	return string(line[:width*2/3]) + " … " + string(line[len(line)-width/3:])
+	start, end := string(line[:width*2/3]), string(line[len(line)-width/3:])
+	return partWord.ReplaceAllString(start+"\n"+end, " … ")
 }
 
 func extent(s report.Scenario) string {

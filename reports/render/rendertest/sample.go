@@ -112,6 +112,8 @@ func History() *history.History {
 		passes.Points = append(passes.Points, history.Point{Build: i, Value: 1})
 	}
 	track.Builds[3].Label = Noise
+	track.Builds[6].Source = report.Source{Commit: "be978ad62e86", Subject: "Cache the policy"}
+	track.Flaky = []history.Flaky{{ID: "policy/expired", Builds: []int{2, 6}, Failures: 3, Trials: 20}}
 	track.Metrics, track.PassRates = []history.Series{step, drift}, []history.Series{passes}
 	return &history.History{Tracks: []history.Track{track}, Skipped: []string{"runs/x: truncated"}}
 }

@@ -83,7 +83,8 @@ func TestComparison(t *testing.T) {
 func TestHistory(t *testing.T) {
 	rendertest.Contains(t, rendertest.Render(t, text.History, rendertest.History()),
 		"1 CHANGE FOR THE WORSE 10 runs of 10 builds; 1 change for the better.", "runs/x: truncated",
-		"step -25.0%, better b5 → b6 400 ms 300 ms", "drift +18.0%, worse b0 → b9", "400 ms 300 ms ██████▁▁▁▁", "1 that never moved")
+		"step -25.0%, better b5 → be978ad “Cache the policy” 400 ms 300 ms", "drift +18.0%, worse b0 → b9",
+		"Flaky scenarios", "policy/expired 3/20 2 be978ad", "400 ms 300 ms ██████▁▁▁▁", "1 that never moved")
 }
 
 func TestAComparisonSaysWhatItsPassIsWorth(t *testing.T) {
