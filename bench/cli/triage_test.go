@@ -46,4 +46,8 @@ steps:
 	g.Expect(benchtest.Expect(t, 0, "report", run, "--evidence").Out).To(ContainSubstring("probe: pin 48 light 0,255,0"))
 	g.Expect(benchtest.Expect(t, 0, "logs", run, "scenarios/red").Out).To(ContainSubstring("set to green"))
 	benchtest.Expect(t, 2, "logs", run, "scenarios/blue")
+
+	page, _ := startServing(t, "view", run)
+	served, err := fetch(page)
+	g.Expect(served, err).To(ContainSubstring("at the end of scenarios/red (not passed)"))
 }

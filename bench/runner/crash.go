@@ -1,12 +1,16 @@
 package runner
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"meshbench/bench/journal"
-	"meshbench/rig"
+	"meshbench/firmware/wire"
+	"meshbench/reports/render/words"
+	"meshbench/rig/event"
+	"meshbench/suites/step"
 )
 
 var (
@@ -18,19 +22,30 @@ var (
 
 // crashOf describes the incident that ended a trial. Its place is the panic's first
 // line and the innermost call; a board that only reset has none.
-func crashOf(on *rig.Rig, incident string) *journal.Crash {
-	for _, board := range on.Boards() {
-		role := board.Identity().Role.Short()
-		cause, backtrace, _ := strings.Cut(board.Vitals().Crash, " Backtrace:")
-		if cause == "" || !strings.HasPrefix(incident, role+":") {
-			continue
-		}
-		place := strings.TrimSuffix(cause, ".")
-		if call := firstCall.FindString(backtrace); call != "" {
-			place += ", in " + call
-		}
-		place = on.Recorder.Mask(whichCore.ReplaceAllString(place, ""))
-		return &journal.Crash{Meaning: fmt.Sprintf("The %s crashed: %s.", role, place), Place: "A board crashed: " + place + "."}
+func crashOf(trial *step.Record, mask func(string) string) *journal.Crash {
+	at := slices.IndexFunc(trial.Events, func(e *event.Event) bool { return e.Incident != nil && e.Incident.Kind == event.Crash })
+	if at < 0 {
+		return &journal.Crash{Meaning: "A board went down by itself (" + words.Headline(mask(trial.Reason)) + ")."}
 	}
-	return &journal.Crash{Meaning: "A board went down by itself (" + incident + ")."}
+	crash, place := trial.Events[at], ""
+	if call := innermostCall(trial.Events, crash.Board); call != "" {
+		place = " in " + call
+	}
+	place = mask(place + ": " + words.Sentence(whichCore.ReplaceAllString(crash.Incident.Detail, "")))
+	return &journal.Crash{Meaning: "The " + crash.Board.Short() + " crashed" + place, Place: "A board crashed" + place}
+}
+
+// innermostCall reads a board's first backtrace, by name if the rig could decode it.
+func innermostCall(events []*event.Event, board wire.Role) (call string) {
+	for _, e := range events {
+		switch {
+		case e.Board != board:
+		case e.Incident != nil && e.Incident.Kind == event.Decoded:
+			return cmp.Or(firstCall.FindString(e.Incident.Detail), call)
+		case e.Line != nil && call == "":
+			_, backtrace, _ := strings.Cut(e.Line.Text, "Backtrace:")
+			call = firstCall.FindString(backtrace)
+		}
+	}
+	return call
 }

@@ -19,8 +19,8 @@ import (
 const (
 	// namedFailures is how many scenarios are named as they fail. The report has them all.
 	namedFailures = 3
-	// roundInterval is the least time between two lines that tell of a round.
-	roundInterval = time.Minute
+	// The time between two lines that tell of a round doubles from the first of these to the second.
+	firstInterval, longestInterval = time.Minute, 10 * time.Minute
 )
 
 // progress shows a bar on a terminal, and elsewhere a line now and then.
@@ -77,7 +77,7 @@ func (p *progress) show(_ context.Context, e Event) {
 		p.noteFailure(e.Result)
 	case e.Degraded != nil:
 		p.say("degraded: %s: %q", e.Degraded.Service, e.Degraded.Cause)
-	case e.RoundEnded > 0 && p.bar == nil && (e.RoundEnded == p.rounds || time.Since(p.told) >= roundInterval):
+	case e.RoundEnded > 0 && p.bar == nil && (e.RoundEnded == p.rounds || p.isDue()):
 		p.told = time.Now()
 		p.say("round %d of %d done after %.1f s%s", e.RoundEnded, p.rounds, time.Since(p.began).Seconds(), p.failures())
 	}
@@ -93,6 +93,15 @@ func (p *progress) show(_ context.Context, e Event) {
 	case e.Finished != nil:
 		_ = p.bar.Finish()
 	}
+}
+
+// isDue reports whether it is time to tell of a round. Two runs that take turns share the lines.
+func (p *progress) isDue() bool {
+	interval := min(max(firstInterval, p.told.Sub(p.began)), longestInterval)
+	if p.side != "" {
+		interval *= 2
+	}
+	return time.Since(p.told) >= interval
 }
 
 // noteFailure names none when two runs take turns, as only what differs between them matters.

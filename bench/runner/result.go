@@ -62,7 +62,7 @@ func resultOf(ctx context.Context, on *rig.Rig, scenario engine.Scenario, trials
 		result.TimedOut = last.TimedOut
 		series.gaugesOfFailure(last)
 		if last.Crashed {
-			result.Crash = crashOf(on, result.Reason)
+			result.Crash = crashOf(last, on.Recorder.Mask)
 		}
 	}
 	result.Passes, result.Series = len(passed), series.list

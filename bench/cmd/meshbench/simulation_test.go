@@ -145,7 +145,7 @@ func TestADefectIsOneFindingThatCanBeListed(t *testing.T) {
 				And(HaveField("ID", "scenarios/timed"), met), And(HaveField("ID", "scenarios/timed-too"), met),
 				And(HaveField("ID", "defect/"+kind+"/config_show"), met),
 			))
-			g.Expect(strings.Count(exit.Out, place)).To(Equal(1), exit.Out)
+			g.Expect(strings.Count(exit.Out, strings.TrimSpace(place))).To(Equal(1), "%s", exit.Out)
 
 			draft, list := benchtest.Expect(t, 0, "known", "--from", out).Out, filepath.Join(t.TempDir(), "known.yaml")
 			g.Expect(draft).NotTo(ContainSubstring("scenarios/timed"))

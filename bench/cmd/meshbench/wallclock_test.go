@@ -64,7 +64,7 @@ func TestSourceRunsOnTheWallClock(t *testing.T) {
 			exit := benchtest.Expect(t, 1, append(run, flags(t, "--firmware", project, "--roles", "sensor")...)...)
 			r := readReport(t, out)
 			g.Expect(r.Scenarios).To(And(scenarioWith("scenarios/note", report.Passed), scenarioWith("scenarios/crash", report.Failed)), exit.String())
-			g.Expect(exit.Out).To(ContainSubstring(fmt.Sprint("crash at main/main.c:", crashLine)))
+			g.Expect(exit.Out).To(MatchRegexp(`crash +scenarios/crash +A board crashed in crash at main/main.c:%d: .*referee/no-reset`, crashLine))
 			g.Expect(r.Rig.Timing).NotTo(Equal(report.SimulatedTiming))
 			g.Expect(r.Rig.Emulated).To(BeTrue())
 			g.Expect(r.Build.BuiltIn).To(BeFalse())

@@ -174,6 +174,23 @@ func TestALongResumedRunThatWasKilled(t *testing.T) {
 	g.Expect(strings.Count(page, ">online<")).To(gomega.Equal(64))
 }
 
+func TestAPlaybackOpensAtTheEndOfATrial(t *testing.T) {
+	g, dir := gomega.NewWithT(t), recording(t, t.TempDir(), check, alert)
+	file, err := record.Create(dir)
+	g.Expect(err).To(gomega.Succeed())
+	g.Expect(file.Write(&event.Event{At: time.Second, Mark: &event.Mark{Kind: event.TrialEnded, ID: "t1"}})).To(gomega.Succeed())
+	g.Expect(file.Write(&event.Event{At: 5 * time.Second, Origin: event.Node, Message: &alert})).To(gomega.Succeed())
+	g.Expect(file.Close()).To(gomega.Succeed())
+
+	run := os.DirFS(dir)
+	for first, want := range []string{`max="5200" step="any" value="1200"`, `max="5000" step="any" value="1000"`} {
+		playback, err := view.Play(t.Context(), run, record.Files(run)[first:], "t1")
+		g.Expect(err).To(gomega.Succeed())
+		g.Expect(get(view.Handler("a run", playback), "http://localhost/").Body.String()).To(gomega.ContainSubstring(want))
+		playback.Close()
+	}
+}
+
 func TestASilentNodeIsShownAsQuiet(t *testing.T) {
 	messages := append([]event.Message{telemetry}, slices.Repeat([]event.Message{stateBoard}, 300)...)
 	rendertest.Contains(t, panelsAt(play(t, recording(t, t.TempDir(), messages...)), 31_000), "control", "online", "sensor", "quiet for 30s")

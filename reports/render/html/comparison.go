@@ -26,7 +26,7 @@ func Comparison(w io.Writer, c *compare.Result) error {
 		chapter{Section: outline.LostAbilities(c)},
 		s.changes(changed),
 		chapter{Section: outline.BehaviourChanges(c, outline.Full)},
-		chapter{Section: outline.Section{Title: "Notes", Items: c.Notes}},
+		chapter{Section: outline.ComparisonNotes(c)},
 		chapter{Section: outline.ScenarioChanges(c)},
 		loadChapter(next, func(scenario string, steps loadSteps) []curve {
 			return append(steps.curves("new ", 95), baseLoads[scenario].curves("base ", 95)...)

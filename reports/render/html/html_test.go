@@ -104,3 +104,19 @@ func BenchmarkRun(b *testing.B) {
 		}
 	}
 }
+
+func TestATimelineHasLanesOnlyForWhoTookPart(t *testing.T) {
+	drawn, err := html.Timeline("t", report.Evidence{
+		Spans: []report.Span{{Lane: "coordinator", Stage: "agent", EndMS: 9}},
+		Lines: []report.Line{
+			{Source: "control", Text: ">>> tool_exec gpio_write"},
+			{AtMS: 2, Source: "sensor", Text: "I (6540) ESPAgent: Presence monitor"},
+			{AtMS: 3, Source: "guardian", Text: "E (6541) mqtt: out of memory"},
+		},
+	})
+	for lane, want := range map[string]bool{"control": true, "guardian": true, "coordinator": false, "sensor": false} {
+		if got := strings.Contains(string(drawn), "<span>"+lane+"</span>"); err != nil || got != want {
+			t.Errorf("a lane for the %s: got %t, want %t (%v)", lane, got, want, err)
+		}
+	}
+}

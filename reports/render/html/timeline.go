@@ -53,6 +53,7 @@ type mark struct {
 type logLine struct{ ID, At, Source, Text string }
 
 func newTimeline(id string, evidence report.Evidence) timeline {
+	evidence.Spans = spansOf(evidence)
 	var drawn timeline
 	for i, line := range evidence.Lines {
 		drawn.Lines = append(drawn.Lines, logLine{
@@ -136,6 +137,24 @@ func timeAxis(evidence report.Evidence) axis {
 // takesPart matches a line that is more than a board's usual chatter: what the
 // harness sent it, what its pins did, an incident, a warning or an error.
 var takesPart = regexp.MustCompile(`^(>>> |--- |[WE] \(\d+\) )`)
+
+// spansOf returns a trial's stages. One that had none is a single span in the
+// Coordinator's lane, which moves to the board that was in fact spoken to.
+func spansOf(evidence report.Evidence) []report.Span {
+	if len(evidence.Spans) != 1 {
+		return evidence.Spans
+	}
+	span, boards := evidence.Spans[0], []string{}
+	for _, line := range evidence.Lines {
+		if strings.HasPrefix(line.Text, ">>> ") && line.Source != "mqtt" {
+			boards = append(boards, line.Source)
+		}
+	}
+	if len(boards) > 0 && !slices.Contains(boards, span.Lane) {
+		span.Lane = boards[0]
+	}
+	return []report.Span{span}
+}
 
 // laneNames lists whoever took part, in the order in which a command passes them.
 func laneNames(evidence report.Evidence) []string {

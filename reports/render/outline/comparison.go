@@ -17,7 +17,7 @@ func Comparison(c *compare.Result, detail Detail) Document {
 	if detail == Full {
 		changed, unsure, same := MetricGroups(c)
 		doc.Sections = Filled(
-			NewFailures(c), LostAbilities(c), changed.section(), BehaviourChanges(c, Full), Section{Title: "Notes", Items: c.Notes}, ScenarioChanges(c),
+			NewFailures(c), LostAbilities(c), changed.section(), BehaviourChanges(c, Full), ComparisonNotes(c), ScenarioChanges(c),
 			unsure.section(), same.timings().section(), Ungated(c).section(),
 		)
 		return doc
@@ -25,7 +25,7 @@ func Comparison(c *compare.Result, detail Detail) Document {
 	// With the header and a run's progress, so many lines fit a screen.
 	const sectionLines, leastFailures, leastMetrics = 24, 8, 3
 	failures, lost, behaviour := NewFailures(c), LostAbilities(c), BehaviourChanges(c, Brief)
-	notes := Section{Title: "Notes", Items: slices.Concat(otherChanges(c), c.Notes)}
+	notes := ComparisonNotes(c)
 	room := sectionLines - len(doc.Reasons) - lost.height() - behaviour.height() - notes.height()
 	failures = failures.abridged(max(leastFailures, room-worstMetrics(c, leastMetrics).height()-frameLines))
 	worse := worstMetrics(c, max(leastMetrics, room-failures.height()-frameLines))
@@ -34,6 +34,15 @@ func Comparison(c *compare.Result, detail Detail) Document {
 		doc.Footer = "For every change and its evidence, add --evidence or --format html."
 	}
 	return doc
+}
+
+// ComparisonNotes has the reasons that a header leaves out, what got better, and the caveats.
+func ComparisonNotes(c *compare.Result) Section {
+	var reasons []string
+	if regressionSummary(c) != "" {
+		reasons = otherReasons(c)
+	}
+	return Section{Title: "Notes", Items: slices.Concat(reasons, otherChanges(c), c.Notes)}
 }
 
 // ComparisonAfterRun is Comparison without the caveats that the outline of its new side has just given.
@@ -68,7 +77,8 @@ func ComparisonHeader(c *compare.Result) Header {
 	case compare.Regressed:
 		header.Title, header.Tone = "Regressed", Bad
 		if summary := regressionSummary(c); summary != "" {
-			header.Summary, header.Facts = summary, append(header.Facts, Fact{"In all", header.Summary})
+			// Nothing milder may come between the verdict and the worst.
+			header.Summary, header.Reasons = summary, nil
 		}
 	}
 	if c.New.Build.BuiltIn && !c.Base.Build.BuiltIn {

@@ -137,12 +137,12 @@ func Notes(r *report.Report) Section {
 			items = append(items, note)
 		}
 	}
-	switch len(passed) {
-	case 0:
-	case 1:
-		items = append(items, passed[0]+report.ListedButPassed)
-	default:
-		items = append(items, "These are listed as known issues, but passed: "+strings.Join(passed, ", ")+".")
+	const mostApart = 3
+	if len(passed) > mostApart {
+		items, passed = append(items, "These are listed as known issues, but passed: "+strings.Join(passed, ", ")+"."), nil
+	}
+	for _, id := range passed {
+		items = append(items, id+report.ListedButPassed)
 	}
 	for _, d := range r.Degraded {
 		items = append(items, fmt.Sprintf("%s was degraded: %s", d.Service, d.Cause))

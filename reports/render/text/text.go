@@ -63,7 +63,6 @@ func Write(w io.Writer, doc outline.Document) error {
 		s.section(section, doc.Detail)
 	}
 	if doc.Footer != "" {
-		s.line()
 		s.line(lipgloss.NewStyle().Faint(true).Render(doc.Footer))
 	}
 	_, err := lipgloss.Fprint(w, s.String())
