@@ -23,12 +23,17 @@ func Comparison(c *compare.Result, detail Detail) Document {
 		return doc
 	}
 	// With the header and a run's progress, so many lines fit a screen.
-	const sectionLines, leastFailures, leastMetrics = 24, 8, 3
+	const sectionLines, leastFailures, leastMetrics = 24, 8, 2
 	failures, lost, behaviour := NewFailures(c), LostAbilities(c), BehaviourChanges(c, Brief)
 	notes := ComparisonNotes(c)
 	room := sectionLines - len(doc.Reasons) - lost.height() - behaviour.height() - notes.height()
 	failures = failures.abridged(max(leastFailures, room-worstMetrics(c, leastMetrics).height()-frameLines))
 	worse := worstMetrics(c, max(leastMetrics, room-failures.height()-frameLines))
+	// What fails the gate comes before what only informs.
+	if !behaviour.Empty() && failures.height()+worse.height() > room+frameLines {
+		behaviour = Section{}
+		notes.Items = append(notes.Items, words.Count(len(c.Behaviour.Differences), "change")+" in behaviour, which --evidence lists")
+	}
 	doc.Sections = Filled(failures, lost, worse, behaviour, notes)
 	if c.Verdict != compare.Pass {
 		doc.Footer = "For every change and its evidence, add --evidence or --format html."

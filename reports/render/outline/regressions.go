@@ -102,14 +102,9 @@ func worstMetrics(c *compare.Result, rows int) Section {
 	return section
 }
 
-// otherChanges has a line for each kind of change that does not fail the gate.
+// otherChanges tells of the changes that do not fail the gate.
 func otherChanges(c *compare.Result) []string {
 	var lines []string
-	list := func(what string, names []string) {
-		if len(names) > 0 {
-			lines = append(lines, report.Listing(what, names))
-		}
-	}
 	newlyKnown := map[string]bool{}
 	for _, s := range scenariosThat(c, compare.NewlyKnown) {
 		newlyKnown[s.ID] = true
@@ -127,8 +122,16 @@ func otherChanges(c *compare.Result) []string {
 			better = append(better, ShortName(m.Name)+" "+NewChange(m).Size)
 		}
 	}
-	list("fixed", fixed)
-	list("better", better)
+	var gains []string
+	if len(fixed) > 0 {
+		gains = append(gains, report.Listing("fixed", fixed))
+	}
+	if len(better) > 0 {
+		gains = append(gains, report.Listing("better", better))
+	}
+	if len(gains) > 0 {
+		lines = append(lines, strings.Join(gains, "; "))
+	}
 	return lines
 }
 
