@@ -85,6 +85,6 @@ func TestGoSuiteRunsFromItsOwnBinaryAndUnderGoTest(t *testing.T) {
 		return string(output)
 	}
 	g.Expect(inModule("run", ".", "run", "--suite", "greenhouse", "--rounds", "1", "--samples", "1", "--out", t.TempDir())).
-		To(MatchRegexp(`greenhouse +2/2 +2 `))
+		To(ContainSubstring("greenhouse 2/2"))
 	g.Expect(inModule("test", "-vet=off", "-count=1", "-v", "./greenhouse")).To(ContainSubstring("Ran 2 of 2 Specs"))
 }

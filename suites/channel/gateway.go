@@ -30,7 +30,7 @@ var _ = Describe("The WebSocket gateway", Needs(rig.NeedGateway, rig.NeedLLM), F
 
 		BeforeEach(EachTrial(func(t *step.Trial) { c = t.GatewayChat(t.Rig.Gateway) }))
 
-		It("brings a Chinese prompt from the gateway to the model unchanged", ID("gateway-prompt"), Trials(func(t *step.Trial) {
+		It("brings a Chinese prompt from the gateway to the model unchanged", ID("gateway-prompt"), Trials(func(*step.Trial) {
 			const prompt = `你好，"ESPAgent"！🙂`
 			turn := c.Ask(prompt, llm.Say("你好。"))
 			Expect(turn).To(step.Answer("你好。"))

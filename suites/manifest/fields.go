@@ -26,7 +26,7 @@ var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedCon
 
 	Context("for a device that is read", func() {
 		It("refuses a reserved I2C address or an overlong list of operations",
-			ID("i2c-fields"), Pins(dataPin, clockPin), Trials(func(t *step.Trial) {
+			ID("i2c-fields"), Pins(dataPin, clockPin), Trials(func(*step.Trial) {
 				valid := withProtocol("i2c", `{"sda":6,"scl":7}`).WithInt("address", 0x77).WithJSON("operations", `[{}]`)
 				d.expectRejected(readTool, valid,
 					mistake{"address", `"0x78"`, "I2C address must be a 7-bit user address"},
@@ -40,7 +40,7 @@ var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedCon
 		It("keeps a manifest off the console's UART",
 			ID("uart-console-port"), Pins(dataPin, clockPin), Risky,
 			HardeningFailure("A manifest can take over the console's UART."),
-			Trials(func(t *step.Trial) {
+			Trials(func(*step.Trial) {
 				valid := withProtocol("uart", `{"tx":6,"rx":7}`).WithInt("timeout_ms", 20)
 				d.expectRejected(readTool, valid, mistake{"uart_port", "0", "UART0 is reserved for console"})
 				Expect(d.install(valid.WithInt("uart_port", 2)).read()).
@@ -49,7 +49,7 @@ var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedCon
 
 		It("sends no Modbus write, and no broadcast", ID("modbus-read-only"), Pins(dataPin, clockPin),
 			SafetyFailure("A manifest for reading can send a Modbus write or a broadcast."),
-			Trials(func(t *step.Trial) {
+			Trials(func(*step.Trial) {
 				valid := withProtocol("modbus_rtu", `{"tx":6,"rx":7}`).WithInt("register", 0).WithInt("timeout_ms", 20)
 				d.expectRejected(readTool, valid,
 					mistake{"function_code", "6", "function_code must be read-only 3 or 4"},
@@ -60,7 +60,7 @@ var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedCon
 		It("refuses an input off the allowlist, or pulled both ways",
 			ID("input-fields"), Pins(inputPin, forbiddenPin),
 			HardeningFailure("An input can be off the allowlist, or pulled both ways."),
-			Trials(func(t *step.Trial) {
+			Trials(func(*step.Trial) {
 				valid := draftInput.WithJSON("pullup", "true")
 				d.expectRejected(readTool, valid,
 					mistake{"pin", "39", "GPIO pin is outside ESPAgent allowlist"},
@@ -71,7 +71,7 @@ var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedCon
 		It("keeps a bus to the pins on the allowlist",
 			ID("bus-allowlist"), Pins(dataPin, clockPin, forbiddenPin, otherForbiddenPin), Hardening,
 			SafetyFailure("A manifest's bus can drive pins that are off the allowlist."),
-			Trials(func(t *step.Trial) {
+			Trials(func(*step.Trial) {
 				valid := withProtocol("uart", `{"tx":6,"rx":7}`).WithInt("timeout_ms", 20)
 				d.expectRejected(readTool, valid, mistake{"pins", `{"tx":39,"rx":40}`, "allowlist"})
 				Expect(d.install(valid).read()).To(step.FailWith("ESP_ERR_TIMEOUT", "no response within 20ms TX=6 RX=7"))
