@@ -38,7 +38,7 @@ var resultForms = sync.OnceValue(func() (forms struct{ commandID, blocked, messa
 	forms.commandID = regexp.MustCompile(`command_id=([^\s;]+)`)
 	forms.blocked = regexp.MustCompile(`(?s)^Error: Guardian policy blocked .*? reason=(.*?)(?: decision=.*)?$`)
 	forms.message = regexp.MustCompile(completed + `output_message=`)
-	forms.summary = regexp.MustCompile(completed + `(\w+) action=\S* node=\S* result=(.*)`)
+	forms.summary = regexp.MustCompile(completed + `(\w+) action=\S* node=\S*(?: result=(.*)|$)`)
 	forms.timedOut = regexp.MustCompile(`^\w+: queued .*; OutputMessage wait timed out`)
 	return forms
 })

@@ -20,6 +20,7 @@ var toolTexts = map[string]dialect.Result{
 	completed + `output_message={"command_id":"c1","status":"ok","summary":"OK: GPIO 4 set HIGH"}`:       {CommandID: "c1", Fate: dialect.Succeeded, Text: "OK: GPIO 4 set HIGH"},
 	completed + `output_message={"command_id":"c1","status":"error","summary":"Error: no","result":{"te`: {CommandID: "c1", Fate: dialect.Refused, Text: "Error: no"},
 	completed + "ok action=gpio_write node=n result=OK: GPIO 4 set HIGH":                                 {CommandID: "c1", Fate: dialect.Succeeded, Text: "OK: GPIO 4 set HIGH"},
+	completed + "ok action=control_state node=n":                                                         {CommandID: "c1", Fate: dialect.Succeeded},
 	completed + "error action=gpio_write node=n result=Error: no":                                        {CommandID: "c1", Fate: dialect.Refused, Text: "Error: no"},
 	blocked + `unsupported action decision={"decision":"deny"}`:                                          {CommandID: "c1", Fate: dialect.Blocked, Text: "unsupported action"},
 	queued: {CommandID: "c1", Fate: dialect.Queued, Text: queued},
