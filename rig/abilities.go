@@ -16,7 +16,7 @@ import (
 const (
 	// surveyPrompt is all digits, so that it spells none of the firmware's keywords.
 	surveyPrompt = "0123456789"
-	// surveyChannel is sent a working notice like any chat, but delivers it to nobody.
+	// surveyChannel is sent a working notice by any release that has one, but delivers it to nobody.
 	surveyChannel = "cli"
 	// passesPerTurn allows for two calls of the model, in loop periods.
 	passesPerTurn = 60

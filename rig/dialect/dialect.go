@@ -29,7 +29,7 @@ type Dialect struct {
 	HistoryMessages  int `yaml:"history_messages"`
 	// Traces is set if the Coordinator keeps a trace of each chat.
 	Traces bool `yaml:"traces"`
-	// WorkingNotice is set if a chat channel is told to wait before the model is called.
+	// WorkingNotice is set if a chat on the console is told to wait before the model is called.
 	WorkingNotice bool `yaml:"working_notice"`
 
 	// Patience bounds a wait for something that should happen at once, and

@@ -46,11 +46,16 @@ var _ = Describe("Any chat channel", Needs(rig.NeedLLM, rig.NeedNotice), Functio
 type received struct {
 	step.Interval
 	Texts []string
+	// Notices counts those that Texts leaves out.
+	Notices int
 }
 
 // awaitMessages waits until a chat has been sent that many messages in this trial.
+// A notice before a message is left out, since releases give one only on some
+// channels and for some prompts.
 func awaitMessages(t *step.Trial, chatID string, count int) received {
 	var h received
+	var waiting bool
 	for watch := t.Past(); len(h.Texts) < count; {
 		e := watch.Event("a message in chat "+chatID, func(e *event.Event) bool {
 			if e.Chat != nil {
@@ -61,27 +66,19 @@ func awaitMessages(t *step.Trial, chatID string, count int) received {
 		if e.Chat == nil {
 			t.Failf("Expected a message in the chat, but the board logged %q", e.Line.Text)
 		}
+		if waiting = !waiting && e.Chat.Text == notice; waiting {
+			h.Notices++
+			continue
+		}
 		h.Texts, h.To = append(h.Texts, e.Chat.Text), e.At
 	}
 	return h
 }
 
-// withNotice is what a chat is sent in one turn: the notice, from a release that gives one, and then the texts.
-func withNotice(t *step.Trial, texts ...string) []string {
-	if t.Rig.Dialect.WorkingNotice {
-		return append([]string{notice}, texts...)
-	}
-	return texts
-}
-
 // expectAnswers waits for a chat's turns, and checks that each sent its one answer.
 func expectAnswers(t *step.Trial, chatID string, answers ...string) received {
-	var want []string
-	for _, answer := range answers {
-		want = append(want, withNotice(t, answer)...)
-	}
-	h := awaitMessages(t, chatID, len(want))
-	Expect(h.Texts).To(Equal(want))
+	h := awaitMessages(t, chatID, len(answers))
+	Expect(h.Texts).To(Equal(answers))
 	return h
 }
 

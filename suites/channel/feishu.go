@@ -15,8 +15,9 @@ import (
 	"meshbench/suites/step"
 )
 
-// reconnectDelay is the longest that a board leaves its connection down.
-const reconnectDelay = 10 * time.Second
+// reconnectDelay is the longest that a board leaves its connection down: 10 s,
+// and 30 s more in releases that put off dialling after a call of the model.
+const reconnectDelay = 40 * time.Second
 
 // feishuChat is a Feishu chat.
 type feishuChat struct {
@@ -74,10 +75,7 @@ var _ = Describe("The Feishu channel", Needs(rig.NeedFeishu), FunctionFailure("A
 				first := c.Ask("读取湿度", llm.Say("湿度正常。"))
 				Expect(append(first.Requests, c.NextTurn().Requests...)).
 					To(HaveExactElements(WithTransform(llm.Request.Prompt, MatchRegexp(reading))))
-				summary := withNotice(t, "湿度正常。")
-				texts := awaitMessages(t, c.ID, 1+len(summary)).Texts
-				Expect(texts[0]).To(HavePrefix("已通过 MQTT Mesh 下发命令"))
-				Expect(texts[1:]).To(Equal(summary))
+				Expect(awaitMessages(t, c.ID, 2).Texts).To(HaveExactElements(HavePrefix("已通过 MQTT Mesh 下发命令"), "湿度正常。"))
 			}))
 	})
 
@@ -123,8 +121,7 @@ var _ = Describe("The Feishu channel", Needs(rig.NeedFeishu), FunctionFailure("A
 		It("sends a long answer in pieces of 4096 bytes", ID("feishu-long-reply"), Trials(func(t *step.Trial) {
 			c, answer := openFeishuChat(t, ""), strings.Repeat("0123456789", 410)
 			c.Ask("Count.", llm.Say(answer))
-			pieces := withNotice(t, answer[:4096], answer[4096:])
-			Expect(awaitMessages(t, c.ID, len(pieces)).Texts).To(Equal(pieces))
+			expectAnswers(t, c.ID, answer[:4096], answer[4096:])
 		}))
 
 		It("does not cut a character in two between pieces",
@@ -133,8 +130,7 @@ var _ = Describe("The Feishu channel", Needs(rig.NeedFeishu), FunctionFailure("A
 			Trials(func(t *step.Trial) {
 				c, answer := openFeishuChat(t, ""), strings.Repeat("温", 1400)
 				c.Ask("说很多。", llm.Say(answer))
-				notices := len(withNotice(t))
-				pieces := awaitMessages(t, c.ID, notices+2).Texts[notices:]
+				pieces := awaitMessages(t, c.ID, 2).Texts
 				// Each piece is shown by itself, so halves that would fit together are damage too.
 				for _, piece := range pieces {
 					Expect(strings.Trim(piece, "温")).To(BeEmpty(), "A character was damaged")

@@ -88,7 +88,7 @@ var _ = Describe("The WebSocket gateway", Needs(rig.NeedGateway, rig.NeedLLM), F
 
 				By("closing one of them")
 				visitor.Close()
-				Expect(visitor.Received()).To(Equal(len(toBob.Texts)), "a client was sent another's reply")
+				Expect(visitor.Received()).To(Equal(toBob.Notices+len(toBob.Texts)), "a client was sent another's reply")
 
 				resident.Ask("Has Bob left?", llm.Say("He has."))
 				expectAnswers(t, resident.ID, "Hello, Ada.", "He has.")
