@@ -10,7 +10,10 @@ import (
 	"meshbench/suites/step"
 )
 
-const latched = `emergency_stop latched`
+const (
+	latched = `emergency_stop latched`
+	stopped = `blocked by emergency_stop`
+)
 
 // Only a restart is sure to unlatch a stop, so the boards are restarted after each spec.
 var _ = Describe("The emergency stop", Via(wire.Control), Pins(step.StopPin), func() {
@@ -28,14 +31,18 @@ var _ = Describe("The emergency stop", Via(wire.Control), Pins(step.StopPin), fu
 
 				By("sending a command for each kind of actuator")
 				for _, c := range []step.Command{
-					light(), step.WritePin(step.StopPin, 0), {Action: "ws2812_set", Args: `{"r":9,"g":0,"b":0}`}, relay(`{"duration_ms":1}`),
+					light(), step.WritePin(step.StopPin, 0), {Action: "ws2812_set", Args: `{"r":9,"g":0,"b":0}`},
 					{Action: "servo_write"}, // with no angle, so it moves nothing even if let through
 				} {
-					args := t.Named(c).Sync()
-					if c.Action == step.DeviceAction && t.Rig.Dialect.Nonces {
-						args = step.WithManifestHash(args)
-					}
-					Expect(t.SendWith(args)).To(step.BeRefused("blocked by emergency_stop"), c.Action)
+					Expect(t.Send(c)).To(step.BeRefused(stopped), c.Action)
+				}
+				switch c := t.Named(relay(`{"duration_ms":1}`)); {
+				case !t.Rig.Dialect.Nonces:
+					Expect(t.Send(c)).To(step.BeRefused(stopped), c.Action)
+				case t.Rig.Lacks(rig.NeedPublish, rig.NeedMeshKey) == "":
+					// This Guardian demands a manifest's name and hash, which its Coordinator cannot pass on.
+					Expect(t.Check(c)).To(step.BeAllowed(allowedControl))
+					Expect(t.Deliver(c)).To(step.BeRefused(stopped), c.Action)
 				}
 				expectStill(t)
 
