@@ -5,6 +5,7 @@ package hiltest
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/onsi/gomega"
@@ -13,6 +14,9 @@ import (
 	"meshbench/bench/setup"
 	"meshbench/reports/report"
 )
+
+// onlyInC are the listed gaps that the Go node does not have.
+var onlyInC = []string{"manifest/i2c", "closed-loop/overlapping-results-reach-llm"}
 
 func TestSlowTimingFailsExactlyWhatIsKnown(t *testing.T) {
 	t.Parallel()
@@ -33,7 +37,10 @@ func TestSlowTimingFailsExactlyWhatIsKnown(t *testing.T) {
 			}
 			g := gomega.NewWithT(t)
 			g.Expect(got.Faults).To(beEmpty())
-			g.Expect(got.Notes).NotTo(mention("listed as a known issue, but passed"))
+			notes := slices.DeleteFunc(got.Notes, func(note string) bool {
+				return slices.Contains(onlyInC, strings.TrimSuffix(note, report.ListedButPassed))
+			})
+			g.Expect(notes).NotTo(mention(report.ListedButPassed))
 			g.Expect(got.Status).To(equal(0))
 		})
 	}
