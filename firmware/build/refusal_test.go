@@ -33,6 +33,8 @@ func TestABrokenProjectIsToldWhy(t *testing.T) {
 		`^DIR/main/other.c uses environ, which`:                        {"main/other.c": "extern char **environ;\nvoid *used = &environ;"},
 		`^DIR/meshbench/own.c uses syscall, which`:                     {"meshbench/own.c": "#include <unistd.h>\nvoid *used = syscall;"},
 		`incompatible pointer type(?s).*a size_t have 64 bits`:         {"main/other.c": "#include <stddef.h>\nunsigned size;\nsize_t *wider = &size;"},
+		`section .preinit_array, which would run before`:               {"main/other.c": `__attribute__((section(".preinit_array"), used)) static void *early;`},
+		`resolver for chosen, which would run before`:                  {"main/other.c": `static void *pick(void) { return 0; } void chosen(void) __attribute__((ifunc("pick")));`},
 		`^the firmware has no app_main$`:                               {"main/main.c": "int nothing;"},
 		`DIR/main/other.c:\d+: .*app_main`:                             {"main/other.c": "void app_main(void) {}"},
 		`^DIR/main/main.c includes .*outside.h, which is outside`:      {"main/main.c": `#include "` + outside + `"`},

