@@ -11,7 +11,7 @@ import (
 type Behaviour struct {
 	// Compared counts the scenarios whose first trials had one seed on both sides.
 	Compared int `json:"compared"`
-	// Differences has the one that shows in most scenarios first.
+	// Differences has those of pins first, then those that show in most scenarios.
 	Differences []Difference `json:"differences"`
 }
 
@@ -23,6 +23,13 @@ type Difference struct {
 	Base      string   `json:"base"`
 	New       string   `json:"new"`
 	Scenarios []string `json:"scenarios"`
+}
+
+func (d Difference) rank() int {
+	if d.Medium == report.Pin {
+		return 0
+	}
+	return 1
 }
 
 // RequireSameBehaviour makes any difference in behaviour a regression.
@@ -69,7 +76,9 @@ func compareBehaviour(base, next *report.Report) *Behaviour {
 	if result.Compared == 0 {
 		return nil
 	}
-	slices.SortStableFunc(result.Differences, func(a, b Difference) int { return len(b.Scenarios) - len(a.Scenarios) })
+	slices.SortStableFunc(result.Differences, func(a, b Difference) int {
+		return cmp.Or(a.rank()-b.rank(), len(b.Scenarios)-len(a.Scenarios))
+	})
 	return result
 }
 
