@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/onsi/gomega"
@@ -55,18 +56,12 @@ func TestAStackOverflowOnAManifestCostsNoOtherScenario(t *testing.T) {
 		board.settings = "power: {cycle: " + command(t, func() { board.powerCycle(t) }) + "}"
 	}
 	sensor := b.board(wire.Sensor)
-	var overflowed, down bool
-	sensor.onOutput(func(line string) string {
-		if strings.Contains(line, "action=virtual_device_read") && !overflowed {
-			overflowed, down = true, true
-			sensor.print("\r\n***ERROR*** A stack overflow in task sensor_mqtt has been detected.\r\n\r\n\r\nBacktrace: 0x40375a5a:0x3fca1b20\r\n")
-			sensor.powerCycle(t)
-		}
-		if down = down && !strings.Contains(line, "ESP-ROM:"); down {
-			return ""
-		}
-		return line
+	overflow := sync.OnceFunc(func() {
+		sensor.print("\r\n***ERROR*** A stack overflow in task sensor_mqtt has been detected.\r\n\r\n\r\nBacktrace: 0x40375a5a:0x3fca1b20\r\n")
+		sensor.powerCycle(t)
 	})
+	// As the command is typed, since a node that has received it answers before it can be switched off.
+	b.board(wire.Coordinator).onCommand("virtual_device_read", overflow)
 	got := b.runs(1, overMesh, sensorRead, statusLight, "--rounds=2")
 	b.Expect(got.scenario(overMesh)).To(gomega.And(gomega.HaveField("Status", report.Failed), gomega.HaveField("Reason", contain("stack overflow"))))
 	b.Expect(got.scenario(sensorRead).Passes + got.scenario(statusLight).Passes).To(equal(4))
