@@ -91,18 +91,19 @@ func (r *Report) judge(b Budget) Scenario {
 	var broken []string
 	for _, f := range figures {
 		if b.margin(f) < 0 {
-			broken = append(broken, b.describe(f))
+			broken = append(broken, fmt.Sprintf("%s (%s)", f.metric.Name, f))
 		}
 	}
-	result.Trials, result.Passes = len(figures), len(figures)-len(broken)
+	worst := figures[0]
+	result.Status, result.Trials, result.Passes = Passed, len(figures), len(figures)-len(broken)
+	result.Reason = fmt.Sprintf("the %s of %s is %s, and the budget is %s %s",
+		b.Statistic, worst.metric.Name, worst, b.bound(), amount(worst.limit, -1, worst.metric.Unit))
 	if len(broken) > 0 {
-		result.Status, result.Reason = Failed, strings.Join(broken, "\n")
-		if result.Meaning = broken[0]; len(broken) > 1 {
-			result.Meaning += fmt.Sprintf("; %d of its %d metrics break it", len(broken), len(figures))
-		}
-		return result
+		result.Status = Failed
 	}
-	result.Status, result.Reason = Passed, b.describe(figures[0])
+	if len(broken) > 1 {
+		result.Reason += "; " + Listing("more past it", broken[1:])
+	}
 	if absent := unmeasured(covered, metrics); len(absent) > 0 {
 		result.Reason += "; " + Listing("not measured", absent)
 	}
@@ -191,8 +192,8 @@ func (b Budget) title() string {
 	return fmt.Sprintf("keeps the %s of %s %s %s", b.Statistic, b.Metric, b.bound(), amount(b.Limit, -1, b.Unit))
 }
 
-// describe gives a figure three digits, and more if it takes more to tell it from its limit.
-func (b Budget) describe(f figure) string {
+// String gives a figure three digits, and more if it takes more to tell it from its limit.
+func (f figure) String() string {
 	decimals := 0
 	for ; decimals < 9; decimals++ {
 		scale := math.Pow10(decimals)
@@ -201,9 +202,7 @@ func (b Budget) describe(f figure) string {
 			break
 		}
 	}
-	unit := f.metric.Unit
-	return fmt.Sprintf("the %s of %s is %s, and the budget is %s %s",
-		b.Statistic, f.metric.Name, amount(f.value, decimals, unit), b.bound(), amount(f.limit, -1, unit))
+	return amount(f.value, decimals, f.metric.Unit)
 }
 
 func amount(value float64, decimals int, unit string) string {

@@ -57,7 +57,7 @@ func (e *ExpectNoMessage) play(p *player) {
 		want += " on " + e.Topic
 	}
 	for _, path := range sortedKeys(e.Fields) {
-		want += fmt.Sprintf(", with %s %q", path, e.Fields[path])
+		want += fmt.Sprintf(" with %s=%s", path, e.Fields[path])
 	}
 	if e.Text != "" {
 		want += fmt.Sprintf(" matching /%s/", e.Text)
@@ -105,7 +105,7 @@ func (p *player) absent(s kind, want string, match func(*event.Event) bool) {
 	if found.At >= p.probedAt && p.probingBrings(match) {
 		p.Faultf("%s: cannot tell whether %q comes of the scenario, or of the harmless commands that flush its path; match less", p.where(), found)
 	}
-	p.check(false, want, found.Source()+": "+strconv.Quote(found.String()))
+	p.check(false, want, found.Source()+": "+found.String())
 }
 
 // probing notes that the harness is about to send commands of its own.
