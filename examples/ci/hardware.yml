@@ -20,7 +20,7 @@ jobs:
     runs-on: [self-hosted, meshbench]
     timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
 
@@ -53,7 +53,7 @@ jobs:
             meshbench runs export "$RUN" --out "$RUNNER_TEMP/run.zip"
           fi
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         if: ${{ !cancelled() }}
         with:
           name: meshbench-run-${{ github.run_attempt }}

@@ -50,7 +50,7 @@ func TestWhatRunsHaveWrittenIsPassedOver(t *testing.T) {
 
 func TestExitStatus(t *testing.T) {
 	g := NewWithT(t)
-	workflow, _ := filepath.Abs(root + "examples/ci/emulated.yml")
+	workflow, _ := filepath.Abs(root + "examples/ci/hardware.yml")
 	g.Expect(benchtest.Expect(t, 2, "validate", workflow).Out).NotTo(ContainSubstring("JSON"))
 	rigs, _ := filepath.Abs(root + "examples/rigs")
 	g.Expect(benchtest.Expect(t, 0, "validate", rigs).Out).To(ContainSubstring("lab.yaml: a valid rig file"))
