@@ -81,6 +81,9 @@ func matchesPayload(pattern *regexp.Regexp, payload event.Payload) bool {
 func (d *draft) absence() {
 	d.asserts = true
 	d.expect(!d.armed, "", "heal first: what a fault holds back could still appear")
+	if d.mayBeBlamed > 0 {
+		d.steps[d.mayBeBlamed].afterFlush = true
+	}
 }
 
 // absent fails the trial if an event since the last action matches, once all that the action set off is in.

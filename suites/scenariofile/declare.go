@@ -49,7 +49,7 @@ func (f File) declare(d *draft) {
 	}
 	d.blanks = slices.DeleteFunc(slices.Clone(d.doc.Blanks()), inJSON.MatchString)
 	for i := range f.Steps {
-		d.steps = append(d.steps, declareStep(d, &f.Steps[i], fmt.Sprintf("steps[%d]", i))...)
+		d.addStep(&f.Steps[i], fmt.Sprintf("steps[%d]", i))
 	}
 	d.at = ""
 	for _, path := range d.blanks {
@@ -74,4 +74,16 @@ func (f File) declare(d *draft) {
 	}
 	d.Labels = slices.Compact(slices.Sorted(slices.Values(d.Labels)))
 	d.Pins = slices.Compact(slices.Sorted(slices.Values(d.Pins)))
+}
+
+func (d *draft) addStep(s *Step, path string) {
+	index, actions, armed := len(d.steps), d.actions, d.armed
+	d.steps = append(d.steps, declareStep(d, s, path)...)
+	switch {
+	case d.actions == actions || s.Hold != nil:
+	case actions == 0 || armed:
+		d.mayBeBlamed = 0
+	default:
+		d.mayBeBlamed = index
+	}
 }

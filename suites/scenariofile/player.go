@@ -56,7 +56,9 @@ func (d *draft) play(t *step.Trial) {
 
 func (p *player) run(steps []placed) {
 	for _, s := range steps {
-		p.at = s.Position
+		if p.at = s.Position; s.afterFlush {
+			p.Flush()
+		}
 		s.play(p)
 	}
 }

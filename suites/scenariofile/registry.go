@@ -52,7 +52,7 @@ func declareStep[S Step | Check](d *draft, s *S, path string) (steps []placed) {
 		}
 		if step, _ := reflect.TypeAssert[kind](value); !value.IsNil() {
 			step.declare(d)
-			steps = append(steps, placed{step, d.doc.Position(d.at)})
+			steps = append(steps, placed{kind: step, Position: d.doc.Position(d.at)})
 		}
 	}
 	d.at = path
