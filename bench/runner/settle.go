@@ -28,6 +28,8 @@ func (h Harness) settle(ctx context.Context, runs [2]*Run, thresholds compare.Th
 			return given[r.Scenario] >= compare.MostSeeds || !runs[1].config.Plan.Repeatable(r.Scenario)
 		})
 		if result.Confirmed() {
+			// A doubtful outcome is listed as a regression, so it is still worth clearing. A doubtful metric is not.
+			reruns = slices.DeleteFunc(reruns, func(r compare.Rerun) bool { return !r.Sanitize })
 			spare--
 		}
 		if len(reruns) == 0 || spare < 0 {

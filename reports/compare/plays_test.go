@@ -21,10 +21,10 @@ func played(build, seeds, function string) *report.Report {
 	defect := report.Scenario{ID: path.Join(report.DefectSuite, "heap-use-after-free", function), Suite: report.DefectSuite, Status: report.Failed}
 	for round, seed := range seeds {
 		play := report.Play{Round: round, Status: report.Passed}
-		switch {
-		case seed == '.':
+		switch seed {
+		case '.':
 			s.Passes++
-		case seed == 'x':
+		case 'x':
 			play.Status, s.Status = report.Failed, report.Failed
 		default:
 			play.Met, s.Status = map[string]int{defect.ID: int(seed - '0')}, report.Failed
@@ -70,7 +70,8 @@ func TestOnlyWhatAChangeMadeWorseFails(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g, result := NewWithT(t), compare.Reports(played("a", c.base, "send"), played("b", c.next, "send"), nil)
 			expect(t, result, c.verdict)
-			g.Expect(len(result.Reruns) > 0).To(Equal(c.rerun), "asks for more seeds")
+			asksForSeeds := len(result.Reruns) > 0
+			g.Expect(asksForSeeds).To(Equal(c.rerun))
 			g.Expect(result.Confirmed()).To(Equal(c.verdict == compare.Regressed && !c.rerun))
 		})
 	}
