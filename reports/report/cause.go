@@ -31,15 +31,15 @@ func (r *Report) Causes(wanted func(Scenario) bool) []Cause {
 	}
 	for _, cause := range causes {
 		slices.SortStableFunc(cause, func(a, b Scenario) int {
-			return cmp.Or(cmp.Compare(a.remove(), b.remove()), a.Severity.Compare(b.Severity))
+			return cmp.Or(cmp.Compare(a.precedence(), b.precedence()), a.Severity.Compare(b.Severity))
 		})
 	}
 	slices.SortStableFunc(causes, func(a, b Cause) int { return a.Severity().Compare(b.Severity()) })
 	return causes
 }
 
-// remove is how far a scenario is from the cause that it shares with others.
-func (s Scenario) remove() int {
+// precedence puts a defect before the scenarios that met it, and the referee's rules last.
+func (s Scenario) precedence() int {
 	switch s.Suite {
 	case DefectSuite:
 		return 0

@@ -43,6 +43,9 @@ func describeArgument(value any) string {
 	if description, isMatcher := describeMatcher(value); isMatcher {
 		return description
 	}
+	if own, is := value.(interface{ wanted() string }); is {
+		return "(" + own.wanted() + ")"
+	}
 	switch v := reflect.ValueOf(value); v.Kind() {
 	case reflect.String:
 		return strconv.Quote(v.String())

@@ -125,7 +125,9 @@ func (m matcher[T]) Match(actual any) (bool, error) {
 }
 
 // String is how Gomega's Or lists the matcher. Without it, a reason would hold a function's address.
-func (m matcher[T]) String() string { return "(" + m.want + ")" }
+func (m matcher[T]) String() string { return "{" + m.want + "}" }
+
+func (m matcher[T]) wanted() string { return m.want }
 
 func (m matcher[T]) FailureMessage(actual any) string {
 	return fmt.Sprintf("Expected %s\nbut got %s", m.want, show(actual))

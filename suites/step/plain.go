@@ -26,7 +26,6 @@ var rewrites = []struct {
 	{regexp.MustCompile(`(?m)^( +)` + goType + `: (?:nil|\{\}|)$`), "${1}nothing"},
 	{regexp.MustCompile(`(?m)^( +)` + goType + `: `), "$1"},
 	{regexp.MustCompile(`(?m)(^ +|[\[{]|[,:] )` + goType + `(\S)`), "$1$2"},
-	{regexp.MustCompile(`(?m)To satisfy at least one of these matchers: \[(.*)\]$`), "to be one of: $1"},
 	{regexp.MustCompile(`%!s\(\*[\w.]+=&\{(.*?)(?: \[\])?\}\)`), "($1)"},
 	{regexp.MustCompile(`\bto have exact elements with\b`), "to be exactly"},
 	{regexp.MustCompile(`(?s)\nthe (?:missing elements start from|extra elements start from|mismatch indexes were).*`), ""},
@@ -38,6 +37,7 @@ var rewrites = []struct {
 var (
 	goEffect   = regexp.MustCompile(`\{Pin:\d+ Signal:\w+ [^{}]*\}`)
 	goMatcher  = regexp.MustCompile(`\{\s*want: (` + quoted + `),\s+match: 0x\w+,?\s*\}`)
+	goOr       = regexp.MustCompile(`(?m)^To satisfy at least one of these matchers: \[(.*)\]$`)
 	goDuration = regexp.MustCompile(`<time\.Duration>: -?\d+`)
 )
 
@@ -46,10 +46,16 @@ var (
 func Plain(message string) string {
 	message = goDuration.ReplaceAllStringFunc(message, plainDuration)
 	message = goMatcher.ReplaceAllStringFunc(message, plainMatcher)
+	message = goOr.ReplaceAllStringFunc(message, plainOr)
 	for _, rewrite := range rewrites {
 		message = rewrite.from.ReplaceAllString(message, rewrite.to)
 	}
 	return strings.TrimRight(goEffect.ReplaceAllStringFunc(message, plainEffect), "\n")
+}
+
+func plainOr(line string) string {
+	choices := strings.NewReplacer("} {", ") (", " {", " (", "} ", ") ").Replace(" " + goOr.FindStringSubmatch(line)[1] + " ")
+	return "to be one of: " + strings.TrimSpace(choices)
 }
 
 func plainMatcher(fields string) string {
