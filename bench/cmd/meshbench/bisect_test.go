@@ -27,7 +27,8 @@ func TestBisectNamesTheCommitThatLeaks(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	git("init")
 	const leak = "static void *volatile kept; kept = malloc(12);"
-	for _, statement := range []string{"", "/* harmless */", "no C", "/* mended */", leak, leak + " /* later */"} {
+	// Git breaks a tie by hash, so the commit that does not build is the only one in the middle.
+	for _, statement := range []string{"", "/* harmless */", "/* this too */", "no C", "/* mended */", leak, leak + " /* later */"} {
 		g.Expect(os.WriteFile(source, []byte(strings.Replace(string(original), "/* here */", statement, 1)), 0o600)).To(Succeed())
 		git("add", ".")
 		git("commit", "--message", "Add "+statement)
@@ -37,11 +38,11 @@ func TestBisectNamesTheCommitThatLeaks(t *testing.T) {
 		return benchtest.Expect(t, status, "bisect", "--firmware", project, good, bad, "--roles", "sensor",
 			"--scenarios", filepath.Join(project, "scenarios"), "--only", "scenarios/timed", "--rounds", "5", "--samples", "3")
 	}
-	g.Expect(bisect(0, "HEAD~5", "HEAD")).To(And(
+	g.Expect(bisect(0, "HEAD~6", "HEAD")).To(And(
 		HaveField("Out", And(ContainSubstring("heap-kept"), HaveSuffix("\n"+git("rev-parse", "HEAD~")+"\n"))),
 		HaveField("Err", ContainSubstring("Add no C: it does not build")),
 	))
-	g.Expect(bisect(3, "HEAD~5", "HEAD~4").Err).To(ContainSubstring("nothing is shown to be worse"))
+	g.Expect(bisect(3, "HEAD~6", "HEAD~4").Err).To(ContainSubstring("nothing is shown to be worse"))
 	g.Expect(bisect(2, "HEAD~3", "HEAD").Err).To(ContainSubstring("main/main.c"))
 	g.Expect(git("status", "--porcelain")).To(BeEmpty())
 }
