@@ -42,7 +42,7 @@ func (r *Run) startSimulation(context.Context) error {
 	s := &simulation{scenarios: map[string]engine.Scenario{}, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report())}
 	r.simulation = s
 	// Hooks expect one scenario at a time, and a sequence keeps its results in this process.
-	alone := c.Request == nil || c.File.Hooks.PerScenario()
+	alone := c.Request == nil || !c.Request.suitsWorkers() || c.File.Hooks.PerScenario()
 	for _, scenario := range c.Plan.Scenarios {
 		s.scenarios[scenario.ID], alone = scenario, alone || scenario.Sequence != ""
 	}

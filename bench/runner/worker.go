@@ -1,14 +1,17 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"meshbench/firmware/build"
@@ -32,6 +35,20 @@ type workerSetup struct {
 	// Seed is sent apart, as gob turns a pointer to zero into nil.
 	Seed     int64
 	Compiled *build.Compiled
+}
+
+// suitsWorkers reports whether each worker can configure itself as the run did. A pipe
+// can be read only once, and a model's recorded answers are played in turn by one process.
+func (r Request) suitsWorkers() bool {
+	return cmp.Or(r.LLM, scripted) == scripted && !slices.ContainsFunc(append([]string{r.Config, r.Known}, r.Scenarios...), isStream)
+}
+
+// ownFile matches the names that each process has for its own open files.
+var ownFile = regexp.MustCompile(`^/(dev/(stdin$|fd/)|proc/)`)
+
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (!info.IsDir() && !info.Mode().IsRegular() || ownFile.MatchString(path))
 }
 
 // Work serves a run as its worker. When the run closes the pipe, it interrupts its task and returns.

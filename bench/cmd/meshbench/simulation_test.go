@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -94,6 +95,15 @@ func TestASimulationRepeatsItselfToTheByte(t *testing.T) {
 	g.Expect(metric(t, r, "scenarios/timed/total").Rounds).To(And(HaveLen(2), HaveEach(HaveLen(3))))
 	g.Expect(os.ReadFile(filepath.Join(first, "logs/sensor.log"))).To(ContainSubstring("ESPAgent is ready"))
 	benchtest.Expect(t, 1, "replay", first)
+}
+
+func TestASimulationTakesItsScenarioFromAPipe(t *testing.T) {
+	g, project, out := NewWithT(t), echoProject(t), t.TempDir()
+	pipe := filepath.Join(t.TempDir(), "piped.yaml")
+	g.Expect(syscall.Mkfifo(pipe, 0o600)).To(Succeed())
+	go func() { _ = os.WriteFile(pipe, []byte(timedScenario), 0o600) }() // the run tells if it fails
+	benchtest.Expect(t, 0, "run", "--firmware", project, "--roles", "sensor", "--scenarios", pipe, "--rounds", "1", "--samples", "1", "--out", out)
+	g.Expect(readReport(t, out).Scenarios).To(scenarioWith("scenarios/piped", report.Passed))
 }
 
 func TestASourceBuildShowsWhatACommandCosts(t *testing.T) {
