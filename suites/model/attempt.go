@@ -73,9 +73,13 @@ func (k task) attempt(t *step.Trial, chat *step.Chat, prompt string, ask respond
 	if len(turn.Requests) == 0 {
 		t.Skip("a prompt that this firmware leaves to the model")
 	}
-	whole := turn.Interval
+	whole, forwarded := turn.Interval, false
 	// A build with one call a turn sends an async result straight to the chat.
 	for owed := followUps(turn); owed > 0 && t.Rig.Lacks(rig.NeedToolRounds) == ""; owed += followUps(turn) - 1 {
+		// Some builds promise the result of a tool that they forward, and tell no chat of it.
+		if forwarded = forwarded || slices.ContainsFunc(turn.Tools, isForwarded); forwarded && !chat.GoesOn() {
+			break
+		}
 		turn = chat.NextTurn()
 		whole = whole.Through(turn)
 	}
@@ -92,6 +96,10 @@ func (k task) attempt(t *step.Trial, chat *step.Chat, prompt string, ask respond
 	t.Report(step.Value{Name: "input-tokens", Unit: "tokens", Samples: []float64{float64(x.tokens.InputTokens)}})
 	t.Report(step.Value{Name: "output-tokens", Unit: "tokens", Samples: []float64{float64(x.tokens.OutputTokens)}})
 	k.score(t, &x, effects, turn)
+}
+
+func isForwarded(tool step.ToolRun) bool {
+	return tool.Name != step.MeshTool && strings.Contains(tool.Text, followUp)
 }
 
 func followUps(turn step.Turn) (count int) {

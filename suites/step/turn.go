@@ -2,6 +2,7 @@ package step
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -138,10 +139,7 @@ func (c *Chat) NextTurn() Turn {
 	board, patterns := t.Board(wire.Coordinator), &t.Rig.Dialect.Patterns
 	turn := Turn{Chat: c}
 
-	began := c.watch.find("a turn to begin in chat "+c.ID, board, func(e *event.Event) bool {
-		groups := logged(e, board, patterns.TurnBegan)
-		return groups != nil && groups[2] == c.ID
-	})
+	began := c.watch.find("a turn to begin in chat "+c.ID, board, c.beginsTurn)
 	ended := c.watch.find("the turn in chat "+c.ID+" to end", board, func(e *event.Event) bool {
 		if groups := logged(e, board, patterns.ToolRan); groups != nil {
 			turn.Tools = append(turn.Tools, ToolRun{Name: groups[1], Text: groups[2]})
@@ -156,6 +154,24 @@ func (c *Chat) NextTurn() Turn {
 	turn.Interval = Interval{Lane: board.Identity().Role.Short(), From: began.At, To: cmp.Or(turn.To, ended.At)}
 	turn.Requests = c.takeRequests()
 	return turn
+}
+
+// GoesOn reports whether another turn begins in the chat soon. NextTurn then returns it.
+func (c *Chat) GoesOn() bool {
+	ctx, cancel := c.t.Rig.Patiently(c.t.ctx, 0)
+	defer cancel()
+	cursor := c.watch.cursor
+	_, err := cursor.Find(ctx, c.beginsTurn)
+	if errors.Is(err, rig.ErrSilence) {
+		return false
+	}
+	c.t.Must(err)
+	return true
+}
+
+func (c *Chat) beginsTurn(e *event.Event) bool {
+	groups := logged(e, c.t.Board(wire.Coordinator), c.t.Rig.Dialect.Patterns.TurnBegan)
+	return groups != nil && groups[2] == c.ID
 }
 
 // takeRequests returns the requests of the turn that has just ended. The console

@@ -77,6 +77,22 @@ func TestALiveModelIsScoredAndCanBePlayedAgain(t *testing.T) {
 	}
 }
 
+func TestAModelMayCallAToolThatTheCoordinatorForwards(t *testing.T) {
+	t.Setenv("MESHBENCH_LLM_KEY", modelKey)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		content, stop := `{"type":"tool_use","id":"toolu_01","name":"set_status_light","input":{"color":"blue"}}`, "tool_use"
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "command_id=") {
+			content, stop = `{"type":"text","text":"Done."}`, "end_turn"
+		}
+		fmt.Fprintf(w, `{"type":"message","role":"assistant","content":[%s],"stop_reason":%q}`, content, stop)
+	}))
+	defer server.Close()
+	// Only the first brings the result back to the chat.
+	for _, release := range []string{"ideal", "ref"} {
+		benchtest.Expect(t, 0, live(server.URL+"/v1/messages", "model/light-blue-zh", "--firmware", release, "--known", "ref", "--rounds", "1", "--out", t.TempDir())...)
+	}
+}
+
 func TestAnEndpointThatRefusesIsNoVerdictAndLeaksNoKey(t *testing.T) {
 	const wrongKey = "sk-wrong-9876543210"
 	t.Setenv("MESHBENCH_LLM_KEY", wrongKey)
