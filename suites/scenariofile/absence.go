@@ -82,7 +82,7 @@ func (d *draft) absence() {
 	d.asserts = true
 	d.expect(!d.armed, "", "heal first: what a fault holds back could still appear")
 	if d.mayBeBlamed > 0 {
-		d.steps[d.mayBeBlamed].afterFlush = true
+		d.steps[d.mayBeBlamed].afterDrain = true
 	}
 }
 

@@ -77,11 +77,11 @@ func (f File) declare(d *draft) {
 }
 
 func (d *draft) addStep(s *Step, path string) {
-	index, actions, armed := len(d.steps), d.actions, d.armed
+	index, actions, armed, commanded := len(d.steps), d.actions, d.armed, d.commanded
 	d.steps = append(d.steps, declareStep(d, s, path)...)
 	switch {
 	case d.actions == actions || s.Hold != nil:
-	case actions == 0 || armed:
+	case !commanded || armed:
 		d.mayBeBlamed = 0
 	default:
 		d.mayBeBlamed = index

@@ -27,7 +27,7 @@ type draft struct {
 	at string
 
 	actions int
-	// mayBeBlamed is the index in steps of the last action, if a flush can part it from an earlier one, or 0.
+	// mayBeBlamed is the index in steps of the last action, if a mesh command came before it, or 0.
 	mayBeBlamed int
 	// metrics has the unit of each that the steps measure.
 	metrics map[string]string
@@ -51,8 +51,8 @@ type draft struct {
 type placed struct {
 	kind
 	userfile.Position
-	// afterFlush is set for an action that must not be blamed for what trails an earlier one.
-	afterFlush bool
+	// afterDrain is set for an action that must not be blamed for what trails an earlier one.
+	afterDrain bool
 }
 
 // expect notes a problem with a key of the step in hand, unless ok.

@@ -68,7 +68,7 @@ func TestVerdicts(t *testing.T) {
 		// In the next two, the command has only been queued when the step begins.
 		"line-comes-late":     {steps(queuedRed, "expect_no_line: {board: control, text: 'executed.*$command'}"), report.Failed, "but got control: "},
 		"message-comes-late":  {steps(queuedRed, "expect_no_message: {fields: {command_id: $command, status: ok}}"), report.Failed, "but got mqtt: "},
-		"line-is-older":       {steps(queuedRed, passes, "expect_no_line: {text: 'executed.*$command'}"), report.Passed, ""},
+		"line-is-older":       {steps(red, passes, "expect_no_line: {text: 'executed.*$command'}"), report.Passed, ""},
 		"fence-is-no-message": {steps(passes, "expect_no_message: {topic: security/decision}"), report.Passed, ""},
 		"flush-prints-it":     {steps(passes, "expect_no_line: {text: WiFi connected}"), report.Error, "cannot tell whether"},
 		"held":                {steps("hold: {for: 200ms, every: 50ms, steps: [{" + passes + "}, {" + still + "}, {expect_no_line: {text: Guru}}]}"), report.Passed, ""},

@@ -56,8 +56,8 @@ func (d *draft) play(t *step.Trial) {
 
 func (p *player) run(steps []placed) {
 	for _, s := range steps {
-		if p.at = s.Position; s.afterFlush {
-			p.Flush()
+		if p.at = s.Position; s.afterDrain {
+			p.Drain() // a flush takes seconds, which would change what the action meets
 		}
 		s.play(p)
 	}

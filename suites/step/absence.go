@@ -13,6 +13,11 @@ import (
 func (t *Trial) Flush() {
 	t.Fence(wire.Sensor)
 	t.Fence(wire.Control)
+	t.Drain()
+}
+
+// Drain returns once the harness has read what the boards have printed or published so far.
+func (t *Trial) Drain() {
 	t.Must(t.Rig.AwaitIdle(t.ctx))
 	t.flushMesh()
 	for _, board := range t.Rig.Boards() {
