@@ -170,7 +170,8 @@ func TestASimulationThatIsInterruptedResumes(t *testing.T) {
 	project, _ := inConfigShow(t, "")
 	args := simulated(project, "--only", "scenarios/timed,scenarios/timed-too", "--rounds", "30", "--samples", "50", "--seed", "3")
 	run := benchtest.Start(t, append(args, "--out", out)...)
-	g.Eventually(filepath.Join(out, "recording/005.zst"), 10*patience, poll).Should(BeAnExistingFile())
+	sixthWorld := filepath.Join(out, "recording/005.zst")
+	g.Eventually(sixthWorld, 10*patience, poll).Should(BeAnExistingFile())
 	g.Expect(run.Process.Signal(os.Interrupt)).To(Succeed())
 	g.Expect(run.Exit()).To(And(HaveField("Status", 3), HaveField("Err", ContainSubstring("--resume"))))
 
