@@ -142,21 +142,40 @@ func (s *source) readRevision(ctx context.Context, revision, scratch string) (er
 	if err != nil {
 		return err
 	}
-	index, checkout := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}, filepath.Join(scratch, "checkout")
-	if _, err := s.git(ctx, index, "read-tree", "--no-sparse-checkout", s.commit.Hash); err != nil {
+	checkout, wanted := filepath.Join(scratch, "checkout"), append(inputs(), managedLuaDir)
+	defer os.RemoveAll(checkout) // its config header may hold credentials
+	if err := s.checkOut(ctx, s.commit.Hash, wanted, filepath.Join(scratch, "index"), checkout, prefix); err != nil {
 		return err
 	}
-	wanted := append(inputs(), managedLuaDir)
-	names, err := s.git(ctx, index, slices.Concat([]string{"ls-files", "-z", "--"}, wanted, []string{exceptSecrets})...)
+	return s.read(filepath.Join(checkout, prefix), wanted)
+}
+
+// checkOut writes a commit's files, and its submodules', under top. The repository's folder is prefix in it.
+func (r Repository) checkOut(ctx context.Context, hash string, wanted []string, index, top, prefix string) error {
+	const submoduleMode = "160000"
+	env := []string{"GIT_INDEX_FILE=" + index}
+	if _, err := r.git(ctx, env, "read-tree", "--no-sparse-checkout", "--no-recurse-submodules", hash); err != nil {
+		return err
+	}
+	entries, err := r.git(ctx, env, slices.Concat([]string{"ls-files", "--stage", "-z", "--"}, wanted, []string{exceptSecrets})...)
 	if err != nil {
 		return err
 	}
-	files := strings.FieldsFunc(names, func(r rune) bool { return r == 0 })
-	if _, err := s.git(ctx, index, append([]string{"checkout-index", "--prefix=" + checkout + "/", "--"}, files...)...); err != nil {
-		return err
+	var files []string
+	for entry := range strings.FieldsFuncSeq(entries, func(r rune) bool { return r == 0 }) {
+		staged, name, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(staged) // mode, hash, stage
+		if fields[0] != submoduleMode {
+			files = append(files, name)
+			continue
+		}
+		submodule := Repository{filepath.Join(r.Dir, name)}
+		if err := submodule.checkOut(ctx, fields[1], []string{"."}, index+"-submodule", filepath.Join(top, prefix, name), ""); err != nil {
+			return fmt.Errorf("the submodule %s cannot be read at %.7s; `git submodule update --init` may fetch it: %w", submodule.Dir, fields[1], err)
+		}
 	}
-	defer os.RemoveAll(checkout) // its config header may hold credentials
-	return s.read(filepath.Join(checkout, prefix), wanted)
+	_, err = r.git(ctx, env, append([]string{"checkout-index", "--prefix=" + top + "/", "--"}, files...)...)
+	return err
 }
 
 // output runs a tool. The error is what the tool printed, if it printed anything.

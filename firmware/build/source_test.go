@@ -38,6 +38,26 @@ func TestARevisionIsBuiltWithoutTheWorkTree(t *testing.T) {
 	}
 }
 
+func TestARevisionHasItsSubmodulesAsTheyWere(t *testing.T) {
+	p := newProject(t, files{
+		"main/main.c":                    `#include "word.h"` + "\n" + says("WORD"),
+		"components/word/CMakeLists.txt": "idf_component_register(INCLUDE_DIRS .)",
+		"components/word/word.h":         `#define WORD "first"`,
+	})
+	submodule := p
+	submodule.dir = filepath.Join(p.dir, "components/word")
+	submodule.git("init")
+	submodule.commit("Say first")
+	p.git("init", "..")
+	p.commit("Take the first word")
+	submodule.write(files{"word.h": `#define WORD "second"`})
+	submodule.commit("Say second")
+	p.shows(p.dir+"@HEAD", "first")
+
+	p.Expect(os.RemoveAll(filepath.Join(submodule.dir, ".git"))).To(Succeed())
+	p.Expect(p.refusal(build.Host{Source: p.dir + "@HEAD"})).To(HavePrefix("the submodule DIR/components/word cannot be read"))
+}
+
 func TestSDKConfigCountsUnlessGitIgnoresIt(t *testing.T) {
 	p := newProject(t, files{
 		"main/main.c":        says("CONFIG_WORD"),
