@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -114,11 +115,14 @@ func TestBadInputGetsOneLineBeforeAnythingStarts(t *testing.T) {
 }
 
 func TestASignalLeavesAnIncompleteReport(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+	// Under nohup the run would inherit an ignored SIGHUP, and honour that. A handler is not inherited.
+	_, stop := signal.NotifyContext(t.Context(), syscall.SIGHUP)
+	defer stop()
+	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		g, out := NewWithT(t), t.TempDir()
 		run := benchtest.Start(t, "run", "--suite", "policy", "--rounds", "1000", "--out", out)
 		awaitResult(t, out)
-		g.Expect(run.Process.Signal(signal)).To(Succeed())
+		g.Expect(run.Process.Signal(sent)).To(Succeed())
 		g.Expect(run.Exit()).To(HaveField("Status", 3))
 
 		r := readReport(t, out)
