@@ -55,35 +55,36 @@ type link struct {
 // it waits for a connection, and sends again if that is replaced first. It
 // returns when the message was last sent. Only one call may be under way.
 func (f *Feishu) Deliver(ctx context.Context, m Message) (sent time.Duration, err error) {
-	for {
+	for missing := "connect"; ; {
 		current, changed, sequence := f.attempt()
 		var acks <-chan wire.FeishuFrame
 		if current != nil {
+			missing = "acknowledge it"
 			acks, sent = current.acks, note(f.recorder, event.Harness, FeishuChannel, m.ChatID(), m.Text)
 			current.send(ctx, wire.FeishuFrame{Sequence: sequence, Service: serviceID, Method: 1, Payload: m.payload(), Headers: []wire.FeishuHeader{
 				{Key: "type", Value: "event"}, {Key: "message_id", Value: m.ID}, {Key: "sum", Value: "1"}, {Key: "seq", Value: "0"},
 			}})
 		}
-		if acknowledged, err := awaitAck(ctx, acks, changed, sequence); acknowledged || err != nil {
-			return sent, err
+		if awaitAck(ctx, acks, changed, sequence) {
+			return sent, nil
+		}
+		if ctx.Err() != nil {
+			return sent, fmt.Errorf("the bot did not %s: %w", missing, context.Cause(ctx))
 		}
 	}
 }
 
-func awaitAck(ctx context.Context, acks <-chan wire.FeishuFrame, changed <-chan struct{}, sequence uint64) (bool, error) {
+func awaitAck(ctx context.Context, acks <-chan wire.FeishuFrame, changed <-chan struct{}, sequence uint64) bool {
 	for {
 		select {
 		case ack := <-acks:
 			if ack.Sequence == sequence && gjson.GetBytes(ack.Payload, "code").Int() == http.StatusOK {
-				return true, nil
+				return true
 			}
 		case <-changed:
-			return false, nil
+			return false
 		case <-ctx.Done():
-			if acks == nil {
-				return false, fmt.Errorf("the bot did not connect: %w", context.Cause(ctx))
-			}
-			return false, fmt.Errorf("the bot did not acknowledge it: %w", context.Cause(ctx))
+			return false
 		}
 	}
 }

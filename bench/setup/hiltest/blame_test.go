@@ -90,9 +90,10 @@ func TestASecondReaderIsARigError(t *testing.T) {
 	terminal, err := os.OpenFile(board.name, os.O_RDONLY|syscall.O_NOCTTY, 0)
 	must(t, err)
 	t.Cleanup(func() { _ = terminal.Close() })
+	fd := int(terminal.Fd())
 	go func() {
 		// A blocking read, as cat's is. It ends when the board is unplugged.
-		for fd, buffer := int(terminal.Fd()), make([]byte, 4096); t.Context().Err() == nil; {
+		for buffer := make([]byte, 4096); t.Context().Err() == nil; {
 			if n, err := syscall.Read(fd, buffer); n == 0 || err != nil && err != syscall.EINTR {
 				return
 			}
