@@ -19,7 +19,9 @@ import (
 const (
 	// namedFailures is how many scenarios are named as they fail. The report has them all.
 	namedFailures = 3
-	// The time between two lines that tell of a round doubles from the first of these to the second.
+	// fewRounds each get a line.
+	fewRounds = 10
+	// The time between two lines that tell of more rounds doubles from the first of these to the second.
 	firstInterval, longestInterval = time.Minute, 10 * time.Minute
 )
 
@@ -99,9 +101,9 @@ func (p *progress) show(_ context.Context, e Event) {
 func (p *progress) isDue() bool {
 	interval := min(max(firstInterval, p.told.Sub(p.began)), longestInterval)
 	if p.side != "" {
-		interval *= 2
+		return time.Since(p.told) >= 2*interval
 	}
-	return time.Since(p.told) >= interval
+	return p.rounds <= fewRounds || time.Since(p.told) >= interval
 }
 
 // noteFailure names none when two runs take turns, as only what differs between them matters.
