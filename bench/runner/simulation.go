@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"slices"
@@ -50,9 +51,9 @@ func (r *Run) startSimulation(context.Context) error {
 		s.executors = []executor{inProcess{c, openResultCache(c)}}
 		return nil
 	}
-	workers := min(runtime.GOMAXPROCS(0), len(c.Plan.Scenarios))
-	for n := range workers {
-		w, err := startWorker(c, n, workers)
+	// At random, or the workers of every small run on the host would crowd the first core.
+	for _, core := range rand.Perm(runtime.NumCPU())[:min(runtime.GOMAXPROCS(0), runtime.NumCPU(), len(c.Plan.Scenarios))] {
+		w, err := startWorker(c, core)
 		if err != nil {
 			return err
 		}

@@ -119,8 +119,7 @@ type worker struct {
 	results  *gob.Decoder
 }
 
-// startWorker starts the nth of several workers.
-func startWorker(c Config, n, of int) (*worker, error) {
+func startWorker(c Config, core int) (*worker, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -139,14 +138,8 @@ func startWorker(c Config, n, of int) (*worker, error) {
 	w.process.Stdout, w.process.Stderr, w.process.ExtraFiles = c.Progress, c.Progress, []*os.File{theirTasks, theirResults}
 	// Ctrl-C is for the run, which passes it on. A session of its own may still write to the terminal.
 	w.process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	// A worker and its nodes take turns, which costs least on one core. Fewer workers
-	// than cores are left free, or those of every run on the host would crowd the first.
-	if of == runtime.NumCPU() {
-		err = subprocess.StartOnCore(w.process, n)
-	} else {
-		err = w.process.Start()
-	}
-	if err != nil {
+	// A worker and its nodes take turns, which costs half as much on one core.
+	if err := subprocess.StartOnCore(w.process, core); err != nil {
 		return nil, errors.Join(err, to.Close(), from.Close())
 	}
 	if err := w.tasks.Encode(workerSetup{*c.Request, c.Plan.Seed, c.Lab.Simulator().Compiled}); err != nil {
