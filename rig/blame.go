@@ -84,7 +84,7 @@ func (r *Rig) ping(ctx context.Context, b *Board, since record.Cursor) error {
 func (r *Rig) CheckAlive(ctx context.Context) error {
 	const least = 100 * time.Millisecond
 	cursor := r.Recorder.Cursor()
-	err := Sleep(ctx, max(least, r.Dialect.CommandGap+r.Dialect.RepeatWindow))
+	err := Sleep(ctx, max(least, 3*r.Dialect.CommandGap+r.Dialect.RepeatWindow))
 	if r.RestartReason() != "" {
 		r.ConcludeSilence()
 		return err // a scenario has already reported a board that is off or hung

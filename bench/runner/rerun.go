@@ -41,6 +41,9 @@ func (r *Request) rerunFailed() error {
 	if len(r.Scenarios) == 0 && slices.ContainsFunc(r.Only, isFromFile) {
 		r.Scenarios = stored.Scenarios
 	}
+	if earlier.Rig.Timing == report.SimulatedTiming { // a failure repeats only in the same trial
+		r.Rounds, r.Samples = cmp.Or(r.Rounds, stored.Rounds), cmp.Or(r.Samples, stored.Samples)
+	}
 	r.inheritRig(earlier.Rig.Kind, stored)
 	return nil
 }

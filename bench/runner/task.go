@@ -20,6 +20,9 @@ import (
 	"meshbench/suites/step"
 )
 
+// afterScenario is how long a sanitized world runs on, for a timer that its scenario has set.
+const afterScenario = 5 * time.Second
+
 // assignment is a task, and where to record it.
 type assignment struct {
 	plan.Task
@@ -95,6 +98,9 @@ func (c Config) runWorld(ctx context.Context, a assignment, sanitized bool, judg
 		// Work that the scenario started may still meet a defect.
 		if on.AwaitIdle(ctx) == nil {
 			t.Gauges = slices.Concat(boot, heapGauges(ctx, on), peakGauges(on))
+		}
+		if sanitized {
+			_ = rig.Sleep(ctx, afterScenario) // an interruption is dealt with below
 		}
 	})
 	switch {

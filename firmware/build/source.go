@@ -57,6 +57,9 @@ func IsSource(name string) bool {
 	return ok
 }
 
+// IsProject reports whether a folder holds an ESP-IDF project.
+func IsProject(dir string) bool { return exists(filepath.Join(dir, mainDir, cmakeLists)) }
+
 // splitSource finds the longest folder that name starts with, as both parts may hold an @.
 func splitSource(name string) (dir, revision string, ok bool) {
 	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '@') {

@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
@@ -202,6 +203,28 @@ func TestWatchJudgesEachEditOfTheSource(t *testing.T) {
 	edited, _ := inConfigShow(t, "assert(calls == 0);")
 	g.Expect(os.Rename(filepath.Join(edited, "main/main.c"), filepath.Join(project, "main/main.c"))).To(Succeed())
 	g.Eventually(out, 10*patience, poll).Should(gbytes.Say("(?s)failed-assert.*Verdict: failed"))
+}
+
+func TestAProjectIsNeverTakenForTheReleaseOfItsName(t *testing.T) {
+	g, parent := NewWithT(t), t.TempDir()
+	g.Expect(os.Rename(echoProject(t), filepath.Join(parent, "late"))).To(Succeed())
+	run := exec.CommandContext(t.Context(), benchtest.Binary(t), "run", "--firmware", "late", "--only", "lua/inline", "--rounds", "1")
+	run.Dir = parent
+	out, err := run.CombinedOutput()
+	g.Expect(err).To(MatchError("exit status 2"))
+	g.Expect(string(out)).To(ContainSubstring("write ./late"))
+}
+
+func TestACrashSecondsAfterAScenarioFailsIt(t *testing.T) {
+	project, _ := inConfigShow(t, "if (calls == 2) { xTaskCreate(late, \"late\", 4096, NULL, 5, NULL); }")
+	source := filepath.Join(project, "main/main.c")
+	text, err := os.ReadFile(source)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	const late = "static void late(void *unused) { vTaskDelay(pdMS_TO_TICKS(3000)); abort(); } "
+	text = bytes.Replace(text, []byte("static int config_show("), []byte(late+"static int config_show("), 1)
+	NewWithT(t).Expect(os.WriteFile(source, text, 0o600)).To(Succeed())
+	exit := benchtest.Expect(t, 1, simulated(project, "--only", "scenarios/timed", "--rounds", "1", "--samples", "1")...)
+	NewWithT(t).Expect(exit.Out).To(ContainSubstring("in late at main/main.c"))
 }
 
 func TestTheRealSourceFailsOnlyAsListed(t *testing.T) {
