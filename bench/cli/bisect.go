@@ -5,14 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"meshbench/bench/bisect"
 	"meshbench/bench/runner"
 	"meshbench/bench/setup"
 	"meshbench/firmware/build"
 	"meshbench/reports/compare"
+	"meshbench/reports/render/outline"
 	"meshbench/reports/render/text"
 	"meshbench/reports/render/words"
 )
@@ -36,9 +38,6 @@ func (c *bisectCommand) Run(ctx context.Context, streams Streams, catalogue Cata
 		return err
 	}
 	defer os.RemoveAll(store)
-	if c.Seed == nil {
-		c.Seed = new(int64(rand.Int32()))
-	}
 	request := runner.Request{
 		Scope: runner.Scope(c.scopeFlags), Target: setup.Target{Roles: c.Roles, Files: c.Files},
 		Rounds: int(c.Rounds), Samples: int(c.Samples), Seed: c.Seed, Store: store, Gate: runner.Gate{Threshold: c.Threshold},
@@ -57,16 +56,25 @@ func (c *bisectCommand) Run(ctx context.Context, streams Streams, catalogue Cata
 		}
 		return runs[1].Comparison, err
 	}
-	fmt.Fprintf(streams.Err, "Comparing %s with %s, on seed %d\n", c.Bad, c.Good, *c.Seed)
+	fmt.Fprintf(streams.Err, "Comparing %s with %s\n", c.Bad, c.Good)
 	found, err := search.Run(ctx, c.Good, c.Bad)
 	if err != nil {
 		return err
 	}
-	return printFound(streams.Out, found)
+	return printFound(streams.Out, repository, found)
 }
 
-func printFound(w io.Writer, found bisect.Found) error {
-	if err := text.Comparison(w, found.Comparison); err != nil {
+func printFound(w io.Writer, repository build.Repository, found bisect.Found) error {
+	// The runs are about to be removed, so no command may name them.
+	for _, s := range found.Comparison.New.Report.Scenarios {
+		for i := range s.Failures {
+			s.Failures[i].Run = ""
+		}
+	}
+	doc := outline.Comparison(found.Comparison, outline.Brief)
+	doc.Footer = "For the evidence and traces, add the same scenarios and options to: " +
+		shellescape.QuoteCommand([]string{"meshbench", "ab", repository.At(found.Good), repository.At(found.Bad)})
+	if err := text.Write(w, doc); err != nil {
 		return err
 	}
 	if len(found.Untested) == 0 {

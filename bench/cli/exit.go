@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -43,7 +44,7 @@ var (
 // badInput marks an error as the user's to mend. It passes nil through, and
 // what only shows that a sound request can get no verdict.
 func badInput(err error) error {
-	if err == nil || errors.Is(err, plan.ErrNothingSelected) || errors.Is(err, docker.ErrNoEngine) {
+	if err == nil || errors.Is(err, plan.ErrNothingSelected) || errors.Is(err, docker.ErrNoEngine) || errors.Is(err, context.Canceled) {
 		return err
 	}
 	return exitError{status: exitBadInput, cause: err}

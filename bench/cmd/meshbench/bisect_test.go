@@ -39,7 +39,7 @@ func TestBisectNamesTheCommitThatLeaks(t *testing.T) {
 			"--scenarios", filepath.Join(project, "scenarios"), "--only", "scenarios/timed", "--rounds", "5", "--samples", "3")
 	}
 	g.Expect(bisect(0, "HEAD~6", "HEAD")).To(And(
-		HaveField("Out", And(ContainSubstring("heap-kept"), HaveSuffix("\n"+git("rev-parse", "HEAD~")+"\n"))),
+		HaveField("Out", And(ContainSubstring("heap-kept"), ContainSubstring("meshbench ab "+project+"@"), HaveSuffix("\n"+git("rev-parse", "HEAD~")+"\n"))),
 		HaveField("Err", ContainSubstring("Add no C: it does not build")),
 	))
 	g.Expect(bisect(3, "HEAD~6", "HEAD~4").Err).To(ContainSubstring("nothing is shown to be worse"))
