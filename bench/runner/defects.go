@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -62,7 +63,7 @@ type metDefect struct {
 	reason string
 }
 
-// recordDefects journals the defects that are new to the run.
+// recordDefects journals the defects that are new to the run. Those met at boot have no scenario.
 func (rd *simulatedRound) recordDefects(scenario string, defects []chip.Defect) (met []metDefect) {
 	for _, defect := range defects {
 		function, message := defect.Place().Function, words.Clip(defect.String(), reasonBytes)
@@ -80,7 +81,7 @@ func (rd *simulatedRound) recordDefects(scenario string, defects []chip.Defect) 
 				Severity: report.Crash, Meaning: defectMeaning(defect),
 			}
 		}
-		evidence := report.Evidence{During: scenario, Round: rd.index, Message: message, Lines: []report.Line{{Source: "harness", Text: "first met in " + scenario}}}
+		evidence := report.Evidence{During: scenario, Round: rd.index, Message: message, Lines: []report.Line{{Source: "harness", Text: "first met in " + cmp.Or(scenario, report.BootScenario)}}}
 		evidence.Role = defect.Role.Short()
 		if finding.Status == report.Failed || finding.Status == status {
 			finding.Failures = append(slices.Clone(finding.Failures), evidence)

@@ -162,7 +162,11 @@ func (rd *simulatedRound) collect(t *startedTask) {
 	} else {
 		rd.otherGauges.worst(t.Gauges)
 	}
-	met := rd.recordDefects(t.Scenarios[0], t.Defects)
+	during := t.Scenarios[0]
+	if len(t.Results) == 0 {
+		during = "" // the scenario never began, so it has no trial to trace
+	}
+	met := rd.recordDefects(during, t.Defects)
 	troubled := t.BootFailure+t.Fault != ""
 	for _, result := range t.Results {
 		if rd.index > 0 {

@@ -227,6 +227,17 @@ func TestACrashSecondsAfterAScenarioFailsIt(t *testing.T) {
 	NewWithT(t).Expect(exit.Out).To(ContainSubstring("in late at main/main.c"))
 }
 
+func TestACrashAtBootPointsToTheLogs(t *testing.T) {
+	g, project := NewWithT(t), echoProject(t)
+	source := filepath.Join(project, "main/main.c")
+	text, err := os.ReadFile(source)
+	g.Expect(err).NotTo(HaveOccurred())
+	text = bytes.Replace(text, []byte("void app_main(void) {"), []byte("void app_main(void) { abort();"), 1)
+	g.Expect(os.WriteFile(source, text, 0o600)).To(Succeed())
+	exit := benchtest.Expect(t, 1, simulated(project, "--rounds", "1")...)
+	g.Expect(exit.Out).To(And(ContainSubstring("meshbench logs "), Not(ContainSubstring("meshbench trace "))))
+}
+
 func TestTheRealSourceFailsOnlyAsListed(t *testing.T) {
 	source := os.Getenv("ESPAGENT_SRC")
 	if source == "" {
