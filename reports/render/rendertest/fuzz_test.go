@@ -18,6 +18,7 @@ import (
 	"meshbench/reports/render/html"
 	"meshbench/reports/render/junit"
 	"meshbench/reports/render/markdown"
+	"meshbench/reports/render/outline"
 	"meshbench/reports/render/prom"
 	"meshbench/reports/render/rendertest"
 	"meshbench/reports/render/text"
@@ -85,7 +86,8 @@ func useInEveryWay(t *testing.T, base, next *report.Report) {
 		render(t, r, r, text.Run, markdown.Run, html.Run, junit.Run, export.CSV, export.Samples, export.GoBench, prom.Run, report.Encode)
 	}
 	result := compare.Reports(base, next, nil)
-	render(t, pooled, result, text.Comparison, markdown.Comparison, html.Comparison, asJSON)
+	asText := func(w io.Writer, c *compare.Result) error { return text.Write(w, outline.Comparison(c, outline.Brief)) }
+	render(t, pooled, result, asText, markdown.Comparison, html.Comparison, asJSON)
 
 	var dirs []string
 	for i, r := range []*report.Report{base, next} {

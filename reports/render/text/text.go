@@ -9,7 +9,6 @@ import (
 
 	"charm.land/lipgloss/v2"
 
-	"meshbench/reports/compare"
 	"meshbench/reports/history"
 	"meshbench/reports/render/outline"
 	"meshbench/reports/render/words"
@@ -27,11 +26,6 @@ func Failures(w io.Writer, r *report.Report) error {
 	}
 	_, err := lipgloss.Fprint(w, s.String())
 	return err
-}
-
-// Comparison writes a comparison's verdict and what got worse.
-func Comparison(w io.Writer, c *compare.Result) error {
-	return Write(w, outline.Comparison(c, outline.Brief))
 }
 
 // History writes the builds of each setup, and where they stepped or drifted.

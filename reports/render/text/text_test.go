@@ -3,6 +3,7 @@ package text_test
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"unicode"
@@ -16,6 +17,10 @@ import (
 	"meshbench/reports/report"
 	"meshbench/reports/reporttest"
 )
+
+func briefComparison(w io.Writer, c *compare.Result) error {
+	return text.Write(w, outline.Comparison(c, outline.Brief))
+}
 
 func TestRun(t *testing.T) {
 	r := rendertest.Failing()
@@ -92,7 +97,7 @@ func TestAComparisonSaysWhatItsPassIsWorth(t *testing.T) {
 	next.Build.BuiltIn = true
 	result := compare.Reports(base, next, nil)
 	result.HostInTheWay = true
-	rendertest.Contains(t, rendertest.Render(t, text.Comparison, result),
+	rendertest.Contains(t, rendertest.Render(t, briefComparison, result),
 		"The new side is not your firmware", "NO REGRESSION FOUND, BUT THE HOST MAY HIDE ONE Timings:", "Counts and gauges: 2 same")
 }
 

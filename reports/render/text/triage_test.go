@@ -87,7 +87,7 @@ func TestOutputIsShortAndNamesEverySafetyFailure(t *testing.T) {
 		r := with(scenarios...)
 		comparison := compare.Reports(rendertest.Passing(50), r, nil)
 		var run, compared strings.Builder
-		if text.Run(&run, r) != nil || text.Comparison(&compared, comparison) != nil {
+		if text.Run(&run, r) != nil || briefComparison(&compared, comparison) != nil {
 			t.Fatal("cannot render")
 		}
 		for _, out := range []string{run.String(), compared.String(), strings.Join(r.Verdict().Reasons, "\n"), strings.Join(comparison.Reasons, "\n")} {
