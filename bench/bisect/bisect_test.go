@@ -66,8 +66,11 @@ func includes(commit, change int) bool {
 type faults struct {
 	slower, failing     int
 	unbuilt, unbootable []int
-	compared            int
-	lastOnly            []string
+	// defective makes policy/deny meet a defect, and mended are earlier commits that fail its own checks.
+	defective int
+	mended    []int
+	compared  int
+	lastOnly  []string
 }
 
 func (f *faults) compare(_ context.Context, _, commit build.Commit, only []string) (*compare.Result, error) {
@@ -85,6 +88,13 @@ func (f *faults) compare(_ context.Context, _, commit build.Commit, only []strin
 	}
 	if f.failing > 0 && includes(n, f.failing) {
 		result.Verdict, result.Scenarios = compare.Regressed, []compare.Scenario{failed("policy/deny"), failed("referee/allowed-first")}
+	}
+	if slices.Contains(f.mended, n) {
+		result.Verdict, result.Scenarios = compare.Regressed, []compare.Scenario{failed("policy/deny")}
+	}
+	if f.defective > 0 && includes(n, f.defective) {
+		result.Verdict, result.Scenarios = compare.Regressed, []compare.Scenario{failed("policy/deny")}
+		result.Scenarios[0].Reason = report.MetDefect + "heap-use-after-free"
 	}
 	if f.slower > 0 && includes(n, f.slower) {
 		result.Verdict, result.Metrics = compare.Regressed, []compare.Metric{{Name: "loop/read/total", Scenario: "loop/read", Gated: true, Verdict: compare.Worse}}
@@ -122,6 +132,11 @@ func TestOfTwoRegressionsTheEarlierIsFoundWithOnlyItsScenario(t *testing.T) {
 	g.Expect(f.search(t, history(t), "0", "64")).To(HaveField("Bad.Subject", "7"))
 	g.Expect(f.compared).To(BeNumerically("<=", 8))
 	g.Expect(f.lastOnly).To(ConsistOf("policy/deny"))
+}
+
+func TestADefectIsNotBlamedOnAFailureThatWasMended(t *testing.T) {
+	f := faults{defective: 50, mended: []int{31, 32, 33, 34}}
+	NewWithT(t).Expect(f.search(t, history(t), "0", "64")).To(And(HaveField("Bad.Subject", "50"), HaveField("Untested", BeEmpty())))
 }
 
 func TestACommitThatDoesNotBuildIsNeverCleared(t *testing.T) {

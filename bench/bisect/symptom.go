@@ -2,6 +2,7 @@ package bisect
 
 import (
 	"slices"
+	"strings"
 
 	"meshbench/reports/compare"
 	"meshbench/reports/report"
@@ -16,12 +17,23 @@ type symptom struct {
 
 type symptoms []symptom
 
+// A scenario fails its own checks, meets a defect, or both. The two are followed
+// apart, so that a defect is not blamed on an earlier failure that was mended.
+func failsChecks(id string) symptom { return symptom{id, id} }
+func meetsDefect(id string) symptom { return symptom{id + " meets a defect", id} }
+
 func symptomsIn(comparison *compare.Result) (found symptoms) {
 	for _, s := range comparison.Scenarios {
-		if s.Regression() && report.IsFinding(s.ID) {
+		switch {
+		case !s.Regression():
+		case report.IsFinding(s.ID):
 			found = append(found, symptom{name: s.ID})
-		} else if s.Regression() {
-			found = append(found, symptom{s.ID, s.ID})
+		case strings.HasPrefix(s.Reason, report.MetDefect):
+			found = append(found, meetsDefect(s.ID))
+		case strings.Contains(s.Reason, report.MetDefect):
+			found = append(found, failsChecks(s.ID), meetsDefect(s.ID))
+		default:
+			found = append(found, failsChecks(s.ID))
 		}
 	}
 	for _, m := range comparison.Metrics {
@@ -52,14 +64,15 @@ func (all symptoms) shownBy(comparison *compare.Result) symptoms {
 }
 
 // ruledOutBy reports whether a comparison that shows no symptom was able to. A
-// commit that does not boot, or that fails where it should be timed, was not.
+// commit that does not boot, or that fails the scenario in another way, was not.
 func (all symptoms) ruledOutBy(comparison *compare.Result) bool {
 	if comparison.Verdict == compare.None {
 		return false
 	}
 	for _, s := range comparison.Scenarios {
 		judged := s.New != nil && s.New.Status.Judged()
-		if !judged && slices.Contains(all, symptom{s.ID, s.ID}) || s.ID == report.BootScenario && s.Regression() {
+		followed := slices.Contains(all, failsChecks(s.ID)) || slices.Contains(all, meetsDefect(s.ID))
+		if followed && !judged || s.Regression() && (followed || s.ID == report.BootScenario) {
 			return false
 		}
 	}
