@@ -65,7 +65,7 @@ func (r Repository) shallowAdvice(ctx context.Context) string {
 	if shallow, _ := r.git(ctx, nil, "rev-parse", "--is-shallow-repository"); shallow != "true" {
 		return ""
 	}
-	return ": it is a shallow clone, and `git fetch --unshallow` brings the rest"
+	return ": it is a shallow clone. `git fetch --unshallow origin` brings the history, and `git fetch origin NAME:NAME` another branch"
 }
 
 func (r Repository) git(ctx context.Context, env []string, arguments ...string) (string, error) {
