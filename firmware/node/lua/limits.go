@@ -49,7 +49,8 @@ func (r *run) checkLimits() {
 		r.abort = errNoMemory
 	}
 	r.checkAbort()
-	if r.steps%stepsPerHook == 0 {
+	// Only the hook's error can be caught, so no other release may raise it, even if the deadline has just passed.
+	if r.Release.AbortIsCatchable && r.steps%stepsPerHook == 0 {
 		r.raise(r.overdue())
 	}
 }
