@@ -20,8 +20,8 @@ static void publish(const char *state) {
     enum { HEADER = 5 };
     char packet[256];
     int length = snprintf(packet + HEADER, sizeof packet - HEADER,
-                          "%s{\"node_id\":\"%s\",\"role\":\"%s\",\"capabilities\":\"\",\"state\":\"%s\",\"ts_ms\":0}", STATE_TOPIC,
-                          ESPAGENT_SECRET_NODE_ID, ESPAGENT_SECRET_NODE_ROLE, state);
+                          "%s{\"node_id\":\"%s\",\"role\":\"%s\",\"capabilities\":\"\",\"state\":\"%s\",\"ts_ms\":0}",
+                          STATE_TOPIC, ESPAGENT_SECRET_NODE_ID, ESPAGENT_SECRET_NODE_ROLE, state);
     int remaining = length + 2;
     memcpy(packet, (char[]){0x30, (char)(remaining | 0x80), (char)(remaining >> 7), 0, sizeof STATE_TOPIC - 1}, HEADER);
     send(broker, packet, HEADER + length, 0);
