@@ -36,6 +36,7 @@ type runCommand struct {
 	Resume      string `help:"Continue this run (its folder, or latest), with its plan, seed and baseline." placeholder:"RUN" xor:"folder,again"`
 	RerunFailed string `help:"Run only what failed or met a rig error in this run (its folder, or latest), on its rig and firmware unless others are named." placeholder:"RUN" xor:"again"`
 	Baseline    string `help:"Compare the run with this baseline, build or run, and fail on a regression." placeholder:"NAME"`
+	Coverage    bool   `help:"Show which lines of the source ran, in report.html and lcov.info."`
 	gateFlags
 	evidenceFlag
 	storeFlag
@@ -47,7 +48,7 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 		return c.answer(streams.Out, request.CaseFiles)
 	}
 	request.Out, request.Store, request.Resume, request.RerunFailed = c.Out, c.Store, c.Resume, c.RerunFailed
-	request.Gate = c.gate(c.Baseline)
+	request.Gate, request.Coverage = c.gate(c.Baseline), c.Coverage
 	h := harness(streams, catalogue)
 	h.Secrets = []string{c.PushGateway}
 	if h.Services, err = c.services(streams.Err); err != nil {

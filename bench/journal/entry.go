@@ -101,6 +101,8 @@ type Ended struct {
 	Seconds          float64  `json:"seconds"`
 	SimulatedSeconds float64  `json:"simulated_seconds,omitempty"`
 	Series           []Series `json:"series,omitempty"`
+	// Coverage is that of the run so far. It is left out if the round added none.
+	Coverage report.Coverage `json:"coverage,omitempty"`
 }
 
 // Closed is written each time that the run ends or is interrupted.

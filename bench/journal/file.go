@@ -121,6 +121,13 @@ func (j *Journal) Report() *report.Report {
 // Planned returns the scenarios that the run began with.
 func (j *Journal) Planned() []report.Scenario { return j.ledger.header.Planned.Scenarios }
 
+// Coverage returns that of the rounds that have ended.
+func (j *Journal) Coverage() report.Coverage {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.ledger.coverage
+}
+
 // RoundsEnded counts the rounds that ran to their end.
 func (j *Journal) RoundsEnded() int {
 	j.mu.Lock()

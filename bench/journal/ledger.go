@@ -26,6 +26,7 @@ type ledger struct {
 	closed   Closed
 
 	observations report.Observations
+	coverage     report.Coverage
 }
 
 type round struct {
@@ -60,6 +61,9 @@ func (l *ledger) apply(e Entry) {
 		l.observations = l.observations.With(e.Result.Observations)
 	case e.Ended != nil:
 		l.rounds[len(l.rounds)-1].ended = e.Ended
+		if e.Ended.Coverage != nil {
+			l.coverage = e.Ended.Coverage
+		}
 	case e.Finding != nil:
 		l.addFinding(*e.Finding)
 	case e.Fault != "":
@@ -107,7 +111,7 @@ func (l *ledger) report() *report.Report {
 	r.Faults, r.Notes, r.Degraded = slices.Clone(l.faults), slices.Clone(l.notes), slices.Clone(l.degraded)
 	r.Scenarios, r.Rounds = slices.Clone(r.Scenarios), make([]report.Round, len(l.rounds))
 
-	r.Observations = maps.Clone(l.observations)
+	r.Observations, r.Coverage = maps.Clone(l.observations), l.coverage
 
 	metrics := metricTable{rounds: len(l.rounds), index: map[string]int{}}
 	for i := range r.Scenarios {

@@ -11,6 +11,7 @@ import (
 
 	"meshbench/bench/plan"
 	"meshbench/bench/setup"
+	"meshbench/reports/compare"
 	"meshbench/reports/render/words"
 	"meshbench/reports/store"
 )
@@ -51,7 +52,11 @@ func (h Harness) AB(ctx context.Context, request Request, a, b string) (finished
 		finished[i], err = Finished{Dir: run.Dir(), Report: result}, errors.Join(err, closeErr)
 	}
 	if err == nil && ctx.Err() == nil {
-		finished[1].Comparison, err = runs[1].compareWith(ctx, &store.Side{Report: finished[0].Report}, request.Gate)
+		comparison := Compare(&store.Side{Report: finished[0].Report}, &store.Side{Report: finished[1].Report}, request.Gate)
+		if covered := finished[1].Report.Coverage; covered != nil {
+			comparison.Change = compare.ChangeOf(configs[0].Lab.Simulator().Compiled.Sources, configs[1].Lab.Simulator().Compiled.Sources, covered)
+		}
+		finished[1].Comparison, err = comparison, runs[1].keepComparison(ctx, comparison)
 	}
 	if err == nil && finished[1].Comparison != nil && request.Out != "" {
 		err = writeRenderings(request.Out, finished[1].Comparison, comparisonRenderings)
@@ -89,6 +94,8 @@ func (h Harness) configureAB(ctx context.Context, request Request, a, b string) 
 		}
 		configs[i].Side = side.name
 	}
+	// The comparison says how much of the change ran.
+	configs[1].Request.Coverage = configs[0].Plan.Simulated && configs[1].Plan.Simulated
 	return configs, nil
 }
 

@@ -102,18 +102,17 @@ var comparisonRenderings = map[string]func(io.Writer, *compare.Result) error{
 	},
 }
 
-// compareWith leaves a closed run's comparison beside its report, and announces a regression.
-func (r *Run) compareWith(ctx context.Context, base *store.Side, gate Gate) (*compare.Result, error) {
-	result := Compare(base, &store.Side{Report: r.finalReport()}, gate)
+// keepComparison leaves a closed run's comparison beside its report, and announces a regression.
+func (r *Run) keepComparison(ctx context.Context, result *compare.Result) error {
 	if err := writeRenderings(r.dir, result, comparisonRenderings); err != nil {
-		return result, err
+		return err
 	}
 	if result.Verdict == compare.Regressed {
 		if err := r.announceRegression(context.WithoutCancel(ctx), result); err != nil {
 			fmt.Fprintln(r.config.Progress, words.Line("meshbench: the regression was not announced: "+err.Error()))
 		}
 	}
-	return result, nil
+	return nil
 }
 
 func (r *Run) announceRegression(ctx context.Context, result *compare.Result) error {

@@ -14,6 +14,7 @@ import (
 	"meshbench/firmware/build"
 	"meshbench/reports/compare"
 	"meshbench/reports/report"
+	"meshbench/reports/store"
 	"meshbench/suites/cases"
 	"meshbench/suites/engine"
 	"meshbench/suites/model"
@@ -78,7 +79,8 @@ func (h Harness) Run(ctx context.Context, request Request) (Finished, error) {
 	result, err := run.Complete(ctx)
 	finished := Finished{Dir: run.Dir(), Report: result}
 	if err = errors.Join(copyErr, err); err == nil && baseline != nil && !result.Interrupted {
-		finished.Comparison, err = run.compareWith(ctx, baseline, request.Gate)
+		finished.Comparison = Compare(baseline, &store.Side{Report: result}, request.Gate)
+		err = run.keepComparison(ctx, finished.Comparison)
 	}
 	return finished, err
 }
@@ -116,6 +118,9 @@ func (h Harness) configure(ctx context.Context, request Request) (config Config,
 		selection.add(model.Suite(answers))
 	}
 	if config.Lab, err = setup.Choose(ctx, rig); err != nil {
+		return config, err
+	}
+	if err := request.checkCoverage(config.Lab); err != nil {
 		return config, err
 	}
 	config.File = rig.File

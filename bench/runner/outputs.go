@@ -10,6 +10,7 @@ import (
 	"meshbench/reports/history"
 	"meshbench/reports/render/html"
 	"meshbench/reports/render/junit"
+	"meshbench/reports/render/lcov"
 	"meshbench/reports/render/pprof"
 	"meshbench/reports/render/prom"
 	"meshbench/reports/report"
@@ -28,6 +29,9 @@ func WriteOutputs(dir string, result *report.Report) error {
 	renderings := maps.Clone(renderings)
 	if pprof.Has(result) {
 		renderings[pprof.FileName] = pprof.Run
+	}
+	if len(result.Coverage) > 0 {
+		renderings[lcov.FileName] = lcov.Run
 	}
 	if err := errors.Join(report.Write(dir, result), writeRenderings(dir, result, renderings)); err != nil {
 		return err

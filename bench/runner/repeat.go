@@ -34,7 +34,7 @@ func (r *Run) finalReport() *report.Report {
 // requestFor narrows the run's request to what it takes to meet a failure again.
 func (r *Run) requestFor(s report.Scenario) Request {
 	request, planned := *r.config.Request, r.config.Plan.Scenarios
-	request.OutDir, request.RunID, request.FailFast = "", "", false
+	request.OutDir, request.RunID, request.FailFast, request.Coverage = "", "", false, false
 	request.LLMURL, _, _ = strings.Cut(request.LLMURL, "?") // a query may hold a key
 	var first report.Evidence
 	if len(s.Failures) > 0 {

@@ -28,6 +28,7 @@ type Request struct {
 	Seed            *int64
 	Known           string
 	FailFast        bool
+	Coverage        bool `json:",omitzero"`
 	Gate            Gate `json:",omitzero"`
 
 	// Reuse lets a simulation take what the cache has, and add to it. No flag sets it.
@@ -81,6 +82,7 @@ func (r Request) planSettings() []setting {
 		scalar("llm", r.LLM), scalar("llm-url", r.LLMURL), scalar("llm-model", r.LLMModel),
 	}, r.settings(), []setting{
 		scalar("rounds", r.Rounds), scalar("samples", r.Samples), seed, scalar("known", r.Known), toggle("fail-fast", r.FailFast),
+		toggle("coverage", r.Coverage),
 	})
 }
 

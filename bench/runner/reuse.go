@@ -90,7 +90,7 @@ func (c Config) digest() (string, error) {
 	}
 
 	request.Scope = Scope{Scenarios: request.Scenarios}
-	request.Firmware, request.Known, request.Rounds, request.FailFast = "", "", 0, false
+	request.Firmware, request.Known, request.Rounds, request.FailFast, request.Coverage = "", "", 0, false, false
 	request.Seed, request.Samples = &c.Plan.Seed, c.Plan.Selection.Samples
 	hash := sha256.New()
 	// The build's id covers the flash, and the system's Lua is not in the programs.

@@ -8,6 +8,7 @@ import (
 	"meshbench/bench/journal"
 	"meshbench/bench/kernel"
 	"meshbench/bench/services/notify"
+	"meshbench/firmware/coverage"
 	"meshbench/reports/report"
 )
 
@@ -16,12 +17,19 @@ type Event struct {
 	// Estimate is how long a paced run is expected to take.
 	Estimate time.Duration
 	Result   *journal.Result
+	Covered  *Covered
 	// PassedOver is a scenario that the round did not need to run.
 	PassedOver string
 	// RoundEnded counts from 1.
 	RoundEnded int
 	Degraded   *report.Degraded
 	Finished   *report.Report
+}
+
+// Covered tells, in a run with coverage, what one world ran of the firmware.
+type Covered struct {
+	Scenarios []string
+	Lines     []coverage.Line
 }
 
 const eventBacklog = 4096

@@ -29,12 +29,14 @@ type simulation struct {
 	nextFile int
 	logged   int
 	defects  defectList
+	// lines is nil unless the run is to have coverage.
+	lines *lineCounter
 	// collected counts the tasks, and reused those whose results came from the cache.
 	collected, reused int
 }
 
 // startSimulation starts the executors, unless they are running.
-func (r *Run) startSimulation(context.Context) error {
+func (r *Run) startSimulation(context.Context) (err error) {
 	if r.simulation != nil {
 		return nil
 	}
@@ -42,6 +44,11 @@ func (r *Run) startSimulation(context.Context) error {
 	r.note(described.Notes...)
 	s := &simulation{scenarios: map[string]engine.Scenario{}, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report())}
 	r.simulation = s
+	if c.Request != nil && c.Request.Coverage {
+		if s.lines, err = newLineCounter(c.Lab.Simulator().Compiled); err != nil {
+			return err
+		}
+	}
 	// Hooks expect one scenario at a time, and a sequence keeps its results in this process.
 	alone := c.Request == nil || !c.Request.suitsWorkers() || c.File.Hooks.PerScenario()
 	for _, scenario := range c.Plan.Scenarios {
@@ -112,7 +119,11 @@ func (rd *round) simulate() (journal.Ended, error) {
 	case gauges == nil:
 		gauges = sr.otherGauges.list
 	}
-	return journal.Ended{SimulatedSeconds: sr.simulated.Seconds(), Series: gauges}, nil
+	ended := journal.Ended{SimulatedSeconds: sr.simulated.Seconds(), Series: gauges}
+	if lines := rd.simulation.lines; lines != nil {
+		ended.Coverage = lines.beyond(rd.journal.Coverage())
+	}
+	return ended, nil
 }
 
 func (rd *simulatedRound) executeAll(tasks []plan.Task) {
@@ -152,6 +163,9 @@ func (rd *simulatedRound) collect(t *startedTask) {
 	rd.referee.Merge(t.Findings)
 	rd.note(t.Notes...)
 	rd.simulated += t.Simulated
+	if lines := rd.simulation.lines; lines != nil {
+		rd.Events.Publish(Event{Covered: &Covered{Scenarios: t.Scenarios, Lines: lines.add(t.Reached)}})
+	}
 	if rd.simulation.collected++; t.Reused {
 		rd.simulation.reused++
 	}

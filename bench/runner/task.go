@@ -11,6 +11,8 @@ import (
 	"meshbench/bench/runner/behaviour"
 	"meshbench/bench/setup"
 	"meshbench/firmware/chip"
+	"meshbench/firmware/coverage"
+	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 	"meshbench/rig"
 	"meshbench/rig/record"
@@ -49,6 +51,8 @@ type taskResult struct {
 	// Gauges are those of the plain world, which belong to no scenario.
 	Gauges    []journal.Series
 	Simulated time.Duration
+	// Reached is what the plain world ran.
+	Reached map[wire.Role][]coverage.Block
 	// BootFailure is why the firmware did not start, and Fault why the rig failed.
 	BootFailure, Fault string
 	// Reused is set if it came from the cache.
@@ -117,7 +121,7 @@ func (c Config) runWorld(ctx context.Context, a assignment, sanitized bool, judg
 			result.Behaviour, result.Observations = observer.Of(result.Scenario)
 		}
 	}
-	t.Defects, t.Simulated = observed.Defects, observed.Elapsed
+	t.Defects, t.Simulated, t.Reached = observed.Defects, observed.Elapsed, observed.Reached
 	return t
 }
 

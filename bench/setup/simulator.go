@@ -13,6 +13,7 @@ import (
 	"meshbench/bench/kernel"
 	"meshbench/firmware/build"
 	"meshbench/firmware/chip"
+	"meshbench/firmware/coverage"
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
 	"meshbench/rig"
@@ -78,6 +79,8 @@ type Observed struct {
 	Elapsed time.Duration
 	// Defects has each of them once, in the order in which they were met.
 	Defects []chip.Defect
+	// Reached has the blocks that each role's program ran.
+	Reached map[wire.Role][]coverage.Block
 }
 
 // Simulate boots a rig in a world, and plays on it. An error that wraps
@@ -92,20 +95,22 @@ func (s *Simulator) Simulate(ctx context.Context, world World, play func(context
 }
 
 func (s *Simulator) simulate(ctx context.Context, world World, play func(context.Context, *sim.World, *rig.Rig)) (Observed, error) {
-	run := &simulation{Simulator: s, World: world}
+	run := &simulation{Simulator: s, World: world, nodes: make([]*sim.Node, len(s.request.Roles)), reached: map[wire.Role][]coverage.Block{}}
 	var err error
 	elapsed, stuck := sim.Run(ctx, world.Seed, func(ctx context.Context, w *sim.World) { err = run.play(ctx, w, play) })
 	if stuck != nil {
 		return Observed{}, stuck
 	}
-	return Observed{Elapsed: elapsed, Defects: run.defects}, err
+	return Observed{Elapsed: elapsed, Defects: run.defects, Reached: run.reached}, err
 }
 
 // simulation is a world under way.
 type simulation struct {
 	*Simulator
 	World
-	site Site
+	site    Site
+	nodes   []*sim.Node
+	reached map[wire.Role][]coverage.Block
 
 	// These are written in the clock's goroutine, and read once the chips are off.
 	defects []chip.Defect
@@ -139,6 +144,11 @@ func (s *simulation) play(ctx context.Context, w *sim.World, play func(context.C
 		// Nothing else in a world can keep a board from booting.
 		err = fmt.Errorf("%w: %w", ErrFirmware, err)
 	}
+	for i, node := range s.nodes {
+		if node != nil {
+			s.reached[s.request.Roles[i]] = node.Reached()
+		}
+	}
 	return cmp.Or(site.Setup.Recorder.Close(), s.fault, err)
 }
 
@@ -156,15 +166,14 @@ func (s *simulation) node(w *sim.World, i int, abort func(error)) kernel.Service
 	if s.Sanitized {
 		config.Program = s.sanitized[role]
 	}
-	var node *sim.Node
 	return critical(role.Short()+" node", []string{brokerService, llmService, feishuService},
 		func(context.Context) (err error) {
-			if node, err = w.NewNode(i+1, role, config); err == nil {
-				s.site.Setup.Attachments[i] = node.Attachment()
+			if s.nodes[i], err = w.NewNode(i+1, role, config); err == nil {
+				s.site.Setup.Attachments[i] = s.nodes[i].Attachment()
 			}
 			return err
 		},
-		func(ctx context.Context) error { return node.Close(ctx) })
+		func(ctx context.Context) error { return s.nodes[i].Close(ctx) })
 }
 
 func (s *simulation) note(role wire.Role, defect chip.Defect) {

@@ -73,16 +73,16 @@ func dialect() []string {
 	}
 }
 
-// firmwareFlags are for the user's code. -Og is ESP-IDF's default too. With nothing
-// inlined, a defect is blamed on the same function in every kind of build.
+// firmwareFlags are for the user's code. Without optimisation, each block belongs to its own
+// lines, and a defect is blamed on the same function in every kind of build.
 func (c compiler) firmwareFlags() []string {
-	own := []string{"-fsanitize-coverage=trace-pc", "-Og"}
+	own := []string{"-fsanitize-coverage=trace-pc"}
 	if c.clang {
-		// Its -Og merges alike calls, which then have no line, and GNU ld misreads its DWARF 5.
-		own = []string{"-fsanitize-coverage=trace-pc,bb,no-prune", "-O0", "-fdebug-default-version=4", "-Wno-error=incompatible-pointer-types-discards-qualifiers"}
+		// GNU ld misreads its DWARF 5.
+		own = []string{"-fsanitize-coverage=trace-pc,bb,no-prune", "-fdebug-default-version=4", "-Wno-error=incompatible-pointer-types-discards-qualifiers"}
 	}
 	return slices.Concat(dialect(), []string{
-		"-std=gnu2x", "-g1", "-fno-inline", "-fno-optimize-sibling-calls",
+		"-std=gnu2x", "-g1", "-O0",
 		"-Werror=implicit-function-declaration", "-Werror=incompatible-pointer-types", "-DESP_PLATFORM",
 		"-include" + supportDir + "/include/sdkconfig.h", // as ESP-IDF's C library does
 		"-Wno-builtin-macro-redefined", `-D__DATE__="Jan  1 2026"`, `-D__TIME__="00:00:00"`, `-D__TIMESTAMP__="Thu Jan  1 00:00:00 2026"`,
@@ -98,7 +98,7 @@ func plain(static bool) variant {
 	if static {
 		return variant{link: []string{"-static"}}
 	}
-	return variant{}
+	return variant{link: []string{"-Wl,--emit-relocs"}} // package coverage finds the blocks by them
 }
 
 func sanitized() variant {

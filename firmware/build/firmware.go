@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"meshbench/firmware/backtrace"
 )
 
 const idDigits = 12
@@ -14,6 +16,8 @@ type firmware struct {
 	name, id string
 	units    []unit
 	lua      lua
+	// sources are the project's own files that the units read.
+	sources tree
 }
 
 func (w *workspace) readFirmware(ctx context.Context) (*firmware, error) {
@@ -35,6 +39,7 @@ func (w *workspace) readFirmware(ctx context.Context) (*firmware, error) {
 	if f.lua, err = w.luaAmong(slices.Sorted(maps.Keys(read)), system); err != nil {
 		return nil, err
 	}
+	f.sources = w.source.files.where(func(name string) bool { return read[name] && !backtrace.IsLibrary(name) })
 
 	content := []string{
 		w.source.files.where(func(name string) bool { return read[name] || strings.HasPrefix(name, spiffsDir+"/") }).digest(),

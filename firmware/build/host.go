@@ -42,8 +42,8 @@ type Compiled struct {
 	Notes []string
 	// Plain and Sanitized are executables. They last as long as this process does.
 	Plain, Sanitized map[wire.Role]string
-	// SPIFFS has the files of spiffs_data, by their slash names.
-	SPIFFS map[string][]byte
+	// Sources has the project's own C files and headers, and SPIFFS the files of spiffs_data, by their slash names.
+	Sources, SPIFFS map[string][]byte
 }
 
 // Build compiles what the cache lacks. Every error is the user's to mend, unless ctx ended.
@@ -78,7 +78,8 @@ func (h Host) build(ctx context.Context) (*Compiled, error) {
 	}
 	compiled := &Compiled{
 		ID: firmware.id, Label: source.label(firmware.name), Commit: source.commit.Hash, Subject: source.commit.Subject, Dirty: source.dirty,
-		Compiler: w.compiler.name, Lua: firmware.lua.name, Notes: append(source.notes, firmware.lua.notes(source.files)...), SPIFFS: source.files.under(spiffsDir),
+		Compiler: w.compiler.name, Lua: firmware.lua.name, Notes: append(source.notes, firmware.lua.notes(source.files)...),
+		Sources: firmware.sources, SPIFFS: source.files.under(spiffsDir),
 	}
 	if compiled.Plain, err = w.programs(ctx, firmware, h.Roles, plain(h.Static)); err != nil {
 		return nil, err

@@ -74,6 +74,7 @@ func (b *boot) serveSystem(reason resetReason) {
 	b.handle("system.restart", func(c call) answer { b.restart(c.at, softwareReset); return answer{} })
 	b.handle("console.write", func(c call) answer { b.print(c.at, c.data); return answer{} })
 	b.handle("task.stack", b.noteStack)
+	b.handle("reached", b.noteReached)
 	b.handle("defect", b.noteDefect)
 	b.handle("panic", b.notePanic)
 	b.handle("stuck", b.noteStuck)

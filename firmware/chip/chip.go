@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"meshbench/firmware/board"
+	"meshbench/firmware/coverage"
 	"meshbench/firmware/wire"
 )
 
@@ -56,6 +57,8 @@ type Chip struct {
 	boot  *boot
 	uart  uart
 	usage Usage
+	// reached has the blocks that have run, once for each boot.
+	reached []coverage.Block
 	// epoch is when the firmware's wall clock read 1970. Only a power cut loses it.
 	epoch time.Time
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+
+	"meshbench/firmware/coverage"
 )
 
 // entryBytes is the size of the port's struct entry.
@@ -54,4 +56,18 @@ func (p *Program) costs(sites call) (map[string]Cost, error) {
 		costs[function] = cost
 	}
 	return costs, nil
+}
+
+// Reached returns the blocks of the firmware's own code that have run since the chip was made, sorted.
+func (c *Chip) Reached() (blocks []coverage.Block) {
+	c.do(func() { blocks = slices.Clone(c.reached) })
+	slices.Sort(blocks)
+	return slices.Compact(blocks)
+}
+
+func (b *boot) noteReached(c call) answer {
+	for block := range slices.Chunk(c.data[:len(c.data)&^3], 4) {
+		b.reached = append(b.reached, binary.LittleEndian.Uint32(block))
+	}
+	return answer{}
 }

@@ -39,6 +39,8 @@ type Result struct {
 	Scenarios []Scenario `json:"scenarios"`
 	// Behaviour is nil unless both sides were simulated with one seed.
 	Behaviour *Behaviour `json:"behaviour,omitempty"`
+	// Change is set only by a caller that has both sources.
+	Change *Change `json:"change,omitempty"`
 }
 
 // Rerun asks for a scenario to be played on more seeds.

@@ -29,7 +29,7 @@ func Merge(parts []*Report) (*Report, error) {
 	}
 	var benches, ids []string
 	for _, part := range parts {
-		ids = union(ids, part.runIDs())
+		ids, merged.Coverage = union(ids, part.runIDs()), merged.Coverage.With(part.Coverage)
 		benches = union(benches, strings.Split(part.Rig.Bench, " + "))
 	}
 	slices.Sort(benches)

@@ -45,6 +45,8 @@ type Report struct {
 
 	// Observations are what the scenarios' Behaviour refers to.
 	Observations Observations `json:"observations,omitempty"`
+	// Coverage is set if it was asked for.
+	Coverage Coverage `json:"coverage,omitempty"`
 
 	// Faults are the rig's failures outside any scenario. They void a pass.
 	Faults []string `json:"faults,omitempty"`

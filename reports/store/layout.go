@@ -51,6 +51,7 @@ var layout = []fileKind{
 	kind(`journal\.jsonl`, `\{"header":`),
 	kind(`junit\.xml`, `<\?xml[^>]*>\s*<testsuites name="meshbench"`),
 	kind(`metrics\.prom`, `# HELP meshbench_`),
+	kind(`lcov\.info`, `TN:meshbench\n`),
 	kind(`firmware\.pprof`, `\x1f.\x08`), // gzip's
 	kind(`(report|comparison)\.html`, `<!doctype html>.*· meshbench</title>`),
 	kind(`comparison\.json`, `\{\s*"verdict": ?"(pass|regressed|none)"`),
@@ -62,7 +63,7 @@ var layout = []fileKind{
 	kind(lockName, `$`).asTemporary(),
 	kind(`\.cache-(summary|history)-\d+`, anything).asTemporary(),
 	// What a killed run was writing.
-	kind(`\.(probe-|(report|comparison|baseline|junit|metrics|firmware)\.[a-z]+)\d{6,}`, anything).asTemporary(),
+	kind(`\.(probe-|(report|comparison|baseline|junit|metrics|firmware|lcov)\.[a-z]+)\d{6,}`, anything).asTemporary(),
 }
 
 // casePrefix begins the names of the summary and the logs of a run of case files.

@@ -159,6 +159,7 @@ bool link_reach(int64_t time) {
         return true;
     }
     task_report_stacks();
+    profile_report_reached();
     struct heap_use heap = heap_use();
     CHIP_POST("idle", .arg = {time, scheduler_blocks(), heap.now, heap.peak, scheduler_busy_wait()});
     await_step();

@@ -35,6 +35,7 @@ int main(void) {
 
 void esp_restart(void) {
     port_sync();
+    profile_report_reached();
     CHIP_POST("system.restart");
     chip_end();
 }

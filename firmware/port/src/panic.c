@@ -39,6 +39,7 @@ static void report(const char *call, const char *kind, const char *detail) {
 void port_defect(const char *kind, const char *detail) { report("defect", kind, detail); }
 
 void port_panic(const char *kind, const char *message) {
+    profile_report_reached();
     report("panic", kind, message);
     chip_end();
 }

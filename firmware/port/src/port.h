@@ -124,6 +124,8 @@ void port_work(int64_t blocks);
 uint32_t profile_take(size_t bytes);
 void profile_give_back(uint32_t site, size_t bytes);
 void profile_report(void);
+/* profile_report_reached tells the chip of the blocks that have newly run. */
+void profile_report_reached(void);
 
 /* ---- Defects (panic.c) ---- */
 

@@ -32,6 +32,9 @@ struct frame {
 static struct site *sites;
 static struct entry *entries;
 static size_t site_count;
+/* The blocks that have run for the first time since the chip was last told. */
+static uint32_t *reached;
+static size_t reached_count;
 
 static void *reserve(size_t bytes) {
     return mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -41,6 +44,7 @@ void profile_start(void) {
     site_count = (size_t)(__stop_own_text - __start_own_text) / SITE_BYTES + 2;
     sites = reserve(site_count * sizeof *sites);
     entries = reserve(site_count * sizeof *entries);
+    reached = reserve(site_count * sizeof *reached);
 }
 
 /* enter makes a call's address the running task's site, if it is in own code. */
@@ -63,7 +67,9 @@ void __sanitizer_cov_trace_pc(void) {
         running->deepest = (uintptr_t)frame;
     }
     if (enter(frame->returns_to)) {
-        sites[running->site].own_blocks++;
+        if (sites[running->site].own_blocks++ == 0 && reached_count < site_count) {
+            reached[reached_count++] = running->site - 1;
+        }
     } else {
         enter(frame->caller->returns_to);
         sites[running->site].library_blocks++;
@@ -100,6 +106,13 @@ uint32_t profile_take(size_t bytes) {
 void profile_give_back(uint32_t site, size_t bytes) {
     if (site < site_count) {
         sites[site].heap_kept -= (int32_t)bytes;
+    }
+}
+
+void profile_report_reached(void) {
+    if (reached_count > 0) {
+        CHIP_POST("reached", .data = reached, .size = reached_count * sizeof *reached);
+        reached_count = 0;
     }
 }
 

@@ -26,6 +26,7 @@ func Comparison(w io.Writer, c *compare.Result) error {
 		chapter{Section: outline.LostAbilities(c)},
 		s.changes(changed),
 		chapter{Section: outline.BehaviourChanges(c, outline.Full)},
+		chapter{Section: outline.Untested(c, outline.Full)},
 		chapter{Section: outline.ComparisonNotes(c)},
 		chapter{Section: outline.ScenarioChanges(c)},
 		loadChapter(next, func(scenario string, steps loadSteps) []curve {

@@ -48,12 +48,13 @@ type chapter struct {
 	Latencies []latency
 	Changes   []change
 	Plots     []plot
+	Files     []coveredFile
 }
 
 func titled(title, hint string) outline.Section { return outline.Section{Title: title, Hint: hint} }
 
 func (c chapter) empty() bool {
-	return c.Empty() && len(c.Failures)+len(c.Suites)+len(c.Latencies)+len(c.Changes)+len(c.Plots) == 0
+	return c.Empty() && len(c.Failures)+len(c.Suites)+len(c.Latencies)+len(c.Changes)+len(c.Plots)+len(c.Files) == 0
 }
 
 func write(w io.Writer, header outline.Header, chapters ...chapter) error {

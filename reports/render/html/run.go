@@ -23,6 +23,7 @@ func Run(w io.Writer, r *report.Report) error {
 		loadChapter(r, func(_ string, steps loadSteps) []curve { return steps.curves("", 50, 95, 99) }),
 		chapter{Section: outline.Levels(r)},
 		chapter{Section: outline.Budgets(r)},
+		coverage(r),
 		failures("known", outline.KnownFailures(r)),
 		chapter{Section: outline.Skips(r)},
 		chapter{Section: outline.Scenarios(r)},

@@ -17,7 +17,7 @@ func Comparison(c *compare.Result, detail Detail) Document {
 	if detail == Full {
 		changed, unsure, same := MetricGroups(c)
 		doc.Sections = Filled(
-			NewFailures(c), LostAbilities(c), changed.section(), BehaviourChanges(c, Full), ComparisonNotes(c), ScenarioChanges(c),
+			NewFailures(c), LostAbilities(c), changed.section(), BehaviourChanges(c, Full), Untested(c, Full), ComparisonNotes(c), ScenarioChanges(c),
 			unsure.section(), same.timings().section(), Ungated(c).section(),
 		)
 		return doc
@@ -25,8 +25,8 @@ func Comparison(c *compare.Result, detail Detail) Document {
 	// With the header and a run's progress, so many lines fit a screen.
 	const sectionLines, leastFailures, leastMetrics = 24, 8, 2
 	failures, lost, behaviour := NewFailures(c), LostAbilities(c), BehaviourChanges(c, Brief)
-	notes := ComparisonNotes(c)
-	room := sectionLines - len(doc.Reasons) - lost.height() - behaviour.height() - notes.height()
+	notes, untested := ComparisonNotes(c), Untested(c, Brief)
+	room := sectionLines - len(doc.Reasons) - lost.height() - behaviour.height() - untested.height() - notes.height()
 	failures = failures.abridged(max(leastFailures, room-worstMetrics(c, leastMetrics).height()-frameLines))
 	worse := worstMetrics(c, max(leastMetrics, room-failures.height()-frameLines))
 	// What fails the gate comes before what only informs.
@@ -34,7 +34,7 @@ func Comparison(c *compare.Result, detail Detail) Document {
 		behaviour = Section{}
 		notes.Items = append(notes.Items, words.Count(len(c.Behaviour.Differences), "change")+" in behaviour, which --evidence lists")
 	}
-	doc.Sections = Filled(failures, lost, worse, behaviour, notes)
+	doc.Sections = Filled(failures, lost, worse, behaviour, untested, notes)
 	if c.Verdict != compare.Pass {
 		doc.Footer = "For every change and its evidence, add --evidence or --format html."
 	}
@@ -71,7 +71,10 @@ func ComparisonHeader(c *compare.Result) Header {
 	header := Header{
 		Opening: opening(c.Base.Build, c.New.Build), Title: "No verdict", Tone: Doubt,
 		Summary: comparisonSummary(c), Reasons: otherReasons(c),
-		Facts: knownFacts(Fact{"Base", describeSide(c.Base)}, Fact{"New", describeSide(c.New) + pairing}, Fact{"Rig", describeRig(c.New.Rig)}),
+		Facts: knownFacts(
+			Fact{"Base", describeSide(c.Base)}, Fact{"New", describeSide(c.New) + pairing},
+			Fact{"Tested", describeChange(c.Change)}, Fact{"Rig", describeRig(c.New.Rig)},
+		),
 	}
 	switch c.Verdict {
 	case compare.Pass:

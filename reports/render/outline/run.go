@@ -59,6 +59,7 @@ func RunHeader(r *report.Report) Header {
 			Fact{"Source", describeSource(r.Build.Source)},
 			Fact{"Rig", describeRig(r.Rig)},
 			Fact{"Run", describeRun(r)},
+			Fact{"Coverage", DescribeCoverage(r.Coverage)},
 		),
 	}
 	if floor := r.Floor().Trip; floor > 0 && !r.Rig.Simulated() {
