@@ -40,7 +40,7 @@ func (c *runsListCommand) Run(streams Streams) error {
 }
 
 type runsSearchCommand struct {
-	Text    string         `arg:"" optional:"" help:"Text to look for in the logs and the recording, whatever its case."`
+	Text    string         `arg:"" optional:"" help:"Text to look for in the recording, whatever its case."`
 	Build   string         `placeholder:"BUILD" help:"A label, or the beginning of a build id."`
 	Outcome report.Outcome `enum:",passed,failed,none" default:"" placeholder:"passed|failed|none" help:"The run's verdict."`
 	jsonFlag

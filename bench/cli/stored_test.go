@@ -36,6 +36,9 @@ func TestAStoredRunOpensAsAnArchiveInAStoreAndAsABaseline(t *testing.T) {
 	}
 	rendertest.Contains(t, printed(0, "runs", "list"), "ideal local passed 11 passed")
 	rendertest.Contains(t, printed(3, "compare", "main", exported), "Counts and gauges: ", " same", "too little data")
+	rendertest.Contains(t, printed(0, "runs", "search", "FB256C6F11"), "q74ypy/recording:", "fb256c6f11")
+	g.Expect(printed(0, "runs", "search", "Guru Meditation")).To(BeEmpty())
+	rendertest.Contains(t, printed(0, "logs", exported, "--source", "sensor"), "Mesh sensor command executed")
 	rendertest.Contains(t, printed(0, "replay", exported), "referee/ids-carried passed")
 	rendertest.Contains(t, printed(0, "trace", "ideal", "closed-loop/sensor-read"), "command fb256c6f11 read_temperature_humidity → succeeded")
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -124,7 +123,7 @@ func (c CaseFiles) summarize(run *cases.Run, progress io.Writer) func(string, *r
 	return func(dir string, result *report.Report) error {
 		artifacts := cases.Artifacts{
 			Dir: cmp.Or(c.OutDir, dir), RunID: c.RunID, Source: strings.Join(c.Cases, ", "),
-			Logs: filepath.Join(dir, "logs"), Verdicts: map[string]cases.Verdict{}, Complete: result.Complete,
+			Run: os.DirFS(dir), Verdicts: map[string]cases.Verdict{}, Complete: result.Complete,
 		}
 		for _, s := range result.Scenarios {
 			artifacts.Verdicts[s.ID] = cases.Verdict{Status: string(s.Status), Reason: s.Reason}

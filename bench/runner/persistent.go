@@ -43,11 +43,11 @@ func (p *PersistentRig) attach(ctx context.Context, chosen setup.Lab, dir string
 	} else {
 		_ = p.Stop() // whatever ended it, this run gets a new one
 	}
-	sinks, err := setup.FileSinks(dir, chosen)
+	file, err := record.Create(dir)
 	if err != nil {
 		return nil, nil, err
 	}
-	p.relay.connect(append(sinks, referee))
+	p.relay.connect(file, referee)
 	if p.rig == nil {
 		p.site = &setup.Site{Dir: p.Dir, Sinks: []record.Sink{&p.relay}}
 		if p.rig, err = p.site.Start(ctx, chosen, kernel.Options{}); err != nil {
@@ -71,7 +71,7 @@ type relay struct {
 	err error
 }
 
-func (r *relay) connect(sinks []record.Sink) {
+func (r *relay) connect(sinks ...record.Sink) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.sinks, r.err = sinks, nil

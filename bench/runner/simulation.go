@@ -4,22 +4,16 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"os"
 	"runtime"
 	"slices"
 	"time"
 
 	"meshbench/bench/journal"
 	"meshbench/bench/plan"
-	"meshbench/bench/setup"
 	"meshbench/reports/report"
 	"meshbench/rig/record"
 	"meshbench/suites/engine"
 )
-
-// loggedEvents is how much of a simulated run goes into its readable logs, besides
-// the tasks that did not pass. The recording has it all.
-const loggedEvents = 20_000
 
 // simulation is what a simulated run keeps from round to round.
 type simulation struct {
@@ -27,7 +21,6 @@ type simulation struct {
 	scenarios map[string]engine.Scenario
 	// nextFile numbers the recordings in the plan's order, whoever finishes first.
 	nextFile int
-	logged   int
 	defects  defectList
 	// lines is nil unless the run is to have coverage.
 	lines *lineCounter
@@ -181,19 +174,12 @@ func (rd *simulatedRound) collect(t *startedTask) {
 		during = "" // the scenario never began, so it has no trial to trace
 	}
 	met := rd.recordDefects(during, t.Defects)
-	troubled := t.BootFailure+t.Fault != ""
 	for _, result := range t.Results {
 		if rd.index > 0 {
 			result.Profile = nil // rounds are too alike to be worth its size
 		}
 		result.Met = t.met()
 		rd.recordWithDefects(met, result)
-		troubled = troubled || result.Status == report.Failed || result.Status == report.Error
-	}
-	if troubled || rd.simulation.logged < loggedEvents {
-		if err := rd.log(t); err != nil {
-			rd.stop(cannotStore(err))
-		}
 	}
 	switch {
 	case t.Fault != "":
@@ -201,24 +187,6 @@ func (rd *simulatedRound) collect(t *startedTask) {
 	case t.BootFailure != "" && rd.gaveUp == "":
 		rd.failBoot(t.BootFailure)
 	}
-}
-
-// log copies a task's recording to the readable logs.
-func (rd *simulatedRound) log(t *startedTask) error {
-	logs, err := record.NewLogs(rd.dir, setup.InstantLogBytes)
-	if err != nil {
-		return err
-	}
-	for _, file := range t.files() {
-		for event, unreadable := range record.Read(os.DirFS(rd.dir), record.Name(file)) {
-			// A world may not have been run, or not to its end.
-			if unreadable == nil && err == nil {
-				err = logs.Write(event)
-				rd.simulation.logged++
-			}
-		}
-	}
-	return errors.Join(err, logs.Close())
 }
 
 // worst keeps the worse of each gauge's readings, and every timing.

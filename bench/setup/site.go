@@ -32,17 +32,9 @@ const (
 	RigService = "rig"
 )
 
-// The sizes at which a readable log stops taking trials that pass; the recording
-// has no limit. A board needs most of an hour for the first, and instant nodes
-// fill the second within a round.
-const (
-	pacedLogBytes   = 32 << 20
-	InstantLogBytes = 4 << 20
-)
-
 // Site is a lab's folder and its running parts. The lab's services set those as they start.
 type Site struct {
-	// Dir takes the recording and the logs. A simulated site has none.
+	// Dir takes the recording. A simulated site has none.
 	Dir string
 	// Sinks are given every event too.
 	Sinks []record.Sink
@@ -54,7 +46,7 @@ type Site struct {
 
 // Start brings a lab up, with any further services.
 func (s *Site) Start(ctx context.Context, l Lab, options kernel.Options, more ...kernel.Service) (*kernel.Kernel, error) {
-	recorder := critical(recorderService, nil, func(context.Context) error { return s.startRecorder(l) }, s.stopRecorder)
+	recorder := critical(recorderService, nil, func(context.Context) error { return s.startRecorder() }, s.stopRecorder)
 	services := append(l.Services(s), recorder)
 	return kernel.Start(ctx, options, append(services, more...)...)
 }
@@ -64,31 +56,17 @@ func (s *Site) scratch(name string) string { return filepath.Join(s.Dir, store.S
 
 func livePath(dir string) string { return filepath.Join(dir, store.Scratch, "live.json") }
 
-func (s *Site) startRecorder(l Lab) error {
+func (s *Site) startRecorder() error {
 	// A killed run leaves its scratch behind.
 	if err := s.clear(); err != nil {
 		return err
 	}
-	files, err := FileSinks(s.Dir, l)
+	file, err := record.Create(s.Dir)
 	if err != nil {
 		return err
 	}
-	s.Setup.Recorder = record.New(append(files, s.Sinks...)...)
+	s.Setup.Recorder = record.New(append([]record.Sink{file}, s.Sinks...)...)
 	return nil
-}
-
-// FileSinks write the recording and the logs in a folder.
-func FileSinks(dir string, l Lab) ([]record.Sink, error) {
-	logBytes := InstantLogBytes
-	if l.Describe().Paced {
-		logBytes = pacedLogBytes
-	}
-	logs, err := record.NewLogs(dir, logBytes)
-	if err != nil {
-		return nil, err
-	}
-	file, err := record.Create(dir)
-	return []record.Sink{file, logs}, err
 }
 
 func (s *Site) stopRecorder(context.Context) error {

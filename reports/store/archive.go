@@ -37,7 +37,7 @@ func (s Store) Open(ref string) (*Files, error) {
 	case isArchive(location):
 		return openArchive(location)
 	case !holdsReport(location):
-		return nil, fmt.Errorf("%s is a report alone, without logs or a recording: name a run's folder or archive", location)
+		return nil, fmt.Errorf("%s is a report alone, without a recording: name a run's folder or archive", location)
 	}
 	return &Files{FS: os.DirFS(location), Path: location}, nil
 }

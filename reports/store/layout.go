@@ -58,6 +58,7 @@ var layout = []fileKind{
 	kind(`comparison\.md`, `(> [^\n]*\n\n)?## (✅|❌|⚠️) `),
 	kind(`baseline\.json`, `\{"format":\d+,"complete":`).onlyWith("Gate.Baseline"),
 	kind(`hooks\.log`, anything).onlyWith("Config"),
+	// Only runs of the first release have these.
 	kind(`logs/(coordinator|sensor|control|guardian|edge|board-\d|mqtt|llm|harness)\.log`, `\d+\.\d{6} `),
 	kind(`recording/\d{3,}\.zst`, `\x28.\x2f`), // zstd's magic number, whose other bytes are not UTF-8
 	kind(lockName, `$`).asTemporary(),

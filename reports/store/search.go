@@ -1,9 +1,7 @@
 package store
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io/fs"
 	"iter"
@@ -18,11 +16,10 @@ type Query struct {
 	// Build is a label, or the beginning of a build id.
 	Build   string
 	Outcome report.Outcome
-	// Text is looked for in the logs, whatever its case.
+	// Text is looked for in the recording, whatever its case.
 	Text string
-	// Recorded, which Text needs, yields the lines of a run's recording. They are
-	// searched if the logs lack the text, since logs stop at a size limit. Those
-	// that lack it too may be left empty.
+	// Recorded, which Text needs, yields the lines of a run's recording. Those that
+	// lack the text may be left empty.
 	Recorded func(run fs.FS, text string) iter.Seq2[[]byte, error]
 }
 
@@ -34,9 +31,9 @@ type Hit struct {
 	Lines   []LogLine `json:"lines,omitempty"`
 }
 
-// LogLine is one line of a run's logs.
+// LogLine is one of the lines that `meshbench logs` prints.
 type LogLine struct {
-	// File is relative to the run's folder. For "recording", Number counts the lines that `meshbench logs` prints.
+	// File is relative to the run's folder.
 	File   string `json:"file"`
 	Number int    `json:"number"`
 	Text   string `json:"text"`
@@ -62,21 +59,14 @@ func (q Query) look(run Run) (Hit, error) {
 	if q.Text == "" {
 		return hit, nil
 	}
-	files, wanted := os.DirFS(run.Path), bytes.ToLower([]byte(q.Text))
-	logs, err := fs.Glob(files, "logs/*.log")
-	for _, log := range logs {
-		err = errors.Join(err, hit.scan(log, linesOf(files, log), wanted))
-	}
-	if hit.Matches == 0 {
-		err = errors.Join(err, hit.scan("recording", q.Recorded(files, q.Text), wanted))
-	}
+	err := hit.scan(q.Recorded(os.DirFS(run.Path), q.Text), bytes.ToLower([]byte(q.Text)))
 	if hit.Matches == 0 && err != nil {
 		return hit, fmt.Errorf("%s: %w", run.Path, err)
 	}
 	return hit, nil
 }
 
-func (h *Hit) scan(file string, lines iter.Seq2[[]byte, error], wanted []byte) error {
+func (h *Hit) scan(lines iter.Seq2[[]byte, error], wanted []byte) error {
 	const shown = 3
 	number := 0
 	for line, err := range lines {
@@ -87,30 +77,8 @@ func (h *Hit) scan(file string, lines iter.Seq2[[]byte, error], wanted []byte) e
 			continue
 		}
 		if h.Matches++; h.Matches <= shown {
-			h.Lines = append(h.Lines, LogLine{File: file, Number: number, Text: string(line)})
+			h.Lines = append(h.Lines, LogLine{File: "recording", Number: number, Text: string(line)})
 		}
 	}
 	return nil
-}
-
-func linesOf(files fs.FS, name string) iter.Seq2[[]byte, error] {
-	const usualRead, longestLine = 64 << 10, 16 << 20
-	return func(yield func([]byte, error) bool) {
-		file, err := files.Open(name)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer file.Close()
-		lines := bufio.NewScanner(file)
-		lines.Buffer(make([]byte, usualRead), longestLine)
-		for lines.Scan() {
-			if !yield(lines.Bytes(), nil) {
-				return
-			}
-		}
-		if err := lines.Err(); err != nil {
-			yield(nil, fmt.Errorf("%s: %w", name, err))
-		}
-	}
 }

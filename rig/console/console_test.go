@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -27,9 +26,7 @@ func attach(tb testing.TB, answers map[string][]string) (_ *console.Console, fin
 	g, dir := NewWithT(tb), tb.TempDir()
 	file, err := record.Create(dir)
 	g.Expect(err).NotTo(HaveOccurred())
-	logs, err := record.NewLogs(dir, 32<<20)
-	g.Expect(err).NotTo(HaveOccurred())
-	recorder := record.New(file, logs)
+	recorder := record.New(file)
 
 	host, board := net.Pipe()
 	go func() {
@@ -69,7 +66,12 @@ func TestASecretReachesNoFileHoweverItIsSplit(t *testing.T) {
 	})
 	g.Expect(c.Run(t.Context(), "set_api_key open-sesame")).Error().NotTo(HaveOccurred())
 	g.Expect(c.Run(t.Context(), "config_show")).Error().NotTo(HaveOccurred())
-	g.Expect(os.ReadFile(filepath.Join(finish(), "logs/sensor.log"))).To(And(
+	var log []byte
+	for e, err := range record.Events(os.DirFS(finish())) {
+		g.Expect(err).NotTo(HaveOccurred())
+		log = record.AppendLine(log, e)
+	}
+	g.Expect(log).To(And(
 		ContainSubstring("API key saved."), Not(ContainSubstring("open-")), Not(ContainSubstring("same")),
 	))
 }

@@ -7,9 +7,14 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"meshbench/firmware/wire"
 	"meshbench/rig/event"
 	"meshbench/rig/record"
 )
+
+func said(text string) []*event.Event {
+	return []*event.Event{{Board: wire.Sensor, Line: &event.Line{Kind: event.Output, Text: text}}}
+}
 
 func TestLinesThatLackTheTextAreLeftEmpty(t *testing.T) {
 	g := NewWithT(t)

@@ -90,7 +90,7 @@ func TestCasesRunInOrderAndLeaveNothingBehind(t *testing.T) {
 		`{"id":"key","mode":"serial","command":"set_api_key open-sesame","expect_any":["saved"]}`,
 	))
 	g := NewWithT(t)
-	g.Expect(strings.Count(read(t, dir, "logs/coordinator.log"), "Session cleared.")).To(Equal(3), "one chat a round, and that of the rig's survey")
+	g.Expect(strings.Count(read(t, dir, "skills_benchmark_x_ttyUSB0.log"), "Session cleared.")).To(Equal(3), "one chat a round, and that of the rig's survey")
 	g.Expect(read(t, dir, "skills_benchmark_x_key.case.log")).To(And(ContainSubstring("set_api_key"), Not(ContainSubstring("sesame"))))
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +14,8 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
+	"meshbench/rig/event"
+	"meshbench/rig/record"
 )
 
 // resources holds the figures of heap_info and cache_stats, by port and name.
@@ -53,8 +56,10 @@ type Verdict struct {
 // Artifacts describes the files that the Python runner leaves.
 type Artifacts struct {
 	Dir, RunID string
-	// Source names the case files, and Logs is the run's folder of logs by role.
-	Source, Logs string
+	// Source names the case files.
+	Source string
+	// Run is the run's folder, whose recording has what the ports printed.
+	Run fs.FS
 	// Verdicts holds each scenario's, by its id.
 	Verdicts map[string]Verdict
 	// Complete is set if the run came to its end.
@@ -137,10 +142,26 @@ func (r *Run) Write(a Artifacts) (string, error) {
 	for c, o := range r.outcomes {
 		err = errors.Join(err, os.WriteFile(path(c.ID+".case.log"), o.log, 0o666))
 	}
+	logs, unreadable := boardLogs(a.Run)
 	for _, role := range append(wire.MeshRoles(), wire.Edge) {
-		if log, absent := os.ReadFile(filepath.Join(a.Logs, role.Short()+".log")); absent == nil {
+		if log, found := logs[role]; found {
 			err = errors.Join(err, os.WriteFile(path(filepath.Base(portOf(role))+".log"), log, 0o666))
 		}
 	}
-	return path("summary.json"), err
+	return path("summary.json"), errors.Join(err, unreadable)
+}
+
+// boardLogs prints what a run has recorded of each board.
+func boardLogs(run fs.FS) (logs map[wire.Role][]byte, unreadable error) {
+	logs = map[wire.Role][]byte{}
+	for e, err := range record.Events(run) {
+		switch {
+		case errors.Is(err, record.ErrCutShort):
+		case err != nil:
+			unreadable = errors.Join(unreadable, err)
+		case e.Board != "":
+			logs[e.Board] = append(e.AppendText(event.AppendStamp(logs[e.Board], e.At)), '\n')
+		}
+	}
+	return logs, unreadable
 }

@@ -82,7 +82,7 @@ func TestARunLeavesAFullReport(t *testing.T) {
 	junit, err := os.ReadFile(filepath.Join(out, "junit.xml"))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(xml.Unmarshal(junit, new(struct{}))).To(Succeed())
-	g.Expect(os.ReadFile(filepath.Join(out, "logs", "sensor.log"))).To(ContainSubstring("Mesh sensor command executed"))
+	g.Expect(benchtest.Expect(t, 0, "logs", out, "--source", "sensor").Out).To(ContainSubstring("Mesh sensor command executed"))
 	g.Expect(benchtest.Expect(t, 0, "logs", out, "--source", "mqtt").Out).To(And(ContainSubstring("policy_check"), Not(ContainSubstring("ESPAgent>"))))
 }
 

@@ -94,7 +94,7 @@ func TestASimulationRepeatsItselfToTheByte(t *testing.T) {
 		HaveField("Scenarios", scenarioWith("scenarios/note", report.Passed)),
 	))
 	g.Expect(metric(t, r, "scenarios/timed/total").Rounds).To(And(HaveLen(2), HaveEach(HaveLen(3))))
-	g.Expect(os.ReadFile(filepath.Join(first, "logs/sensor.log"))).To(ContainSubstring("ESPAgent is ready"))
+	g.Expect(benchtest.Expect(t, 0, "logs", first, "--source", "sensor").Out).To(ContainSubstring("ESPAgent is ready"))
 	benchtest.Expect(t, 1, "replay", first)
 }
 

@@ -98,7 +98,7 @@ func readLoop(out io.Writer, port, command string, trials int) error {
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-// harness is meshbench as users call it, with its recording and logs.
+// harness is meshbench as users call it, with its recording.
 func harness(binary string) subject {
 	return func(ctx context.Context, j job) ([]float64, error) {
 		dir, err := os.MkdirTemp("", "selfbench-")

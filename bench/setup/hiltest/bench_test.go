@@ -197,6 +197,11 @@ func (r result) file(t *testing.T, name string) string {
 	return string(text)
 }
 
+func (r result) log(t *testing.T) string {
+	t.Helper()
+	return benchtest.Expect(t, 0, "logs", r.dir).Out
+}
+
 var (
 	succeed  = gomega.Succeed
 	equal    = gomega.Equal

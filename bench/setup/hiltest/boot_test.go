@@ -61,7 +61,7 @@ func TestTheSmallestRigFileOnAStockBoard(t *testing.T) {
 	g.Expect(got.Build).To(gomega.And(gomega.HaveField("Label", "v1.4-2-g5818df3"), gomega.HaveField("BuiltIn", false)))
 	g.Expect(got.Rig.Emulated).To(equal(false))
 	g.Expect(got.Notes).To(gomega.And(mention("judged from the boards' logs"), mention("MQTT was not watched")))
-	g.Expect(got.file(t, "logs/board-1.log")).To(gomega.And(contain("WiFi Pass"), gomega.Not(contain("s3cr3t"))))
+	g.Expect(got.log(t)).To(gomega.And(contain("WiFi Pass"), gomega.Not(contain("s3cr3t"))))
 }
 
 func TestAPaidModelIsNotPromptedEvenWhenTheScriptedOneIsServed(t *testing.T) {

@@ -108,8 +108,7 @@ func TestRigUpHasAFeishuForItsNodesDuringRunsAndBetweenThem(t *testing.T) {
 	must(t, err)
 	unserved := writeRigFile(t, "%s", regexp.MustCompile(`(?m)^ *feishu: .*\n`).ReplaceAll(text, nil))
 	got := start(t, unserved, statusLight).ends(0)
-	log := got.file(t, "logs/board-1.log") + got.file(t, "logs/coordinator.log")
-	g.Expect(log).To(gomega.And(contain("Feishu WS connected"), gomega.Not(contain("WS config request failed"))))
+	g.Expect(got.log(t)).To(gomega.And(contain("Feishu WS connected"), gomega.Not(contain("WS config request failed"))))
 }
 
 func TestRigInitOpensOnlyThePortsThatItMay(t *testing.T) {

@@ -103,7 +103,7 @@ func TestAKeyTooLongToShowIsNotSpent(t *testing.T) {
 	b.board(wire.Coordinator).onCommand("inject_msg", func() { t.Error("the agent was prompted") })
 	b.settings += fmt.Sprintf("serve: {llm: %q}\n", freeAddress(t))
 	got := b.runs(0, "tool-call/plain-answer", "tool-call/file-edit")
-	b.Expect(got.file(t, "logs/board-1.log")).To(contain("API Key       : (empty)  [not set]"))
+	b.Expect(got.log(t)).To(contain("API Key       : (empty)  [not set]"))
 	b.Expect(got.Notes).To(mention("too long to show"))
 }
 
