@@ -51,7 +51,7 @@ selfbench: build
 	@CGO_ENABLED=0 go run ./bench/internal/selfbench $(ARGS)
 
 mutants: build
-	@CGO_ENABLED=0 go run ./bench/internal/mutants $(ARGS)
+	@CGO_ENABLED=0 go run ./bench/internal/mutants $(call flag,source,FIRMWARE) $(call flag,--known,KNOWN) $(ARGS)
 
 # The property tests draw from this seed; RAPID_SEED=0 takes a new one.
 export RAPID_SEED ?= 1

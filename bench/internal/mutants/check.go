@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"meshbench/reports/compare"
@@ -22,7 +23,7 @@ const (
 )
 
 // seed is that of every run, so that a mutant meets just what the unmutated node passed.
-const seed = "1"
+const seed = 1
 
 // subject is a node to try.
 type subject struct {
@@ -33,8 +34,12 @@ type subject struct {
 	original, metric string
 }
 
-// finding is what caught a mutant. The zero finding is a pass.
-type finding struct{ by, reason string }
+// finding is what caught a mutant. One by nothing is a pass.
+type finding struct {
+	by, reason string
+	// onlyShown is set if the run passed, and only a comparison shows the mutant.
+	onlyShown bool
+}
 
 // suiteChecks names the suites that are quick enough to try on any mutant.
 func suiteChecks() (names []string) {
@@ -60,7 +65,7 @@ func (w *workshop) check(ctx context.Context, s subject, name string) (finding, 
 	if name == soakCheck {
 		work = []string{"--commands", "1000"}
 	}
-	_, exit := execute(ctx, s.env, w.meshbench, append([]string{"run", "--firmware", s.node, "--seed", seed, "--out", out}, work...)...)
+	_, exit := execute(ctx, s.env, w.meshbench, append([]string{"run", "--firmware", s.node, "--seed", strconv.Itoa(seed), "--out", out}, work...)...)
 	result, err := report.Read(out)
 	if err != nil {
 		return finding{}, errors.Join(exit, err)
@@ -70,7 +75,7 @@ func (w *workshop) check(ctx context.Context, s subject, name string) (finding, 
 
 func (w *workshop) compare(ctx context.Context, s subject, rounds string) (finding, error) {
 	printed, exit := execute(ctx, s.env, w.meshbench, "ab", s.original, s.node, "--only", "closed-loop/sensor-read",
-		"--rounds", rounds, "--seed", seed, "--format", "json", "--out", filepath.Join(w.dir, s.name, compareCheck+"-"+rounds))
+		"--rounds", rounds, "--seed", strconv.Itoa(seed), "--format", "json", "--out", filepath.Join(w.dir, s.name, compareCheck+"-"+rounds))
 	var result compare.Result
 	if err := json.Unmarshal([]byte(printed), &result); err != nil {
 		return finding{}, errors.Join(exit, err)

@@ -11,19 +11,17 @@ import (
 
 // mutant is a bug, and how to look for it.
 type mutant struct {
-	name    string
-	prepare func(context.Context) (subject, error)
-	// checks are tried in order, until one catches it.
-	checks []string
+	name string
+	try  func(context.Context) (finding, error)
 }
 
 // score counts the mutants by their fates.
-type score struct{ caught, survived, undecided int }
+type score struct{ caught, shown, survived, undecided int }
 
-func (s score) total() int { return s.caught + s.survived + s.undecided }
+func (s score) total() int { return s.caught + s.shown + s.survived + s.undecided }
 
 func (s score) String() string {
-	return fmt.Sprintf("%d of %d caught, %d survived, %d with no verdict", s.caught, s.total(), s.survived, s.undecided)
+	return fmt.Sprintf("%d of %d caught, %d more shown by ab, %d survived, %d with no verdict", s.caught, s.total(), s.shown, s.survived, s.undecided)
 }
 
 // vouch shows that the unmutated node passes the checks, without which a failure proves nothing.
@@ -59,7 +57,7 @@ func (w *workshop) hunt(ctx context.Context, mutants []mutant) (score, error) {
 	group.SetLimit(w.jobs)
 	for _, m := range mutants {
 		group.Go(func() error {
-			found, err := w.try(ctx, m)
+			found, err := m.try(ctx)
 			mu.Lock()
 			defer mu.Unlock()
 			switch {
@@ -70,7 +68,10 @@ func (w *workshop) hunt(ctx context.Context, mutants []mutant) (score, error) {
 				fmt.Fprintf(w.out, "ERROR     %s\n          %v\n", m.name, err)
 			case found.by == "":
 				tally.survived++
-				fmt.Fprintf(w.out, "SURVIVED  %s\n          %s\n", m.name, passed(m.checks))
+				fmt.Fprintf(w.out, "SURVIVED  %s\n          %s\n", m.name, found.reason)
+			case found.onlyShown:
+				tally.shown++
+				fmt.Fprintf(w.out, "SHOWN     %s\n          by %s: %.140s\n", m.name, found.by, collapse(found.reason))
 			default:
 				tally.caught++
 				fmt.Fprintf(w.out, "caught    %s\n          by %s: %.140s\n", m.name, found.by, collapse(found.reason))
@@ -85,24 +86,17 @@ func (w *workshop) hunt(ctx context.Context, mutants []mutant) (score, error) {
 	return tally, nil
 }
 
-func (w *workshop) try(ctx context.Context, m mutant) (finding, error) {
-	s, err := m.prepare(ctx)
-	if err != nil {
-		return finding{}, err
+// try runs checks in order, until one catches the node.
+func (w *workshop) try(ctx context.Context, s subject, checks []string) (finding, error) {
+	if len(checks) == 0 {
+		return finding{reason: "no suite reaches it"}, nil
 	}
-	for _, name := range m.checks {
+	for _, name := range checks {
 		if found, err := w.check(ctx, s, name); err != nil || found.by != "" {
 			return found, err
 		}
 	}
-	return finding{}, nil
-}
-
-func passed(checks []string) string {
-	if len(checks) == 0 {
-		return "no suite reaches it"
-	}
-	return "it passes " + strings.Join(checks, ", ")
+	return finding{reason: "it passes " + strings.Join(checks, ", ")}, nil
 }
 
 func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,15 +1,19 @@
-// Command mutants measures the suites: it puts bugs into the emulated node, one
-// at a time, and prints what caught each. See docs/mutants.md.
+// Command mutants measures the suites: it puts bugs into the firmware's source or the
+// emulated node, one at a time, and prints what caught each.
 package main
 
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"strconv"
 	"syscall"
+
+	"meshbench/bench/runner"
 
 	"github.com/alecthomas/kong"
 )
@@ -22,6 +26,7 @@ type options struct {
 
 	Written    writtenCommand    `cmd:"" default:"withargs" help:"Try the written mutants. All must be caught."`
 	Mechanical mechanicalCommand `cmd:"" help:"Try a sample of negated conditions and dropped statements."`
+	Source     sourceCommand     `cmd:"" help:"Try mutants of the firmware's own C."`
 	Build      buildCommand      `cmd:"" help:"Build the node with one written mutant in it."`
 }
 
@@ -33,6 +38,13 @@ func (o options) Validate() error {
 }
 
 func main() {
+	// A simulated run starts its workers from this program.
+	if slices.Equal(os.Args[1:], []string{runner.WorkerArgument}) {
+		if err := harness().Work(); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	var o options
 	command := kong.Parse(&o, kong.Name("mutants"), kong.Vars{"cores": strconv.Itoa(runtime.GOMAXPROCS(0))})
 	command.FatalIfErrorf(o.run(command))

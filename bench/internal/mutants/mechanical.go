@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,10 +20,8 @@ import (
 var mutable = []string{"guardian/*.go", "control/*.go", "mesh/receive.go", "registry/*.go", "lua/*.go"}
 
 type mechanicalCommand struct {
-	Seed    int64  `default:"1" help:"Seed of the sample."`
-	Sample  uint   `default:"100" help:"Mutations to try, not counting those listed as changing nothing."`
-	Match   string `placeholder:"TEXT" help:"Take only mutations whose names hold this, such as control/admission.go."`
-	Percent int    `default:"95" help:"The share that must be caught."`
+	sampleFlags
+	Percent int `default:"95" help:"The share that must be caught."`
 }
 
 func (c mechanicalCommand) Run(ctx context.Context, w *workshop) error {
@@ -37,7 +33,7 @@ func (c mechanicalCommand) Run(ctx context.Context, w *workshop) error {
 	if err != nil {
 		return err
 	}
-	sample, passedOver := c.draw(sites, harmless)
+	sample, passedOver := draw(c.sampleFlags, sites, func(s site) string { return s.name }, func(s site) bool { return slices.ContainsFunc(harmless, s.isListedAs) })
 	if len(sample) == 0 {
 		return errors.New("the sample is empty")
 	}
@@ -53,8 +49,8 @@ func (c mechanicalCommand) Run(ctx context.Context, w *workshop) error {
 	var mutants []mutant
 	for _, s := range sample {
 		number := strconv.Itoa(s.number)
-		mutants = append(mutants, mutant{name: s.name, checks: reach.checksFor(s), prepare: func(context.Context) (subject, error) {
-			return subject{name: "site-" + number, node: node, env: []string{trigger.SiteVariable + "=" + number}}, nil
+		mutants = append(mutants, mutant{s.name, func(ctx context.Context) (finding, error) {
+			return w.try(ctx, subject{name: "site-" + number, node: node, env: []string{trigger.SiteVariable + "=" + number}}, reach.checksFor(s))
 		}})
 	}
 	tally, err := w.hunt(ctx, mutants)
@@ -102,24 +98,6 @@ func (w *workshop) equivalents() (listed []string, err error) {
 
 func (s site) isListedAs(entry string) bool {
 	return s.name == entry || strings.HasSuffix(entry, ":") && strings.HasPrefix(s.name, entry)
-}
-
-// draw ranks each site by its own name, so an edit to the node changes little of a sample.
-func (c mechanicalCommand) draw(sites []site, harmless []string) (sample []site, passedOver int) {
-	rank := func(s site) []byte {
-		sum := sha256.Sum256(fmt.Appendln(nil, c.Seed, s.name))
-		return sum[:]
-	}
-	for _, s := range slices.SortedFunc(slices.Values(sites), func(a, b site) int { return bytes.Compare(rank(a), rank(b)) }) {
-		switch {
-		case uint(len(sample)) == c.Sample, !strings.Contains(s.name, c.Match):
-		case slices.ContainsFunc(harmless, s.isListedAs):
-			passedOver++
-		default:
-			sample = append(sample, s)
-		}
-	}
-	return sample, passedOver
 }
 
 // reach is the sites that each suite comes to in the unmutated node.

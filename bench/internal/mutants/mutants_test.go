@@ -85,11 +85,14 @@ func TestAListedMutationGivesItsPlaceToTheNext(t *testing.T) {
 	for i := range 50 {
 		sites = append(sites, site{name: fmt.Sprintf("f.go f%d: drop x()", i)})
 	}
-	six, _ := mechanicalCommand{Seed: 1, Sample: 6}.draw(sites, nil)
-	five, passedOver := mechanicalCommand{Seed: 1, Sample: 5}.draw(sites, []string{strings.TrimSuffix(six[0].name, " drop x()")})
+	sample := func(seed int64, size uint, listed string) ([]site, int) {
+		return draw(sampleFlags{Seed: seed, Sample: size}, sites, func(s site) string { return s.name }, func(s site) bool { return s.isListedAs(listed) })
+	}
+	six, _ := sample(1, 6, "")
+	five, passedOver := sample(1, 5, strings.TrimSuffix(six[0].name, " drop x()"))
 	g.Expect(five).To(Equal(six[1:]))
 	g.Expect(passedOver).To(Equal(1))
-	reseeded, _ := mechanicalCommand{Seed: 2, Sample: 6}.draw(sites, nil)
+	reseeded, _ := sample(2, 6, "")
 	g.Expect(reseeded).NotTo(Equal(six))
 }
 
@@ -111,10 +114,9 @@ func TestASlowdownMustBeBlamedOnItsStage(t *testing.T) {
 func TestOnlyAFailedRunIsACatch(t *testing.T) {
 	g, w := NewWithT(t), checkout(t)
 	w.meshbench = benchtest.Binary(t)
+	checks := []string{"channel"}
 	editing := func(name, old, replacement string) mutant {
-		m := w.written(patch{Name: name, Check: "channel", File: "feishu/event.go", Edits: []edit{{old, replacement}}}, "")
-		m.checks = m.checks[:1]
-		return m
+		return w.written(patch{Name: name, File: "feishu/event.go", Edits: []edit{{old, replacement}}}, "", checks)
 	}
 	bug := editing("bug", "if b.isRepeat(id)", "if false")
 	g.Expect(w.hunt(t.Context(), []mutant{
@@ -126,5 +128,5 @@ func TestOnlyAFailedRunIsACatch(t *testing.T) {
 		MatchRegexp(`caught +bug\s+by channel/feishu-`), MatchRegexp(`ERROR +broken\s+it does not build`), MatchRegexp(`SURVIVED +harmless`)))
 
 	buggy := subject{name: "unmutated", node: filepath.Join(w.dir, "bug/build/bug")}
-	g.Expect(w.vouch(t.Context(), bug.checks, func(string) subject { return buggy })).To(MatchError(HavePrefix("the unmutated node fails channel/")))
+	g.Expect(w.vouch(t.Context(), checks, func(string) subject { return buggy })).To(MatchError(HavePrefix("the unmutated node fails channel/")))
 }

@@ -61,12 +61,16 @@ func (w *workshop) apply(p patch) (sources, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := string(data)
+	text, err := p.apply(string(data))
+	return sources{p.File: text}, err
+}
+
+func (p patch) apply(text string) (string, error) {
 	for _, e := range p.Edits {
 		if count := strings.Count(text, e.Old); count != 1 {
-			return nil, fmt.Errorf("%s must hold %q once, and holds it %d times", p.File, e.Old, count)
+			return "", fmt.Errorf("%s must hold %q once, and holds it %d times", p.File, e.Old, count)
 		}
 		text = strings.Replace(text, e.Old, e.New, 1)
 	}
-	return sources{p.File: text}, nil
+	return text, nil
 }

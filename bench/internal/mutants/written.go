@@ -23,8 +23,7 @@ func (c writtenCommand) Run(ctx context.Context, w *workshop) error {
 	var mutants []mutant
 	var checks []string
 	for _, p := range patches {
-		m := w.written(p, original)
-		mutants, checks = append(mutants, m), append(checks, m.checks...)
+		mutants, checks = append(mutants, w.written(p, original, p.checks())), append(checks, p.checks()...)
 	}
 	slices.Sort(checks)
 	unmutated := func(string) subject { return subject{name: "unmutated", node: original, original: original} }
@@ -38,11 +37,18 @@ func (c writtenCommand) Run(ctx context.Context, w *workshop) error {
 	return err
 }
 
-func (w *workshop) written(p patch, original string) mutant {
+func (p patch) checks() []string {
 	others := slices.DeleteFunc(suiteChecks(), func(check string) bool { return check == p.Check })
-	return mutant{name: p.Name, checks: slices.Insert(others, 0, p.Check), prepare: func(ctx context.Context) (subject, error) {
+	return slices.Insert(others, 0, p.Check)
+}
+
+func (w *workshop) written(p patch, original string, checks []string) mutant {
+	return mutant{p.Name, func(ctx context.Context) (finding, error) {
 		node, err := w.buildPatched(ctx, p)
-		return subject{name: p.Name, node: node, original: original, metric: p.Metric}, err
+		if err != nil {
+			return finding{}, err
+		}
+		return w.try(ctx, subject{name: p.Name, node: node, original: original, metric: p.Metric}, checks)
 	}}
 }
 
