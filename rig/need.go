@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig/dialect"
@@ -43,6 +44,11 @@ const (
 	NeedClock Need = "clock"
 	// NeedAnyPin is for a scenario that cannot say what it might drive or change.
 	NeedAnyPin Need = "any-pin"
+	// NeedWholeFirmware is for what the Go node does not imitate. Boards and source builds have it.
+	NeedWholeFirmware Need = "whole-firmware"
+	// NeedSimulation is a source build in a world of its own: waiting is free, the flash is
+	// thrown away, and the internet's services and the access point are stand-ins.
+	NeedSimulation Need = "simulation"
 
 	// Features that only some firmware has.
 	NeedRiskScore    Need = "risk-score"
@@ -61,33 +67,35 @@ type offer struct {
 }
 
 var offers = map[Need]offer{
-	NeedAgent:        {"a Coordinator whose agent loop runs", (*Rig).hasAgent},
-	NeedConsole:      {"a Coordinator or edge board", func(r *Rig) bool { return r.Board(wire.Coordinator) != nil }},
-	NeedEdge:         {"an edge_agent board", func(r *Rig) bool { return r.Board(wire.Edge) != nil }},
-	NeedCoordinator:  {"a Coordinator on MQTT", onMesh(wire.Coordinator)},
-	NeedSensor:       {"a Sensor on MQTT", onMesh(wire.Sensor)},
-	NeedControl:      {"a Control board on MQTT", onMesh(wire.Control)},
-	NeedGuardian:     {"a Guardian on MQTT", onMesh(wire.Guardian)},
-	NeedBroker:       {"a broker to watch", func(r *Rig) bool { return r.Mesh != nil }},
-	NeedPublish:      {"a private broker to publish on", func(r *Rig) bool { return r.Mesh != nil && r.Mesh.MayPublish() }},
-	NeedFaults:       {"the embedded broker, to inject faults", func(r *Rig) bool { return r.Broker != nil && r.Mesh != nil && r.Mesh.MayPublish() }},
-	NeedLLM:          {"a build that reaches the scripted LLM", func(r *Rig) bool { return r.LLM != nil && r.hasAgent() }},
-	NeedProbe:        {"a probe on every board", everyBoard(func(b *Board) bool { return b.Probe != nil })},
-	NeedPower:        {"a power switch on every board", everyBoard(func(b *Board) bool { return b.Power != nil })},
-	NeedHardReset:    {"a way to reset a hung board", everyBoard((*Board).HasHardReset)},
-	NeedFixtures:     {"the scenarios' files in flash", func(r *Rig) bool { return r.Fixtures }},
-	NeedMeshKey:      {"a mesh key", func(r *Rig) bool { return r.MeshKey != "" }},
-	NeedPreviousKey:  {"a previous mesh key", func(r *Rig) bool { return r.PreviousKey != "" }},
-	NeedGateway:      {"the address of the WebSocket gateway", (*Rig).hasGateway},
-	NeedFeishu:       {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.hasAgent() && r.Feishu != nil }},
-	NeedClock:        {"a Coordinator that reaches its time server", func(r *Rig) bool { return r.hasAgent() && !r.Board(wire.Coordinator).Vitals().NoClock }},
-	NeedAnyPin:       {"a list of pins in the scenario, or any_pin in the rig file, as a step could change anything", func(r *Rig) bool { return r.AnyPin }},
-	NeedRiskScore:    {"firmware that scores risk", func(r *Rig) bool { return r.Dialect.RiskScore }},
-	NeedToolRounds:   {"firmware that allows several LLM calls a turn", func(r *Rig) bool { return r.Dialect.ToolRounds > 1 }},
-	NeedSeveralCalls: {"firmware that runs several tool calls of one response", func(r *Rig) bool { return r.Dialect.CallsPerResponse > 1 }},
-	NeedLongHistory:  {"firmware that recalls five turns of a chat", func(r *Rig) bool { return r.Dialect.HistoryMessages >= dialect.LongHistory }},
-	NeedNotice:       {"firmware that tells a chat to wait", func(r *Rig) bool { return r.Dialect.WorkingNotice }},
-	NeedTraces:       {"firmware whose Coordinator keeps traces", func(r *Rig) bool { return r.Dialect.Traces }},
+	NeedAgent:         {"a Coordinator whose agent loop runs", (*Rig).hasAgent},
+	NeedConsole:       {"a Coordinator or edge board", func(r *Rig) bool { return r.Board(wire.Coordinator) != nil }},
+	NeedEdge:          {"an edge_agent board", func(r *Rig) bool { return r.Board(wire.Edge) != nil }},
+	NeedCoordinator:   {"a Coordinator on MQTT", onMesh(wire.Coordinator)},
+	NeedSensor:        {"a Sensor on MQTT", onMesh(wire.Sensor)},
+	NeedControl:       {"a Control board on MQTT", onMesh(wire.Control)},
+	NeedGuardian:      {"a Guardian on MQTT", onMesh(wire.Guardian)},
+	NeedBroker:        {"a broker to watch", func(r *Rig) bool { return r.Mesh != nil }},
+	NeedPublish:       {"a private broker to publish on", func(r *Rig) bool { return r.Mesh != nil && r.Mesh.MayPublish() }},
+	NeedFaults:        {"the embedded broker, to inject faults", func(r *Rig) bool { return r.Broker != nil && r.Mesh != nil && r.Mesh.MayPublish() }},
+	NeedLLM:           {"a build that reaches the scripted LLM", func(r *Rig) bool { return r.LLM != nil && r.hasAgent() }},
+	NeedProbe:         {"a probe on every board", everyBoard(func(b *Board) bool { return b.Probe != nil })},
+	NeedPower:         {"a power switch on every board", everyBoard(func(b *Board) bool { return b.Power != nil })},
+	NeedHardReset:     {"a way to reset a hung board", everyBoard((*Board).HasHardReset)},
+	NeedFixtures:      {"the scenarios' files in flash", func(r *Rig) bool { return r.Fixtures }},
+	NeedMeshKey:       {"a mesh key", func(r *Rig) bool { return r.MeshKey != "" }},
+	NeedPreviousKey:   {"a previous mesh key", func(r *Rig) bool { return r.PreviousKey != "" }},
+	NeedGateway:       {"the address of the WebSocket gateway", (*Rig).hasGateway},
+	NeedFeishu:        {"a build that reaches the Feishu stand-in", func(r *Rig) bool { return r.hasAgent() && r.Feishu != nil }},
+	NeedClock:         {"a Coordinator that reaches its time server", func(r *Rig) bool { return r.hasAgent() && !r.Board(wire.Coordinator).Vitals().NoClock }},
+	NeedAnyPin:        {"a list of pins in the scenario, or any_pin in the rig file, as a step could change anything", func(r *Rig) bool { return r.AnyPin }},
+	NeedWholeFirmware: {"the firmware itself, as the built-in nodes imitate only part of it", everyBoard(func(b *Board) bool { return !strings.HasPrefix(b.Vitals().Version, wire.EmulatedVersion) })},
+	NeedSimulation:    {"a simulation of the firmware's source", func(r *Rig) bool { return r.Simulated }},
+	NeedRiskScore:     {"firmware that scores risk", func(r *Rig) bool { return r.Dialect.RiskScore }},
+	NeedToolRounds:    {"firmware that allows several LLM calls a turn", func(r *Rig) bool { return r.Dialect.ToolRounds > 1 }},
+	NeedSeveralCalls:  {"firmware that runs several tool calls of one response", func(r *Rig) bool { return r.Dialect.CallsPerResponse > 1 }},
+	NeedLongHistory:   {"firmware that recalls five turns of a chat", func(r *Rig) bool { return r.Dialect.HistoryMessages >= dialect.LongHistory }},
+	NeedNotice:        {"firmware that tells a chat to wait", func(r *Rig) bool { return r.Dialect.WorkingNotice }},
+	NeedTraces:        {"firmware whose Coordinator keeps traces", func(r *Rig) bool { return r.Dialect.Traces }},
 }
 
 // Needs lists all that a rig may offer.

@@ -58,6 +58,8 @@ type Setup struct {
 	AnyPin bool
 	Pins   []int
 	Jumper *Jumper
+	// Simulated is set in a world that serves one scenario, on a clock of its own.
+	Simulated bool
 
 	// Decode, if set, reads backtraces.
 	Decode Decoder

@@ -11,9 +11,6 @@ import (
 	"meshbench/rig"
 )
 
-// emulatedVersion begins the App version of meshbench's own nodes.
-const emulatedVersion = "emulated-"
-
 func (l *hilLab) note(format string, args ...any) {
 	l.description.Notes = append(l.description.Notes, fmt.Sprintf(format, args...))
 }
@@ -28,7 +25,7 @@ func (l *hilLab) learn(r *rig.Rig) {
 	for _, board := range boards {
 		v := board.Vitals()
 		d.Rig.Nodes = append(d.Rig.Nodes, fmt.Sprintf("%s: version %s, ELF %s", board, cmp.Or(v.Version, "unknown"), cmp.Or(v.ELFHash, "unknown")))
-		d.Rig.Emulated = d.Rig.Emulated || strings.HasPrefix(v.Version, emulatedVersion) || v.Version == wire.HostVersion
+		d.Rig.Emulated = d.Rig.Emulated || strings.HasPrefix(v.Version, wire.EmulatedVersion) || v.Version == wire.HostVersion
 		if v.Offline != "" {
 			l.note("The %s was not on MQTT: it logged %q.", board, v.Offline)
 		}
@@ -72,6 +69,6 @@ func bootedBuild(boards []*rig.Board) report.Build {
 	}
 	return report.Build{
 		ID: shortID(string(content)), Label: strings.Join(versions, "+"),
-		BuiltIn: !slices.ContainsFunc(versions, func(version string) bool { return !strings.HasPrefix(version, emulatedVersion) }),
+		BuiltIn: !slices.ContainsFunc(versions, func(version string) bool { return !strings.HasPrefix(version, wire.EmulatedVersion) }),
 	}
 }

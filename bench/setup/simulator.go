@@ -122,7 +122,7 @@ func (s *simulation) play(ctx context.Context, w *sim.World, play func(context.C
 	defer abort(nil)
 	site := &s.site
 	s.prepare(site, w.Network())
-	site.Setup.Dialect, site.Setup.Agent = dialect.ForBoards(), s.agent
+	site.Setup.Dialect, site.Setup.Agent, site.Setup.Simulated = dialect.ForBoards(), s.agent, true
 	site.Setup.Recorder = record.New(s.Sinks...)
 	site.Setup.Recorder.Salt = strconv.FormatUint(s.Seed, 10)
 

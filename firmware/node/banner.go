@@ -12,6 +12,7 @@ import (
 	"meshbench/firmware/board"
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/idf"
+	"meshbench/firmware/wire"
 )
 
 const idfVersion = "v6.1-emulated"
@@ -23,7 +24,7 @@ func (f *firmware) printBootloader(ctx context.Context, console io.Writer, reset
 }
 
 func (f *firmware) printApplication() {
-	application := board.Application{Version: "emulated-" + f.release.Name, Hash: hex.EncodeToString(buildHash(f.release.Name)), IDFVersion: idfVersion}
+	application := board.Application{Version: wire.EmulatedVersion + f.release.Name, Hash: hex.EncodeToString(buildHash(f.release.Name)), IDFVersion: idfVersion}
 	for _, message := range application.Messages() {
 		f.system.Log("app_init").Infof("%s", message)
 	}

@@ -16,5 +16,8 @@ const (
 // HostVersion is the App version of every build for the host.
 const HostVersion = "host"
 
+// EmulatedVersion begins the App version of the Go node.
+const EmulatedVersion = "emulated-"
+
 // GatewayPort is where the firmware serves its WebSocket gateway.
 const GatewayPort = 18789
