@@ -129,7 +129,7 @@ func (r *reader) line(line event.Line, head string) {
 		r.stopWaiting()
 	}
 	if line.Kind == event.Output {
-		line.Text = maskSetting(line.Text)
+		line.Mask(maskSetting(line.Text))
 	}
 	r.add(&event.Event{At: at, Origin: event.Node, Board: r.role, Line: &line})
 }

@@ -3,6 +3,7 @@
 package event
 
 import (
+	"cmp"
 	"time"
 
 	"meshbench/firmware/wire"
@@ -56,7 +57,20 @@ type Line struct {
 	UptimeMS int64  `json:"uptime_ms,omitempty"`
 	Tag      string `json:"tag,omitempty"`
 	Text     string `json:"text"`
+
+	// printed is unexported so that no encoder stores it.
+	printed string
 }
+
+// Mask replaces the line's text with one that is fit to show.
+func (l *Line) Mask(masked string) {
+	if masked != l.Text {
+		l.printed, l.Text = l.Printed(), masked
+	}
+}
+
+// Printed is the text before Mask. It is for finding a secret, and must never be shown.
+func (l *Line) Printed() string { return cmp.Or(l.printed, l.Text) }
 
 // Message is an MQTT message under the mesh's prefix.
 type Message struct {

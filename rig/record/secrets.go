@@ -119,6 +119,20 @@ func (s *Secrets) MaskEvent(e *event.Event) *event.Event {
 	return &own
 }
 
+// DisclosedBy reports whether a node gave a secret away in the event: on its console,
+// on MQTT, to the model or in a chat. The echo of a command that holds one does not count.
+func (s *Secrets) DisclosedBy(e *event.Event) bool {
+	var text string
+	switch {
+	case e.Origin != event.Node:
+	case e.Line != nil && e.Line.Kind != event.Echo:
+		text = e.Line.Printed()
+	case e.Message != nil, e.LLM != nil, e.Chat != nil:
+		text = *textOf(e)
+	}
+	return s.Mask(text) != text
+}
+
 // textOf points at an event's free text, if it has any.
 func textOf(e *event.Event) *string {
 	switch {
