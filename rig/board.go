@@ -33,6 +33,8 @@ type Attachment struct {
 	Usage func() chip.Usage
 	// Profile, which comes with Usage, divides that among its functions.
 	Profile func() map[string]chip.Cost
+	// SetAccessPoint changes the Wi-Fi network in the board's range. Only a simulation can.
+	SetAccessPoint func(chip.AccessPoint)
 }
 
 // Identity is what a board says of itself.

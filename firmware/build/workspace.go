@@ -19,12 +19,6 @@ import (
 	"meshbench/firmware/wire"
 )
 
-// What a build for the host joins in place of the user's network.
-const (
-	hostWiFiSSID     = "meshbench"
-	hostWiFiPassword = "meshbench-wifi"
-)
-
 // supportDir is outside the project, which is how package chip tells its frames from the firmware's.
 const supportDir = "../port"
 
@@ -84,8 +78,8 @@ func hostMacros() []macro {
 	macros := append(settings.macros(),
 		macro{name: meshKeyMacro, value: literal(wire.HostMeshKey), optional: true},
 		macro{name: "ESPAGENT_SECRET_MESH_AUTH_PREVIOUS_KEY", value: literal(wire.HostPreviousMeshKey), optional: true},
-		macro{name: "ESPAGENT_SECRET_WIFI_SSID", value: literal(hostWiFiSSID)},
-		macro{name: "ESPAGENT_SECRET_WIFI_PASS", value: literal(hostWiFiPassword)},
+		macro{name: "ESPAGENT_SECRET_WIFI_SSID", value: literal(wire.HostWiFiSSID)},
+		macro{name: "ESPAGENT_SECRET_WIFI_PASS", value: literal(wire.HostWiFiPassword)},
 	)
 	for _, m := range identity(wire.Edge) {
 		macros = append(macros, macro{name: m.name, value: literal(placeholderMark + m.name), optional: m.optional})

@@ -37,6 +37,7 @@ type boot struct {
 	// typed is the console's receive buffer.
 	typed    chan byte
 	handlers map[string]handler
+	network  *netStack
 
 	// link is nil before the bootloader has finished, and once the firmware has ended.
 	link *link

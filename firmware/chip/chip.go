@@ -40,7 +40,8 @@ type Config struct {
 
 // Network is all that the firmware can reach.
 type Network struct {
-	// Hosts maps the names that resolve to the addresses for Dial, whatever port is asked for.
+	// Hosts maps the names that resolve to the addresses for Dial. One that ends in
+	// a colon takes the port that is asked for, and any other ignores it.
 	Hosts map[string]string
 	Dial  func(ctx context.Context, address string) (net.Conn, error)
 	// Listen opens one of the firmware's ports to the outside, for one boot.
@@ -60,7 +61,8 @@ type Chip struct {
 	// reached has the blocks that have run, once for each boot.
 	reached []coverage.Block
 	// epoch is when the firmware's wall clock read 1970. Only a power cut loses it.
-	epoch time.Time
+	epoch       time.Time
+	accessPoint AccessPoint
 }
 
 // New returns a chip that is off.

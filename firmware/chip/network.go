@@ -6,6 +6,8 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -37,6 +39,7 @@ type netStack struct {
 
 func (b *boot) serveNetwork() {
 	n := &netStack{boot: b, hosts: slices.Sorted(maps.Keys(b.config.Network.Hosts))}
+	b.network = n
 	n.handle("socket.resolve", n.resolve)
 	n.serveWiFi()
 	n.serveSockets()
@@ -56,12 +59,16 @@ func (n *netStack) resolve(c call) answer {
 }
 
 // route returns what to dial for an address that the firmware has resolved.
-func (n *netStack) route(address int64) (string, bool) {
+func (n *netStack) route(address, port int64) (string, bool) {
 	i := address - firstHost
 	if i < 0 || i >= int64(len(n.hosts)) || n.radio.station != associated {
 		return "", false
 	}
-	return n.config.Network.Hosts[n.hosts[i]], true
+	target := n.config.Network.Hosts[n.hosts[i]]
+	if strings.HasSuffix(target, ":") {
+		target += strconv.FormatInt(port, 10)
+	}
+	return target, true
 }
 
 // until tries something now, and after each change until it is done.

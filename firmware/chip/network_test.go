@@ -90,6 +90,19 @@ func TestWiFiJoinsAndSetsTheClock(t *testing.T) {
 	})
 }
 
+func TestAnAccessPointComesAndGoes(t *testing.T) {
+	firmware{file: "access_point.c"}.run(t, func(b *bench) {
+		b.await("joined\n")
+		b.SetAccessPoint(chip.AccessPoint{SSID: "home", Password: "secret"})
+		b.SetAccessPoint(chip.AccessPoint{Off: true})
+		b.Expect(b.await("left 201\n")).To(HaveSuffix("left 200\nleft 201\n"))
+		b.SetAccessPoint(chip.AccessPoint{SSID: "home", Password: "another"})
+		b.await("left 15\n")
+		b.SetAccessPoint(chip.AccessPoint{SSID: "home", Password: "secret"})
+		b.await("joined\n")
+	})
+}
+
 func TestSocketsBehaveAsLwIPs(t *testing.T) {
 	var lastWords chan string
 	flood := make([]byte, 1_000_000)

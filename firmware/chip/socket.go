@@ -142,9 +142,9 @@ func (s *socket) reset() { s.post(func() { s.abort(syscall.ECONNRESET) }) }
 // closeWith ties a connection or listener to a context.
 func closeWith(ctx context.Context, c io.Closer) { context.AfterFunc(ctx, func() { _ = c.Close() }) }
 
-// connect takes a wait, an address, and whether the connection is to carry HTTP.
+// connect takes a wait, an address, a port, and whether the connection is to carry HTTP.
 func (s *socket) connect(c call) answer {
-	address, reachable := s.stack.route(c.arg[2])
+	address, reachable := s.stack.route(c.arg[2], c.arg[3])
 	switch {
 	case s.conn != nil:
 		return failure(syscall.EISCONN)
@@ -154,7 +154,7 @@ func (s *socket) connect(c call) answer {
 		return failure(syscall.EHOSTUNREACH)
 	}
 	s.dialed = true
-	s.stack.at(c.at, func() { go s.dial(address, c.arg[3] != 0) })
+	s.stack.at(c.at, func() { go s.dial(address, c.arg[4] != 0) })
 	return s.stack.await(c, c.duration(1), failure(syscall.EINPROGRESS), func() (answer, bool) {
 		return failure(s.broken), s.conn != nil || s.broken != 0
 	})

@@ -51,12 +51,12 @@ const (
 	associated
 )
 
-// radio has one access point in range, which goes by any name and takes any password.
+// radio has one access point in range.
 type radio struct {
-	mode    wifiMode
-	started bool
-	ssid    string
-	station stationState
+	mode           wifiMode
+	started        bool
+	ssid, password string
+	station        stationState
 	// attempts tells a join that is under way from one that was given up.
 	attempts int
 	// found is the name that the last scan found, until the firmware takes it.
@@ -86,7 +86,7 @@ func (n *netStack) serveWiFi() {
 	n.handle("wifi.configure", r.configure)
 	n.handle("wifi.set_channel", r.setChannel)
 	n.handle("wifi.connect", n.join)
-	n.handle("wifi.disconnect", func(call) answer { n.leave(); return answer{status: r.stationError()} })
+	n.handle("wifi.disconnect", func(call) answer { n.leave(leftByChoice); return answer{status: r.stationError()} })
 	n.handle("wifi.joined", func(call) answer {
 		if r.station != associated {
 			return answer{status: wifiNotConnected}
@@ -98,7 +98,7 @@ func (n *netStack) serveWiFi() {
 	n.handle("wifi.send_frame", n.sendFrame)
 	n.handle("wifi.time_of_reset", func(c call) answer {
 		return n.await(c, forEver, answer{}, func() (answer, bool) {
-			return answer{value: [4]int64{n.began.UnixNano()}, takes: timeServerDelay}, r.station == associated
+			return answer{value: [4]int64{n.began.UnixNano()}, takes: timeServerDelay}, r.station == associated && !n.accessPoint.BlocksSNTP
 		})
 	})
 }
@@ -122,7 +122,7 @@ func (n *netStack) switchRadio(mode wifiMode, started bool) answer {
 	before := r.up()
 	r.mode, r.started = mode, started
 	if r.up()&stationMode == 0 {
-		n.leave()
+		n.leave(leftByChoice)
 	}
 	report := func(side wifiMode, start, stop int64) {
 		switch {
@@ -144,7 +144,7 @@ func (r *radio) configure(c call) answer {
 	case side == stationMode && r.station == associating:
 		return answer{status: wifiWrongState}
 	case side == stationMode:
-		r.ssid = string(c.data)
+		r.ssid, r.password = string(c.data), c.text[0]
 	}
 	return answer{}
 }
@@ -183,16 +183,21 @@ func (n *netStack) join(c call) answer {
 	r.attempts++
 	attempt := r.attempts
 	n.at(c.at.Add(n.timing.WiFiJoin), func() {
-		if r.station == associating && r.attempts == attempt {
-			r.station = associated
-			n.raise(values(stationJoined))
+		if r.station != associating || r.attempts != attempt {
+			return
 		}
+		if reason, refused := n.accessPoint.refuses(r); refused {
+			n.leave(reason)
+			return
+		}
+		r.station = associated
+		n.raise(values(stationJoined))
 	})
 	return answer{}
 }
 
 // leave also aborts every connection, as lwIP does when it loses its address.
-func (n *netStack) leave() {
+func (n *netStack) leave(reason leaveReason) {
 	if n.radio.station == unassociated {
 		return
 	}
@@ -202,7 +207,7 @@ func (n *netStack) leave() {
 			s.abort(syscall.ECONNABORTED)
 		}
 	}
-	n.raise(answer{value: [4]int64{stationLeft}, data: []byte(n.radio.ssid)})
+	n.raise(answer{value: [4]int64{stationLeft, int64(reason)}, data: []byte(n.radio.ssid)})
 }
 
 func (n *netStack) scan(c call) answer {
@@ -214,14 +219,17 @@ func (n *netStack) scan(c call) answer {
 		return answer{status: wifiWrongState}
 	}
 	r.found = ""
+	done := false
 	n.at(c.at.Add(scanTime), func() {
-		r.found = cmp.Or(r.ssid, "bench")
+		if done = true; !n.accessPoint.Off {
+			r.found = cmp.Or(n.accessPoint.SSID, r.ssid, "bench")
+		}
 		n.raise(values(scanDone))
 	})
 	if blocks := c.arg[0] != 0; !blocks {
 		return answer{}
 	}
-	return n.await(c, forEver, answer{}, func() (answer, bool) { return answer{}, r.found != "" })
+	return n.await(c, forEver, answer{}, func() (answer, bool) { return answer{}, done })
 }
 
 func (r *radio) takeFound(c call) answer {

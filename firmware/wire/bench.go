@@ -11,6 +11,9 @@ const (
 
 	HostMeshKey         = "host-build-mesh-key"
 	HostPreviousMeshKey = "host-build-previous-key"
+
+	HostWiFiSSID     = "meshbench"
+	HostWiFiPassword = "meshbench-wifi"
 )
 
 // HostVersion is the App version of every build for the host.

@@ -57,6 +57,7 @@ func (n *Node) Attachment() rig.Attachment {
 	return rig.Attachment{
 		Name: n.role.Short() + " node", Label: n.role, Power: n, Resets: []rig.Reset{rig.PowerCycle(n)},
 		ProbeAddress: n.address(probePort), Gateway: n.address(wire.GatewayPort), Usage: n.Usage, Profile: n.Profile,
+		SetAccessPoint: n.SetAccessPoint,
 		Dial: func(context.Context) (io.ReadWriteCloser, error) {
 			return struct {
 				io.ReadCloser

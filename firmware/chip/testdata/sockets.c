@@ -1,3 +1,5 @@
+#include "esp_crt_bundle.h"
+#include "esp_tls.h"
 #include "lwip/netdb.h"
 #include "network.h"
 
@@ -150,10 +152,26 @@ static void check_leaving(void) {
     close(fd);
 }
 
+static void check_tls_on_a_socket(void) {
+    char text[4] = {0};
+    int fd = dial("echo.test");
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1}, sizeof(struct timeval));
+    esp_tls_t *tls = esp_tls_init();
+    esp_tls_set_conn_sockfd(tls, fd);
+    CHECK_EQUAL(esp_tls_conn_new_sync("a", 1, 443, &(esp_tls_cfg_t){0}, tls), -1);
+    CHECK_EQUAL(esp_tls_conn_new_sync("a", 1, 443, &(esp_tls_cfg_t){.crt_bundle_attach = esp_crt_bundle_attach}, tls),
+                1);
+    CHECK_EQUAL(esp_tls_conn_write(tls, "abc", 3), 3);
+    CHECK(esp_tls_conn_read(tls, text, sizeof text) == 3 && strcmp(text, "abc") == 0);
+    CHECK_EQUAL(esp_tls_conn_read(tls, text, sizeof text), ESP_TLS_ERR_SSL_WANT_READ);
+    esp_tls_conn_destroy(tls);
+}
+
 void app_main(void) {
     join();
     uint32_t heap = esp_get_free_heap_size();
     check_reach();
+    check_tls_on_a_socket();
     check_limit();
     check_receiving();
     check_select();

@@ -35,7 +35,7 @@ static esp_err_t connect_to_host(esp_http_client_handle_t client) {
         ESP_LOGE(TAG, "No transport found");
         return ESP_ERR_HTTP_INVALID_TRANSPORT;
     }
-    if (!transport_open(&client->transport, client->url.host, security, client->config.timeout_ms)) {
+    if (!transport_open(&client->transport, &client->url, security, client->config.timeout_ms)) {
         ESP_LOGE(TAG, "Connection failed, sock < 0");
         return ESP_ERR_HTTP_CONNECT;
     }

@@ -27,6 +27,8 @@ void espnow_sent(uint8_t *address, bool delivered);
 
 int sealed_socket(int family, int type, int protocol);
 int sealed_close(int fd);
+ssize_t sealed_send(int fd, const void *data, size_t size, int flags);
+ssize_t sealed_recv(int fd, void *into, size_t room, int flags);
 /* socket_send_all waits for room for up to a timeout, or for ever if that is zero. */
 bool socket_send_all(int fd, const void *data, size_t size, int timeout_ms);
 
@@ -49,7 +51,7 @@ struct transport {
 enum security { PLAIN, VERIFIED, UNVERIFIED };
 
 /* transport_open leaves what arrives for package chip to parse. */
-bool transport_open(struct transport *transport, const char *host, enum security security, int timeout_ms);
+bool transport_open(struct transport *transport, const struct url *url, enum security security, int timeout_ms);
 void transport_close(struct transport *transport);
 
 static inline int or_default(int value, int otherwise) { return value > 0 ? value : otherwise; }

@@ -1,4 +1,4 @@
-/* SNTP. Any server answers once the station has joined, with the time of the world outside. */
+/* SNTP. Any server answers with the world's time, once the station has joined an access point that lets it. */
 #include "esp_log.h"
 #include "esp_netif_sntp.h"
 #include "network.h"

@@ -104,8 +104,9 @@ int sealed_connect(int fd, const struct sockaddr *address, socklen_t size) {
         return fail(EIO);
     }
     port_sync();
-    uint32_t host = ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr);
-    return (int)result(CHIP_ASK("socket.connect", .arg = {fd, wait_of(socket, 0, 0), host}));
+    const struct sockaddr_in *peer = (const struct sockaddr_in *)address;
+    uint32_t host = ntohl(peer->sin_addr.s_addr);
+    return (int)result(CHIP_ASK("socket.connect", .arg = {fd, wait_of(socket, 0, 0), host, ntohs(peer->sin_port)}));
 }
 
 static ssize_t transmit(int fd, const char *data, size_t size, int64_t wait) {

@@ -1,6 +1,7 @@
-/* Connections for the HTTP and WebSocket clients. They are never encrypted: a secure one only costs TLS's memory.
- * A handshake that the firmware asks for itself fails, as no server here speaks TLS. */
+/* Connections for the HTTP and WebSocket clients, and TLS on a socket that the firmware has connected itself.
+ * They are never encrypted: a secure one only costs TLS's memory. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "esp_crt_bundle.h"
@@ -35,7 +36,7 @@ bool url_parse(struct url *url, const char *text, const char *base) {
     return true;
 }
 
-static esp_err_t dial(struct transport *transport, const char *host, int timeout_ms) {
+static esp_err_t dial(struct transport *transport, const char *host, long port, int timeout_ms) {
     netif_require();
     struct chip_answer address = CHIP_ASK("socket.resolve", .text = {host});
     port_sync();
@@ -49,7 +50,8 @@ static esp_err_t dial(struct transport *transport, const char *host, int timeout
         return ESP_ERR_ESP_TLS_CANNOT_CREATE_SOCKET;
     }
     transport->fd = fd;
-    int error = CHIP_ASK("socket.connect", .arg = {fd, timeout_ms * PORT_MILLISECOND, address.value[0], true}).status;
+    int64_t wait = timeout_ms * PORT_MILLISECOND;
+    int error = CHIP_ASK("socket.connect", .arg = {fd, wait, address.value[0], port, true}).status;
     if (error == EINPROGRESS) {
         ESP_LOGE(TAG, "[sock=%d] select() timeout", fd);
     } else if (error != 0) {
@@ -71,8 +73,16 @@ static bool secure(struct transport *transport, enum security security) {
     return transport->session != NULL;
 }
 
-bool transport_open(struct transport *transport, const char *host, enum security security, int timeout_ms) {
-    esp_err_t err = dial(transport, host, timeout_ms);
+static long port_of(const struct url *url, enum security security) {
+    const char *colon = strchr(url->authority, ':');
+    if (colon != NULL) {
+        return strtol(colon + 1, NULL, 10);
+    }
+    return security == PLAIN ? 80 : 443;
+}
+
+bool transport_open(struct transport *transport, const struct url *url, enum security security, int timeout_ms) {
+    esp_err_t err = dial(transport, url->host, port_of(url, security), timeout_ms);
     if (err == ESP_OK && (security == PLAIN || secure(transport, security))) {
         return true;
     }
@@ -118,22 +128,40 @@ esp_err_t esp_tls_set_conn_state(esp_tls_t *tls, esp_tls_conn_state_t state) {
     return tls != NULL && state <= ESP_TLS_DONE ? ESP_OK : ESP_ERR_INVALID_ARG;
 }
 
+/* A handshake needs a connection that is open, and has nothing left to read. */
+static bool is_quiet(int fd) {
+    char first = 0;
+    return sealed_recv(fd, &first, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN;
+}
+
 int esp_tls_conn_new_sync(const char *host, int length, int port, const esp_tls_cfg_t *config, esp_tls_t *tls) {
-    (void)host, (void)length, (void)port, (void)config, (void)tls;
+    (void)host, (void)length, (void)port;
+    if (tls != NULL && config != NULL && is_quiet(tls->transport.fd) &&
+        secure(&tls->transport, config->crt_bundle_attach != NULL ? VERIFIED : UNVERIFIED)) {
+        return 1;
+    }
     ESP_LOGE(TAG, "Failed to open new connection");
     return -1;
 }
 
 ssize_t esp_tls_conn_read(esp_tls_t *tls, void *into, size_t room) {
-    (void)tls, (void)into, (void)room;
-    ESP_LOGE(TAG, "TLS handshake has not completed, read operation not permitted");
-    return -1;
+    if (tls == NULL || tls->transport.session == NULL) {
+        ESP_LOGE(TAG, "TLS handshake has not completed, read operation not permitted");
+        return -1;
+    }
+    ssize_t count = sealed_recv(tls->transport.fd, into, room, 0);
+    return count < 0 && errno == EAGAIN ? ESP_TLS_ERR_SSL_WANT_READ : count;
 }
 
 ssize_t esp_tls_conn_write(esp_tls_t *tls, const void *data, size_t size) {
-    (void)tls, (void)data, (void)size;
-    ESP_LOGE(TAG, "TLS handshake has not completed, write operation not permitted");
-    return -1;
+    if (tls == NULL || tls->transport.session == NULL) {
+        ESP_LOGE(TAG, "TLS handshake has not completed, write operation not permitted");
+        return -1;
+    }
+    /* mbedTLS sends one record a call. */
+    size_t record = size < CONFIG_MBEDTLS_SSL_OUT_CONTENT_LEN ? size : CONFIG_MBEDTLS_SSL_OUT_CONTENT_LEN;
+    ssize_t count = sealed_send(tls->transport.fd, data, record, 0);
+    return count < 0 && errno == EAGAIN ? ESP_TLS_ERR_SSL_WANT_WRITE : count;
 }
 
 int esp_tls_conn_destroy(esp_tls_t *tls) {

@@ -48,7 +48,7 @@ static bool open_link(esp_websocket_client_handle_t client) {
         security = config->crt_bundle_attach != NULL || config->cert_pem != NULL ? VERIFIED : UNVERIFIED;
     }
     announce(client, WEBSOCKET_EVENT_BEFORE_CONNECT);
-    if (!transport_open(&client->transport, client->url.host, security, config->network_timeout_ms) ||
+    if (!transport_open(&client->transport, &client->url, security, config->network_timeout_ms) ||
         CHIP_ASK("websocket.open", .arg = {client->transport.fd, config->network_timeout_ms * PORT_MILLISECOND},
                  .text = {client->url.authority, client->url.target})
                 .status != 0) {

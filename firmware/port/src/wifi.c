@@ -1,4 +1,4 @@
-/* The Wi-Fi driver. Its state is in package chip, which has one access point that takes any name and password. */
+/* The Wi-Fi driver. Its state is in package chip, which has one access point in range. */
 #include <string.h>
 
 #include "esp_heap_caps.h"
@@ -25,13 +25,14 @@ static void *driver;
 static void run_driver(void *unused) {
     (void)unused;
     for (;;) {
-        wifi_event_sta_disconnected_t left = {.reason = WIFI_REASON_ASSOC_LEAVE, .rssi = RSSI};
+        wifi_event_sta_disconnected_t left = {.rssi = RSSI};
         struct chip_answer event = CHIP_ASK("wifi.event", .into = left.ssid, .room = sizeof left.ssid);
         int32_t id = (int32_t)event.value[0];
         if (id == FRAME_SENT) {
             espnow_sent(left.ssid, event.value[1] != 0);
             continue;
         }
+        left.reason = (uint8_t)event.value[1];
         left.ssid_len = (uint8_t)event.size;
         (void)esp_event_post(WIFI_EVENT, id, id == WIFI_EVENT_STA_DISCONNECTED ? &left : NULL, sizeof left,
                              portMAX_DELAY);
@@ -84,7 +85,9 @@ esp_err_t esp_wifi_set_config(wifi_interface_t interface, wifi_config_t *config)
         strnlen((char *)config->ap.password, MIN_PASSWORD) < MIN_PASSWORD) {
         return ESP_ERR_WIFI_PASSWORD;
     }
-    return WIFI_ASK("wifi.configure", .arg = {interface}, .data = config->sta.ssid,
+    char password[sizeof config->sta.password + 1] = {0};
+    memcpy(password, config->sta.password, sizeof config->sta.password);
+    return WIFI_ASK("wifi.configure", .arg = {interface}, .text = {password}, .data = config->sta.ssid,
                     .size = strnlen((char *)config->sta.ssid, sizeof config->sta.ssid))
         .status;
 }
