@@ -19,6 +19,7 @@ import (
 	"meshbench/rig"
 	"meshbench/rig/dialect"
 	"meshbench/rig/event"
+	"meshbench/rig/internet"
 	"meshbench/rig/record"
 	"meshbench/rig/sim"
 )
@@ -154,9 +155,11 @@ func (s *simulation) play(ctx context.Context, w *sim.World, play func(context.C
 
 func (s *simulation) node(w *sim.World, i int, abort func(error)) kernel.Service {
 	role := s.request.Roles[i]
+	hosts := internet.Hosts()
+	hosts[wire.BrokerHost], hosts[wire.LLMHost], hosts[wire.FeishuHost] = simulatedBroker, simulatedLLM, simulatedFeishu
 	config := chip.Config{
 		Program: s.plain[role], Flash: s.image.Clone(),
-		Network: chip.Network{Hosts: map[string]string{wire.BrokerHost: simulatedBroker, wire.LLMHost: simulatedLLM, wire.FeishuHost: simulatedFeishu}},
+		Network: chip.Network{Hosts: hosts},
 		Defect:  func(defect chip.Defect) { s.note(role, defect) },
 		Fault: func(err error) {
 			s.fault = cmp.Or(s.fault, fmt.Errorf("%s node: %w", role.Short(), err))

@@ -53,6 +53,7 @@ type Server struct {
 	mu      sync.Mutex
 	scripts []*playing
 	calls   int
+	header  http.Header
 }
 
 // Listen serves on address, "host:port", where port 0 picks a free one.
@@ -87,6 +88,13 @@ func (s *Server) Play(script Script) (stop func()) {
 	}
 }
 
+// LastHeader is that of the latest call.
+func (s *Server) LastHeader() http.Header {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.header
+}
+
 // ServeHTTP answers one call. Headers are not recorded, as they hold the key.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
@@ -96,7 +104,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	asked := event.LLM{Path: r.URL.Path, Body: event.Payload(body)}
-	response, n := s.choose(&asked)
+	response, n := s.choose(&asked, r.Header)
 	s.recorder.Add(&event.Event{At: arrived, Origin: event.Node, LLM: &asked})
 
 	if response.From != nil {
@@ -129,7 +137,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // choose numbers and labels a call, and returns its response and the response's
 // place in its script.
-func (s *Server) choose(asked *event.LLM) (Response, int) {
+func (s *Server) choose(asked *event.LLM, header http.Header) (Response, int) {
 	request := RequestIn(asked)
 	prompt, chatID := request.Prompt(), request.chatID()
 	cued := func(cue string) bool { return strings.Contains(prompt, cue) }
@@ -137,7 +145,7 @@ func (s *Server) choose(asked *event.LLM) (Response, int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls++
-	asked.Call = s.calls
+	asked.Call, s.header = s.calls, header
 	for _, script := range slices.Backward(s.scripts) {
 		elsewhere := chatID != "" && script.ChatID != "" && chatID != script.ChatID
 		if elsewhere || !slices.ContainsFunc(script.Cues, cued) {
