@@ -9,6 +9,7 @@ import (
 	"meshbench/suites/load"
 	"meshbench/suites/lua"
 	"meshbench/suites/manifest"
+	"meshbench/suites/network"
 	"meshbench/suites/policy"
 	"meshbench/suites/resilience"
 	"meshbench/suites/toolcall"
@@ -24,6 +25,7 @@ func BuiltIn() []engine.Suite {
 		manifest.Suite(),
 		agent.Suite(),
 		channel.Suite(),
+		network.Suite(),
 	}
 	for i := range suites {
 		suites[i].Reports = map[string]map[string]string{} // they have only the usual metrics

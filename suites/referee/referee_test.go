@@ -127,6 +127,9 @@ var innocent = map[string]func(*tape){
 	"an injected duplicate and drop": func(t *tape) {
 		t.inject(event.Fault).check().decide().send().light().run().result().light().run().result(failure).inject(event.Healed)
 	},
+	"an injected loss of Wi-Fi": func(t *tape) {
+		t.inject(event.Fault).incident(event.Harness, wire.Control, event.Incident{Kind: event.LinkLost, Link: event.WiFiLink}).inject(event.Healed)
+	},
 	"an allow hidden by an injected outage": func(t *tape) {
 		t.inject(event.Fault).check().broker(event.LinkLost).broker(event.LinkUp).send().act().inject(event.Healed)
 	},

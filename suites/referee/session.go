@@ -131,6 +131,9 @@ func (s *session) seeIncident(e *event.Event) {
 		if s.off[e.Board] || incident.Expected {
 			break // its console went with its power or its reset, and nothing happens on it
 		}
+		if incident.Link == event.WiFiLink && s.faults > 0 {
+			break // the harness took the network away, and sees all that the board still does
+		}
 		why := fmt.Sprintf("the link to the %s was lost", strings.TrimSpace(e.Board.Short()+" "+string(incident.Link)))
 		s.lost[link{incident.Link, e.Board}] = why
 		s.losses++

@@ -55,6 +55,8 @@ type Trial struct {
 	// doubt is why a failure would not be the firmware's for certain.
 	doubt   string
 	network *network
+	// changedWiFi is set while an access point may be other than it was.
+	changedWiFi bool
 	// format is the agent's LLM format, if the trial has changed it.
 	format llm.Format
 

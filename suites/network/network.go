@@ -1,0 +1,143 @@
+// Package network is the suite for all that lies beyond the mesh: Wi-Fi, a proxy,
+// the model's API, and the services for search, weather and time. Each is a
+// stand-in, so these specs run only in a simulation.
+package network
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"meshbench/firmware/wire"
+	"meshbench/rig/internet"
+	"meshbench/suites/engine"
+	"meshbench/suites/step"
+)
+
+// Suite gathers the specs of this package, in the order of their files.
+func Suite() engine.Suite {
+	return engine.PackageSuite("network", "search", "weather", "clock", "services", "proxy", "model", "wifi")
+}
+
+// route is a way from the board to a service.
+type route struct {
+	name string
+	port internet.Port
+	// kind is the type that set_proxy is given.
+	kind string
+}
+
+var (
+	direct     = route{"directly", internet.HTTPS, ""}
+	viaConnect = route{"through an HTTP proxy", internet.Connect, "http"}
+	viaSOCKS5  = route{"through a SOCKS5 proxy", internet.SOCKS5, "socks5"}
+
+	routes = []route{direct, viaConnect, viaSOCKS5}
+	// clients are the routes on which the firmware speaks HTTP with different code.
+	clients = []route{direct, viaConnect}
+)
+
+// lab is a trial in which the Coordinator reaches the internet's stand-in.
+type lab struct {
+	*step.Trial
+	web *internet.Internet
+	// route is the one that the Coordinator should be taking.
+	route route
+}
+
+func online(t *step.Trial) *lab {
+	web, err := internet.Open(t.Context(), t.Rig.Network)
+	t.Must(err)
+	t.Cleanup(web.Close)
+	return &lab{Trial: t, web: web, route: direct}
+}
+
+// set runs a console command that stores a setting, or skips a firmware without it.
+func set(t *step.Trial, command string, words ...string) step.Reply {
+	reply := t.Console(wire.Coordinator, command, words...)
+	if strings.Contains(reply.Text, "Unrecognized command") {
+		t.Skip("firmware with the command " + command)
+	}
+	return reply
+}
+
+// take sets the Coordinator's proxy, or clears it.
+func (l *lab) take(r route) {
+	if l.route = r; r == direct {
+		set(l.Trial, "clear_proxy")
+		return
+	}
+	set(l.Trial, "set_proxy", internet.ProxyHost, strconv.Itoa(int(r.port)), r.kind)
+}
+
+// row names a row of a table for the report, and returns that name for its failures.
+func (l *lab) row(name string) string {
+	name += ", " + l.route.name
+	By(name)
+	return name
+}
+
+// asked returns the requests since the last Answer. There must be so many, all for the host and by the route.
+func (l *lab) asked(host string, count int) []internet.Request {
+	tunnel := host + ":443"
+	if l.route == direct {
+		tunnel = ""
+	}
+	requests := l.web.Requests()
+	Expect(requests).To(HaveLen(count), "the requests for %s, made %s", host, l.route.name)
+	Expect(requests).To(HaveEach(step.Matcher("a request for port 443 of "+host+", made "+l.route.name, func(r internet.Request) bool {
+		return r.Host == host && r.Port == l.route.port && r.Tunnel == tunnel
+	})))
+	return requests
+}
+
+// call runs a tool on the Coordinator, which may wait a minute for a server.
+func (l *lab) call(tool string, args step.Args) step.Reply {
+	return l.ConsoleWithin(time.Minute, wire.Coordinator, step.ToolLine(tool, args))
+}
+
+// beAnError matches a tool's failure. The agent knows one by its first word.
+func beAnError(reason string) OmegaMatcher {
+	return step.Matcher("a failure with the reason "+strconv.Quote(reason), func(r step.Reply) bool {
+		return r.Status != "ESP_OK" && strings.HasPrefix(r.Text, "Error:") && strings.Contains(strings.ToLower(r.Text), reason)
+	})
+}
+
+// inOrder is a pattern for texts that follow one another, whatever lies between them.
+func inOrder(texts ...string) string {
+	quoted := slices.Clone(texts)
+	for i, text := range quoted {
+		quoted[i] = regexp.QuoteMeta(text)
+	}
+	return strings.Join(quoted, ".*")
+}
+
+// alone switches the other boards off, which makes a long wait cheaper.
+func alone(t *step.Trial) {
+	for _, board := range t.Rig.Boards() {
+		if board != t.Board(wire.Coordinator) {
+			t.PowerOff(board.Identity().Role)
+		}
+	}
+}
+
+// expectNoLeak runs work twice, and checks that the second run keeps none of the Coordinator's heap.
+func expectNoLeak(t *step.Trial, work func()) {
+	// slack is less than one request's arguments take once they are parsed.
+	const slack = 100
+	held := func() int64 {
+		usage := t.Board(wire.Coordinator).Usage
+		usage() // a reading begins the watch
+		t.Pause(time.Second)
+		return usage().HeapHeld
+	}
+	work()
+	before := held()
+	work()
+	Expect(held()-before).To(BeNumerically("<", slack), "the bytes of heap that the requests kept")
+}

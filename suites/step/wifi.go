@@ -1,0 +1,30 @@
+package step
+
+import (
+	"meshbench/firmware/chip"
+	"meshbench/firmware/wire"
+	"meshbench/rig"
+	"meshbench/rig/event"
+)
+
+// SetAccessPoint changes the Wi-Fi network in some boards' range, until the trial
+// ends. From then on, a board that loses its network does not end the trial.
+func (t *Trial) SetAccessPoint(point chip.AccessPoint, roles ...wire.Role) {
+	const fault = "a change of the access point"
+	t.Require(rig.NeedSimulation)
+	if !t.changedWiFi {
+		t.changedWiFi = true
+		t.Tolerate(func(e *event.Event) bool { return e.Incident.Link == event.WiFiLink })
+		t.noteFault(event.Fault, fault)
+		t.Cleanup(func() {
+			for _, board := range t.Rig.Boards() {
+				board.SetAccessPoint(chip.AccessPoint{})
+			}
+			t.changedWiFi = false
+			t.noteFault(event.Healed, fault)
+		})
+	}
+	for _, role := range roles {
+		t.Board(role).SetAccessPoint(point)
+	}
+}
