@@ -20,6 +20,7 @@ type Board struct {
 	driven      map[int]*wire.Effect
 	applied     map[int]int
 	world       Surroundings
+	faults      wire.SensorFaults
 	peripherals map[socket]*peripheral
 	sensors     []*sensor
 	sonar       sonar
@@ -48,7 +49,7 @@ func New(timing wire.Timing) *Board {
 			Daylight: wire.Daylight{Lux: 300},
 		},
 	}
-	b.sensors = stockSensors(&b.world, timing)
+	b.sensors = stockSensors(&b.world, &b.faults, timing)
 	return b
 }
 

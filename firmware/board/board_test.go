@@ -37,6 +37,27 @@ func TestSensorsAnswerOnlyOnceTheyHaveMeasured(t *testing.T) {
 	g.Expect(b.WriteI2C(after(200), Wiring{SDA: 21, SCL: 15, Address: 0x38}, nil)).To(BeFalse())
 }
 
+func TestSensorsMisbehaveAsTold(t *testing.T) {
+	g, b := NewWithT(t), New(wire.ESP32S3)
+	b.apply(wire.ProbeRequest{
+		Air:    &wire.Air{CO2PPM: 0xBEEF},
+		Faults: &wire.SensorFaults{LostMessage: 2, ClimateLateMS: 20, ClimateUncalibrated: true, AirBadByte: 3},
+	})
+	g.Expect(b.WriteI2C(after(0), ClimateSensor(), []byte{0xAC, 0x33, 0})).To(BeTrue())
+	g.Expect(b.ReadI2C(after(99), ClimateSensor(), 1)).To(BeNil())
+	g.Expect(b.ReadI2C(after(99), ClimateSensor(), 1)).To(Equal([]byte{0x90}))
+	g.Expect(b.ReadI2C(after(100), ClimateSensor(), 1)).To(Equal([]byte{0x10}))
+
+	b.WriteI2C(after(0), AirSensor(), []byte{0x20, 0x03})
+	b.WriteI2C(after(2), AirSensor(), []byte{0x20, 0x08})
+	g.Expect(b.ReadI2C(after(12), AirSensor(), 3)).To(Equal([]byte{0xBE, 0xEF, 0x93}))
+
+	b.apply(wire.ProbeRequest{Air: &wire.Air{Unplugged: true}})
+	b.apply(wire.ProbeRequest{Air: &wire.Air{CO2PPM: 0xBEEF}})
+	b.WriteI2C(after(20), AirSensor(), []byte{0x20, 0x08})
+	g.Expect(b.ReadI2C(after(30), AirSensor(), 2)).To(Equal(word(400)), "it must be started again")
+}
+
 func TestAnI2CPeripheralHearsARequestInPartsAndAgain(t *testing.T) {
 	g, b, at := NewWithT(t), New(wire.Instant), Wiring{SDA: 6, SCL: 7, Address: 0x48}
 	b.apply(wire.ProbeRequest{Peripheral: &wire.Peripheral{Bus: wire.BusI2C, Pin: 6, Address: 0x48, Request: wire.Hex{1, 2}, Reply: wire.Hex{9}}})
@@ -131,6 +152,10 @@ func TestTheSonarEchoesAPulseThatIsLongEnough(t *testing.T) {
 	g.Expect(falls.Sub(rises)).To(Equal(5800 * time.Microsecond))
 	g.Expect(b.Level(rises, 13, 0)).To(BeZero())
 	g.Expect(b.Level(falls, 7, 0)).To(BeZero())
+
+	b.apply(wire.ProbeRequest{Faults: &wire.SensorFaults{StrayEchoesCM: []float64{0}}})
+	g.Expect(echoAfter(10, 10.5)).To(BeZero())
+	g.Expect(echoAfter(20, 20.5)).NotTo(BeZero())
 }
 
 func TestOnlyTheRightTimingLightsAWS2812(t *testing.T) {

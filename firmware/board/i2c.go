@@ -16,8 +16,13 @@ type i2cDevice interface {
 	read(at time.Time) ([]byte, bool)
 }
 
-// i2cDevice needs the board's lock. It returns nil if nothing is there.
-func (b *Board) i2cDevice(at Wiring) i2cDevice {
+// addressee returns the device that a message reaches, or nil. It needs the board's lock.
+func (b *Board) addressee(at Wiring) i2cDevice {
+	if b.faults.LostMessage > 0 {
+		if b.faults.LostMessage--; b.faults.LostMessage == 0 {
+			return nil
+		}
+	}
 	if device := b.peripherals[socket{wire.BusI2C, at.SDA, at.Address}]; device != nil {
 		return device
 	}
@@ -34,7 +39,7 @@ func (b *Board) i2cDevice(at Wiring) i2cDevice {
 func (b *Board) WriteI2C(at time.Time, to Wiring, data []byte) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	device := b.i2cDevice(to)
+	device := b.addressee(to)
 	return device != nil && device.write(at, data)
 }
 
@@ -42,7 +47,7 @@ func (b *Board) WriteI2C(at time.Time, to Wiring, data []byte) bool {
 func (b *Board) ReadI2C(at time.Time, from Wiring, length int) []byte {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if device := b.i2cDevice(from); device != nil {
+	if device := b.addressee(from); device != nil {
 		if reply, ok := device.read(at); ok {
 			return clockIn(reply, length)
 		}

@@ -28,7 +28,13 @@ func (b *Board) SetLine(at time.Time, pin int, line Line) {
 			sensor.setSCL(at, line == Low)
 		}
 	}
-	b.sonar.trigger(at, pin, line, b.world.Obstacle.DistanceCM)
+	if b.sonar.triggered(at, pin, line) {
+		distanceCM := b.world.Obstacle.DistanceCM
+		if strays := b.faults.StrayEchoesCM; len(strays) > 0 {
+			distanceCM, b.faults.StrayEchoesCM = strays[0], strays[1:]
+		}
+		b.sonar.ping(at, distanceCM)
+	}
 }
 
 // OnSensorBus reports whether a pin is a stock sensor's SDA or SCL.
@@ -72,17 +78,26 @@ type sonar struct {
 	rises, falls time.Time
 }
 
-func (s *sonar) trigger(at time.Time, pin int, line Line, distanceCM float64) {
-	const shortest, burst, perCM = 10 * time.Microsecond, 460 * time.Microsecond, 58 * time.Microsecond
-	switch {
-	case line == High:
+// triggered reports whether a change ends a pulse that is long enough.
+func (s *sonar) triggered(at time.Time, pin int, line Line) bool {
+	const shortest = 10 * time.Microsecond
+	if line == High {
 		s.triggerPin, s.raised = pin, at
-	case pin != s.triggerPin || s.raised.IsZero():
-	case at.Sub(s.raised) >= shortest && distanceCM > 0 && distanceCM <= SonarRangeCM:
+		return false
+	}
+	if pin != s.triggerPin || s.raised.IsZero() {
+		return false
+	}
+	lasted := at.Sub(s.raised)
+	s.raised = time.Time{}
+	return lasted >= shortest
+}
+
+func (s *sonar) ping(at time.Time, distanceCM float64) {
+	const burst, perCM = 460 * time.Microsecond, 58 * time.Microsecond
+	if distanceCM > 0 && distanceCM <= SonarRangeCM {
 		rises := at.Add(burst)
 		*s = sonar{rises: rises, falls: rises.Add(time.Duration(distanceCM * float64(perCM)))}
-	default:
-		s.raised = time.Time{}
 	}
 }
 

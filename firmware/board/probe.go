@@ -122,6 +122,12 @@ func (b *Board) apply(request wire.ProbeRequest) {
 	assign(&b.world.Air, request.Air)
 	assign(&b.world.Daylight, request.Daylight)
 	assign(&b.world.Obstacle, request.Obstacle)
+	assign(&b.faults, request.Faults)
+	for _, sensor := range b.sensors {
+		if chip, ok := sensor.i2cDevice.(*sgp30); ok && !chip.present() {
+			chip.losePower()
+		}
+	}
 	if input := request.Input; input != nil {
 		b.applied[input.Pin] = input.Level
 		if input.Unplugged {

@@ -24,11 +24,11 @@ type sensor struct {
 	lines i2cLines
 }
 
-func stockSensors(world *Surroundings, timing wire.Timing) []*sensor {
+func stockSensors(world *Surroundings, faults *wire.SensorFaults, timing wire.Timing) []*sensor {
 	idle := conversion{instant: timing != wire.ESP32S3}
 	return []*sensor{
-		{Wiring: ClimateSensor(), i2cDevice: &aht20{climate: &world.Climate, conversion: idle}},
-		{Wiring: AirSensor(), i2cDevice: &sgp30{air: &world.Air, conversion: idle}},
+		{Wiring: ClimateSensor(), i2cDevice: &aht20{climate: &world.Climate, faults: faults, conversion: idle}},
+		{Wiring: AirSensor(), i2cDevice: &sgp30{air: &world.Air, faults: faults, conversion: idle}},
 		{Wiring: DaylightSensor(), i2cDevice: &bh1750{daylight: &world.Daylight, conversion: idle}},
 	}
 }
@@ -51,6 +51,7 @@ func (c *conversion) busy(at time.Time) bool { return at.Before(c.ends) }
 type aht20 struct {
 	conversion
 	climate      *wire.Climate
+	faults       *wire.SensorFaults
 	last, latest [5]byte
 }
 
@@ -63,28 +64,36 @@ func (s *aht20) write(at time.Time, command []byte) bool {
 		temperature := counts((s.climate.Celsius+50)/200*fullScale, fullScale-1)
 		both := binary.BigEndian.AppendUint64(nil, uint64(humidity)<<20|uint64(temperature))
 		s.last, s.latest = s.latest, [5]byte(both[3:])
-		s.start(at, 80*time.Millisecond)
+		s.start(at, time.Duration(80+s.faults.ClimateLateMS)*time.Millisecond)
 	}
 	return true
 }
 
 func (s *aht20) read(at time.Time) ([]byte, bool) {
-	const calibrated, busy = 0x18, 0x80
-	if s.busy(at) {
-		return withCRC(append([]byte{calibrated | busy}, s.last[:]...)), true
+	const idle, calibrated, busy = 0x10, 0x08, 0x80
+	status, measurement := byte(idle|calibrated), s.latest
+	if s.faults.ClimateUncalibrated {
+		status = idle
 	}
-	return withCRC(append([]byte{calibrated}, s.latest[:]...)), true
+	if s.busy(at) {
+		status, measurement = status|busy, s.last
+	}
+	return withCRC(append([]byte{status}, measurement[:]...)), true
 }
 
 // sgp30 acknowledges nothing while it is busy. It needs no time to warm up.
 type sgp30 struct {
 	conversion
 	air     *wire.Air
+	faults  *wire.SensorFaults
 	started bool
 	reply   []byte
 }
 
 func (s *sgp30) present() bool { return !s.air.Unplugged }
+
+// losePower leaves it reading clean air until it is started again.
+func (s *sgp30) losePower() { s.started, s.reply = false, nil }
 
 func (s *sgp30) write(at time.Time, command []byte) bool {
 	const startAirQuality, measureAirQuality, setHumidity = "\x20\x03", "\x20\x08", "\x20\x61"
@@ -102,6 +111,9 @@ func (s *sgp30) write(at time.Time, command []byte) bool {
 			air = *s.air
 		}
 		s.reply = append(withCRC(word(float64(air.CO2PPM))), withCRC(word(float64(air.TVOCPPB)))...)
+		if bad := s.faults.AirBadByte; bad >= 1 && bad <= len(s.reply) {
+			s.reply[bad-1] ^= 1
+		}
 		s.start(at, 10*time.Millisecond)
 	default:
 		return false

@@ -74,19 +74,24 @@ func ws2812(spans []Span) (grb int, ok bool) {
 	return 0, false
 }
 
-// Tone is what the probe makes of samples of a sine wave, on any pin. It reports false for silence.
+// Tone is what the probe makes of 16-bit samples of a sine wave, on any pin. It reports false for silence.
 func Tone(sampleHertz int, samples []float64) (wire.Effect, bool) {
 	// In a sine wave, the mean of a sample's neighbours is the sample times the cosine of the step.
-	var neighbours, power float64
+	var neighbours, power, peak float64
 	for i := 1; i < len(samples)-1; i++ {
 		neighbours += samples[i] * (samples[i-1] + samples[i+1]) / 2
 		power += samples[i] * samples[i]
+		peak = max(peak, math.Abs(samples[i]))
 	}
 	if power == 0 {
 		return wire.Effect{}, false
 	}
 	step := math.Acos(min(max(neighbours/power, -1), 1))
-	return wire.Effect{Signal: wire.SignalTone, FrequencyHz: round(step / (2 * math.Pi) * float64(sampleHertz))}, true
+	return wire.Effect{
+		Signal:        wire.SignalTone,
+		FrequencyHz:   round(step / (2 * math.Pi) * float64(sampleHertz)),
+		VolumePercent: round(100 * peak / math.MaxInt16),
+	}, true
 }
 
 func round(x float64) int { return int(math.Round(x)) }

@@ -94,7 +94,9 @@ func TestPinsDoWhatTheirLastOwnerSays(t *testing.T) {
 func TestWaveformsBecomeLightsAndTones(t *testing.T) {
 	effects, _ := effectsOf(t, "waveforms.c")
 	colour := wire.Effect{Pin: 48, Signal: wire.SignalLight, R: 2, G: 1, B: 0x83}
-	tone := func(hertz int) wire.Effect { return wire.Effect{Pin: 3, Signal: wire.SignalTone, FrequencyHz: hertz} }
+	tone := func(hertz int) wire.Effect {
+		return wire.Effect{Pin: 3, Signal: wire.SignalTone, FrequencyHz: hertz, VolumePercent: 31} // 61% on one channel
+	}
 	NewWithT(t).Expect(effects).To(Equal([]wire.Effect{
 		output(48, 0), colour, colour, {Pin: 48, Signal: wire.SignalPWM, DutyPercent: 25, FrequencyHz: 38000}, released(48),
 		output(3, 0), tone(440), tone(3000), released(3),

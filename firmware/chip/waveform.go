@@ -59,13 +59,15 @@ func spansOf(symbols []byte, resolution int) (spans []board.Span) {
 	return spans
 }
 
-// play reports the tone with which a sound begins, on the left channel.
+// play reports the tone with which a sound begins. It mixes the channels, as a MAX98357 does.
 func (w *waveforms) play(c call) answer {
 	port, rate, sampleSize, frameSize := c.int(0), c.int(1), c.int(2), c.int(3)
 	samples := make([]float64, len(c.data)/frameSize)
 	for i := range samples {
-		top := c.data[i*frameSize+sampleSize-2:]
-		samples[i] = float64(int16(binary.LittleEndian.Uint16(top)))
+		for sample := range slices.Chunk(c.data[i*frameSize:][:frameSize], sampleSize) {
+			top := int16(binary.LittleEndian.Uint16(sample[sampleSize-2:]))
+			samples[i] += float64(top) * float64(sampleSize) / float64(frameSize)
+		}
 	}
 	tone, audible := board.Tone(rate, samples)
 	if audible && !w.sounding[port] {

@@ -9,13 +9,14 @@ import (
 // for the lab's instruments: it sets what the node's sensors read and sees what
 // its pins do, whatever the firmware claims. A request with only an ID is a flush.
 type ProbeRequest struct {
-	ID         int         `json:"id"`
-	Climate    *Climate    `json:"climate,omitempty"`
-	Input      *PinLevel   `json:"input,omitempty"`
-	Air        *Air        `json:"air,omitempty"`
-	Daylight   *Daylight   `json:"daylight,omitempty"`
-	Obstacle   *Obstacle   `json:"obstacle,omitempty"`
-	Peripheral *Peripheral `json:"peripheral,omitempty"`
+	ID         int           `json:"id"`
+	Climate    *Climate      `json:"climate,omitempty"`
+	Input      *PinLevel     `json:"input,omitempty"`
+	Air        *Air          `json:"air,omitempty"`
+	Daylight   *Daylight     `json:"daylight,omitempty"`
+	Obstacle   *Obstacle     `json:"obstacle,omitempty"`
+	Peripheral *Peripheral   `json:"peripheral,omitempty"`
+	Faults     *SensorFaults `json:"faults,omitempty"`
 }
 
 // ProbeReport is one JSON line from a node's probe port: an effect as it
@@ -49,6 +50,20 @@ type Daylight struct {
 // Obstacle is what an ultrasonic sensor faces. At distance 0 no echo returns.
 type Obstacle struct {
 	DistanceCM float64 `json:"distance_cm"`
+}
+
+// SensorFaults are the ways in which the stock sensors misbehave. Only firmware
+// that works their buses and pins meets them, which the built-in firmware does not.
+type SensorFaults struct {
+	// LostMessage is which of the I2C controller's next messages, from 1, is not acknowledged.
+	LostMessage int `json:"lost_message,omitempty"`
+	// ClimateLateMS is added to the time that the AHT20 takes to measure.
+	ClimateLateMS       int  `json:"climate_late_ms,omitempty"`
+	ClimateUncalibrated bool `json:"climate_uncalibrated,omitempty"`
+	// AirBadByte is which of the six bytes of each SGP30 reading, from 1, has a bit flipped.
+	AirBadByte int `json:"air_bad_byte,omitempty"`
+	// StrayEchoesCM are where the next pings return from, one each, in place of the obstacle.
+	StrayEchoesCM []float64 `json:"stray_echoes_cm,omitempty"`
 }
 
 // Bus is the way in which a peripheral is wired to a node.
@@ -110,20 +125,21 @@ const (
 	SignalLight  Signal = "light"  // a WS2812 frame: R, G and B, after brightness
 	SignalPulse  Signal = "pulse"  // a servo pulse: PulseUS
 	SignalPWM    Signal = "pwm"    // DutyPercent of the time high, at FrequencyHz
-	SignalTone   Signal = "tone"   // an I2S sine wave at FrequencyHz
+	SignalTone   Signal = "tone"   // an I2S sine wave at FrequencyHz, which peaks at VolumePercent
 )
 
 // Effect is one write to a pin. Writing the same value again is another effect.
 type Effect struct {
-	Pin         int    `json:"pin"`
-	Signal      Signal `json:"signal"`
-	Level       int    `json:"level,omitempty"`
-	R           int    `json:"r,omitempty"`
-	G           int    `json:"g,omitempty"`
-	B           int    `json:"b,omitempty"`
-	PulseUS     int    `json:"pulse_us,omitempty"`
-	DutyPercent int    `json:"duty_pct,omitempty"`
-	FrequencyHz int    `json:"frequency_hz,omitempty"`
+	Pin           int    `json:"pin"`
+	Signal        Signal `json:"signal"`
+	Level         int    `json:"level,omitempty"`
+	R             int    `json:"r,omitempty"`
+	G             int    `json:"g,omitempty"`
+	B             int    `json:"b,omitempty"`
+	PulseUS       int    `json:"pulse_us,omitempty"`
+	DutyPercent   int    `json:"duty_pct,omitempty"`
+	FrequencyHz   int    `json:"frequency_hz,omitempty"`
+	VolumePercent int    `json:"volume_pct,omitempty"`
 }
 
 // Describe puts the effect in a few words, such as "pin 48 light 0,255,0".
@@ -139,6 +155,9 @@ func (e Effect) Describe() string {
 	case SignalPWM:
 		return fmt.Sprintf("%s %d%% at %d Hz", text, e.DutyPercent, e.FrequencyHz)
 	case SignalTone:
+		if e.VolumePercent != 0 {
+			return fmt.Sprintf("%s %d Hz at %d%%", text, e.FrequencyHz, e.VolumePercent)
+		}
 		return fmt.Sprintf("%s %d Hz", text, e.FrequencyHz)
 	}
 	return text

@@ -44,7 +44,11 @@ func (e Effect) On(role wire.Role) Effect {
 const pulseToleranceUS = 5
 
 // Is reports whether two effects are the same, as far as hardware can make them so.
+// A tone's volume counts only if both give one.
 func (e Effect) Is(other Effect) bool {
+	if e.VolumePercent == 0 || other.VolumePercent == 0 {
+		e.VolumePercent = other.VolumePercent
+	}
 	apart := e.PulseUS - other.PulseUS
 	e.PulseUS = other.PulseUS
 	return e == other && max(apart, -apart) <= pulseToleranceUS

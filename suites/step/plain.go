@@ -71,8 +71,8 @@ func plainDuration(typed string) string {
 
 func plainEffect(fields string) string {
 	var e wire.Effect
-	if _, err := fmt.Sscanf(fields, "{Pin:%d Signal:%s Level:%d R:%d G:%d B:%d PulseUS:%d DutyPercent:%d FrequencyHz:%d}",
-		&e.Pin, &e.Signal, &e.Level, &e.R, &e.G, &e.B, &e.PulseUS, &e.DutyPercent, &e.FrequencyHz); err != nil {
+	if _, err := fmt.Sscanf(fields, "{Pin:%d Signal:%s Level:%d R:%d G:%d B:%d PulseUS:%d DutyPercent:%d FrequencyHz:%d VolumePercent:%d}",
+		&e.Pin, &e.Signal, &e.Level, &e.R, &e.G, &e.B, &e.PulseUS, &e.DutyPercent, &e.FrequencyHz, &e.VolumePercent); err != nil {
 		return fields
 	}
 	return e.Describe()

@@ -66,7 +66,7 @@ func (d drivers) playTone(ctx context.Context, args tool.Args) tool.Result {
 	hertz := cmp.Or(max(args.IntOr("frequency_hz", 0), 0), 440)
 	millis := min(cmp.Or(max(args.IntOr("duration_ms", 0), 0), 2000), 10000)
 	volume := min(max(args.IntOr("volume_pct", 70), 0), 100)
-	d.board.Drive(wire.Effect{Pin: data, Signal: wire.SignalTone, FrequencyHz: hertz})
+	d.board.Drive(wire.Effect{Pin: data, Signal: wire.SignalTone, FrequencyHz: hertz, VolumePercent: volume})
 	d.board.Wait(ctx, time.Duration(millis)*time.Millisecond)
 	return tool.OKf("MAX98357 tone %dHz %dms volume=%d%% sample_rate=%dHz bytes=%d BCLK=GPIO%d WS=GPIO%d DIN=GPIO%d",
 		hertz, millis, volume, rate, rate*millis/1000*bytesPerFrame, clock, word, data)
