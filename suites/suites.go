@@ -6,6 +6,7 @@ import (
 	"meshbench/suites/channel"
 	"meshbench/suites/closedloop"
 	"meshbench/suites/engine"
+	"meshbench/suites/hardware"
 	"meshbench/suites/load"
 	"meshbench/suites/lua"
 	"meshbench/suites/manifest"
@@ -19,6 +20,7 @@ import (
 func BuiltIn() []engine.Suite {
 	suites := []engine.Suite{
 		toolcall.Suite(),
+		hardware.Suite(),
 		closedloop.Suite(),
 		policy.Suite(),
 		lua.Suite(),
