@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -88,6 +89,47 @@ var _ = Describe("A subagent", Needs(rig.NeedLLM), FunctionFailure("A subagent d
 			Expect(spawn(t, "", llm.Fail(http.StatusBadGateway)).Text).To(Equal("Error: subagent LLM call failed"))
 			Expect(spawn(t, "", llm.Say("")).Text).To(Equal("(subagent produced no output)"))
 		}))
+	})
+
+	Context("in a long errand", Needs(rig.NeedSimulation), func() {
+		It("shows a subagent its own words, calls and results, and nothing of the one before", ID("subagent-rounds"), Trials(func(t *step.Trial) {
+			t.Scratch("milk")
+			first := llm.Use("read_file", step.Path(step.ScratchFile)).And("cron_list", "").And("list_dir", `{"prefix":"/spiffs/meshbench"}`)
+			first.Text = "Let me look."
+			run := spawn(t, "", first, llm.Say("Milk."))
+			Expect(run.Requests).To(HaveLen(2))
+			Expect(run.Requests[0].Tools()).To(ContainElements("web_search", "get_weather", "get_current_time", "read_file", "list_dir"))
+			Expect(run.Requests[1].Messages()).To(HaveExactElements(HaveField("Role", "user"), assistant("Let me look.")))
+			Expect(string(run.Requests[1].Body)).To(MatchRegexp(`"id":"%s".*"read_file".*%s`, llm.CallID(0, 0), step.ScratchFile))
+			Expect(run.Requests[1].ToolResults()).To(HaveExactElements(
+				llm.ToolResult{CallID: llm.CallID(0, 0), Text: "milk"},
+				And(HaveField("CallID", llm.CallID(0, 1)), HaveField("Text", ContainSubstring("not available"))),
+				And(HaveField("CallID", llm.CallID(0, 2)), HaveField("Text", ContainSubstring(step.ScratchFile)))))
+
+			By("spawning another, whose answer is longer than its caller takes")
+			answer := strings.Repeat("100%s ", 1000)
+			run = spawn(t, "", llm.Say(answer))
+			Expect(run.Requests).To(HaveExactElements(WithTransform(llm.Request.Messages, HaveLen(1))))
+			Expect(run.Text).To(Equal(answer[:4095]))
+			Expect(tool(t, "spawn_subagent", `{"task":""}`)).To(step.FailWith(invalidArg, "task"))
+		}))
+
+		It("gives up on a subagent after two minutes, and is not disturbed by its late answer", ID("subagent-timeout"), Restarts,
+			CrashFailure("A slow subagent holds up the agent, or harms it when it ends."),
+			Trials(func(t *step.Trial) {
+				alone(t)
+				slow, late := llm.Use("get_current_time", ""), llm.Say("Too late.")
+				slow.Delay, late.Delay = 62*time.Second, 62*time.Second
+				free := freeAtRest(t)
+				defer t.Rig.LLM.Play(llm.Script{Cues: []string{"Dawdle."}, Responses: []llm.Response{slow, late}})()
+				reply := t.ConsoleWithin(3*time.Minute, wire.Coordinator, step.ToolLine("spawn_subagent", `{"task":"Dawdle."}`))
+				Expect(reply).To(step.FailWith("ESP_ERR_TIMEOUT", "timed out"))
+				Expect(reply.Took()).To(between(2*time.Minute, 2*time.Minute))
+
+				t.Pause(10 * time.Second)
+				Expect(spawn(t, "", llm.Say("On time.")).Reply).To(step.Return(`^On time\.$`))
+				Expect(free-freeAtRest(t)).To(BeNumerically("<", 1024), "bytes that were not given back")
+			}))
 	})
 
 	Context("in what its caller gives it", Hardening, func() {
