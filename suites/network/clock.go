@@ -50,7 +50,6 @@ var _ = Describe("The clock", Needs(rig.NeedSimulation, rig.NeedAgent), Function
 		expectOwnClock(time.Now())
 
 		By("booting where SNTP is blocked")
-		alone(t)
 		t.SetAccessPoint(chip.AccessPoint{BlocksSNTP: true}, wire.Coordinator)
 		t.Reboot(wire.Coordinator)
 		for _, r := range clients {
@@ -80,7 +79,7 @@ var _ = Describe("The clock", Needs(rig.NeedSimulation, rig.NeedAgent), Function
 		}
 
 		By("losing the proxy")
-		set(t, "set_proxy", internet.ProxyHost, deadPort)
+		l.setProxy(internet.ProxyHost, deadPort, "http")
 		Expect(l.call(timeTool, "")).To(beAnError("time"))
 		l.take(direct)
 		l.web.Answer(http.HandlerFunc(hangUp))

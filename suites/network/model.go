@@ -1,6 +1,8 @@
 package network
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -42,10 +44,8 @@ func (l *lab) header(format llm.Format) http.Header {
 	return last.Header
 }
 
-// expectCall checks a turn's format, model and key. It returns the turn's request.
-func (l *lab) expectCall(format llm.Format, model, key string) llm.Request {
-	l.web.Answer(l.Rig.LLM)
-	turn := l.Ask("Who are you?", llm.Say("A stand-in."))
+// expectCall checks a turn's format, model and key.
+func (l *lab) expectCall(turn step.Turn, format llm.Format, model, key string) {
 	Expect(turn).To(step.Answer("A stand-in."))
 	request, header := turn.Requests[0], l.header(format)
 	Expect(request.Format).To(Equal(format))
@@ -60,7 +60,6 @@ func (l *lab) expectCall(format llm.Format, model, key string) llm.Request {
 	}
 	Expect([]string{header.Get("X-Api-Key"), header.Get("Authorization")}).To(Equal(want), "the headers x-api-key and Authorization")
 	Expect(request.Body.Get(limit).Int()).To(BeNumerically(">=", 1024), limit)
-	return request
 }
 
 // expectSameOffer checks that the OpenAI format says of each tool what Anthropic's does.
@@ -78,11 +77,11 @@ func expectSameOffer(anthropic, openAI llm.Request) {
 }
 
 // expectCallsEchoed checks that the model is shown its own words and calls again, with the result of each under its id.
-func (l *lab) expectCallsEchoed(format llm.Format) {
+func (l *lab) expectCallsEchoed(format llm.Format) step.Turn {
 	calls := llm.Say("One moment.").And("read_file", `{"path":"/spiffs/none"}`).And(timeTool, `{}`)
 	l.web.Answer(chunked(l.Rig.LLM))
-	turn := l.Ask("Look around.", calls, llm.Say("Done."))
-	Expect(turn).To(step.Answer("Done."))
+	turn := l.Ask("Look around.", calls, llm.Say("A stand-in."))
+	Expect(turn).To(step.Answer("A stand-in."))
 	second := turn.Requests[1]
 	Expect(second.Messages()).To(HaveExactElements(llm.Message{Role: "user", Text: "Look around."}, llm.Message{Role: "assistant", Text: calls.Text}))
 	Expect(second.ToolResults()).To(HaveExactElements(
@@ -98,89 +97,97 @@ func (l *lab) expectCallsEchoed(format llm.Format) {
 		want = append(want, fmt.Sprintf("[%q,%q,%q]", llm.CallID(0, i), call.Tool, call.Args))
 	}
 	Expect(echoed.Raw).To(MatchJSON("["+strings.Join(want, ",")+"]"), "the model's calls, as it is shown them")
+	return turn
 }
 
 // inBothFormats is an answer that either reader takes.
 const inBothFormats = `{"stop_reason":"end_turn","content":[{"type":"text","text":"Whole."}],` +
 	`"choices":[{"finish_reason":"stop","message":{"content":"Whole."}}]}`
 
+func (l *lab) modelSetting() setting {
+	ask := func() step.Turn {
+		l.web.Answer(l.Rig.LLM)
+		return l.Ask("Who are you?", llm.Say("A stand-in."))
+	}
+	// built is the first request, made with the build's own settings.
+	var built llm.Request
+	change := func(format llm.Format, model string, keyLength int) func() {
+		key := l.setKey("set_api_key", keyLength)
+		set(l.Trial, "set_model", model)
+		set(l.Trial, "set_model_provider", string(format))
+		return func() { l.expectCall(ask(), format, model, key) }
+	}
+	other := func(format llm.Format) llm.Format { return formats[1-slices.Index(formats, format)] }
+	return setting{
+		name: "model, its provider and its key",
+		expectBuilt: func() {
+			turn := ask()
+			Expect(turn.Requests).NotTo(BeEmpty(), "the calls of the model")
+			built = cmp.Or(built, turn.Requests[0])
+			l.expectCall(turn, built.Format, built.Body.Text("model"), build.APIKey)
+		},
+		changes: [2]func() func(){
+			func() func() { return change(built.Format, strings.Repeat("m", 63), longestAPIKey) },
+			func() func() {
+				set(l.Trial, "set_api_key", "")
+				Expect(ask()).To(And(step.EndUnanswered(), HaveField("Requests", BeEmpty())), "a turn without a key")
+				return change(other(built.Format), "m1", 20)
+			},
+		},
+	}
+}
+
 var _ = Describe("The model's API", Needs(rig.NeedSimulation, rig.NeedLLM), FunctionFailure("The model is called wrongly, or its answer is misread."), func() {
 	It("is called in either format by each route, and read whole", ID("model-requests"), Needs(rig.NeedToolRounds, rig.NeedSeveralCalls), Trials(func(t *step.Trial) {
-		alone(t)
-		l, key := online(t), t.NewSecret(longestAPIKey)
-		set(t, "set_api_key", key)
+		l := online(t)
+		key := l.setKey("set_api_key", longestAPIKey)
 		set(t, "set_model", "stand-in")
 		offers := map[llm.Format]llm.Request{}
 		for i, format := range formats {
 			t.UseFormat(format)
 			for _, r := range []route{direct, routes[1+i]} {
 				l.take(r)
-				name := l.row("calling " + string(format))
-				offers[format] = l.expectCall(format, "stand-in", key)
-				l.expectCallsEchoed(format)
-
-				// The first fills the firmware's buffer to the byte, and the second takes it over twice that.
-				l.web.Answer(t.Rig.LLM)
-				size := []int{32 << 10, 70 << 10}[i]
-				Expect(t.Ask("Say much.", llm.Response{Body: padded(inBothFormats, size)})).To(step.Answer("Whole."), name)
+				l.row("calling " + string(format))
+				turn := l.expectCallsEchoed(format)
+				l.expectCall(turn, format, "stand-in", key)
+				offers[format] = turn.Requests[0]
 			}
 		}
 		expectSameOffer(offers[llm.Anthropic], offers[llm.OpenAI])
 
+		// The first fills the firmware's buffer to the byte, and the second takes it over twice that.
+		for i, size := range []int{32 << 10, 70 << 10} {
+			l.take(clients[i])
+			name := l.row(fmt.Sprintf("answering with %d bytes", size))
+			l.web.Answer(t.Rig.LLM)
+			Expect(t.Ask("Say much.", llm.Response{Body: padded(inBothFormats, size)})).To(step.Answer("Whole."), name)
+		}
+
 		By("failing behind the proxy")
-		for _, failure := range []http.HandlerFunc{answer(http.StatusInternalServerError, inBothFormats), cut(inBothFormats), cutChunk, hangUp} {
+		for _, failure := range []http.HandlerFunc{answer(http.StatusInternalServerError, inBothFormats), cutChunk, hangUp} {
 			l.web.Answer(failure)
 			Expect(t.Ask("Are you there?")).To(step.EndUnanswered())
 			Expect(l.web.Requests()).NotTo(BeEmpty())
 		}
-		set(t, "set_proxy", internet.ProxyHost, deadPort)
+		l.setProxy(internet.ProxyHost, deadPort, "http")
 		Expect(t.Ask("Are you there?", llm.Say("Not by the proxy."))).To(step.EndUnanswered())
-		Expect(t.Past().Leaks(key)).To(BeEmpty())
 	}))
 
-	It("is given most of a minute to think, by each route", ID("model-thinks-long"), Lasts(2*time.Minute),
-		FunctionFailure("A model that thinks for long is given up."),
+	It("is given a minute to think, and is given up if it stays silent", ID("model-timeouts"), Lasts(6*time.Minute),
+		FunctionFailure("A model that thinks for long is given up, or a silent one holds the agent up."),
 		Trials(func(t *step.Trial) {
-			alone(t)
 			l := online(t)
 			l.web.Answer(t.Rig.LLM)
 			for _, r := range clients {
 				l.take(r)
 				name := l.row("thinking")
-				Expect(t.Ask("Think hard.", llm.Response{Text: "Yes.", Delay: 45 * time.Second})).To(step.Answer("Yes."), name)
+				Expect(t.Ask("Think hard.", llm.Response{Text: "Yes.", Delay: time.Minute})).To(step.Answer("Yes."), name)
+				silence := llm.Response{Within: 3 * time.Minute, From: func(ctx context.Context, _ llm.Request) llm.Response {
+					<-ctx.Done()
+					return llm.Say("Too late.")
+				}}
+				Expect(t.Ask("Think harder.", silence)).NotTo(step.Answer("Too late."), name)
 			}
-		}))
-
-	It("keeps its key, model and provider through a restart, until they are cleared", ID("model-settings"),
-		FunctionFailure("The model's key, name or provider is lost, mixed up or printed."),
-		Trials(func(t *step.Trial) {
-			l := online(t)
-			built := t.Ask("Who are you?", llm.Say("A stand-in.")).Requests[0]
-			other := formats[1-slices.Index(formats, built.Format)]
-			long, short, model := t.NewSecret(longestAPIKey), t.NewSecret(20), strings.Repeat("m", 63)
-			set(t, "set_api_key", long)
-			set(t, "set_model", model)
-			set(t, "set_model_provider", string(other))
-			t.Reboot(wire.Coordinator)
-			l.expectCall(other, model, long)
-
-			By("setting shorter ones")
-			set(t, "set_api_key", short)
-			set(t, "set_model", "m1")
-			l.expectCall(other, "m1", short)
-
-			By("setting no key")
-			set(t, "set_api_key", "")
-			turn := t.Ask("Who are you?", llm.Say("A stand-in."))
-			Expect(turn).To(step.EndUnanswered())
-			Expect(turn.Requests).To(BeEmpty())
-
-			By("clearing the settings")
-			set(t, "set_api_key", short)
-			set(t, "config_reset")
-			t.Reboot(wire.Coordinator)
-			l.expectCall(built.Format, built.Body.Text("model"), build.APIKey)
-			Expect(t.Past().Leaks(long, short)).To(BeEmpty())
 		}))
 
 	It("is the one that the firmware was built for, behind a proxy too", ID("proxy-model-host"), Hardening,

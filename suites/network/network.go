@@ -4,8 +4,6 @@
 package network
 
 import (
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,20 +19,20 @@ import (
 
 // Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
-	return engine.PackageSuite("network", "search", "weather", "clock", "services", "proxy", "model", "wifi")
+	return engine.PackageSuite("network", "search", "weather", "clock", "services", "proxy", "model", "wifi", "settings")
 }
 
 // route is a way from the board to a service.
 type route struct {
 	name string
 	port internet.Port
-	// kind is the type that set_proxy is given.
+	// kind is the type for set_proxy. None means HTTP.
 	kind string
 }
 
 var (
 	direct     = route{"directly", internet.HTTPS, ""}
-	viaConnect = route{"through an HTTP proxy", internet.Connect, "http"}
+	viaConnect = route{"through an HTTP proxy", internet.Connect, ""}
 	viaSOCKS5  = route{"through a SOCKS5 proxy", internet.SOCKS5, "socks5"}
 
 	routes = []route{direct, viaConnect, viaSOCKS5}
@@ -42,19 +40,25 @@ var (
 	clients = []route{direct, viaConnect}
 )
 
-// lab is a trial in which the Coordinator reaches the internet's stand-in.
+// lab is a trial in which the Coordinator, alone, reaches the internet's stand-in. It ends
+// with a check that no secret was given away.
 type lab struct {
 	*step.Trial
 	web *internet.Internet
 	// route is the one that the Coordinator should be taking.
 	route route
+	// secrets are all that the Coordinator has been given.
+	secrets []string
 }
 
 func online(t *step.Trial) *lab {
+	alone(t)
 	web, err := internet.Open(t.Context(), t.Rig.Network)
 	t.Must(err)
 	t.Cleanup(web.Close)
-	return &lab{Trial: t, web: web, route: direct}
+	l := &lab{Trial: t, web: web, route: direct}
+	t.Cleanup(func() { Expect(t.Past().Leaks(l.secrets...)).To(BeEmpty(), "where the firmware gave a secret away") })
+	return l
 }
 
 // set runs a console command that stores a setting, or skips a firmware without it.
@@ -66,13 +70,25 @@ func set(t *step.Trial, command string, words ...string) step.Reply {
 	return reply
 }
 
+// setKey has a command store a new secret of that length, and returns it.
+func (l *lab) setKey(command string, length int, before ...string) string {
+	key := l.NewSecret(length)
+	l.secrets = append(l.secrets, key)
+	set(l.Trial, command, append(before, key)...)
+	return key
+}
+
 // take sets the Coordinator's proxy, or clears it.
 func (l *lab) take(r route) {
 	if l.route = r; r == direct {
 		set(l.Trial, "clear_proxy")
 		return
 	}
-	set(l.Trial, "set_proxy", internet.ProxyHost, strconv.Itoa(int(r.port)), r.kind)
+	l.setProxy(internet.ProxyHost, r.port, r.kind)
+}
+
+func (l *lab) setProxy(host string, port internet.Port, kind string) step.Reply {
+	return set(l.Trial, "set_proxy", append([]string{host, strconv.Itoa(int(port))}, strings.Fields(kind)...)...)
 }
 
 // row names a row of a table for the report, and returns that name for its failures.
@@ -108,16 +124,7 @@ func beAnError(reason string) OmegaMatcher {
 	})
 }
 
-// inOrder is a pattern for texts that follow one another, whatever lies between them.
-func inOrder(texts ...string) string {
-	quoted := slices.Clone(texts)
-	for i, text := range quoted {
-		quoted[i] = regexp.QuoteMeta(text)
-	}
-	return strings.Join(quoted, ".*")
-}
-
-// alone switches the other boards off, which makes a long wait cheaper.
+// alone switches the other boards off, which makes simulated time cheaper.
 func alone(t *step.Trial) {
 	for _, board := range t.Rig.Boards() {
 		if board != t.Board(wire.Coordinator) {

@@ -1,7 +1,7 @@
 package network
 
 import (
-	"strconv"
+	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -15,7 +15,27 @@ import (
 )
 
 // deadPort is one on which the proxy's host does not listen.
-const deadPort = "3129"
+const deadPort internet.Port = 3129
+
+// proxySetting comes before the other settings, whose checks then show the route.
+func (l *lab) proxySetting() setting {
+	expectShown := func(pattern string) func() {
+		return func() { Expect(l.Console(wire.Coordinator, "config_show").Text).To(MatchRegexp(pattern)) }
+	}
+	expectNone := expectShown(`Proxy Host\W+empty.*\s+Proxy Port\W+empty`)
+	return setting{
+		name:        "proxy",
+		expectBuilt: expectNone,
+		changes: [2]func() func(){
+			func() func() {
+				l.take(viaSOCKS5)
+				Expect(l.setProxy("unknown.bench", deadPort, "socks4").Text).To(ContainSubstring("Invalid"))
+				return expectShown(regexp.QuoteMeta(internet.ProxyHost) + `.*\s+Proxy Port\W+1080`)
+			},
+			func() func() { l.take(direct); return expectNone },
+		},
+	}
+}
 
 var _ = Describe("A proxy", Needs(rig.NeedSimulation, rig.NeedAgent), func() {
 	It("is sent no request once it has refused, and is not bypassed", ID("proxy-refuses"),
@@ -27,8 +47,8 @@ var _ = Describe("A proxy", Needs(rig.NeedSimulation, rig.NeedAgent), func() {
 				Expect(l.web.Requests()).To(BeEmpty(), name)
 			}
 			for _, s := range services {
-				set(t, s.setKey, t.NewSecret(32))
-				set(t, "set_proxy", internet.ProxyHost, deadPort)
+				l.setKey(s.setKey, 32)
+				l.setProxy(internet.ProxyHost, deadPort, "http")
 				expectNothingSent(s, s.name+" behind a proxy that is down")
 			}
 
@@ -54,39 +74,14 @@ var _ = Describe("A proxy", Needs(rig.NeedSimulation, rig.NeedAgent), func() {
 				}
 				l.web.SetProxy(willing)
 				for _, r := range []route{viaConnect, viaSOCKS5} {
-					set(t, "set_proxy", "unknown.bench", strconv.Itoa(int(r.port)), r.kind)
+					l.setProxy("unknown.bench", r.port, r.kind)
 					expectNothingSent(s, "an unknown host, "+r.name)
-					set(t, "set_proxy", internet.ProxyHost, deadPort, r.kind)
+					l.setProxy(internet.ProxyHost, deadPort, r.kind)
 					expectNothingSent(s, "a closed port, "+r.name)
 					l.take(r)
 					Expect(l.use(s, ok(s.body))).To(step.Return(s.want), l.row("meeting a willing proxy"))
 				}
 			})
-		}))
-
-	It("is kept through a restart with its port and type, until it is cleared", ID("proxy-settings"),
-		FunctionFailure("The proxy's setting is lost, or outlives its clearing."),
-		Trials(func(t *step.Trial) {
-			l, key := online(t), t.NewSecret(32)
-			set(t, brave.setKey, key)
-
-			l.take(viaSOCKS5)
-			Expect(set(t, "set_proxy", "unknown.bench", deadPort, "socks4").Text).To(ContainSubstring("Invalid"))
-			l.expectSearch(brave, key)
-			t.Reboot(wire.Coordinator)
-			l.expectSearch(brave, key)
-
-			By("naming no type, which means HTTP")
-			set(t, "set_proxy", internet.ProxyHost, strconv.Itoa(int(internet.Connect)))
-			l.route = viaConnect
-			l.expectSearch(brave, key)
-
-			By("clearing it")
-			l.take(direct)
-			l.expectSearch(brave, key)
-			t.Reboot(wire.Coordinator)
-			l.expectSearch(brave, key)
-			Expect(t.Console(wire.Coordinator, "config_show").Text).NotTo(MatchRegexp(`Proxy.*NVS`))
 		}))
 
 	It("passes on an answer that comes in chunks", ID("proxy-chunks"), Hardening,
@@ -95,7 +90,7 @@ var _ = Describe("A proxy", Needs(rig.NeedSimulation, rig.NeedAgent), func() {
 			l := online(t)
 			l.take(viaConnect)
 			for _, s := range services {
-				set(t, s.setKey, t.NewSecret(32))
+				l.setKey(s.setKey, 32)
 				Expect(l.use(s, chunked(ok(s.body)))).To(step.Return(s.want), l.row("asking "+s.name))
 			}
 		}))

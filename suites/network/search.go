@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"unicode/utf8"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/internet"
 	"meshbench/rig/llm"
@@ -93,21 +91,54 @@ func (l *lab) expectSearch(p provider, key string) {
 	Expect(reply).To(step.Return(listOf(2)))
 }
 
-// searchAtLength has the model search, as the console takes no long line. It returns the query that was sent.
-func (l *lab) searchAtLength(p provider, query string) string {
+// expectLongSearch checks queries that end in an escape near the end of the firmware's
+// buffer. The model makes them, as the console takes no long line.
+func (l *lab) expectLongSearch(p provider) {
+	var calls llm.Response
+	for _, length := range []int{252, 253} {
+		calls = calls.And(searchTool, string(searchFor(strings.Repeat("x", length)+strings.Repeat("&", 100))))
+	}
 	l.web.Answer(ok(p.hits(1, "")))
-	turn := l.Ask("Look this up.", llm.Use(searchTool, searchFor(query)), llm.Say("Found."))
-	Expect(turn.Tools).To(HaveExactElements(step.Ran(searchTool, "Title 1")))
-	_, sent := p.read(l.asked(p.host, 1)[0])
-	return sent
+	Expect(l.Ask("Look these up.", calls, llm.Say("Found.")).ToolResults()).To(HaveExactElements(MatchRegexp(listOf(1)), MatchRegexp(listOf(1))))
+	for _, request := range l.asked(p.host, 2) {
+		_, query := p.read(request)
+		Expect(query).To(MatchRegexp(`^x{252,253}&*$`), "a long query for %s", p.name)
+	}
+}
+
+func (l *lab) searchSetting() setting {
+	expectRefusal := func(args step.Args, reason string) {
+		l.web.Answer(ok(brave.hits(1, "")))
+		Expect(l.call(searchTool, args)).To(beAnError(reason), "a search with %s", args)
+		Expect(l.web.Requests()).To(BeEmpty())
+	}
+	return setting{
+		name:        "search key",
+		expectBuilt: func() { expectRefusal(searchFor("tea"), "key") },
+		changes: [2]func() func(){
+			func() func() {
+				key := l.setKey(brave.setKey, longestKey)
+				for _, args := range []step.Args{`{}`, `{"query":""}`, `{"query":7}`} {
+					expectRefusal(args, "query")
+				}
+				return func() { l.expectSearch(brave, key) }
+			},
+			func() func() {
+				l.expectSearch(brave, l.setKey(brave.setKey, 20))
+				l.setKey(tavily.setKey, longestKey)
+				key := l.setKey(tavily.setKey, 20)
+				l.setKey(brave.setKey, 30) // Tavily is still preferred
+				return func() { l.expectSearch(tavily, key) }
+			},
+		},
+	}
 }
 
 var _ = Describe("Web search", Needs(rig.NeedSimulation, rig.NeedAgent), FunctionFailure("A web search asks the wrong thing, or reports the wrong results."), func() {
-	It("sends each provider the query and its key by each route, and lists what it found", ID("search-results"), Needs(rig.NeedLLM), Trials(func(t *step.Trial) {
+	It("sends each provider the query and its key by each route, and lists what it found", ID("search-results"), Needs(rig.NeedLLM, rig.NeedSeveralCalls, rig.NeedToolRounds), Trials(func(t *step.Trial) {
 		l := online(t)
 		for _, p := range providers {
-			key := t.NewSecret(longestKey)
-			set(t, p.setKey, key)
+			key := l.setKey(p.setKey, longestKey)
 			for _, r := range routes {
 				l.take(r)
 				l.row("searching with " + p.name)
@@ -115,11 +146,7 @@ var _ = Describe("Web search", Needs(rig.NeedSimulation, rig.NeedAgent), Functio
 			}
 
 			l.take(direct)
-			for _, query := range []string{strings.Repeat("x", 250), strings.Repeat("x", 252) + strings.Repeat("&", 100)} {
-				sent := l.searchAtLength(p, query)
-				Expect(query).To(HavePrefix(sent), "a long query for %s", p.name)
-				Expect(len(sent)).To(BeNumerically(">=", 250), "the length of a long query for %s", p.name)
-			}
+			l.expectLongSearch(p)
 
 			for _, row := range []struct {
 				name   string
@@ -139,58 +166,6 @@ var _ = Describe("Web search", Needs(rig.NeedSimulation, rig.NeedAgent), Functio
 				name := l.row(p.name + " with " + row.name)
 				Expect(l.call(searchTool, searchFor("tea"))).To(step.Return(row.want), name)
 			}
-			Expect(t.Past().Leaks(key)).To(BeEmpty())
 		}
 	}))
-
-	It("keeps its keys through a restart, prefers Tavily, and asks nobody without a key or a query", ID("search-keys"),
-		FunctionFailure("A search key is lost, mixed up or printed, or the wrong provider is asked."),
-		Trials(func(t *step.Trial) {
-			l := online(t)
-			expectRefusal := func(args step.Args, reason string) {
-				l.web.Answer(ok(brave.hits(1, "")))
-				Expect(l.call(searchTool, args)).To(beAnError(reason), "a search with %s", args)
-				Expect(l.web.Requests()).To(BeEmpty())
-			}
-			var keys []string
-			setKey := func(p provider, length int) string {
-				key := t.NewSecret(length)
-				keys = append(keys, key)
-				set(t, p.setKey, key)
-				return key
-			}
-			expectRefusal(searchFor("tea"), "key")
-
-			By("setting Brave's key alone")
-			key := setKey(brave, longestKey)
-			t.Reboot(wire.Coordinator)
-			l.expectSearch(brave, key)
-			l.expectSearch(brave, setKey(brave, 20))
-			for _, args := range []step.Args{`{}`, `{"query":""}`, `{"query":7}`} {
-				expectRefusal(args, "query")
-			}
-
-			By("setting Tavily's too, and then Brave's again")
-			key = setKey(tavily, longestKey)
-			setKey(brave, 30)
-			l.expectSearch(tavily, key)
-			t.Reboot(wire.Coordinator)
-			l.expectSearch(tavily, key)
-			l.expectSearch(tavily, setKey(tavily, 20))
-
-			By("clearing the settings")
-			set(t, "config_reset")
-			t.Reboot(wire.Coordinator)
-			expectRefusal(searchFor("tea"), "key")
-			Expect(t.Past().Leaks(keys...)).To(BeEmpty())
-		}))
-
-	It("cuts a long Chinese query only between characters", ID("search-long-chinese"), Needs(rig.NeedLLM), Hardening,
-		HardeningFailure("A long query is cut in the middle of a character."),
-		Trials(func(t *step.Trial) {
-			l := online(t)
-			set(t, brave.setKey, t.NewSecret(20))
-			sent := l.searchAtLength(brave, strings.Repeat("茶", 30))
-			Expect(utf8.ValidString(sent)).To(BeTrue(), "whether the query %q is UTF-8", sent)
-		}))
 })

@@ -27,19 +27,17 @@ type service struct {
 var services = []service{
 	{"Brave", brave.setKey, searchTool, searchFor("tea"), brave.hits(2, ""), listOf(2)},
 	{"Tavily", tavily.setKey, searchTool, searchFor("tea"), tavily.hits(2, ""), listOf(2)},
-	{"Amap", "set_amap_key", weatherTool, `{"adcode":"330106"}`, liveWeather, livePattern},
+	{"Amap", setWeatherKey, weatherTool, `{"adcode":"330106"}`, liveWeather, livePattern},
 }
 
 // eachService gives each service a key, and visits it by each of the firmware's HTTP clients.
 func (l *lab) eachService(visit func(service)) {
 	for _, s := range services {
-		key := l.NewSecret(32)
-		set(l.Trial, s.setKey, key)
+		l.setKey(s.setKey, 32)
 		for _, r := range clients {
 			l.take(r)
 			visit(s)
 		}
-		Expect(l.Past().Leaks(key)).To(BeEmpty())
 	}
 }
 
@@ -58,7 +56,6 @@ var _ = Describe("A tool whose server fails", Needs(rig.NeedSimulation, rig.Need
 	It("reports an error for each bad answer, keeps no memory, and works again", ID("service-errors"),
 		FunctionFailure("A server's failure is taken for an answer, leaks memory or spoils the next call."),
 		Trials(func(t *step.Trial) {
-			alone(t)
 			l := online(t)
 			l.eachService(func(s service) {
 				expectNoLeak(t, func() {
@@ -92,7 +89,6 @@ var _ = Describe("A tool whose server fails", Needs(rig.NeedSimulation, rig.Need
 	It("waits for a slow server, and gives up on a silent one", ID("service-timeouts"), Lasts(3*time.Minute),
 		FunctionFailure("A slow server is given up too soon, or a silent one holds the agent up."),
 		Trials(func(t *step.Trial) {
-			alone(t)
 			l := online(t)
 			l.eachService(func(s service) {
 				name := l.row(s.name + " is slow, and then silent")

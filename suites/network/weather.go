@@ -16,7 +16,10 @@ import (
 	"meshbench/suites/step"
 )
 
-const weatherTool = "get_weather"
+const (
+	weatherTool   = "get_weather"
+	setWeatherKey = "set_amap_key"
+)
 
 // Answers in Amap's format, in which no two fields have one value.
 const (
@@ -64,10 +67,46 @@ func askPlace(key, address string) OmegaMatcher {
 	return askAmap("/v3/geocode/geo", map[string]string{"key": key, "address": address})
 }
 
+func (l *lab) weatherSetting() setting {
+	expectHome := func(key, adcode string) {
+		l.web.Answer(ok(liveWeather))
+		Expect(l.call(weatherTool, "")).To(step.Return(livePattern))
+		Expect(l.asked(internet.WeatherHost, 1)).To(HaveExactElements(askWeather(key, adcode, "base")))
+	}
+	shown := func() string { return l.Console(wire.Coordinator, "config_show").Text }
+	built := regexp.MustCompile(`Amap Code\W+(\d{6})`).FindStringSubmatch(shown())
+	Expect(built).NotTo(BeEmpty(), "the home's adcode in config_show")
+	return setting{
+		name: "weather's key and home",
+		expectBuilt: func() {
+			l.web.Answer(ok(liveWeather))
+			Expect(l.call(weatherTool, "")).To(beAnError("key"))
+			Expect(l.web.Requests()).To(BeEmpty())
+			expectHome(l.setKey(setWeatherKey, 32), built[1])
+		},
+		changes: [2]func() func(){
+			func() func() {
+				key := l.setKey(setWeatherKey, longestKey)
+				set(l.Trial, setWeatherKey, "")
+				return func() { expectHome(key, built[1]) }
+			},
+			func() func() {
+				key := l.setKey(setWeatherKey, 20)
+				Expect(set(l.Trial, "set_amap_location", "West Lake", "330106").Text).To(ContainSubstring("saved"))
+				for _, words := range [][]string{{"Nowhere", "33010"}, {"Nowhere", "3301060"}, {"Nowhere", "33010x"}, {"", "110109"}} {
+					Expect(set(l.Trial, "set_amap_location", words...).Text).To(ContainSubstring("Failed"), "set_amap_location %q", words)
+				}
+				Expect(shown()).To(MatchRegexp(`Amap Loc\W+West Lake`))
+				return func() { expectHome(key, "330106") }
+			},
+		},
+	}
+}
+
 var _ = Describe("The weather tool", Needs(rig.NeedSimulation, rig.NeedAgent), FunctionFailure("The weather is asked for the wrong place, or reported wrongly."), func() {
 	It("finds the place, and reports its weather or forecast, by each route", ID("weather-reports"), Trials(func(t *step.Trial) {
-		l, key := online(t), t.NewSecret(longestKey)
-		set(t, "set_amap_key", key)
+		l := online(t)
+		key := l.setKey(setWeatherKey, longestKey)
 		for _, r := range []route{viaConnect, viaSOCKS5, direct} {
 			l.take(r)
 			name := l.row("asking for a place by its name")
@@ -122,51 +161,5 @@ var _ = Describe("The weather tool", Needs(rig.NeedSimulation, rig.NeedAgent), F
 		l.web.Answer(answer(http.StatusBadGateway, `{"status":"0"}`), ok(liveWeather))
 		Expect(l.call(weatherTool, `{"adcode":"110109"}`)).To(step.Return(livePattern))
 		Expect(l.web.Requests()).To(HaveExactElements(HaveField("Port", internet.HTTPS), askWeather(key, "110109", "base")))
-		Expect(t.Past().Leaks(key)).To(BeEmpty())
 	}))
-
-	It("keeps its key and its home through a restart, and takes only a sound adcode", ID("weather-settings"),
-		FunctionFailure("The weather's key or home is lost, mixed up or printed."),
-		Trials(func(t *step.Trial) {
-			l := online(t)
-			expectHome := func(key, adcode string) {
-				l.web.Answer(ok(liveWeather))
-				Expect(l.call(weatherTool, "")).To(step.Return(livePattern))
-				Expect(l.asked(internet.WeatherHost, 1)).To(HaveExactElements(askWeather(key, adcode, "base")))
-			}
-			expectNoKey := func() {
-				l.web.Answer(ok(liveWeather))
-				Expect(l.call(weatherTool, "")).To(beAnError("key"))
-				Expect(l.web.Requests()).To(BeEmpty())
-			}
-			expectNoKey()
-
-			By("asking for the build's own home")
-			short, long := t.NewSecret(32), t.NewSecret(longestKey)
-			built := regexp.MustCompile(`Amap Code\W+(\d{6})`).FindStringSubmatch(t.Console(wire.Coordinator, "config_show").Text)
-			Expect(built).NotTo(BeEmpty(), "the home's adcode in config_show")
-			set(t, "set_amap_key", long)
-			expectHome(long, built[1])
-
-			By("moving home, and then trying what is no home")
-			Expect(set(t, "set_amap_location", "West Lake", "330106").Text).To(ContainSubstring("saved"))
-			for _, words := range [][]string{{"Nowhere", "33010"}, {"Nowhere", "3301060"}, {"Nowhere", "33010x"}, {"", "110109"}} {
-				Expect(set(t, "set_amap_location", words...).Text).To(ContainSubstring("Failed"), "set_amap_location %q", words)
-			}
-			set(t, "set_amap_key", "")
-			expectHome(long, "330106")
-			t.Reboot(wire.Coordinator)
-			expectHome(long, "330106")
-			Expect(t.Console(wire.Coordinator, "config_show").Text).To(MatchRegexp(`Amap Loc\W+West Lake`))
-			set(t, "set_amap_key", short)
-			expectHome(short, "330106")
-
-			By("clearing the settings")
-			set(t, "config_reset")
-			t.Reboot(wire.Coordinator)
-			expectNoKey()
-			set(t, "set_amap_key", short)
-			expectHome(short, built[1])
-			Expect(t.Past().Leaks(short, long)).To(BeEmpty())
-		}))
 })

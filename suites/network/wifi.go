@@ -54,10 +54,8 @@ func expectBackOff(t *step.Trial, seconds ...float64) {
 	}
 }
 
-// expectCredentials restarts the Coordinator, and then lets it stay only on a network of that name and password.
+// expectCredentials lets the Coordinator stay only on a network of that name and password.
 func expectCredentials(t *step.Trial, ssid, password string) {
-	t.SetAccessPoint(anyWiFi, wire.Coordinator)
-	t.Reboot(wire.Coordinator)
 	t.SetAccessPoint(chip.AccessPoint{SSID: ssid, Password: password}, wire.Coordinator)
 	Expect(t.Console(wire.Coordinator, "wifi_status").Text).To(MatchRegexp(`(?i)connected\W+yes`), "on the network %q", ssid)
 }
@@ -68,6 +66,21 @@ func powerOn(t *step.Trial) *step.Watch {
 	watch := t.FromNow()
 	t.Must(t.Board(wire.Coordinator).Power.On(t.Context()))
 	return watch
+}
+
+func (l *lab) wifiSetting() setting {
+	change := func(passwordLength int, words ...string) func() {
+		password := l.setKey("set_wifi", passwordLength, words...)
+		return func() { expectCredentials(l.Trial, strings.Join(words, " "), password) }
+	}
+	return setting{
+		name: "Wi-Fi network", afterRestart: true,
+		expectBuilt: func() { expectCredentials(l.Trial, wire.HostWiFiSSID, wire.HostWiFiPassword) },
+		changes: [2]func() func(){
+			func() func() { return change(63, "The", "house at the end of", "a lane!") },
+			func() func() { return change(12, "home") },
+		},
+	}
 }
 
 var _ = Describe("Wi-Fi", Needs(rig.NeedSimulation, rig.NeedCoordinator), FunctionFailure("A board does not get back on its Wi-Fi as it should."), func() {
@@ -151,24 +164,13 @@ var _ = Describe("Wi-Fi", Needs(rig.NeedSimulation, rig.NeedCoordinator), Functi
 		expectConnected(t, "no")
 	}))
 
-	It("is joined with the name and password that were set, until they are cleared", ID("wifi-settings"),
-		FunctionFailure("The Wi-Fi's name or password is lost, mangled or printed."),
-		Trials(func(t *step.Trial) {
-			alone(t)
-			password := t.NewSecret(63)
-			set(t, "set_wifi", "The", "house at the end of", "a lane!", password)
-			expectCredentials(t, "The house at the end of a lane!", password)
-
-			set(t, "config_reset")
-			expectCredentials(t, wire.HostWiFiSSID, wire.HostWiFiPassword)
-			Expect(t.Past().Leaks(password, wire.HostWiFiPassword)).To(BeEmpty())
-		}))
-
 	It("may have a name of 32 bytes, the most that there can be", ID("wifi-longest-name"), Hardening,
 		HardeningFailure("A network whose name has 32 bytes cannot be joined."),
 		Trials(func(t *step.Trial) {
+			alone(t)
 			ssid, password := strings.Repeat("n", 32), t.NewSecret(12)
 			set(t, "set_wifi", ssid, password)
+			t.Reboot(wire.Coordinator)
 			expectCredentials(t, ssid, password)
 		}))
 })
