@@ -62,14 +62,16 @@ var _ = Describe("The clock", Needs(rig.NeedSimulation, rig.NeedAgent), Function
 		}
 
 		// The firmware does not trust a clock that is this far behind, so it asks again each time.
-		for month := time.January; month <= time.December; month++ {
-			l.take(routes[int(month)%len(routes)])
-			at := time.Date(2022, month, 1, 0, 0, t.Rand.IntN(28*24*60*60), 0, time.UTC)
-			name := l.row("getting a date in " + month.String())
-			l.web.Answer(datedAt(at))
-			Expect(l.call(timeTool, "")).To(tell(at, 0), name)
-			l.asked(internet.TimeHost, 1)
-		}
+		expectNoLeak(t, littleHeap, func() {
+			for month := time.January; month <= time.December; month++ {
+				l.take(routes[int(month)%len(routes)])
+				at := time.Date(2022, month, 1, 0, 0, t.Rand.IntN(28*24*60*60), 0, time.UTC)
+				name := l.row("getting a date in " + month.String())
+				l.web.Answer(datedAt(at))
+				Expect(l.call(timeTool, "")).To(tell(at, 0), name)
+				l.asked(internet.TimeHost, 1)
+			}
+		})
 
 		for _, r := range clients {
 			l.take(r)
@@ -78,12 +80,14 @@ var _ = Describe("The clock", Needs(rig.NeedSimulation, rig.NeedAgent), Function
 			Expect(l.call(timeTool, "")).To(tell(at, 0), name)
 		}
 
-		By("losing the proxy")
+		By("losing the proxy, and then the server")
 		l.setProxy(internet.ProxyHost, deadPort, "http")
 		Expect(l.call(timeTool, "")).To(beAnError("time"))
 		l.take(direct)
-		l.web.Answer(http.HandlerFunc(hangUp))
-		Expect(l.call(timeTool, "")).To(beAnError("time"))
+		for _, failure := range []http.HandlerFunc{hangUp, staySilent} {
+			l.web.Answer(failure)
+			Expect(l.call(timeTool, "")).To(beAnError("time"))
+		}
 
 		By("getting a date that sets the clock")
 		leap := time.Date(2028, time.February, 28, 15, 59, 58, 0, time.UTC)

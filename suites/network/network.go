@@ -133,18 +133,19 @@ func alone(t *step.Trial) {
 	}
 }
 
-// expectNoLeak runs work twice, and checks that the second run keeps none of the Coordinator's heap.
-func expectNoLeak(t *step.Trial, work func()) {
-	// slack is less than one request's arguments take once they are parsed.
-	const slack = 100
+// littleHeap is less than one request's arguments take once they are parsed.
+const littleHeap = 100
+
+// expectNoLeak checks that work keeps less of the Coordinator's heap than that. What
+// the firmware allocates at first use must have been used before.
+func expectNoLeak(t *step.Trial, bytes int, work func()) {
 	held := func() int64 {
 		usage := t.Board(wire.Coordinator).Usage
 		usage() // a reading begins the watch
 		t.Pause(time.Second)
 		return usage().HeapHeld
 	}
-	work()
 	before := held()
 	work()
-	Expect(held()-before).To(BeNumerically("<", slack), "the bytes of heap that the requests kept")
+	Expect(held()-before).To(BeNumerically("<", bytes), "the bytes of heap that were kept")
 }

@@ -53,7 +53,7 @@ var _ = Describe("A proxy", Needs(rig.NeedSimulation, rig.NeedAgent), func() {
 			}
 
 			s := services[len(services)-1]
-			expectNoLeak(t, func() {
+			expectNoLeak(t, littleHeap, func() {
 				for _, row := range []struct {
 					name  string
 					route route
@@ -79,7 +79,9 @@ var _ = Describe("A proxy", Needs(rig.NeedSimulation, rig.NeedAgent), func() {
 					l.setProxy(internet.ProxyHost, deadPort, r.kind)
 					expectNothingSent(s, "a closed port, "+r.name)
 					l.take(r)
-					Expect(l.use(s, ok(s.body))).To(step.Return(s.want), l.row("meeting a willing proxy"))
+					for range 4 { // so that a few bytes of each add up
+						Expect(l.use(s, ok(s.body))).To(step.Return(s.want), l.row("meeting a willing proxy"))
+					}
 				}
 			})
 		}))

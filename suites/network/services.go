@@ -58,7 +58,8 @@ var _ = Describe("A tool whose server fails", Needs(rig.NeedSimulation, rig.Need
 		Trials(func(t *step.Trial) {
 			l := online(t)
 			l.eachService(func(s service) {
-				expectNoLeak(t, func() {
+				Expect(l.use(s, ok(s.body))).To(step.Return(s.want), l.row(s.name+" is well"))
+				expectNoLeak(t, littleHeap, func() {
 					for _, row := range []struct {
 						name   string
 						answer http.HandlerFunc
@@ -75,7 +76,8 @@ var _ = Describe("A tool whose server fails", Needs(rig.NeedSimulation, rig.Need
 					}
 					name := l.row(s.name + " gives a long answer")
 					Expect(l.use(s, ok(padded(s.body, 11<<10)))).To(step.Return(s.want), name)
-					Expect(l.use(s, ok(`{"status":"0","info":"DAILY_QUERY_OVER_LIMIT"}`))).NotTo(step.Return(s.want), name)
+					name = l.row(s.name + " reports an error in its JSON")
+					Expect(l.use(s, ok(`{"status":"0","info":"DAILY_QUERY_OVER_LIMIT"}`))).To(Or(beAnError(""), step.Return(`^No web results`)), name)
 				})
 				// The first two fill a buffer to the byte.
 				for _, size := range []int{12 << 10, 16 << 10, 100 << 10} {
