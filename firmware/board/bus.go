@@ -2,6 +2,7 @@ package board
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"time"
 
@@ -46,22 +47,23 @@ func (p *peripheral) answer(request []byte) []byte {
 }
 
 // UART sends a request and returns the reply, which is empty if nobody understood it.
-func (b *Board) UART(tx, baud int, request []byte) []byte {
+func (b *Board) UART(tx, baud int, framing string, request []byte) []byte {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	device := b.peripherals[socket{bus: wire.BusUART, pin: tx}]
-	if device == nil || device.Baud != baud {
+	if device == nil || device.Baud != baud || cmp.Or(device.Framing, framing) != framing {
 		return nil
 	}
 	return device.answer(request)
 }
 
 // SPI clocks bytes out, and returns as many that came in meanwhile.
-func (b *Board) SPI(cs int, out []byte) []byte {
+func (b *Board) SPI(cs, mode int, out []byte) []byte {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	in := clockIn(nil, len(out))
-	if device := b.peripherals[socket{bus: wire.BusSPI, pin: cs}]; device != nil && bytes.HasPrefix(out, device.Request) {
+	device := b.peripherals[socket{bus: wire.BusSPI, pin: cs}]
+	if device != nil && *cmp.Or(device.Mode, &mode) == mode && bytes.HasPrefix(out, device.Request) {
 		copy(in[len(device.Request):], device.Reply)
 	}
 	return in

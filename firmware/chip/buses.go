@@ -1,6 +1,7 @@
 package chip
 
 import (
+	"strconv"
 	"time"
 
 	"meshbench/firmware/board"
@@ -16,9 +17,9 @@ func (p *pads) serveBuses() {
 	})
 	var ports [3]serialPort
 	for i := range ports {
-		ports[i] = serialPort{pads: p, tx: source{"uart.tx", i}, baud: 115200}
+		ports[i] = serialPort{pads: p, tx: source{"uart.tx", i}, baud: 115200, framing: "8N1"}
 	}
-	p.handle("uart.baud", func(c call) answer { ports[c.int(0)].baud = c.int(1); return answer{} })
+	p.handle("uart.config", func(c call) answer { return ports[c.int(0)].configure(c) })
 	p.handle("uart.flush", func(c call) answer { return ports[c.int(0)].flush(c) })
 	p.handle("uart.write", func(c call) answer { return ports[c.int(0)].write(c) })
 	p.handle("uart.read", func(c call) answer { return ports[c.int(0)].read(c) })
@@ -65,17 +66,26 @@ func (p *pads) transferSPI(c call) answer {
 	if !wire.PinExists(selected) || p.pin[selected].source != (source{"spi.cs", host}) {
 		selected = nobody
 	}
-	return answer{data: p.board.SPI(selected, out), takes: clocked(8*len(out), hertz)}
+	return answer{data: p.board.SPI(selected, c.int(4), out), takes: clocked(8*len(out), hertz)}
 }
 
 // serialPort is a UART other than the console's. All that is written between two reads is one request.
 type serialPort struct {
 	*pads
-	tx   source
-	baud int
+	tx      source
+	baud    int
+	framing string
 
 	request, reply    []byte
 	sentAt, repliedAt time.Time
+}
+
+// configure takes the baud rate, and ESP-IDF's codes for the data bits, parity and stop bits.
+func (s *serialPort) configure(c call) answer {
+	const fewestDataBits = 5
+	parity, stopBits := map[int]string{0: "N", 2: "E", 3: "O"}, map[int]string{1: "1", 2: "1.5", 3: "2"}
+	s.baud, s.framing = c.int(1), strconv.Itoa(fewestDataBits+c.int(2))+parity[c.int(3)]+stopBits[c.int(4)]
+	return answer{}
 }
 
 func (s *serialPort) carry(from time.Time, bytes []byte) time.Time {
@@ -98,7 +108,7 @@ func (s *serialPort) deliver(at time.Time) {
 		return
 	}
 	for pin := range s.connected(s.tx) {
-		reply := s.board.UART(pin, s.baud, s.request)
+		reply := s.board.UART(pin, s.baud, s.framing, s.request)
 		s.reply, s.repliedAt = append(s.reply, reply...), s.carry(at, reply)
 	}
 	s.request = nil

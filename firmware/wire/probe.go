@@ -87,8 +87,11 @@ type Peripheral struct {
 	// Address is for I2C and Baud for UART.
 	Address int `json:"address,omitempty"`
 	Baud    int `json:"baud,omitempty"`
-	Request Hex `json:"request,omitempty"`
-	Reply   Hex `json:"reply,omitempty"`
+	// Framing is a UART's, such as "7E2", and Mode is SPI's. Without one, any will do.
+	Framing string `json:"framing,omitempty"`
+	Mode    *int   `json:"mode,omitempty"`
+	Request Hex    `json:"request,omitempty"`
+	Reply   Hex    `json:"reply,omitempty"`
 	// Samples are an ADC's successive conversions. Each reading starts at the first, and they repeat.
 	Samples   []int `json:"samples,omitempty"`
 	Unplugged bool  `json:"unplugged,omitempty"`

@@ -128,11 +128,11 @@ func TestSensorsReadWhatTheProbeSets(t *testing.T) {
 func TestAPeripheralAnswersOnlyItsRequest(t *testing.T) {
 	b := newBench(t, profile.Ideal())
 	b.set(`"peripheral":{"bus":"uart","pin":6,"baud":9600,"request":"0102","reply":"ff"}`)
-	b.Expect(b.board.UART(6, 9600, []byte{1, 2})).To(Equal([]byte{0xFF}))
-	b.Expect(b.board.UART(6, 9600, []byte{1})).To(BeEmpty())
-	b.Expect(b.board.UART(6, 19200, []byte{1, 2})).To(BeEmpty())
+	b.Expect(b.board.UART(6, 9600, "8N1", []byte{1, 2})).To(Equal([]byte{0xFF}))
+	b.Expect(b.board.UART(6, 9600, "8N1", []byte{1})).To(BeEmpty())
+	b.Expect(b.board.UART(6, 19200, "8N1", []byte{1, 2})).To(BeEmpty())
 	b.set(`"peripheral":{"bus":"uart","pin":6,"unplugged":true}`)
-	b.Expect(b.board.UART(6, 9600, []byte{1, 2})).To(BeEmpty())
+	b.Expect(b.board.UART(6, 9600, "8N1", []byte{1, 2})).To(BeEmpty())
 }
 
 func TestABadRequestIsAnsweredAndChangesNothing(t *testing.T) {

@@ -98,7 +98,7 @@ func (d *Devices) readSPI(_ context.Context, m manifest) tool.Result {
 	if len(command)+length > maxTransferBytes {
 		return tool.Errorf(idf.ErrInvalidSize, "SPI transfer too long for device=%s", m.device)
 	}
-	received := d.Board.SPI(selectPin, append(command, make([]byte, length)...))
+	received := d.Board.SPI(selectPin, mode, append(command, make([]byte, length)...))
 	return m.reading("host=%d mode=%d hz=%d CS=%d bytes=%d hex=% X", host, mode, hertz, selectPin, length, received[len(command):])
 }
 

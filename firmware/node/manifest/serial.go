@@ -1,8 +1,10 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +27,19 @@ func (m manifest) line(defaultTimeoutMS int) line {
 		port: m.aliased("uart_port", "port", 1), tx: m.pin("tx"), rx: m.pin("rx"),
 		baud: m.IntOr("baud", 9600), timeoutMS: m.IntOr("timeout_ms", defaultTimeoutMS),
 	}
+}
+
+// framing names a line's data bits, parity and stop bits. A value that it does not know is the default.
+func (m manifest) framing() string {
+	dataBits, stopBits := m.IntOr("data_bits", 8), m.IntOr("stop_bits", 1)
+	if outside(dataBits, 5, 8) {
+		dataBits = 8
+	}
+	if stopBits != 2 {
+		stopBits = 1
+	}
+	parity := map[string]string{"even": "E", "odd": "O"}[m.Get("parity").Str]
+	return fmt.Sprintf("%d%s%d", dataBits, cmp.Or(parity, "N"), stopBits)
 }
 
 func (l line) badPort() bool    { return outside(l.port, 1, 2) }
@@ -65,7 +80,7 @@ func (d *Devices) readUART(ctx context.Context, m manifest) tool.Result {
 		return tool.Errorf(status, "invalid UART command for device=%s (%s)", m.device, status)
 	}
 	d.Board.Wait(ctx, millis(pause))
-	reply := d.receive(ctx, l, d.Board.UART(l.tx, l.baud, command), length)
+	reply := d.receive(ctx, l, d.Board.UART(l.tx, l.baud, m.framing(), command), length)
 	if len(reply) == 0 {
 		return tool.Errorf(idf.ErrTimeout, "UART%d device=%s no response within %dms TX=%d RX=%d", l.port, m.device, l.timeoutMS, l.tx, l.rx)
 	}
@@ -140,7 +155,7 @@ func (d *Devices) readModbus(ctx context.Context, m manifest) tool.Result {
 	}
 	const framing = 5 // slave, function, byte count and CRC
 	length := framing + 2*q.count
-	reply := d.receive(ctx, l, d.Board.UART(l.tx, l.baud, q.frame()), length)
+	reply := d.receive(ctx, l, d.Board.UART(l.tx, l.baud, m.framing(), q.frame()), length)
 	if len(reply) < length {
 		return tool.Errorf(idf.ErrTimeout, "Modbus device=%s no complete response on UART%d, got %d/%d bytes", m.device, l.port, len(reply), length)
 	}
@@ -151,12 +166,12 @@ func (q modbusQuery) frame() []byte {
 	frame := []byte{byte(q.slave), byte(q.function)}
 	frame = binary.BigEndian.AppendUint16(frame, uint16(q.register))
 	frame = binary.BigEndian.AppendUint16(frame, uint16(q.count))
-	return binary.LittleEndian.AppendUint16(frame, modbusCRC(frame))
+	return binary.LittleEndian.AppendUint16(frame, wire.ModbusCRC(frame))
 }
 
 func (m manifest) modbusReading(l line, q modbusQuery, reply []byte) tool.Result {
 	body := reply[:len(reply)-2]
-	sent, computed := binary.LittleEndian.Uint16(reply[len(body):]), modbusCRC(body)
+	sent, computed := binary.LittleEndian.Uint16(reply[len(body):]), wire.ModbusCRC(body)
 	slave, function, size, data := int(body[0]), int(body[1]), int(body[2]), body[3:]
 	switch {
 	case sent != computed:
@@ -172,16 +187,4 @@ func (m manifest) modbusReading(l line, q modbusQuery, reply []byte) tool.Result
 	}
 	return m.reading("uart=%d slave=%d fc=%d register=0x%04x count=%d %s raw=[%s]", l.port, q.slave, q.function, q.register, q.count,
 		m.decoded(float64(binary.BigEndian.Uint16(data)), "register"), strings.Join(registers, ","))
-}
-
-func modbusCRC(data []byte) uint16 {
-	const polynomial = 0xA001
-	crc := uint16(0xFFFF)
-	for _, b := range data {
-		crc ^= uint16(b)
-		for range 8 {
-			crc = crc>>1 ^ polynomial*(crc&1)
-		}
-	}
-	return crc
 }

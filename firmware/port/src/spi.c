@@ -15,7 +15,7 @@ struct bus {
 
 struct spi_device_t {
     spi_host_device_t host;
-    int select, hertz;
+    int select, hertz, mode;
 };
 
 static struct bus *buses[SPI_HOST_MAX];
@@ -67,7 +67,8 @@ esp_err_t spi_bus_add_device(spi_host_device_t host, const spi_device_interface_
     DRIVER_CHECK(buses[host]->devices < (host == SPI2_HOST ? 6 : 3), ESP_ERR_NOT_FOUND, "no free cs pins for the host");
     spi_device_handle_t device = driver_alloc(sizeof *device, DEVICE_HEAP);
     DRIVER_CHECK(device, ESP_ERR_NO_MEM, "no memory for the device");
-    *device = (struct spi_device_t){.host = host, .select = config->spics_io_num, .hertz = config->clock_speed_hz};
+    *device = (struct spi_device_t){
+        .host = host, .select = config->spics_io_num, .hertz = config->clock_speed_hz, .mode = config->mode};
     buses[host]->devices++;
     pad_connect(TAG, device->select, "spi.cs", (int)host, false);
     *added = device;
@@ -93,7 +94,7 @@ esp_err_t spi_device_transmit(spi_device_handle_t device, spi_transaction_t *tra
     }
     size_t size = (transaction->length + BITS - 1) / BITS;
     port_sync();
-    CHIP_ASK("spi.transfer", .arg = {device->host, device->select, device->hertz, (int64_t)size},
+    CHIP_ASK("spi.transfer", .arg = {device->host, device->select, device->hertz, (int64_t)size, device->mode},
              .data = transaction->tx_buffer, .size = transaction->tx_buffer != NULL ? size : 0,
              .into = transaction->rx_buffer,
              .room = transaction->rx_buffer != NULL ? (transaction->rxlength + BITS - 1) / BITS : 0);

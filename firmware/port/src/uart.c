@@ -59,7 +59,7 @@ esp_err_t uart_param_config(uart_port_t port, const uart_config_t *config) {
     DRIVER_CHECK(config->data_bits < UART_DATA_BITS_MAX, ESP_FAIL, "data bit error");
     DRIVER_CHECK(config->baud_rate > 0 && config->baud_rate <= SOC_UART_BITRATE_MAX, ESP_FAIL,
                  "baud rate unachievable");
-    CHIP_POST("uart.baud", .arg = {port, config->baud_rate});
+    CHIP_POST("uart.config", .arg = {port, config->baud_rate, config->data_bits, config->parity, config->stop_bits});
     return ESP_OK;
 }
 
