@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/coder/websocket"
@@ -14,11 +15,7 @@ import (
 	"meshbench/rig/event"
 )
 
-const (
-	serviceID = 7
-	// clientConfig asks a bot to reconnect as soon as it is willing to.
-	clientConfig = `{"ReconnectCount":-1,"ReconnectInterval":0,"ReconnectNonce":0,"PingInterval":120}`
-)
+const serviceID = 7
 
 // Message is something that a Feishu user sends to the bot.
 type Message struct {
@@ -28,6 +25,10 @@ type Message struct {
 	Sender, Group string
 	// Kind is Feishu's message_type, which is "text" if empty.
 	Kind, Text string
+	// Event is the event's type, if it is not that of a new message.
+	Event string
+	// Extra is protobuf that goes before the frame's own fields, as a later Feishu might add.
+	Extra []byte
 }
 
 // ChatID is where the bot is expected to reply.
@@ -38,11 +39,11 @@ func (m Message) payload() []byte {
 	if m.Group == "" {
 		chatType = "p2p"
 	}
-	return fmt.Appendf(nil, `{"schema":"2.0","header":{"event_id":%[1]s,"event_type":"im.message.receive_v1"},`+
+	return fmt.Appendf(nil, `{"schema":"2.0","header":{"event_id":%[1]s,"event_type":%[7]s},`+
 		`"event":{"sender":{"sender_id":{"open_id":%[2]s},"sender_type":"user"},`+
 		`"message":{"message_id":%[1]s,"chat_id":%[3]s,"chat_type":"%[4]s","message_type":%[5]s,"content":%[6]s}}}`,
 		quote(m.ID), quote(m.Sender), quote(cmp.Or(m.Group, "oc_direct")), chatType, quote(cmp.Or(m.Kind, "text")),
-		quote(`{"text":`+quote(m.Text)+`}`))
+		quote(`{"text":`+quote(m.Text)+`}`), quote(cmp.Or(m.Event, "im.message.receive_v1")))
 }
 
 // link is one long connection.
@@ -57,15 +58,17 @@ type link struct {
 func (f *Feishu) Deliver(ctx context.Context, m Message) (sent time.Duration, err error) {
 	for missing := "connect"; ; {
 		current, changed, sequence := f.attempt()
+		// A log id takes all 64 bits.
+		frame := wire.FeishuFrame{Sequence: sequence, LogID: ^sequence, Service: serviceID, Method: 1, Payload: m.payload(), Headers: []wire.FeishuHeader{
+			{Key: "type", Value: "event"}, {Key: "message_id", Value: m.ID}, {Key: "sum", Value: "1"}, {Key: "seq", Value: "0"},
+		}}
 		var acks <-chan wire.FeishuFrame
 		if current != nil {
 			missing = "acknowledge it"
 			acks, sent = current.acks, note(f.recorder, event.Harness, FeishuChannel, m.ChatID(), m.Text)
-			current.send(ctx, wire.FeishuFrame{Sequence: sequence, Service: serviceID, Method: 1, Payload: m.payload(), Headers: []wire.FeishuHeader{
-				{Key: "type", Value: "event"}, {Key: "message_id", Value: m.ID}, {Key: "sum", Value: "1"}, {Key: "seq", Value: "0"},
-			}})
+			current.send(ctx, slices.Concat(m.Extra, frame.Encode()))
 		}
-		if awaitAck(ctx, acks, changed, sequence) {
+		if awaitAck(ctx, acks, changed, frame) {
 			return sent, nil
 		}
 		if ctx.Err() != nil {
@@ -74,11 +77,11 @@ func (f *Feishu) Deliver(ctx context.Context, m Message) (sent time.Duration, er
 	}
 }
 
-func awaitAck(ctx context.Context, acks <-chan wire.FeishuFrame, changed <-chan struct{}, sequence uint64) bool {
+func awaitAck(ctx context.Context, acks <-chan wire.FeishuFrame, changed <-chan struct{}, frame wire.FeishuFrame) bool {
 	for {
 		select {
 		case ack := <-acks:
-			if ack.Sequence == sequence && gjson.GetBytes(ack.Payload, "code").Int() == http.StatusOK {
+			if acknowledges(ack, frame) {
 				return true
 			}
 		case <-changed:
@@ -87,6 +90,21 @@ func awaitAck(ctx context.Context, acks <-chan wire.FeishuFrame, changed <-chan 
 			return false
 		}
 	}
+}
+
+// acknowledges reports whether a frame is another one sent back, with success for its payload.
+func acknowledges(ack, frame wire.FeishuFrame) bool {
+	return ack.Sequence == frame.Sequence && ack.LogID == frame.LogID && ack.Service == frame.Service && ack.Method == frame.Method &&
+		ack.Header("message_id") == frame.Header("message_id") && gjson.GetBytes(ack.Payload, "code").Int() == http.StatusOK
+}
+
+// Send puts any bytes on the long connection, as one message, and reports whether there is one.
+func (f *Feishu) Send(ctx context.Context, data []byte) bool {
+	current, _, _ := f.attempt()
+	if current != nil {
+		current.send(ctx, data)
+	}
+	return current != nil
 }
 
 // Drop cuts the long connection, as a network fault would.
@@ -123,7 +141,7 @@ func (f *Feishu) connect(w http.ResponseWriter, r *http.Request) {
 	f.replace(l)
 	f.mu.Unlock()
 
-	l.listen(r.Context())
+	f.listen(r.Context(), l)
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -132,7 +150,7 @@ func (f *Feishu) connect(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (l *link) listen(ctx context.Context) {
+func (f *Feishu) listen(ctx context.Context, l *link) {
 	for {
 		_, data, err := l.conn.Read(ctx)
 		if err != nil {
@@ -143,13 +161,20 @@ func (l *link) listen(ctx context.Context) {
 		case err != nil:
 			return
 		case frame.Header("type") == "ping":
-			l.send(ctx, wire.FeishuFrame{Service: serviceID, Headers: []wire.FeishuHeader{{Key: "type", Value: "pong"}}, Payload: []byte(clientConfig)})
+			l.send(ctx, f.pong(frame).Encode())
 		case len(l.acks) < cap(l.acks):
 			l.acks <- frame
 		}
 	}
 }
 
-func (l *link) send(ctx context.Context, frame wire.FeishuFrame) {
-	_ = l.conn.Write(ctx, websocket.MessageBinary, frame.Encode()) // listen notices a broken connection
+func (f *Feishu) pong(ping wire.FeishuFrame) wire.FeishuFrame {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.noteCall(Ping, ping.Service == serviceID && ping.Method == 0)
+	return wire.FeishuFrame{Service: serviceID, Headers: []wire.FeishuHeader{{Key: "type", Value: "pong"}}, Payload: []byte(f.terms.clientConfig())}
+}
+
+func (l *link) send(ctx context.Context, data []byte) {
+	_ = l.conn.Write(ctx, websocket.MessageBinary, data) // listen notices a broken connection
 }

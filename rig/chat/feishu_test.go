@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
+	"meshbench/firmware/wire"
 	"meshbench/rig/chat"
 	"meshbench/rig/event"
 	"meshbench/rig/network"
@@ -108,5 +109,28 @@ func TestFeishuSaysWhyAMessageWasNotTaken(t *testing.T) {
 	}()
 	if _, err := feishu.Deliver(ctx, message); err == nil || !strings.Contains(err.Error(), "did not acknowledge") {
 		t.Errorf("with a bot that only reads: %v", err)
+	}
+}
+
+func TestFeishuKeepsToItsTerms(t *testing.T) {
+	const login, hello = `{"app_id":"cli_a","app_secret":"s"}`, `{"receive_id":"ou_1","msg_type":"text","content":"{\"text\":\"a\"}"}`
+	for name, c := range map[string]struct {
+		terms            chat.Terms
+		signedIn, posted bool
+	}{
+		"its own credentials":   {chat.Terms{AppID: "cli_a", AppSecret: "s"}, true, true},
+		"another secret":        {chat.Terms{AppID: "cli_a", AppSecret: "t"}, false, false},
+		"another app":           {chat.Terms{AppID: "cli_b", AppSecret: "s"}, false, false},
+		"a token that ran out":  {chat.Terms{TokenLife: -time.Second}, true, false},
+		"a chat without a seat": {chat.Terms{Barred: true}, true, false},
+	} {
+		feishu, received := standIn(t)
+		feishu.Offer(c.terms)
+		token := post(t, feishu.URL()+wire.FeishuTokenPath, "", login).Get("tenant_access_token").Str
+		post(t, feishu.URL()+wire.FeishuMessagePath+"?receive_id_type=open_id", token, hello)
+		got := []bool{feishu.Calls(chat.SignIn)[0].Accepted, feishu.Calls(chat.Post)[0].Accepted, len(received()) == 1}
+		if diff := cmp.Diff([]bool{c.signedIn, c.posted, c.posted}, got); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
 	}
 }
