@@ -25,7 +25,9 @@ const (
 )
 
 // Suite gathers the specs of this package, in the order of their files.
-func Suite() engine.Suite { return engine.PackageSuite("channel", "channel", "gateway", "feishu") }
+func Suite() engine.Suite {
+	return engine.PackageSuite("channel", "channel", "gateway", "frames", "feishu", "events", "session")
+}
 
 var _ = Describe("Any chat channel", Needs(rig.NeedLLM, rig.NeedNotice), FunctionFailure("A chat does not get exactly one notice that the agent is working."), func() {
 	It("sends a chat one notice, however often the model is called", ID("working-notice"), Trials(func(t *step.Trial) {

@@ -16,6 +16,8 @@ import (
 	"meshbench/suites/step"
 )
 
+var invalidFrame = regexp.MustCompile(`^Invalid JSON from fd=`)
+
 // newClient is a client besides the rig's own.
 func newClient(t *step.Trial) *chat.Gateway {
 	client := chat.NewGateway(t.Rig.Network, t.Rig.Recorder)
@@ -65,7 +67,7 @@ var _ = Describe("The WebSocket gateway", Needs(rig.NeedGateway, rig.NeedLLM), F
 				} {
 					t.Must(t.Rig.Gateway.Send(t.Context(), string(frame)))
 				}
-				t.Past().Log(wire.Coordinator, regexp.MustCompile(`^Invalid JSON from fd=`))
+				t.Past().Log(wire.Coordinator, invalidFrame)
 
 				By("sending a message on the same connection")
 				Expect(c.Ask("Still there?", llm.Say("Yes."))).To(step.Answer("Yes."))
