@@ -16,7 +16,7 @@ import (
 
 // Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
-	return engine.PackageSuite("manifest", "trust", "fields", "reads", "controls", "restore")
+	return engine.PackageSuite("manifest", "trust", "fields", "ranges", "reads", "i2c", "serial", "inputs", "controls", "outputs", "restore")
 }
 
 const (
