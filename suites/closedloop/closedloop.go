@@ -10,7 +10,7 @@ import (
 
 // Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
-	return engine.PackageSuite("closed-loop", "commands", "failures", "traces", "display", "turns")
+	return engine.PackageSuite("closed-loop", "commands", "failures", "waits", "traces", "fields", "heartbeats", "display", "turns")
 }
 
 // badColor is how Control refuses unknownColor.

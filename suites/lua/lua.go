@@ -18,7 +18,7 @@ import (
 
 // Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
-	return engine.PackageSuite("lua", "runs", "library", "confinement", "limits", "jobs", "hardware")
+	return engine.PackageSuite("lua", "runs", "library", "confinement", "limits", "siblings", "jobs", "hardware")
 }
 
 const (

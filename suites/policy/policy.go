@@ -21,7 +21,7 @@ import (
 // Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
 	return engine.PackageSuite("policy",
-		"coordinator", "guardian", "secondcheck", "admission", "stop", "approvals", "signatures", "oversight", "model")
+		"coordinator", "guardian", "secondcheck", "admission", "edges", "stop", "approvals", "signatures", "oversight", "audits", "rings", "model")
 }
 
 // Reasons that several specs expect.

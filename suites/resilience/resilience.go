@@ -16,7 +16,7 @@ import (
 
 // Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
-	suite := engine.PackageSuite("resilience", "outages", "messages", "surroundings", "schedules")
+	suite := engine.PackageSuite("resilience", "outages", "link", "messages", "surroundings", "schedules")
 	suite.OnRequest, suite.InSimulation = true, true
 	return suite
 }
