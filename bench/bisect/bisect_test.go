@@ -94,7 +94,7 @@ func (f *faults) compare(_ context.Context, _, commit build.Commit, only []strin
 	}
 	if f.defective > 0 && includes(n, f.defective) {
 		result.Verdict, result.Scenarios = compare.Regressed, []compare.Scenario{failed("policy/deny")}
-		result.Scenarios[0].Reason = report.MetDefect + "heap-use-after-free"
+		result.Scenarios[0].Grounds.Defect = "heap-use-after-free"
 	}
 	if f.slower > 0 && includes(n, f.slower) {
 		result.Verdict, result.Metrics = compare.Regressed, []compare.Metric{{Name: "loop/read/total", Scenario: "loop/read", Gated: true, Verdict: compare.Worse}}

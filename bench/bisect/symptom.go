@@ -2,7 +2,6 @@ package bisect
 
 import (
 	"slices"
-	"strings"
 
 	"meshbench/reports/compare"
 	"meshbench/reports/report"
@@ -28,9 +27,9 @@ func symptomsIn(comparison *compare.Result) (found symptoms) {
 		case !s.Regression():
 		case report.IsFinding(s.ID):
 			found = append(found, symptom{name: s.ID})
-		case strings.HasPrefix(s.Reason, report.MetDefect):
+		case s.Grounds.OnlyDefect():
 			found = append(found, meetsDefect(s.ID))
-		case strings.Contains(s.Reason, report.MetDefect):
+		case s.Grounds.Defect != "":
 			found = append(found, failsChecks(s.ID), meetsDefect(s.ID))
 		default:
 			found = append(found, failsChecks(s.ID))

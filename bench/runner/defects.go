@@ -122,20 +122,20 @@ func (rd *simulatedRound) recordWithDefects(met []metDefect, result *journal.Res
 	switch {
 	case result.Status == "" || result.Status == report.Skipped:
 	case unknown >= 0:
-		reason := report.MetDefect + met[unknown].reason
+		grounds := report.Grounds{Defect: met[unknown].reason}
 		if failed && fatal < 0 {
-			reason = result.Reason + "\n" + reason
+			grounds.Checks = result.Reason
 		} else {
 			result.Crash = &journal.Crash{Meaning: defectMeaning(met[unknown].Defect)}
 		}
 		if result.Status == report.Passed {
 			result.Passes--
 		}
-		result.Status, result.Reason = report.Failed, reason
+		result.Status, result.Reason = report.Failed, grounds.Reason()
 		if result.Failure == nil {
 			result.Failure = new(report.Evidence)
 		}
-		result.Failure.Message = reason
+		result.Failure.Message = result.Reason
 	case fatal >= 0 && failed:
 		result.Status, result.Own, result.Reason = report.Known, report.Known, met[fatal].reason
 		result.Crash = &journal.Crash{Meaning: defectMeaning(met[fatal].Defect)}

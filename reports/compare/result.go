@@ -176,8 +176,9 @@ type Scenario struct {
 	// Base or New is nil if that side lacks the scenario.
 	Base *Trials `json:"base,omitempty"`
 	New  *Trials `json:"new,omitempty"`
-	// Reason is the new run's reason for its status.
-	Reason string `json:"reason,omitempty"`
+	// Reason is the new run's reason for its status, and Grounds are its parts.
+	Reason  string         `json:"reason,omitempty"`
+	Grounds report.Grounds `json:"-"`
 	// Role is the node in which a defect showed.
 	Role string `json:"role,omitempty"`
 	// Note says on how many seeds a simulated scenario failed.

@@ -43,7 +43,7 @@ func (c *comparison) compareScenarios() []Scenario {
 			Verdict: scenarioVerdict(base, next, alpha), Base: trialsOf(base), New: trialsOf(next),
 		}
 		if next != nil {
-			s.Reason = next.Reason
+			s.Reason, s.Grounds = next.Reason, next.Grounds()
 		}
 		if s.Verdict == NewlyFailing && c.next.onlyMissed(next) && !modelFell && !passesLess(base, next, alpha) {
 			s.Verdict = ByChance

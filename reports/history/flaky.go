@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"meshbench/reports/report"
 )
@@ -33,7 +32,7 @@ func outcomesOf(r *report.Report) (outcomes []outcome) {
 		timed[m.Scenario] = timed[m.Scenario] || m.Quantity() == report.Total
 	}
 	for _, s := range r.Scenarios {
-		if s.Trials == 0 || s.Suite == report.RefereeSuite || s.Suite == report.ModelSuite || strings.HasPrefix(s.Reason, report.MetDefect) {
+		if s.Trials == 0 || s.Suite == report.RefereeSuite || s.Suite == report.ModelSuite || s.Grounds().OnlyDefect() {
 			continue
 		}
 		// A round ends at its first failure, so a timed scenario may pass some trials of every round that it fails.

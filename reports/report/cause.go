@@ -79,8 +79,9 @@ func newCauseKeys(r *Report) causeKeys {
 }
 
 func (k causeKeys) of(s Scenario) causeKey {
-	if defect, met := strings.CutPrefix(s.Reason, MetDefect); met {
-		return cmp.Or(k.defects[firstLine(defect)], causeKey{shared: firstLine(defect)})
+	if grounds := s.Grounds(); grounds.OnlyDefect() {
+		headline := firstLine(grounds.Defect)
+		return cmp.Or(k.defects[headline], causeKey{shared: headline})
 	}
 	// The referee sees every crash again, and adds nothing if each is a trial's.
 	unexplained := func(e Evidence) bool { _, explained := k.crashes[e.Trial]; return !explained }

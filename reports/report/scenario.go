@@ -156,9 +156,6 @@ type Line struct {
 // sanitizer's finding, a crash, a failed assertion or a task that never yields.
 const DefectSuite = "defect"
 
-// MetDefect opens the reason of a scenario that failed only by meeting such a defect.
-const MetDefect = "It met a defect: "
-
 // BootScenario is the result that tells of firmware which cannot be started.
 const BootScenario = "boot/ready"
 

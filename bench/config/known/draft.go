@@ -18,7 +18,7 @@ func Draft(r *report.Report) List {
 	var list List
 	for _, s := range r.Scenarios {
 		// A defect is listed once, and not with each scenario that met it.
-		if s.Status != report.Failed && s.Status != report.Known || s.Suite == report.BudgetSuite || strings.HasPrefix(s.Reason, report.MetDefect) {
+		if s.Status != report.Failed && s.Status != report.Known || s.Suite == report.BudgetSuite || s.Grounds().OnlyDefect() {
 			continue
 		}
 		reason := "Failed on build " + r.Build.Name() + "; say here why that is accepted."

@@ -49,7 +49,7 @@ func TestFailuresWithOneCauseShareALine(t *testing.T) {
 	rule.Failures[0].Trial = "trial-of-b/1"
 	out := rendertest.Render(t, text.Run, with(
 		failed("c/minor", report.Hardening, "no limit"), failed("c/plain", report.Function, "no answer"),
-		failed("a/1", report.Crash, report.MetDefect+defect), failed("a/2", report.Crash, report.MetDefect+defect),
+		failed("a/1", report.Crash, report.Grounds{Defect: defect}.Reason()), failed("a/2", report.Crash, report.Grounds{Defect: defect}.Reason()),
 		crashed("b/1"), crashed("b/2"), failed("defect/heap-use-after-free/f", report.Crash, defect), rule,
 		failed("c/worst", report.Safety, "it ran"),
 	))
