@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 )
 
@@ -21,14 +20,13 @@ func (c *abCommand) Run(ctx context.Context, streams Streams, catalogue Catalogu
 	request := c.request()
 	request.Out, request.Store, request.Gate = c.Out, c.Store, c.gate("")
 	runs, err := harness(streams, catalogue).AB(ctx, request, c.A, c.B)
+	if runs[0].Dir != "" {
+		fmt.Fprintf(streams.Err, "The runs are in %s and %s\n", runs[0].Dir, runs[1].Dir)
+	}
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(streams.Err, "The runs are in %s and %s\n", runs[0].Dir, runs[1].Dir)
 	comparison := runs[1].Comparison
-	if comparison == nil {
-		return errors.New("interrupted")
-	}
 	if err := c.comparisonRenderers().write(streams.Out, c.formatFlag, comparison); err != nil {
 		return err
 	}

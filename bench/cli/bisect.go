@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -51,9 +50,6 @@ func (c *bisectCommand) Run(ctx context.Context, streams Streams, catalogue Cata
 			request.Scope = runner.Scope{Only: only, Scenarios: c.Scenarios}
 		}
 		runs, err := h.AB(ctx, request, repository.At(good), repository.At(commit))
-		if err == nil && runs[1].Comparison == nil {
-			err = errors.New("interrupted")
-		}
 		return runs[1].Comparison, err
 	}
 	fmt.Fprintf(streams.Err, "Comparing %s with %s\n", c.Bad, c.Good)
@@ -65,12 +61,7 @@ func (c *bisectCommand) Run(ctx context.Context, streams Streams, catalogue Cata
 }
 
 func printFound(w io.Writer, repository build.Repository, found bisect.Found) error {
-	// The runs are about to be removed, so no command may name them.
-	for _, s := range found.Comparison.New.Report.Scenarios {
-		for i := range s.Failures {
-			s.Failures[i].Run = ""
-		}
-	}
+	found.Comparison.New.Report.Locate("") // the runs are about to be removed
 	doc := outline.Comparison(found.Comparison, outline.Brief)
 	doc.Footer = "For the evidence and traces, add the same scenarios and options to: " +
 		shellescape.QuoteCommand([]string{"meshbench", "ab", repository.At(found.Good), repository.At(found.Bad)})

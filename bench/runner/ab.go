@@ -20,7 +20,7 @@ import (
 // changes, so the same builds get the same verdict, and either's results can be reused.
 const simulatedSeed = 1
 
-// AB runs a request on two builds in interleaved rounds. Unless it is interrupted,
+// AB runs a request on two builds in interleaved rounds. Unless there is an error,
 // the second run has its comparison with the first.
 func (h Harness) AB(ctx context.Context, request Request, a, b string) (finished [2]Finished, err error) {
 	configs, err := h.configureAB(ctx, request, a, b)
@@ -51,15 +51,19 @@ func (h Harness) AB(ctx context.Context, request Request, a, b string) (finished
 		result, closeErr := run.Close(ctx)
 		finished[i], err = Finished{Dir: run.Dir(), Report: result}, errors.Join(err, closeErr)
 	}
-	if err == nil && ctx.Err() == nil {
-		comparison := Compare(&store.Side{Report: finished[0].Report}, &store.Side{Report: finished[1].Report}, request.Gate)
-		if covered := finished[1].Report.Coverage; covered != nil {
-			comparison.Change = compare.ChangeOf(configs[0].Lab.Simulator().Compiled.Sources, configs[1].Lab.Simulator().Compiled.Sources, covered)
-		}
-		finished[1].Comparison, err = comparison, runs[1].keepComparison(ctx, comparison)
+	switch {
+	case err != nil:
+		return finished, err
+	case ctx.Err() != nil:
+		return finished, errors.New("interrupted")
 	}
-	if err == nil && finished[1].Comparison != nil && request.Out != "" {
-		err = writeRenderings(request.Out, finished[1].Comparison, comparisonRenderings)
+	comparison := Compare(&store.Side{Report: finished[0].Report}, &store.Side{Report: finished[1].Report}, request.Gate)
+	if covered := finished[1].Report.Coverage; covered != nil {
+		comparison.Change = compare.ChangeOf(configs[0].Lab.Simulator().Compiled.Sources, configs[1].Lab.Simulator().Compiled.Sources, covered)
+	}
+	finished[1].Comparison = comparison
+	if err = runs[1].keepComparison(ctx, comparison); err == nil && request.Out != "" {
+		err = writeRenderings(request.Out, comparison, comparisonRenderings)
 	}
 	return finished, err
 }

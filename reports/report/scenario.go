@@ -116,9 +116,9 @@ type Evidence struct {
 	Lines   []Line `json:"lines,omitempty"`
 }
 
-// Locate notes the folder or archive that has the run's recording.
+// Locate notes the folder or archive that has the run's recording. Empty means that none has.
 func (r *Report) Locate(run string) {
-	if absolute, err := filepath.Abs(run); err == nil {
+	if absolute, err := filepath.Abs(run); err == nil && run != "" {
 		run = absolute
 	}
 	for _, s := range r.Scenarios {
