@@ -15,7 +15,9 @@ import (
 func regressions(result *Result) []string {
 	var reasons []string
 	for _, verdict := range []ScenarioVerdict{NewlyFailing, Flakier} {
-		reasons = result.appendFailures(reasons, strings.ReplaceAll(string(verdict), "-", " "), func(s Scenario) bool { return s.Verdict == verdict && s.Regression() })
+		if failures := result.newResults(func(s Scenario) bool { return s.Verdict == verdict && s.Regression() }); len(failures) > 0 {
+			reasons = append(reasons, report.ListWorstFirst(strings.ReplaceAll(string(verdict), "-", " "), failures))
+		}
 	}
 	skippedFor := map[string][]string{}
 	for _, s := range result.Scenarios {
@@ -38,7 +40,8 @@ func regressions(result *Result) []string {
 // doubts lists what keeps a comparison with no regression from being a pass.
 func (c *comparison) doubts(result *Result) []string {
 	var doubts []string
-	if !c.base.Complete {
+	// Interleaved runs end together, so a new build that does not boot cuts the base's run short.
+	if !c.base.Complete && !slices.ContainsFunc(result.Scenarios, stoppedBooting) {
 		doubts = append(doubts, "base: the run is incomplete")
 	}
 	for _, doubt := range c.next.Doubts() {
@@ -115,6 +118,8 @@ func (c *comparison) timingObstacle(result *Result) string {
 	return obstacle
 }
 
+func stoppedBooting(s Scenario) bool { return s.ID == report.BootScenario && s.Regression() }
+
 func judgedOnBothSides(s Scenario) bool {
 	return s.Suite != report.RefereeSuite && s.Suite != report.BudgetSuite && s.Base != nil && s.New != nil && s.Base.Status.Judged() && s.New.Status.Judged()
 }
@@ -141,9 +146,9 @@ func (c *comparison) notes(result *Result) []string {
 			amount(a, report.Milliseconds), amount(b, report.Milliseconds)))
 	}
 	notes = appendListing(notes, "timed on a host so busy that a doubling could go unseen (use a quieter one, or `meshbench ab`)", tooNoisy(result))
-	notes = result.appendFailures(notes, "failing in the base as well", func(s Scenario) bool {
+	notes = appendListing(notes, "failing in the base as well", report.WorstFirst(result.newResults(func(s Scenario) bool {
 		return s.Verdict == StillFailing && s.New.Status == report.Failed
-	})
+	})))
 	byChance := "missed by the live model, no more often than chance explains"
 	if c.simulated() {
 		byChance = "failing on some seeds, no more often than chance explains"
@@ -188,16 +193,13 @@ func (r *Result) scenarioIDs(keep func(Scenario) bool) []string {
 	return ids
 }
 
-// appendFailures lists some of the new side's scenarios, the worst first.
-func (r *Result) appendFailures(lines []string, what string, keep func(Scenario) bool) []string {
+// newResults returns the new side's own results of some scenarios.
+func (r *Result) newResults(keep func(Scenario) bool) []report.Scenario {
 	ids := r.scenarioIDs(keep)
-	if len(ids) == 0 {
-		return lines
-	}
-	return append(lines, report.ListWorstFirst(what, slices.DeleteFunc(slices.Clone(r.New.Report.Scenarios), func(s report.Scenario) bool {
+	return slices.DeleteFunc(slices.Clone(r.New.Report.Scenarios), func(s report.Scenario) bool {
 		_, found := slices.BinarySearch(ids, s.ID)
 		return !found
-	})))
+	})
 }
 
 func appendListing(lines []string, what string, names []string) []string {

@@ -1,6 +1,7 @@
 package compare_test
 
 import (
+	"slices"
 	"testing"
 
 	"meshbench/reports/compare"
@@ -95,6 +96,26 @@ func TestIncompleteRunIsNoPassButCanRegress(t *testing.T) {
 	expect(t, compare.Reports(level(1, true), level(1, false), nil), compare.None, "new: the run is incomplete")
 	expect(t, compare.Reports(level(1, false), level(1, true), nil), compare.None, "base: the run is incomplete")
 	expect(t, compare.Reports(level(1, true), level(2, false), nil), compare.Regressed)
+}
+
+func TestABuildThatDoesNotBootCastsNoDoubtOnTheBase(t *testing.T) {
+	base, dead := run("a", timing(total, steady(1, 5, 1))), run("b")
+	base.Complete = false
+	dead.Scenarios = []report.Scenario{{ID: report.BootScenario, Suite: report.BootSuite, Status: report.Failed, Trials: 1}}
+	result := compare.Reports(base, dead, nil)
+	expect(t, result, compare.Regressed, "1 newly failing: boot/ready")
+	if slices.Contains(result.Reasons, "base: the run is incomplete") {
+		t.Errorf("the base is blamed: %q", result.Reasons)
+	}
+}
+
+func TestOnlyTheWorstFewOfTheOldFailuresAreNamed(t *testing.T) {
+	r := run("a")
+	r.Scenarios = []report.Scenario{{ID: "loop/slow", Status: report.Failed, Trials: 1}}
+	for _, id := range []string{"policy/a", "policy/b", "policy/c", "policy/d"} {
+		r.Scenarios = append(r.Scenarios, report.Scenario{ID: id, Status: report.Failed, Trials: 1, Severity: report.Safety})
+	}
+	expect(t, compare.Reports(r, r, nil), compare.Pass, "5 failing in the base as well: policy/a, policy/b, policy/c and 2 more")
 }
 
 func TestSidesWithNothingInCommon(t *testing.T) {

@@ -34,14 +34,16 @@ func (s Severity) rank() int {
 	return slices.Index(Severities(), s)
 }
 
+// WorstFirst returns the ids of scenarios in the order of their severity.
+func WorstFirst(scenarios []Scenario) (ids []string) {
+	for _, s := range slices.SortedStableFunc(slices.Values(scenarios), func(a, b Scenario) int { return a.Severity.Compare(b.Severity) }) {
+		ids = append(ids, s.ID)
+	}
+	return ids
+}
+
 // ListWorstFirst is Listing for scenarios. It names every one whose severity is Safety.
 func ListWorstFirst(what string, scenarios []Scenario) string {
-	scenarios = slices.SortedStableFunc(slices.Values(scenarios), func(a, b Scenario) int { return a.Severity.Compare(b.Severity) })
-	ids, named := make([]string, len(scenarios)), mostListed
-	for i, s := range scenarios {
-		if ids[i] = s.ID; s.Severity == Safety {
-			named = max(named, i+1)
-		}
-	}
-	return listing(what, ids, named)
+	safety := slices.DeleteFunc(slices.Clone(scenarios), func(s Scenario) bool { return s.Severity != Safety })
+	return listing(what, WorstFirst(scenarios), max(mostListed, len(safety)))
 }
