@@ -99,15 +99,11 @@ func (r Request) withAbsolutePaths() Request {
 
 // absoluteIfPath leaves alone a name that is no file, such as a release or an image.
 func absoluteIfPath(name string) string {
-	_, missing := os.Stat(name)
-	if missing != nil && build.IsSource(name) && !filepath.IsAbs(name) {
-		// DIR@REV is not cleaned as a path, which would change "." and a revision with slashes.
-		if here, err := os.Getwd(); err == nil {
-			return here + string(filepath.Separator) + name
-		}
-	}
-	if missing != nil || slices.Contains(setup.Releases(), name) {
+	switch _, missing := os.Stat(name); {
+	case slices.Contains(setup.Releases(), name):
 		return name
+	case missing != nil:
+		return build.Absolute(name) // it may be DIR@REV
 	}
 	return absolute(name)
 }

@@ -105,3 +105,19 @@ endmenu`),
 #define CONFIG_TEXT "a \" # b"
 `))
 }
+
+func TestARevisionIsSpelledWithItsFoldersFullPath(t *testing.T) {
+	parent := t.TempDir()
+	dir := filepath.Join(parent, "fw")
+	if err := errors.Join(os.Mkdir(dir, 0o700), os.Mkdir(dir+"@old", 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(dir)
+	for name, want := range map[string]string{
+		".": dir, ".@fix/a": dir + "@fix/a", "../fw@HEAD~1": dir + "@HEAD~1", ".@old": dir + "/.@old", "image@sha256:0": "image@sha256:0",
+	} {
+		if got := Absolute(name); got != want {
+			t.Errorf("Absolute(%q) = %q, want %q", name, got, want)
+		}
+	}
+}

@@ -57,6 +57,19 @@ func IsSource(name string) bool {
 	return ok
 }
 
+// Absolute spells a folder, or DIR@REV, so that it means the same from anywhere.
+func Absolute(name string) string {
+	dir, revision, ok := splitSource(name)
+	dir, err := filepath.Abs(dir)
+	if !ok || err != nil {
+		return name
+	}
+	if found, _, _ := splitSource(dir + revision); found != dir {
+		dir += "/." // a folder beside it is named DIR@REV
+	}
+	return dir + revision
+}
+
 // IsProject reports whether a folder holds an ESP-IDF project.
 func IsProject(dir string) bool { return exists(filepath.Join(dir, mainDir, cmakeLists)) }
 
