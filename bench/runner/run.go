@@ -145,7 +145,7 @@ func (r *Run) Close(ctx context.Context) (*report.Report, error) {
 	r.simulation.stop()
 	r.recordFindings()
 	complete := !r.faulted && r.finished()
-	for _, id := range r.config.Known.Passing(r.Report()) {
+	for _, id := range r.config.Known.Outdated(r.Report()) {
 		r.note(id + report.ListedButPassed)
 	}
 	r.journal.Add(journal.Entry{Closed: &journal.Closed{

@@ -23,6 +23,8 @@ import (
 // List is a known-issues file.
 type List struct {
 	Known []Issue `yaml:"known"`
+
+	builtIn bool
 }
 
 // Issue is one way in which one scenario is expected to fail.
@@ -60,6 +62,7 @@ func Read(name string) (List, error) {
 
 func decode(name string, list *List) (*userfile.Document, error) {
 	if shipped, err := fs.ReadFile(fixtures.Known(), name+".yaml"); err == nil {
+		list.builtIn = true
 		return userfile.DecodeYAML(name, shipped, list)
 	}
 	return userfile.ReadYAML(name, list)
@@ -93,8 +96,16 @@ func (l List) Judge(scenario, message string) (report.Status, string) {
 	return report.Failed, plain
 }
 
-// Passing returns the listed scenarios that passed in a run.
-func (l List) Passing(r *report.Report) []string {
+// Outdated returns the listed scenarios that a run should note as having passed. On source
+// it passes over a built-in list, which also has what only the Go node or some seeds show.
+func (l List) Outdated(r *report.Report) []string {
+	if l.builtIn && r.Build.Source != (report.Source{}) {
+		return nil
+	}
+	return l.passing(r)
+}
+
+func (l List) passing(r *report.Report) []string {
 	var ids []string
 	for _, s := range r.Scenarios {
 		if s.Status == report.Passed && slices.ContainsFunc(l.Known, func(issue Issue) bool { return issue.Scenario == s.ID }) {

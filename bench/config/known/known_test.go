@@ -45,6 +45,19 @@ func TestAFolderDoesNotHideAShippedList(t *testing.T) {
 	NewWithT(t).Expect(known.Read("v2")).To(HaveField("Known", Not(BeEmpty())))
 }
 
+func TestOnSourceOnlyTheUsersOwnListIsOutdatedByAPass(t *testing.T) {
+	g := NewWithT(t)
+	builtIn, err := known.Read("ref")
+	g.Expect(err).NotTo(HaveOccurred())
+	id := builtIn.Known[0].Scenario
+	run := &report.Report{Scenarios: []report.Scenario{{ID: id, Status: report.Passed}}}
+	g.Expect(builtIn.Outdated(run)).To(ConsistOf(id))
+
+	run.Build.Source.Compiler = "gcc 12.2.0"
+	g.Expect(builtIn.Outdated(run)).To(BeEmpty())
+	g.Expect(known.List{Known: builtIn.Known}.Outdated(run)).To(ConsistOf(id))
+}
+
 func TestMistakesArePlaced(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(read(t, "known:\n  - scenario: a/b\n")).Error().To(MatchError(MatchRegexp(`known.yaml:2:\d+: .*needs a scenario, a failure and a reason`)))

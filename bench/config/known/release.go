@@ -34,7 +34,7 @@ func Recognize(r *report.Report) {
 
 // fit counts the failures that the list foresaw, less the passes that it did not.
 func (l List) fit(r *report.Report) int {
-	fit := -len(l.Passing(r))
+	fit := -len(l.passing(r))
 	for _, s := range r.Scenarios {
 		if _, listed := l.accepts(s); listed {
 			fit++
