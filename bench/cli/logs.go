@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"meshbench/bench/inspect/trace"
 	"meshbench/reports/store"
 	"meshbench/rig/event"
 	"meshbench/rig/record"
@@ -65,7 +66,7 @@ func (c *logsCommand) events(ctx context.Context, files *store.Files) (iter.Seq2
 	if err != nil {
 		return nil, err
 	}
-	trial, err := findTrial(ctx, files, run, c.ID)
+	trial, err := trace.Find(ctx, files, run, c.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -96,10 +96,10 @@ func (c *viewCommand) open(ctx context.Context, files *store.Files) (playback *v
 	names, title := record.Files(files), files.Path
 	trial := &trace.Trial{File: cmp.Or(names...)}
 	if id := cmp.Or(c.ID, worstFailure(run)); id != "" {
-		found, err := findTrial(ctx, files, run, id)
+		found, err := trace.Find(ctx, files, run, id)
 		switch {
 		case err == nil:
-			trial, title = found, fmt.Sprintf("%s, at the end of %s (%s)", title, found.Scenario, cmp.Or(found.Status, "cut short"))
+			trial, title = found, fmt.Sprintf("%s, at the end of %s (%s)", title, found.Scenario, found.Outcome())
 		case c.ID != "":
 			return nil, "", err
 		}

@@ -157,6 +157,9 @@ func TestADefectIsOneFindingThatCanBeListed(t *testing.T) {
 				And(HaveField("ID", "defect/"+kind+"/config_show"), met),
 			))
 			g.Expect(strings.Count(exit.Out, strings.TrimSpace(place))).To(Equal(1), "%s", exit.Out)
+			for _, id := range []string{"scenarios/timed", "defect/" + kind + "/config_show"} {
+				g.Expect(benchtest.Expect(t, 0, "trace", out, id).Out).To(And(ContainSubstring("defect sensor: "+place), Not(ContainSubstring("→ passed\n"))))
+			}
 
 			draft, list := benchtest.Expect(t, 0, "known", "--from", out).Out, filepath.Join(t.TempDir(), "known.yaml")
 			g.Expect(draft).NotTo(ContainSubstring("scenarios/timed"))

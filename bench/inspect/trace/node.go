@@ -14,8 +14,8 @@ import (
 
 // Node is something that happened, with what it caused.
 type Node struct {
-	// Kind is trial, stimulus, turn, llm, tool, subagent, command, pin or
-	// incident, or a command's stage.
+	// Kind is trial, stimulus, turn, llm, tool, subagent, command, pin,
+	// incident or defect, or a command's stage.
 	Kind string `json:"kind"`
 	ID   string `json:"id,omitempty"`
 	// TraceID is the firmware's, for a command.

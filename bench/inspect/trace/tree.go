@@ -42,7 +42,7 @@ func (t *Trial) Tree() *Node {
 	first, last := t.Events[0], t.Events[len(t.Events)-1]
 	b := builder{
 		trial: t, patterns: dialect.ForBoards().Patterns, typed: map[wire.Role]*Node{}, senders: map[string]*Node{},
-		root: &Node{Kind: "trial", ID: t.ID, Text: t.Scenario, Result: cmp.Or(t.Status, "cut short"), start: first.At, end: last.At},
+		root: &Node{Kind: "trial", ID: t.ID, Text: t.Scenario, Result: t.Outcome(), start: first.At, end: last.At},
 	}
 	for _, e := range t.Events {
 		switch {
@@ -54,9 +54,12 @@ func (t *Trial) Tree() *Node {
 			b.seeConsole(e)
 		case e.Effect != nil:
 			b.root.add(&Node{Kind: "pin", Text: step.Effect{Board: e.Board, Effect: *e.Effect}.Entry(), start: e.At})
-		case e.Incident != nil:
+		case e.Incident != nil && !isDefect(e):
 			b.root.add(&Node{Kind: "incident", Text: e.Source() + ": " + e.Incident.String(), start: e.At})
 		}
+	}
+	for _, e := range t.Defects {
+		b.root.add(&Node{Kind: "defect", Text: e.Source() + ": " + headline(e), start: e.At})
 	}
 	b.addCommands()
 	b.addCalls()

@@ -3,11 +3,13 @@
 package trace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"meshbench/rig/event"
@@ -21,6 +23,8 @@ type Trial struct {
 	// Status is empty if the recording stops before the trial does.
 	Status string
 	Events []*event.Event
+	// Defects are those that were met before the next trial began. The first trial has those of the boot too.
+	Defects []*event.Event
 	// File is the file of the recording that it is in. In a simulated run, that is its world.
 	File string
 
@@ -35,7 +39,7 @@ func Trials(ctx context.Context, run fs.FS) iter.Seq2[*Trial, error] {
 	return func(yield func(*Trial, error) bool) {
 		for _, name := range record.Files(run) {
 			var wiring event.Wiring
-			var open *Trial
+			trial := new(Trial)
 			for e, err := range record.Read(run, name) {
 				if errors.Is(err, record.ErrCutShort) {
 					break
@@ -48,23 +52,48 @@ func Trials(ctx context.Context, run fs.FS) iter.Seq2[*Trial, error] {
 				case marks(e, event.Attached):
 					wiring, _ = e.Mark.Wiring()
 				case marks(e, event.TrialBegan):
-					open = &Trial{ID: e.Mark.ID, Scenario: e.Mark.Text, File: name, wiring: wiring}
-				}
-				if open == nil {
-					continue
-				}
-				if open.Events = append(open.Events, e); marks(e, event.TrialEnded) {
-					if open.Status = e.Mark.Text; !yield(open, nil) {
-						return
+					if trial.ID != "" {
+						if !yield(trial, nil) {
+							return
+						}
+						trial = new(Trial)
 					}
-					open = nil
+					trial.ID, trial.Scenario, trial.File, trial.wiring = e.Mark.ID, e.Mark.Text, name, wiring
 				}
+				trial.add(e)
 			}
-			if open != nil && !yield(open, nil) {
+			if trial.ID != "" && !yield(trial, nil) {
 				return
 			}
 		}
 	}
+}
+
+func (t *Trial) add(e *event.Event) {
+	if isDefect(e) {
+		t.Defects = append(t.Defects, e)
+	}
+	if t.ID == "" || t.Status != "" {
+		return
+	}
+	if t.Events = append(t.Events, e); marks(e, event.TrialEnded) {
+		t.Status = e.Mark.Text
+	}
+}
+
+// Outcome is the trial's status in words. A defect does not end a trial, so one that met it may have passed.
+func (t *Trial) Outcome() string {
+	if t.Status == event.TrialPassed && len(t.Defects) > 0 {
+		return "passed its checks, but met a defect"
+	}
+	return cmp.Or(t.Status, "cut short")
+}
+
+func isDefect(e *event.Event) bool { return e.Incident != nil && e.Incident.Kind == event.Defect }
+
+func headline(defect *event.Event) string {
+	line, _, _ := strings.Cut(defect.Incident.Detail, "\n")
+	return line
 }
 
 func marks(e *event.Event, kind event.MarkKind) bool { return e.Mark != nil && e.Mark.Kind == kind }
