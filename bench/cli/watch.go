@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"meshbench/bench/config/known"
@@ -24,8 +25,7 @@ func (c *watchCommand) Run(ctx context.Context, streams Streams) error {
 			return badInput(err)
 		}
 	}
-	// Saving a file cannot mend a flag, so a mistake in one ends the command.
-	first, err := c.configure(ctx, streams)
+	paths, err := c.paths(ctx, streams)
 	if err != nil {
 		return badInput(err)
 	}
@@ -36,17 +36,26 @@ func (c *watchCommand) Run(ctx context.Context, streams Streams) error {
 	defer os.RemoveAll(dir)
 
 	w := watch.Watch{
-		Paths:   watch.Paths{Scenarios: c.Scenarios, Files: c.Files, Rig: []string{c.Config, c.Known}},
-		Samples: int(c.Samples), Dir: dir, Out: streams.Out,
+		Paths: paths, Samples: int(c.Samples), Dir: dir, Out: streams.Out,
 		Configure: func() (runner.Config, error) { return c.configure(ctx, streams) },
 	}
-	switch described := first.Lab.Describe().Build; {
-	case described.Source.Compiler != "":
-		w.Source = build.Inputs(c.Firmware)
-	case !described.BuiltIn:
-		w.Rig = append(w.Rig, c.Firmware)
-	}
 	return w.Run(ctx)
+}
+
+// paths says what to watch. Its error is one that no saving of a file can mend.
+func (c *watchCommand) paths(ctx context.Context, streams Streams) (watch.Paths, error) {
+	paths := watch.Paths{Scenarios: c.Scenarios, Files: c.Files, Rig: []string{c.Config, c.Known}}
+	config, err := c.configure(ctx, streams)
+	_, unbuilt := errors.AsType[setup.BuildError](err)
+	switch {
+	case err != nil && (!unbuilt || !build.IsProject(c.Firmware)):
+		return paths, err
+	case unbuilt || config.Lab.Describe().Build.Source.Compiler != "":
+		paths.Source = build.Inputs(c.Firmware)
+	case !config.Lab.Describe().Build.BuiltIn:
+		paths.Rig = append(paths.Rig, c.Firmware)
+	}
+	return paths, nil
 }
 
 // configure leaves the rig file out of the runs, so that a save runs no hook and notifies nobody.

@@ -196,16 +196,18 @@ func TestCaseFilesRunInASimulation(t *testing.T) {
 
 func TestWatchJudgesEachEditOfTheSource(t *testing.T) {
 	g, out := NewWithT(t), gbytes.NewBuffer()
-	project, _ := inConfigShow(t, "")
+	project, _ := inConfigShow(t, "unfinished")
 	watch := exec.CommandContext(t.Context(), benchtest.Binary(t), "watch", "--firmware", project, "--roles", "sensor", "--scenarios", filepath.Join(project, "scenarios/timed.yaml"))
 	watch.Stdout, watch.Cancel = out, func() error { return watch.Process.Signal(os.Interrupt) }
 	g.Expect(watch.Start()).To(Succeed())
 	t.Cleanup(func() { _ = watch.Wait() })
-	g.Eventually(out, 10*patience, poll).Should(gbytes.Say("Verdict: passed"))
+	g.Eventually(out, 10*patience, poll).Should(gbytes.Say("(?s)error: .*unfinished.*Watching for changes"))
 
-	edited, _ := inConfigShow(t, "assert(calls == 0);")
-	g.Expect(os.Rename(filepath.Join(edited, "main/main.c"), filepath.Join(project, "main/main.c"))).To(Succeed())
-	g.Eventually(out, 10*patience, poll).Should(gbytes.Say("(?s)failed-assert.*Verdict: failed"))
+	for _, edit := range [][2]string{{"", "Verdict: passed"}, {"assert(calls == 0);", "(?s)failed-assert.*Verdict: failed"}} {
+		edited, _ := inConfigShow(t, edit[0])
+		g.Expect(os.Rename(filepath.Join(edited, "main/main.c"), filepath.Join(project, "main/main.c"))).To(Succeed())
+		g.Eventually(out, 10*patience, poll).Should(gbytes.Say(edit[1]))
+	}
 }
 
 func TestAProjectIsNeverTakenForTheReleaseOfItsName(t *testing.T) {
