@@ -1,6 +1,7 @@
 package benchtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/onsi/ginkgo/v2"
-	"github.com/onsi/gomega"
+	"github.com/onsi/ginkgo/v2/types"
 
 	"meshbench/bench/config/known"
 	"meshbench/bench/kernel"
@@ -34,6 +35,9 @@ type host struct {
 	seed     uint64
 
 	referee *referee.Referee
+	// specs has where each spec that ran is written, by id, and caller the test that runs them.
+	specs  map[string]types.CodeLocation
+	caller types.CodeLocation
 	// lab is nil until a spec has needed it, and stop while no rig is up.
 	lab  setup.Lab
 	env  engine.Env
@@ -45,6 +49,7 @@ type host struct {
 
 // Enter implements engine.Host.
 func (h *host) Enter(s engine.Scenario) engine.Env {
+	h.specs[s.ID] = ginkgo.CurrentSpecReport().LeafNodeLocation
 	name := fnv.New64()
 	name.Write([]byte(s.ID))
 	seed := h.seed ^ name.Sum64()
@@ -155,11 +160,7 @@ func (h *host) fail(failure *step.Record, callerSkip int) {
 func (h *host) Leave(job engine.Job, trials []*step.Record) {
 	last := trials[len(trials)-1]
 	if last.ID != "" && !last.Passed && !last.Skipped {
-		var evidence strings.Builder
-		for _, line := range runner.FailureEvidence(h.env.Rig, last).Lines {
-			fmt.Fprintf(&evidence, "%9.3f ms %-11s %s\n", line.AtMS, line.Source, line.Text)
-		}
-		ginkgo.GinkgoWriter.Print("The trial's events:\n", &evidence)
+		ginkgo.GinkgoWriter.Print("The trial's events:\n", describe(runner.FailureEvidence(h.env.Rig, last).Lines))
 	}
 	if h.simulated() && job.Scenario.Sequence == "" {
 		h.down()
@@ -197,11 +198,20 @@ func (h *host) down() {
 // close ends the suite with the referee's rules, which hold whatever the specs were about.
 func (h *host) close() {
 	h.down()
-	var broken []string
 	for _, finding := range h.referee.Findings() {
 		if rule := runner.RuleResult(finding, h.accepted); rule.Status == report.Failed {
-			broken = append(broken, rule.ID+": "+rule.Reason)
+			first := rule.Failures[0]
+			broken := fmt.Errorf("%s was broken: %s\n%s", rule.ID, rule.Reason, describe(first.Lines))
+			// Only so can a failure be placed at a spec that is over.
+			ginkgo.DeferCleanup(func() error { return broken }, cmp.Or(h.specs[first.During], h.caller))
 		}
 	}
-	gomega.Expect(broken).To(gomega.BeEmpty(), "the referee's rules must hold")
+}
+
+func describe(lines []report.Line) string {
+	var text strings.Builder
+	for _, line := range lines {
+		fmt.Fprintf(&text, "%9.3f ms %-11s %s\n", line.AtMS, line.Source, line.Text)
+	}
+	return text.String()
 }

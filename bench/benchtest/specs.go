@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
 
 	"meshbench/bench/config/known"
 	"meshbench/bench/plan"
@@ -54,9 +55,12 @@ func Specs(t *testing.T, suite engine.Suite) []any {
 	if *samplesFlag < 1 || *samplesFlag > plan.MaxSamples {
 		t.Fatalf("--samples must be from 1 to %d", plan.MaxSamples)
 	}
-	h := &host{t: t, request: request, accepted: accepted, seed: uint64(config.RandomSeed), referee: referee.New()}
+	h := &host{
+		t: t, request: request, accepted: accepted, seed: uint64(config.RandomSeed),
+		referee: referee.New(), specs: map[string]types.CodeLocation{}, caller: types.NewCodeLocation(1),
+	}
 	t.Cleanup(suite.Declare(h))
-	ginkgo.AfterSuite(h.close)
+	ginkgo.AfterSuite(h.close, h.caller)
 	return []any{config, reporter}
 }
 

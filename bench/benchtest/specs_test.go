@@ -41,6 +41,10 @@ var _ = ginkgo.Describe("A mesh", func() {
 		t.Console(wire.Sensor, "config_show")
 		t.Console(wire.Sensor, "config_show")
 	}))
+	ginkgo.It("asks for Control's state", ID("state"), Trials(func(t *step.Trial) {
+		t.Send(step.SetLight("red"))
+		t.Send(step.ControlState())
+	}))
 	ginkgo.Context("that waits", ginkgo.Label("waits"), func() {
 		waits := Trials(func(t *step.Trial) {
 			t.Cleanup(func() { ginkgo.GinkgoWriter.Println("cleanup:", t.Send(step.SetLight("off")).Text) })
@@ -126,6 +130,16 @@ func TestAKnownFailureIsSkippedButARigFaultIsNot(t *testing.T) {
 	g.Expect(got["fails"]).To(end(types.SpecStateSkipped, "a known issue: It is colour-blind"))
 	g.Expect(got["secret"].State).To(Equal(types.SpecStateFailed))
 	g.Expect(got["fault"].State).To(Equal(types.SpecStateFailed))
+}
+
+func TestABrokenRuleIsPlacedAtTheSpecThatBrokeIt(t *testing.T) {
+	g := NewWithT(t)
+	output, got := specs(t, "-ginkgo.focus", "own/state", "-firmware", "ref") // which cuts that result short
+	g.Expect(got["state"].State).To(Equal(types.SpecStatePassed))
+	g.Expect(output).To(And(
+		MatchRegexp(`referee/valid-payloads was broken: .*767 bytes\n.*first during own/state`),
+		ContainSubstring("at: "+got["state"].LeafNodeLocation.String()), Not(ContainSubstring("host.go")), Not(ContainSubstring("[]string")),
+	))
 }
 
 func TestADryRunStartsNoRig(t *testing.T) {
