@@ -78,7 +78,7 @@ test-feishu:
 
 # clang-tidy takes one file at a time, as its analyzer carries false findings from one to the next.
 lint:
-	clang-format --dry-run --Werror $$(find firmware/port firmware/chip -name '*.[ch]')
+	clang-format --dry-run --Werror $$(git ls-files '*.[ch]')
 	cd firmware/port && ls src/*.c | xargs -n 1 -P 2 clang-tidy --quiet
 	CGO_ENABLED=0 go vet ./...
 	CGO_ENABLED=0 go tool -modfile=.ci/lint.mod golangci-lint run

@@ -1,5 +1,5 @@
-#include <stdio.h>
 #include "espagent_config.h"
+#include <stdio.h>
 
 int main(void) {
     printf("role %s %s\n", ESPAGENT_SECRET_NODE_ROLE, ESPAGENT_SECRET_NODE_CAPABILITIES);
