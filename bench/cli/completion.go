@@ -47,12 +47,7 @@ func answerShell(parser *kong.Kong, catalogue func() Catalogue) {
 		"timing":  complete.PredictSet(string(wire.Instant), string(wire.ESP32S3)),
 		"release": complete.PredictSet(setup.Releases()...),
 		"kind":    complete.PredictSet(filekind.Names()...),
-		"role": complete.PredictFunc(func(complete.Args) (names []string) {
-			for _, role := range append(wire.MeshRoles(), wire.Edge) {
-				names = append(names, role.Short())
-			}
-			return names
-		}),
+		"role":    complete.PredictSet(wire.RoleNames()...),
 		"suite": complete.PredictFunc(func(complete.Args) []string {
 			names := []string{plan.AllSuites}
 			for _, suite := range catalogue() {

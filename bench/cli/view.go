@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 
 	"meshbench/bench/inspect/trace"
 	"meshbench/bench/inspect/view"
@@ -59,7 +58,7 @@ func (c *viewCommand) watch(ctx context.Context, streams Streams, mesh setup.Ann
 	if err != nil || broker.Scheme != "mqtt" || broker.Hostname() == "" || broker.Port() == "" {
 		return badInput(errors.New("--broker: expected a URL such as mqtt://127.0.0.1:1883"))
 	}
-	if strings.ContainsAny(string(mesh.Prefix), "+#") || strings.HasSuffix(string(mesh.Prefix), "/") {
+	if !mesh.Prefix.Valid() {
 		return badInput(fmt.Errorf("--prefix: %q has a wildcard or ends in a slash", mesh.Prefix))
 	}
 	live, err := view.Watch(ctx, mesh.Broker, mesh.Prefix)

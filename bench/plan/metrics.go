@@ -41,13 +41,6 @@ var (
 // heapFigures are the rows of heap_info in the known releases.
 var heapFigures = []string{"internal-free", "internal-largest", "internal-minimum", "psram-free", "psram-largest", "psram-minimum", "total-free"}
 
-func roleNames() (names []string) {
-	for _, role := range append(wire.MeshRoles(), wire.Edge) {
-		names = append(names, role.Short())
-	}
-	return names
-}
-
 func newForecast(catalogue []engine.Suite) forecast {
 	f := forecast{catalogue: catalogue}
 	for _, suite := range catalogue {
@@ -55,7 +48,7 @@ func newForecast(catalogue []engine.Suite) forecast {
 			f.addScenario(s, suite.Reports)
 		}
 	}
-	for _, role := range roleNames() {
+	for _, role := range wire.RoleNames() {
 		for _, figure := range heapFigures {
 			f.metrics = append(f.metrics, metric{name: path.Join(report.Heap, role, figure), unit: report.Bytes})
 		}
@@ -96,7 +89,7 @@ func (f *forecast) addScenario(s engine.Scenario, reports map[string]map[string]
 			add(count, counts[count], false)
 		}
 	}
-	for _, role := range roleNames() {
+	for _, role := range wire.RoleNames() {
 		for _, cost := range slices.Sorted(maps.Keys(costs)) {
 			add(path.Join(role, cost), costs[cost], true)
 		}

@@ -190,7 +190,7 @@ func BenchmarkHostBuild(b *testing.B) {
 	if os.Getenv("ESPAGENT_SRC") == "" {
 		b.Skip("needs the firmware's source in ESPAGENT_SRC")
 	}
-	g, host := NewWithT(b), build.Host{Source: b.TempDir(), Roles: append(wire.MeshRoles(), wire.Edge)}
+	g, host := NewWithT(b), build.Host{Source: b.TempDir(), Roles: wire.Roles()}
 	g.Expect(os.CopyFS(host.Source, os.DirFS(os.Getenv("ESPAGENT_SRC")))).To(Succeed())
 	edited := filepath.Join(host.Source, "main/agent/agent_loop.c")
 	text := read(g, edited)

@@ -13,11 +13,12 @@ import (
 
 	"meshbench/firmware/image"
 	"meshbench/firmware/subprocess"
+	"meshbench/firmware/wire"
 )
 
 const (
-	spiffsDir  = "spiffs_data"
-	feishuHost = "https://open.feishu.cn"
+	spiffsDir = "spiffs_data"
+	feishuURL = "https://" + wire.FeishuHost
 )
 
 // project is the scratch copy of the user's source.
@@ -53,7 +54,7 @@ func (p project) pack(files fs.FS) error {
 
 // redirectFeishu edits the C files, where Feishu's address is spelled out.
 func (p project) redirectFeishu(url string) error {
-	old, replacement := []byte(`"`+feishuHost), []byte(strings.TrimSuffix(literal(url), `"`))
+	old, replacement := []byte(`"`+feishuURL), []byte(strings.TrimSuffix(literal(url), `"`))
 	var found bool
 	err := filepath.WalkDir(p.path("main"), func(path string, _ fs.DirEntry, err error) error {
 		if ext := filepath.Ext(path); err != nil || ext != ".c" && ext != ".h" {
@@ -67,7 +68,7 @@ func (p project) redirectFeishu(url string) error {
 		return os.WriteFile(path, bytes.ReplaceAll(text, old, replacement), 0o600)
 	})
 	if err == nil && !found {
-		return fmt.Errorf("no C file under main/ names %s, so Feishu cannot be redirected", feishuHost)
+		return fmt.Errorf("no C file under main/ names %s, so Feishu cannot be redirected", feishuURL)
 	}
 	return err
 }

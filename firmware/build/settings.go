@@ -98,7 +98,7 @@ func (s Settings) check() error {
 	if s.FeishuURL != "" {
 		errs = append(errs, checkURL("Feishu", s.FeishuURL))
 	}
-	if s.Prefix == "" || strings.ContainsAny(string(s.Prefix), "+#") || strings.HasSuffix(string(s.Prefix), "/") {
+	if !s.Prefix.Valid() {
 		errs = append(errs, fmt.Errorf("the topic prefix %q is empty, ends in / or holds a wildcard", s.Prefix))
 	}
 	return errors.Join(errs...)

@@ -73,7 +73,7 @@ func newWorkspace(ctx context.Context, s *source, cache *cache) (*workspace, err
 func hostMacros() []macro {
 	settings := Settings{
 		Broker: net.JoinHostPort(wire.BrokerHost, strconv.Itoa(wire.BrokerPort)), Prefix: wire.DefaultPrefix,
-		LLMURL: "http://" + wire.LLMHost, FeishuURL: feishuHost,
+		LLMURL: "http://" + wire.LLMHost, FeishuURL: feishuURL,
 	}
 	macros := append(settings.macros(),
 		macro{name: meshKeyMacro, value: literal(wire.HostMeshKey), optional: true},

@@ -60,7 +60,7 @@ func single(build Build, err error) (*Firmware, error) {
 func openRoles(path string) (*Firmware, error) {
 	var firmware Firmware
 	var content []byte
-	for _, role := range append(wire.MeshRoles(), wire.Edge) {
+	for _, role := range wire.Roles() {
 		dir := filepath.Join(path, role.Short())
 		if !exists(dir) {
 			continue

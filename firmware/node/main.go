@@ -66,7 +66,7 @@ func run(ctx context.Context, wires *wiring.Wires) (err error) {
 }
 
 func (m *machine) configure() (err error) {
-	if roles := append(wire.MeshRoles(), wire.Edge); !slices.Contains(roles, m.env.Role) {
+	if roles := wire.Roles(); !slices.Contains(roles, m.env.Role) {
 		return fmt.Errorf("unknown role %q: use one of %v", m.env.Role, roles)
 	}
 	if m.release, err = profile.Release(m.env.Release); err != nil {

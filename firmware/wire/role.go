@@ -20,6 +20,17 @@ const (
 // MeshRoles lists the roles of a full mesh, in upstream's port order.
 func MeshRoles() []Role { return []Role{Coordinator, Sensor, Control, Guardian} }
 
+// Roles lists every role.
+func Roles() []Role { return append(MeshRoles(), Edge) }
+
+// RoleNames lists every role by its short name.
+func RoleNames() (names []string) {
+	for _, role := range Roles() {
+		names = append(names, role.Short())
+	}
+	return names
+}
+
 // Short is the role without its suffix, for file names and messages.
 func (r Role) Short() string { return strings.TrimSuffix(string(r), "_agent") }
 

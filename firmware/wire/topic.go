@@ -1,5 +1,7 @@
 package wire
 
+import "strings"
+
 // Prefix is a mesh's topic prefix. It may contain slashes.
 type Prefix string
 
@@ -38,3 +40,8 @@ func nodeTopic(nodeID, leaf string) Topic { return Topic("nodes/" + nodeID + "/"
 
 // Full is the topic as the broker sees it.
 func (p Prefix) Full(topic Topic) string { return string(p) + "/" + string(topic) }
+
+// Valid reports whether topics can be built on the prefix: it is not empty, has no wildcard and does not end in a slash.
+func (p Prefix) Valid() bool {
+	return p != "" && !strings.ContainsAny(string(p), "+#") && !strings.HasSuffix(string(p), "/")
+}

@@ -143,7 +143,7 @@ func (r *Run) Write(a Artifacts) (string, error) {
 		err = errors.Join(err, os.WriteFile(path(c.ID+".case.log"), o.log, 0o666))
 	}
 	logs, unreadable := boardLogs(a.Run)
-	for _, role := range append(wire.MeshRoles(), wire.Edge) {
+	for _, role := range wire.Roles() {
 		if log, found := logs[role]; found {
 			err = errors.Join(err, os.WriteFile(path(filepath.Base(portOf(role))+".log"), log, 0o666))
 		}

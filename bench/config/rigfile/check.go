@@ -17,10 +17,7 @@ import (
 	"meshbench/suites/budget"
 )
 
-const (
-	maxBoards = 4
-	lastPin   = 48
-)
+const maxBoards = 4
 
 // checker gathers the mistakes that a file's types do not rule out.
 type checker struct {
@@ -89,14 +86,12 @@ func (c *checker) boards() {
 
 // ParseRole reads a role by its short or its full name, in any case.
 func ParseRole(name string) (wire.Role, error) {
-	var choices []string
-	for _, role := range append(wire.MeshRoles(), wire.Edge) {
+	for _, role := range wire.Roles() {
 		if strings.EqualFold(name, role.Short()) || strings.EqualFold(name, string(role)) {
 			return role, nil
 		}
-		choices = append(choices, role.Short())
 	}
-	return "", fmt.Errorf("there is no role %q: %s", name, userfile.Suggest(name, choices))
+	return "", fmt.Errorf("there is no role %q: %s", name, userfile.Suggest(name, wire.RoleNames()))
 }
 
 func (c *checker) servers() {
@@ -131,7 +126,7 @@ func (c *checker) secret(path string, secret Secret) {
 
 func (c *checker) pins() {
 	exists := func(path string, pin int) {
-		c.expect(pin >= 0 && pin <= lastPin, path, "an ESP32-S3 has GPIO 0 to %d", lastPin)
+		c.expect(pin >= 0 && pin <= wire.LastPin, path, "an ESP32-S3 has GPIO 0 to %d", wire.LastPin)
 	}
 	for i, pin := range c.Pins {
 		exists(fmt.Sprintf("pins[%d]", i), pin)

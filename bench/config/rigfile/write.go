@@ -23,12 +23,11 @@ type Found struct {
 
 // Gateway is where the board serves chats in a stock build, or "" if it runs no agent.
 func (f Found) Gateway() string {
-	const stockPort = 18789
 	ip, err := netip.ParseAddr(f.IP)
 	if err != nil || !ip.Is4() || f.Role != wire.Coordinator && f.Role != wire.Edge {
 		return ""
 	}
-	return netip.AddrPortFrom(ip, stockPort).String()
+	return netip.AddrPortFrom(ip, wire.GatewayPort).String()
 }
 
 //go:embed starter.yaml.tmpl
