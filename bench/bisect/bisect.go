@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"meshbench/bench/runner"
 	"meshbench/firmware/build"
 	"meshbench/reports/compare"
 	"meshbench/reports/render/words"
+	"meshbench/reports/report"
 )
 
 // Search is one bisection. Each commit is compared with the good end, so that
@@ -114,12 +114,8 @@ func (s Search) say(c build.Commit, verdict string, why []string) {
 }
 
 func afterColon(items []string) string {
-	const most = 3
-	switch {
-	case len(items) == 0:
+	if len(items) == 0 {
 		return ""
-	case len(items) > most:
-		return fmt.Sprintf(": %s, and %d more", strings.Join(items[:most], ", "), len(items)-most)
 	}
-	return ": " + strings.Join(items, ", ")
+	return ": " + report.FirstFew(items, 3)
 }

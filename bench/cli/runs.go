@@ -18,6 +18,8 @@ import (
 	"meshbench/rig/record"
 )
 
+const mostFilesNamed = 5
+
 type runsCommand struct {
 	List   runsListCommand   `cmd:"" default:"1" help:"List runs, newest first."`
 	Show   exportCommand     `cmd:"" help:"Print a run's results, as the report command does."`
@@ -115,19 +117,10 @@ func (c *runsExportCommand) Run(ctx context.Context, streams Streams) error {
 		return badInput(err)
 	}
 	if len(export.LeftOut) > 0 {
-		printNotes(streams.Err, []string{"Left out, as the run did not make them: " + someOf(export.LeftOut)})
+		printNotes(streams.Err, []string{"Left out, as the run did not make them: " + report.FirstFew(export.LeftOut, mostFilesNamed)})
 	}
 	_, err = fmt.Fprintln(streams.Out, export.Path)
 	return err
-}
-
-// someOf lists the first few names, and counts the rest.
-func someOf(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
 type runsPruneCommand struct {
@@ -180,7 +173,7 @@ func (c *runsPruneCommand) remove(out io.Writer, run store.Run) error {
 		line = "removed " + run.Path
 	}
 	if len(foreign) > 0 {
-		line += ", except what the run did not make: " + someOf(foreign)
+		line += ", except what the run did not make: " + report.FirstFew(foreign, mostFilesNamed)
 	}
 	printNotes(out, []string{line})
 	return nil

@@ -161,9 +161,6 @@ func (l *ledger) unreached() (report.Status, string) {
 	return report.Skipped, report.NotRun + cmp.Or(l.closed.GaveUp, "the run ended before it had an outcome")
 }
 
-// severity orders the outcomes: a scenario takes the most severe of its rounds'.
-var severity = []report.Status{"", report.Skipped, report.Passed, report.Known, report.Error, report.Failed}
-
 func tally(s *report.Scenario, result *Result, round int) {
 	s.Passes += result.Passes
 	s.Trials += result.Passes
@@ -190,7 +187,7 @@ func tally(s *report.Scenario, result *Result, round int) {
 		}
 		status, reason = report.Error, fmt.Sprintf("it ran in some rounds only: %s", reason)
 	}
-	if slices.Index(severity, status) > slices.Index(severity, s.Status) {
+	if status.Outranks(s.Status) {
 		s.Status, s.Reason = status, reason
 		// The evidence for the outcome comes first.
 		s.Failures = append(inRound(result.Failure, round), s.Failures...)

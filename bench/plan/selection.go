@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/onsi/ginkgo/v2/types"
@@ -62,9 +61,9 @@ func (f Filter) Select(catalogue []engine.Suite) ([]engine.Scenario, report.Sele
 	if err != nil {
 		return nil, selection, fmt.Errorf("--label %q is not a label expression, such as 'policy && !hardening'", f.Label)
 	}
-	shard, shards, err := parseShard(f.Shard)
-	if err != nil {
-		return nil, selection, err
+	shard, shards, ok := selection.Share()
+	if !ok {
+		return nil, selection, fmt.Errorf("--shard %q is not I/N with I from 1 to N, such as 2/4", f.Shard)
 	}
 
 	var selected []engine.Scenario
@@ -157,17 +156,4 @@ func (f Filter) wants(suite engine.Suite) bool {
 		return slices.ContainsFunc(suite.Scenarios, f.names)
 	}
 	return !suite.OnRequest || f.simulated && suite.InSimulation
-}
-
-func parseShard(text string) (shard, shards int, err error) {
-	if text == "" {
-		return 1, 1, nil
-	}
-	i, n, _ := strings.Cut(text, "/")
-	shard, _ = strconv.Atoi(i) // zero is refused below
-	shards, _ = strconv.Atoi(n)
-	if shard < 1 || shard > shards {
-		return 0, 0, fmt.Errorf("--shard %q is not I/N with I from 1 to N, such as 2/4", text)
-	}
-	return shard, shards, nil
 }

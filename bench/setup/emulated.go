@@ -7,12 +7,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
@@ -34,7 +34,7 @@ type emulation struct {
 	request Request
 	// env is what all nodes have in common.
 	env   wire.NodeEnv
-	flash fs.FS
+	flash fstest.MapFS
 	// programs are set if the nodes run the user's source on the wall clock.
 	programs map[wire.Role]string
 	// executableID and filesID identify the content of the node's executable and of Request.Files.

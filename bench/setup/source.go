@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -84,21 +83,10 @@ func (e *emulation) compile(ctx context.Context, host build.Host) (compiled *bui
 	for i, role := range e.request.Roles {
 		d.Rig.Nodes[i] = role.Short() + " compiled for the host"
 	}
-	e.flash, err = overlay(compiled.SPIFFS, e.flash)
-	return compiled, err
-}
-
-// overlay lays files over those that a project flashes.
-func overlay(flashed map[string][]byte, files fs.FS) (fs.FS, error) {
-	all := fstest.MapFS{}
-	for name, data := range flashed {
-		all[name] = &fstest.MapFile{Data: data}
-	}
-	return all, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			all[name] = new(fstest.MapFile)
-			all[name].Data, err = fs.ReadFile(files, name)
+	for name, data := range compiled.SPIFFS {
+		if e.flash[name] == nil { // the scenarios' files and the user's replace the project's
+			e.flash[name] = &fstest.MapFile{Data: data}
 		}
-		return err
-	})
+	}
+	return compiled, nil
 }

@@ -9,8 +9,10 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"meshbench/bench/config/rigfile"
 	"meshbench/bench/kernel"
@@ -102,7 +104,7 @@ func (s *Standalone) rigFile(site *Site, serve rigfile.Serve) ([]byte, error) {
 	}
 	for i, node := range l.nodes {
 		command := func(state string) string {
-			return shellLine(s.switchCommand...) + " " + shellLine(powerSocket(site), l.request.Roles[i].Short(), state)
+			return shellescape.QuoteCommand(slices.Concat(s.switchCommand, []string{powerSocket(site), l.request.Roles[i].Short(), state}))
 		}
 		file.Boards = append(file.Boards, rigfile.Board{
 			Port: hil.Port(node.Port()), Probe: node.Attachment().ProbeAddress, Gateway: node.Attachment().Gateway,
@@ -113,17 +115,6 @@ func (s *Standalone) rigFile(site *Site, serve rigfile.Serve) ([]byte, error) {
 	return text, errors.Join(err,
 		os.WriteFile(file.MeshKey.File, []byte(l.env.MeshKey), 0o600),
 		os.WriteFile(file.PreviousMeshKey.File, []byte(l.env.MeshPreviousKey), 0o600))
-}
-
-func shellLine(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = word
-		if strings.ContainsAny(word, " \t\n\"'`\\$&|;<>()*?[]#~{}!") {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }
 
 func powerSocket(site *Site) string { return filepath.Join(site.Dir, socketName) }

@@ -32,8 +32,6 @@ type Flasher struct {
 	// BackupDir holds the backups; empty means meshbench/boards under
 	// $XDG_STATE_HOME or ~/.local/state.
 	BackupDir string
-	// Force writes even a board that already has the content.
-	Force bool
 	// Progress, if set, is told of each slow step, one call at a time.
 	Progress func(port, step string)
 }
@@ -54,7 +52,7 @@ type Result struct {
 }
 
 // Flash gives each board its role's build, all at once, and restarts it. No
-// board is touched unless Check passes. One board's failure does not stop the
+// board is touched unless every build is flashable. One board's failure does not stop the
 // others, which would leave them half written.
 func (f Flasher) Flash(ctx context.Context, firmware *image.Firmware, boards []Board) ([]Result, error) {
 	results, err := plan(firmware, boards)
@@ -62,7 +60,7 @@ func (f Flasher) Flash(ctx context.Context, firmware *image.Firmware, boards []B
 		return nil, err
 	}
 	return results, f.eachBoard(ctx, results, func(s session, r *Result) (err error) {
-		if !f.Force && s.holds(ctx, r.Build) {
+		if s.holds(ctx, r.Build) {
 			return nil
 		}
 		err = s.install(ctx, r.Build)

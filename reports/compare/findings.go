@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"meshbench/reports/report"
 	"meshbench/reports/stats"
@@ -19,15 +18,10 @@ func places(finding *report.Scenario) map[string]bool {
 	headlines := map[string]bool{}
 	if finding != nil {
 		for _, evidence := range finding.Failures {
-			headlines[headline(evidence)] = true
+			headlines[evidence.Headline()] = true
 		}
 	}
 	return headlines
-}
-
-func headline(evidence report.Evidence) string {
-	line, _, _ := strings.Cut(evidence.Message, "\n")
-	return line
 }
 
 func meets(finding string) func(report.Play) bool {
@@ -149,13 +143,13 @@ func (c *comparison) judgeFinding(s *Scenario, base, next *report.Scenario) {
 func furtherPlace(base, next *report.Scenario, scenarios []string) (_ report.Evidence, found bool) {
 	old := places(base)
 	candidates := slices.DeleteFunc(slices.Clone(next.Failures), func(e report.Evidence) bool {
-		return old[headline(e)] || !slices.Contains(scenarios, e.During)
+		return old[e.Headline()] || !slices.Contains(scenarios, e.During)
 	})
 	if len(candidates) == 0 {
 		return report.Evidence{}, false
 	}
 	// A defect's headlines differ only in the number of the line.
 	return slices.MinFunc(candidates, func(a, b report.Evidence) int {
-		return cmp.Or(len(headline(a))-len(headline(b)), cmp.Compare(headline(a), headline(b)))
+		return cmp.Or(len(a.Headline())-len(b.Headline()), cmp.Compare(a.Headline(), b.Headline()))
 	}), true
 }

@@ -64,7 +64,7 @@ func newCauseKeys(r *Report) causeKeys {
 	for _, s := range r.Scenarios {
 		for _, evidence := range s.Failures {
 			if s.Suite == DefectSuite {
-				keys.defects[firstLine(evidence.Message)] = ownKey(s)
+				keys.defects[evidence.Headline()] = ownKey(s)
 			}
 		}
 	}

@@ -83,8 +83,8 @@ func absentShards(parts []*Report) ([]string, error) {
 		if part.Selection.Shard == "" {
 			continue
 		}
-		var i, n int
-		if _, err := fmt.Sscanf(part.Selection.Shard, "%d/%d", &i, &n); err != nil || i < 1 || i > n || n > most {
+		i, n, ok := part.Selection.Share()
+		if !ok || n > most {
 			return nil, fmt.Errorf("shard %q is not I/N with I from 1 to N and N at most %d", part.Selection.Shard, most)
 		}
 		if shards != 0 && n != shards {

@@ -100,8 +100,7 @@ func (p *pool) addScenario(s Scenario, offset int) {
 		return
 	}
 	into := &p.Scenarios[i]
-	gravity := []Status{Skipped, Passed, Known, Error, Failed}
-	if slices.Index(gravity, s.Status) > slices.Index(gravity, into.Status) {
+	if s.Status.Outranks(into.Status) {
 		into.Status, into.Reason, into.Severity, into.Meaning = s.Status, s.Reason, s.Severity, s.Meaning
 		into.Cause, into.KnownIn, into.Repeat = s.Cause, s.KnownIn, s.Repeat
 		// The evidence for the outcome comes first.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -160,6 +161,14 @@ type Selection struct {
 	Shard   string `json:"shard,omitempty"`
 	Rounds  int    `json:"rounds"`
 	Samples int    `json:"samples"`
+}
+
+// Share reads Shard, and reports whether it is sound. With none, the run is the first of one.
+func (s Selection) Share() (shard, shards int, ok bool) {
+	i, n, _ := strings.Cut(cmp.Or(s.Shard, "1/1"), "/")
+	shard, _ = strconv.Atoi(i) // zero is refused below
+	shards, _ = strconv.Atoi(n)
+	return shard, shards, shard >= 1 && shard <= shards
 }
 
 // Includes reports whether the run set out to run a scenario.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +20,12 @@ const (
 
 // Judged reports whether the status says something about the firmware.
 func (s Status) Judged() bool { return s == Passed || s == Failed || s == Known }
+
+// Outranks reports whether a scenario that has had both statuses keeps s. Any outranks none.
+func (s Status) Outranks(other Status) bool {
+	order := []Status{Skipped, Passed, Known, Error, Failed}
+	return slices.Index(order, s) > slices.Index(order, other)
+}
 
 // LostToFault is the reason of a scenario whose turn never came, which so has
 // nothing of its own to show.
@@ -115,6 +122,9 @@ type Evidence struct {
 	Spans   []Span `json:"spans,omitempty"`
 	Lines   []Line `json:"lines,omitempty"`
 }
+
+// Headline is the first line of the message. For a defect it names the kind and the place.
+func (e *Evidence) Headline() string { return firstLine(e.Message) }
 
 // Locate notes the folder or archive that has the run's recording. Empty means that none has.
 func (r *Report) Locate(run string) {

@@ -33,17 +33,3 @@ func (s Severity) rank() int {
 	}
 	return slices.Index(Severities(), s)
 }
-
-// WorstFirst returns the ids of scenarios in the order of their severity.
-func WorstFirst(scenarios []Scenario) (ids []string) {
-	for _, s := range slices.SortedStableFunc(slices.Values(scenarios), func(a, b Scenario) int { return a.Severity.Compare(b.Severity) }) {
-		ids = append(ids, s.ID)
-	}
-	return ids
-}
-
-// ListWorstFirst is Listing for scenarios. It names every one whose severity is Safety.
-func ListWorstFirst(what string, scenarios []Scenario) string {
-	safety := slices.DeleteFunc(slices.Clone(scenarios), func(s Scenario) bool { return s.Severity != Safety })
-	return listing(what, WorstFirst(scenarios), max(mostListed, len(safety)))
-}

@@ -1,9 +1,7 @@
 package report
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 )
 
 // Outcome is what a whole run says about the firmware.
@@ -91,17 +89,4 @@ func (r *Report) leftToOtherShards(suite string) bool {
 
 func (r *Report) withStatus(status Status) []Scenario {
 	return slices.DeleteFunc(slices.Clone(r.Scenarios), func(s Scenario) bool { return s.Status != status })
-}
-
-const mostListed = 3
-
-// Listing counts and names things in a line: "5 failed: a, b, c and 2 more".
-func Listing(what string, names []string) string { return listing(what, names, mostListed) }
-
-func listing(what string, names []string, most int) string {
-	line := fmt.Sprintf("%d %s: %s", len(names), what, strings.Join(names[:min(most, len(names))], ", "))
-	if len(names) > most {
-		line += fmt.Sprintf(" and %d more", len(names)-most)
-	}
-	return line
 }

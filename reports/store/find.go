@@ -140,3 +140,15 @@ func oneBuild(ref string, runs []Run) error {
 func keep(runs []Run, wanted func(Run) bool) []Run {
 	return slices.DeleteFunc(slices.Clone(runs), func(r Run) bool { return !wanted(r) })
 }
+
+// Newest returns the path and the report of the newest run that ref names.
+func (s Store) Newest(ref string) (path string, run *report.Report, err error) {
+	found, err := s.find(ref)
+	if err != nil {
+		return "", nil, err
+	}
+	if path, run = found.runs[0].Path, found.report; run == nil {
+		run, err = read(path)
+	}
+	return path, run, err
+}

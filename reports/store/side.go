@@ -174,16 +174,3 @@ func superseded(r *report.Report, judged map[string]bool) bool {
 	return len(judged) > 0 && r.Verdict().Outcome == report.NoVerdict &&
 		!slices.ContainsFunc(r.Scenarios, func(s report.Scenario) bool { return s.Status != report.Skipped && !judged[s.ID] })
 }
-
-// Newest returns the path and the report of the newest run that ref names.
-func (s Store) Newest(ref string) (path string, run *report.Report, err error) {
-	runs, err := s.Find(ref)
-	if err != nil {
-		return "", nil, err
-	}
-	side, err := s.Side(runs[0].Path)
-	if err != nil {
-		return "", nil, err
-	}
-	return runs[0].Path, side.Report, nil
-}

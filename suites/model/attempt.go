@@ -104,7 +104,9 @@ func isForwarded(tool step.ToolRun) bool {
 
 func followUps(turn step.Turn) (count int) {
 	for _, tool := range turn.Tools {
-		count += min(1, strings.Count(tool.Text, followUp))
+		if strings.Contains(tool.Text, followUp) {
+			count++
+		}
 	}
 	return count
 }

@@ -14,6 +14,7 @@ import (
 	"meshbench/reports/render/outline"
 	"meshbench/reports/render/words"
 	"meshbench/rig/event"
+	"meshbench/suites/step"
 )
 
 // quietAfter allows for a busy Coordinator, which skips its heartbeat for 15 seconds.
@@ -60,7 +61,7 @@ func newPanels(m *mesh, now time.Duration, chosen int) (p panels, err error) {
 	for _, t := range slices.Backward(m.traces.list) {
 		row := traceRow{
 			Number: t.number, At: clock(t.start()), ID: t.id, Scenario: t.scenario, Action: cmp.Or(t.action, t.id), Target: t.target,
-			Took: words.Millis(milliseconds(t.end - t.start())), Status: t.status(), Chosen: t.number == cmp.Or(chosen, m.traces.count),
+			Took: words.Millis(step.Milliseconds(t.end - t.start())), Status: t.status(), Chosen: t.number == cmp.Or(chosen, m.traces.count),
 		}
 		if row.Chosen {
 			p.Chosen = &row

@@ -11,6 +11,7 @@ import (
 	"meshbench/rig/dialect"
 	"meshbench/rig/event"
 	"meshbench/rig/timeline"
+	"meshbench/suites/step"
 )
 
 // mostTraceMessages is enough for ten commands.
@@ -111,7 +112,7 @@ func (r *request) start() time.Duration { return r.messages[0].At }
 
 // evidence is the trace as the HTML report draws a trial.
 func (r *request) evidence() report.Evidence {
-	since := func(at time.Duration) float64 { return milliseconds(at - r.start()) }
+	since := func(at time.Duration) float64 { return step.Milliseconds(at - r.start()) }
 	var evidence report.Evidence
 	for _, span := range timeline.Spans(r.messages, wire.Coordinator.Short(), r.start(), r.end) {
 		if span.End > span.Start {
@@ -136,5 +137,3 @@ func sender(e *event.Event) string {
 	}
 	return e.Source()
 }
-
-func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

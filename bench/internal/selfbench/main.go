@@ -20,6 +20,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"meshbench/firmware/wire"
+	"meshbench/suites/step"
 )
 
 type options struct {
@@ -106,7 +107,7 @@ func (o options) addedErrors(ctx context.Context, s subject, roles []wire.Role) 
 		return nil, fmt.Errorf("%d latencies were reported for %d pings", len(took), len(delays))
 	}
 	for i := range took {
-		took[i] = math.Abs(took[i] - milliseconds(delays[i]))
+		took[i] = math.Abs(took[i] - step.Milliseconds(delays[i]))
 	}
 	return took, nil
 }

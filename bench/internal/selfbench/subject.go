@@ -17,6 +17,7 @@ import (
 
 	"meshbench/reports/report"
 	"meshbench/rig/record"
+	"meshbench/suites/step"
 )
 
 // floorArgument makes this program the bare read loop, in a process of its own
@@ -91,12 +92,10 @@ func readLoop(out io.Writer, port, command string, trials int) error {
 		}
 	}
 	for _, d := range took {
-		fmt.Fprintln(out, milliseconds(d))
+		fmt.Fprintln(out, step.Milliseconds(d))
 	}
 	return nil
 }
-
-func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 // harness is meshbench as users call it, with its recording.
 func harness(binary string) subject {
@@ -133,7 +132,7 @@ func totals(dir, name string) ([]float64, error) {
 	}
 	for _, metric := range result.Metrics {
 		if metric.Name == name {
-			return slices.Concat(metric.Rounds...), nil
+			return metric.Samples(), nil
 		}
 	}
 	return nil, fmt.Errorf("the report has no metric %s", name)
@@ -141,20 +140,18 @@ func totals(dir, name string) ([]float64, error) {
 
 // checkRecording finds every line of every flood, whole and in order.
 func checkRecording(dir string, j job) error {
-	found, folder := 0, os.DirFS(dir)
-	for _, name := range record.Files(folder) {
-		for e, err := range record.Read(folder, name) {
-			if err != nil {
-				return err
-			}
-			if e.Line == nil || e.Line.Tag != floodTag {
-				continue
-			}
-			if want := appendLog(nil, floodTag, found%j.floodLines); e.String()+"\r\n" != string(want) {
-				return fmt.Errorf("the recording has %q in place of %q", e, want)
-			}
-			found++
+	found := 0
+	for e, err := range record.Events(os.DirFS(dir)) {
+		if err != nil {
+			return err
 		}
+		if e.Line == nil || e.Line.Tag != floodTag {
+			continue
+		}
+		if want := appendLog(nil, floodTag, found%j.floodLines); e.String()+"\r\n" != string(want) {
+			return fmt.Errorf("the recording has %q in place of %q", e, want)
+		}
+		found++
 	}
 	if want := j.trials * j.floodLines; found != want {
 		return fmt.Errorf("the recording has %d lines of %d", found, want)

@@ -18,6 +18,7 @@ import (
 	"time"
 	"unicode"
 
+	"meshbench/reports/render/words"
 	"meshbench/rig/record"
 )
 
@@ -190,15 +191,6 @@ func (n *Notifier) Send(ctx context.Context, message Message) error {
 	return errors.Join(err, n.throttle.save(ledger))
 }
 
-// plain drops control characters other than line breaks, and cuts text to size.
-func plain(text string, limit int) string {
-	runes := slices.DeleteFunc([]rune(text), func(r rune) bool { return unicode.IsControl(r) && r != '\n' })
-	if len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return string(runes)
-}
-
 // secret reads the variable that a key names. It does not repeat an odd name,
 // which is likely to be the secret itself.
 func secret(key, name string) (string, error) {
@@ -210,4 +202,9 @@ func secret(key, name string) (string, error) {
 		return "", fmt.Errorf("%s: the environment variable %s is not set", key, name)
 	}
 	return value, nil
+}
+
+// plain drops control characters other than line breaks, and cuts text to size.
+func plain(text string, limit int) string {
+	return words.Clip(string(slices.DeleteFunc([]rune(text), func(r rune) bool { return unicode.IsControl(r) && r != '\n' })), limit)
 }

@@ -36,10 +36,6 @@ func describeDifference(d compare.Difference, detail Detail) string {
 	shown := func(text string, width int) string {
 		return words.Clip(strings.Join(strings.Fields(strings.ReplaceAll(text, report.Masked, "*")), " "), width)
 	}
-	where := strings.Join(d.Scenarios[:min(len(d.Scenarios), named)], ", ")
-	if more := len(d.Scenarios) - named; more > 0 {
-		where += fmt.Sprintf(" and %d more", more)
-	}
 	return fmt.Sprintf("%s, %s: %s → %s (%s)", d.Medium, shown(d.Stream, streamWidth),
-		cmp.Or(shown(d.Base, textWidth), "nothing"), cmp.Or(shown(d.New, textWidth), "nothing"), where)
+		cmp.Or(shown(d.Base, textWidth), "nothing"), cmp.Or(shown(d.New, textWidth), "nothing"), report.FirstFew(d.Scenarios, named))
 }

@@ -54,7 +54,10 @@ func NewProblem(cause ...report.Scenario) Problem {
 		problem.Evidence[i].Message = cmp.Or(evidence.Message, s.Reason)
 	}
 	problem.Gist = gist(s, problem.Evidence[0].Message)
-	problem.Commands = knownFacts(Fact{"Repeat", shellLine(s.Repeat)}, Fact{"Trace", shellLine(traceCommand(s.ID, problem.Evidence[0]))})
+	problem.Commands = knownFacts(
+		Fact{"Repeat", shellescape.QuoteCommand(s.Repeat)},
+		Fact{"Trace", shellescape.QuoteCommand(traceCommand(s.ID, problem.Evidence[0]))},
+	)
 	for _, other := range cause[1:] {
 		problem.Others = append(problem.Others, NewProblem(other))
 	}
@@ -140,8 +143,6 @@ func traceCommand(scenario string, evidence report.Evidence) []string {
 	}
 	return []string{"meshbench", "trace", run, scenario}
 }
-
-func shellLine(args []string) string { return shellescape.QuoteCommand(args) }
 
 // GistAdds reports whether the gist says more than the meaning, which may have been taken from it.
 func (p Problem) GistAdds() bool { return !strings.HasPrefix(p.Meaning, p.Gist) }
