@@ -45,6 +45,14 @@ type runCommands struct {
 	List   listCommand   `cmd:"" help:"List scenarios and their labels."`
 }
 
+type reportCommands struct {
+	Compare  compareCommand  `cmd:"" help:"Compare two builds or runs, and fail if the new one regressed."`
+	Baseline baselineCommand `cmd:"" help:"Name the results that later builds are compared with."`
+	History  historyCommand  `cmd:"" help:"Follow metrics and pass rates across builds, with steps and drift marked."`
+	Merge    mergeCommand    `cmd:"" help:"Join the shards of a run into one report."`
+	Runs     runsCommand     `cmd:"" help:"List, search, export and prune stored runs."`
+}
+
 type viewCommands struct {
 	Report exportCommand `cmd:"" help:"Print a run as text, HTML, Markdown, CSV, JUnit, Go benchmarks or Prometheus metrics."`
 	View   viewCommand   `cmd:"" help:"Serve a page that shows a live mesh, or plays back a run."`

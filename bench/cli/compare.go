@@ -33,14 +33,3 @@ func (c *compareCommand) Run(streams Streams) error {
 	}
 	return gateError(result.Verdict)
 }
-
-// gateError ends a command with the exit status of a comparison.
-func gateError(verdict compare.Verdict) error {
-	switch verdict {
-	case compare.Pass:
-		return nil
-	case compare.Regressed:
-		return errFailed
-	}
-	return errNoVerdict
-}

@@ -8,6 +8,8 @@ import (
 
 	"meshbench/bench/plan"
 	"meshbench/bench/runner"
+	"meshbench/reports/compare"
+	"meshbench/reports/report"
 	"meshbench/rig/docker"
 )
 
@@ -66,4 +68,26 @@ func exitStatus(stderr io.Writer, err error) int {
 		fmt.Fprintln(stderr, "meshbench:", err)
 	}
 	return exit.status
+}
+
+// verdictOf ends a command with the exit status of a run.
+func verdictOf(result *report.Report) error {
+	switch result.Verdict().Outcome {
+	case report.RunPassed:
+		return nil
+	case report.RunFailed:
+		return errFailed
+	}
+	return errNoVerdict
+}
+
+// gateError ends a command with the exit status of a comparison.
+func gateError(verdict compare.Verdict) error {
+	switch verdict {
+	case compare.Pass:
+		return nil
+	case compare.Regressed:
+		return errFailed
+	}
+	return errNoVerdict
 }

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -9,6 +11,9 @@ import (
 
 	"meshbench/bench/runner"
 	"meshbench/bench/setup"
+	"meshbench/reports/compare"
+	"meshbench/reports/store"
+	"meshbench/rig/record"
 	"meshbench/suites/soak"
 )
 
@@ -119,4 +124,39 @@ func (l *portList) Decode(ctx *kong.DecodeContext) error {
 		*l = append(*l, strings.Split(word.String(), ",")...)
 	}
 	return nil
+}
+
+// storeFlag is for commands that keep runs, or look them up by name.
+type storeFlag struct {
+	Store string `env:"MESHBENCH_STORE" placeholder:"DIR" help:"Folder of runs and baselines (default: reports/runs)."`
+}
+
+func (f storeFlag) store() store.Store { return store.Store{Root: cmp.Or(f.Store, store.DefaultRoot)} }
+
+// recordedRun is the argument of a command that reads a recording.
+type recordedRun struct {
+	Ref string `arg:"" name:"run" help:"A run's folder or archive, a build, or latest."`
+	storeFlag
+}
+
+func (r recordedRun) open() (*store.Files, error) {
+	files, err := r.store().Open(r.Ref)
+	if err == nil && len(record.Files(files)) == 0 {
+		return nil, errors.Join(fmt.Errorf("%s holds no recording", r.Ref), files.Close())
+	}
+	return files, err
+}
+
+type thresholdFlag struct {
+	Threshold compare.Thresholds `sep:"none" placeholder:"[GLOB=]N%" help:"Smallest change that matters (default: 5%), for all metrics or those that match GLOB. Repeatable."`
+}
+
+// gateFlags say what fails a comparison.
+type gateFlags struct {
+	thresholdFlag
+	SameBehaviour bool `help:"Also fail if a reply, payload, model request or pin differs (simulated runs with one seed)."`
+}
+
+func (f gateFlags) gate(baseline string) runner.Gate {
+	return runner.Gate{Baseline: baseline, Threshold: f.Threshold, SameBehaviour: f.SameBehaviour}
 }

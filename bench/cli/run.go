@@ -78,14 +78,3 @@ func (c *runCommand) Run(ctx context.Context, streams Streams, catalogue Catalog
 	}
 	return gateError(run.Comparison.Verdict)
 }
-
-// verdictOf ends a command with the exit status of a run.
-func verdictOf(result *report.Report) error {
-	switch result.Verdict().Outcome {
-	case report.RunPassed:
-		return nil
-	case report.RunFailed:
-		return errFailed
-	}
-	return errNoVerdict
-}

@@ -73,19 +73,3 @@ func addFiles(flash fstest.MapFS, dir string) (id string, err error) {
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)), nil
 }
-
-// Reload implements Lab.
-func (l *localLab) Reload() error {
-	if l.programs != nil {
-		return ErrNoReload
-	}
-	if err := l.readFlash(); err != nil {
-		return err
-	}
-	for _, node := range l.nodes {
-		if err := node.Reflash(l.flash); err != nil {
-			return err
-		}
-	}
-	return nil
-}

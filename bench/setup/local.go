@@ -64,3 +64,19 @@ func (l *localLab) node(site *Site, i int) kernel.Service {
 		},
 		func(context.Context) error { node.Close(); return nil })
 }
+
+// Reload implements Lab.
+func (l *localLab) Reload() error {
+	if l.programs != nil {
+		return ErrNoReload
+	}
+	if err := l.readFlash(); err != nil {
+		return err
+	}
+	for _, node := range l.nodes {
+		if err := node.Reflash(l.flash); err != nil {
+			return err
+		}
+	}
+	return nil
+}

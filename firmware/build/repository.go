@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -77,4 +78,32 @@ func (r Repository) git(ctx context.Context, env []string, arguments ...string) 
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, name)
 	}), env...)
 	return output(ctx, cmd)
+}
+
+// checkOut writes a commit's files, and its submodules', under top. The repository's folder is prefix in it.
+func (r Repository) checkOut(ctx context.Context, hash string, wanted []string, index, top, prefix string) error {
+	const submoduleMode = "160000"
+	env := []string{"GIT_INDEX_FILE=" + index}
+	if _, err := r.git(ctx, env, "read-tree", "--no-sparse-checkout", "--no-recurse-submodules", hash); err != nil {
+		return err
+	}
+	entries, err := r.git(ctx, env, slices.Concat([]string{"ls-files", "--stage", "-z", "--"}, wanted, []string{exceptSecrets})...)
+	if err != nil {
+		return err
+	}
+	var files []string
+	for entry := range strings.FieldsFuncSeq(entries, func(r rune) bool { return r == 0 }) {
+		staged, name, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(staged) // mode, hash, stage
+		if fields[0] != submoduleMode {
+			files = append(files, name)
+			continue
+		}
+		submodule := Repository{filepath.Join(r.Dir, name)}
+		if err := submodule.checkOut(ctx, fields[1], []string{"."}, index+"-submodule", filepath.Join(top, prefix, name), ""); err != nil {
+			return fmt.Errorf("the submodule %s cannot be read at %.7s; `git submodule update --init` may fetch it: %w", submodule.Dir, fields[1], err)
+		}
+	}
+	_, err = r.git(ctx, env, append([]string{"checkout-index", "--prefix=" + top + "/", "--"}, files...)...)
+	return err
 }

@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"sync"
 
 	"meshbench/firmware/port"
+	"meshbench/firmware/subprocess"
 	"meshbench/firmware/wire"
 )
 
@@ -118,4 +120,14 @@ func (w *workspace) withUsersPaths(message string) string {
 	message = regexp.MustCompile(regexp.QuoteMeta(w.cache.entries)+`/\w+: ?`).ReplaceAllString(message, "")
 	message = projectPath.ReplaceAllString(message, "${1}"+strings.ReplaceAll(dir, "$", "$$")+"${2}/")
 	return strings.NewReplacer(w.dir+"/", dir, supportDir+"/", "<meshbench's port>/").Replace(message)
+}
+
+// output runs a tool. The error is what the tool printed, if it printed anything.
+func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := subprocess.Run(ctx, cmd); err != nil {
+		return "", errors.New(cmp.Or(strings.TrimSpace(stderr.String()), cmd.Args[0]+": "+err.Error()))
+	}
+	return strings.TrimSuffix(stdout.String(), "\n"), nil
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"syscall"
 
 	"github.com/creack/pty"
 	"golang.org/x/term"
@@ -167,4 +168,13 @@ func (n *Node) listen() (string, error) {
 	socket, err := listener.File()
 	n.sockets = append(n.sockets, socket)
 	return listener.Addr().String(), errors.Join(err, listener.Close())
+}
+
+// killGroup also reaches the children of a node that is a wrapper script.
+func (p *process) killGroup() {
+	select {
+	case <-p.exited: // its id may since have gone to another process
+	default:
+		_ = syscall.Kill(-p.Process.Pid, syscall.SIGKILL)
+	}
 }

@@ -19,12 +19,12 @@ const mostTraceMessages = 200
 
 // traces are the latest traces, oldest first.
 type traces struct {
-	list  []*request
+	list  []*trace
 	count int
 }
 
-// request is the messages of one trace, which may hold several commands.
-type request struct {
+// trace is the messages of one trace id, which may hold several commands.
+type trace struct {
 	// number tells apart traces whose ids recur, as they do after a reboot.
 	number         int
 	id, scenario   string
@@ -37,23 +37,23 @@ type request struct {
 }
 
 // add files a message under its trace. Timeline events name only their command.
-func (t *traces) add(e *event.Event, scenario string) {
+func (all *traces) add(e *event.Event, scenario string) {
 	commandID, traceID := e.Message.Payload.CommandID(), e.Message.Payload.Text("trace_id")
 	if commandID+traceID == "" {
 		return
 	}
-	found := t.find(commandID, traceID)
+	found := all.find(commandID, traceID)
 	if found == nil || found.repeats(e.Message) {
-		t.count++
-		found = &request{number: t.count, scenario: scenario, commands: map[string]*timeline.Command{}, end: e.At}
-		t.list = appendBounded(t.list, found, mostTraces)
+		all.count++
+		found = &trace{number: all.count, scenario: scenario, commands: map[string]*timeline.Command{}, end: e.At}
+		all.list = appendBounded(all.list, found, mostTraces)
 	}
 	found.id = cmp.Or(found.id, traceID)
 	found.add(e, commandID)
 }
 
-func (t *traces) find(commandID, traceID string) *request {
-	for _, candidate := range slices.Backward(t.list) {
+func (all *traces) find(commandID, traceID string) *trace {
+	for _, candidate := range slices.Backward(all.list) {
 		if candidate.commands[commandID] != nil || traceID != "" && candidate.id == traceID {
 			return candidate
 		}
@@ -62,41 +62,41 @@ func (t *traces) find(commandID, traceID string) *request {
 }
 
 // repeats reports whether a message begins anew a command that was checked and has ended.
-func (r *request) repeats(m *event.Message) bool {
-	c := r.commands[m.Payload.CommandID()]
+func (t *trace) repeats(m *event.Message) bool {
+	c := t.commands[m.Payload.CommandID()]
 	return m.Topic == wire.PolicyCheck && c != nil && c.State().Fate != "" &&
-		slices.ContainsFunc(r.messages, func(e *event.Event) bool { return e.Message.Topic == wire.PolicyCheck })
+		slices.ContainsFunc(t.messages, func(e *event.Event) bool { return e.Message.Topic == wire.PolicyCheck })
 }
 
-func (r *request) add(e *event.Event, commandID string) {
-	if len(r.messages) == mostTraceMessages {
+func (t *trace) add(e *event.Event, commandID string) {
+	if len(t.messages) == mostTraceMessages {
 		return
 	}
-	r.messages = append(r.messages, e)
+	t.messages = append(t.messages, e)
 	payload := e.Message.Payload
-	if r.action == "" || r.target == "" {
-		r.action = cmp.Or(r.action, payload.Text("action"))
-		r.target = cmp.Or(r.target, wire.Role(payload.Text("target_role")).Short(), payload.Text("target_node"))
+	if t.action == "" || t.target == "" {
+		t.action = cmp.Or(t.action, payload.Text("action"))
+		t.target = cmp.Or(t.target, wire.Role(payload.Text("target_role")).Short(), payload.Text("target_node"))
 	}
 	if commandID == "" {
 		return
 	}
-	c := r.commands[commandID]
+	c := t.commands[commandID]
 	if c == nil {
 		c = &timeline.Command{ID: commandID}
-		r.commands[commandID], r.order = c, append(r.order, c)
+		t.commands[commandID], t.order = c, append(t.order, c)
 	}
 	if step, ok := timeline.StepOf(e, e.Message); ok {
 		if c.Add(step); c.State().Reached == e {
-			r.end = e.At
+			t.end = e.At
 		}
 	}
 }
 
 // status is that of the first command that has not succeeded, or else of the last.
-func (r *request) status() outline.Cell {
+func (t *trace) status() outline.Cell {
 	var state timeline.State
-	for _, c := range r.order {
+	for _, c := range t.order {
 		if state = c.State(); state.Fate != dialect.Succeeded {
 			break
 		}
@@ -108,18 +108,18 @@ func (r *request) status() outline.Cell {
 	return outline.Cell{Text: state.String(), Tone: tones[state.Fate]}
 }
 
-func (r *request) start() time.Duration { return r.messages[0].At }
+func (t *trace) start() time.Duration { return t.messages[0].At }
 
 // evidence is the trace as the HTML report draws a trial.
-func (r *request) evidence() report.Evidence {
-	since := func(at time.Duration) float64 { return step.Milliseconds(at - r.start()) }
+func (t *trace) evidence() report.Evidence {
+	since := func(at time.Duration) float64 { return step.Milliseconds(at - t.start()) }
 	var evidence report.Evidence
-	for _, span := range timeline.Spans(r.messages, wire.Coordinator.Short(), r.start(), r.end) {
+	for _, span := range timeline.Spans(t.messages, wire.Coordinator.Short(), t.start(), t.end) {
 		if span.End > span.Start {
 			evidence.Spans = append(evidence.Spans, report.Span{Lane: span.Lane, Stage: string(span.Stage), StartMS: since(span.Start), EndMS: since(span.End)})
 		}
 	}
-	for _, e := range r.messages {
+	for _, e := range t.messages {
 		evidence.Lines = append(evidence.Lines, report.Line{AtMS: since(e.At), Source: sender(e), Text: e.String()})
 	}
 	return evidence
