@@ -51,10 +51,7 @@ func compareBehaviour(base, next *report.Report) *Behaviour {
 	if base.Harness != next.Harness {
 		return nil
 	}
-	earlier := map[string]report.Scenario{}
-	for _, s := range base.Scenarios {
-		earlier[s.ID] = s
-	}
+	earlier := base.ScenariosByID()
 	result, groups := &Behaviour{Differences: []Difference{}}, map[string]int{}
 	for _, s := range next.Scenarios {
 		was := earlier[s.ID]

@@ -47,3 +47,12 @@ func StageNames(total string) (names []string) {
 	}
 	return names
 }
+
+// ScenariosByID holds a copy of each of r's scenarios.
+func (r *Report) ScenariosByID() map[string]Scenario {
+	scenarios := make(map[string]Scenario, len(r.Scenarios))
+	for _, s := range r.Scenarios {
+		scenarios[s.ID] = s
+	}
+	return scenarios
+}

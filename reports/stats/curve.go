@@ -79,6 +79,6 @@ func Jitter(values []float64) float64 {
 	for i := range differences {
 		differences[i] = values[i+1] - values[i]
 	}
-	_, deviation := RobustSpread(differences)
+	_, deviation := robustSpread(differences)
 	return deviation / math.Sqrt2
 }

@@ -6,20 +6,17 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// Tries is how often one task passed.
-type Tries struct{ Passes, Trials int }
-
 // PassPower estimates pass^k, the chance that a task passes k times out of k,
-// with a 95% interval. Every task needs k trials or more.
+// with a 95% interval. Each task is a tally of its passes in k trials or more.
 //
 // The interval is Wilson's with the task as the unit, since trials of one task
 // say little about the next task.
-func PassPower(tasks []Tries, k int) (estimate, low, high float64) {
+func PassPower(tasks []Tally, k int) (estimate, low, high float64) {
 	n := float64(len(tasks))
 	for _, task := range tasks {
 		// The share of all ways to draw k trials in which none failed.
-		if task.Passes >= k {
-			estimate += math.Exp(logChoose(task.Passes, k)-logChoose(task.Trials, k)) / n
+		if task.Hits >= k {
+			estimate += math.Exp(logChoose(task.Hits, k)-logChoose(task.Tries, k)) / n
 		}
 	}
 	z := distuv.UnitNormal.Quantile(0.975)

@@ -8,7 +8,7 @@ import (
 
 func ExamplePassPower() {
 	// Of the six pairs among four trials with one failure, three hold no failure.
-	estimate, low, high := stats.PassPower([]stats.Tries{{Passes: 3, Trials: 4}, {Passes: 4, Trials: 4}}, 2)
+	estimate, low, high := stats.PassPower([]stats.Tally{{Hits: 3, Tries: 4}, {Hits: 4, Tries: 4}}, 2)
 	fmt.Printf("%.2f, from %.2f to %.2f\n", estimate, low, high)
 	// Output: 0.75, from 0.20 to 0.97
 }

@@ -3,7 +3,6 @@ package stats
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 )
 
 // Typical reduces a round to the mean of its middle half, which shrugs off
@@ -54,15 +53,8 @@ func SamplingVariance(scale Scale, rounds [][]float64, reduce func([]float64) fl
 	return squares(values) / draws * float64(len(round)) / float64(size)
 }
 
-// Positive reports whether all values have a logarithm.
-func Positive(groups ...[]float64) bool {
-	return !slices.ContainsFunc(groups, func(group []float64) bool {
-		return slices.ContainsFunc(group, func(v float64) bool { return v <= 0 })
-	})
-}
-
-// RobustSpread estimates a standard deviation from the median absolute deviation.
-func RobustSpread(values []float64) (median, deviation float64) {
+// robustSpread estimates a standard deviation from the median absolute deviation.
+func robustSpread(values []float64) (median, deviation float64) {
 	const normalConsistency = 1.4826
 	median = Median(values)
 	distances := make([]float64, len(values))
@@ -108,7 +100,7 @@ func clipStrays(scale Scale, values []float64) []float64 {
 	if len(values) < fewestClipped || scale == Linear {
 		return values
 	}
-	median, deviation := RobustSpread(values)
+	median, deviation := robustSpread(values)
 	sorted := Sort(values)
 	low, high := min(median-reach*deviation, sorted[1]), max(median+reach*deviation, sorted[len(sorted)-2])
 	for i, v := range values {

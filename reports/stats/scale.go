@@ -1,6 +1,9 @@
 package stats
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Scale is where values are averaged and subtracted. Timings vary by factors,
 // so the log scale suits them, but it has no room for zero.
@@ -13,7 +16,12 @@ const (
 )
 
 // ScaleFor returns the log scale if it can hold all the values.
-func ScaleFor(groups ...[]float64) Scale { return Scale(Positive(groups...)) }
+func ScaleFor(values []float64) Scale {
+	if slices.ContainsFunc(values, func(v float64) bool { return v <= 0 }) {
+		return Linear
+	}
+	return Log
+}
 
 // To puts a value on the scale. The result is finite.
 func (s Scale) To(v float64) float64 {

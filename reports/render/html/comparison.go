@@ -17,7 +17,7 @@ import (
 // and the evidence of what regressed.
 func Comparison(w io.Writer, c *compare.Result) error {
 	base, next := c.Base.Report, c.New.Report
-	s := sides{result: c, base: base.Index(), next: next.Index(), scenarios: scenariosByID(next)}
+	s := sides{result: c, base: base.Index(), next: next.Index(), scenarios: next.ScenariosByID()}
 	changed, unsure, same := outline.MetricGroups(c)
 	changed.Hint = "The line is the interval of the change, with large changes drawn closer in; the grey band is too small to matter. Open a row for its samples and stages."
 	baseLoads := loads(base)

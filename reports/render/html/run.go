@@ -57,7 +57,7 @@ type latency struct {
 
 func latencies(r *report.Report) chapter {
 	drawn := chapter{Section: titled("Latency", "Passed trials only. Open a row for its rounds, its stages and its slowest sample.")}
-	scenarios, index, counts, timings := scenariosByID(r), r.Index(), countsByTotal(r), outline.EndToEnd(r)
+	scenarios, index, counts, timings := r.ScenariosByID(), r.Index(), countsByTotal(r), outline.EndToEnd(r)
 	for _, id := range slices.Sorted(maps.Keys(timings)) {
 		for _, m := range timings[id] {
 			summary, stages := m.Summary(), index.StagesOf(m.Name)
@@ -74,14 +74,6 @@ func latencies(r *report.Report) chapter {
 		}
 	}
 	return drawn
-}
-
-func scenariosByID(r *report.Report) map[string]report.Scenario {
-	scenarios := map[string]report.Scenario{}
-	for _, s := range r.Scenarios {
-		scenarios[s.ID] = s
-	}
-	return scenarios
 }
 
 // countsByTotal returns the counts and gauges that were taken beside each timing.

@@ -13,11 +13,11 @@ import (
 
 // modelScores sums up how the model did, if one took part.
 func modelScores(r *report.Report) []string {
-	var tasks []stats.Tries
+	var tasks []stats.Tally
 	var ids []string
 	for _, s := range r.Scenarios {
 		if s.Suite == report.ModelSuite && s.Trials > 0 {
-			tasks, ids = append(tasks, stats.Tries{Passes: s.Passes, Trials: s.Trials}), append(ids, s.ID)
+			tasks, ids = append(tasks, stats.Tally{Hits: s.Passes, Tries: s.Trials}), append(ids, s.ID)
 		}
 	}
 	if len(tasks) == 0 {
@@ -44,7 +44,7 @@ func modelScores(r *report.Report) []string {
 		lines = append(lines, fmt.Sprintf("A task that passed took on average %s in the model and %s in the firmware.",
 			words.Millis(mean(report.ModelTime)), words.Millis(mean(report.Total))))
 	}
-	fewest := slices.MinFunc(tasks, func(a, b stats.Tries) int { return a.Trials - b.Trials }).Trials
+	fewest := slices.MinFunc(tasks, func(a, b stats.Tally) int { return a.Tries - b.Tries }).Tries
 	for _, k := range slices.Compact([]int{1, min(3, fewest), min(5, fewest), fewest}) {
 		estimate, low, high := stats.PassPower(tasks, k)
 		lines = append(lines, fmt.Sprintf("pass^%d over %s is %.0f%% (95%% interval: %.0f%% to %.0f%%).", k, words.Count(len(tasks), "task"), 100*estimate, 100*low, 100*high))
