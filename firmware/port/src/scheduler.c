@@ -19,6 +19,9 @@ enum { BLOCK_NS = 40, CALL_NS = 1000 };
 enum { MAX_QUANTUM = 8192 };
 /* One wake-up in STALL_ODDS is followed by a stall of the waker, as an interrupt would cause. */
 enum { STALL_ODDS = 16, MAX_STALL_NS = 200000 };
+/* In a sanitized program, which is not timed, one hand-over in LONG_STALL_ODDS keeps the waker from its core for up to
+ * this long, as a busier task would. The other core's task can then finish with what it was given. */
+enum { LONG_STALL_ODDS = 8, MAX_LONG_STALL_NS = 50000000 };
 enum { GUARD = 64 << 10 };
 
 struct tskTaskControlBlock tasks[MAX_TASKS];
@@ -224,9 +227,21 @@ void port_wake(const void *object, int64_t at) {
     }
 }
 
+static int64_t stall_after_waking(const void *object) {
+#ifdef PORT_SANITIZED
+    for (TaskHandle_t task = tasks; task < tasks + task_slots; task++) {
+        if (task->blocked && task->waits_for == object && critical_depth == 0 && port_random() % LONG_STALL_ODDS == 0) {
+            return port_random() % MAX_LONG_STALL_NS;
+        }
+    }
+#endif
+    (void)object;
+    return port_random() % STALL_ODDS == 0 ? port_random() % MAX_STALL_NS : 0;
+}
+
 void port_signal(const void *object) {
     port_wake(object, now);
-    port_spin(port_random() % STALL_ODDS == 0 ? port_random() % MAX_STALL_NS : 0);
+    port_spin(stall_after_waking(object));
 }
 
 int64_t port_deadline(TickType_t ticks) {
