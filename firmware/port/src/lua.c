@@ -49,7 +49,8 @@ void __wrap_lua_sethook(lua_State *state, lua_Hook function, int mask, int count
 }
 
 lua_State *__wrap_lua_newstate(lua_Alloc allocate, void *data, unsigned seed) {
-    lua_State *state = __real_lua_newstate(allocate, data, seed);
+    /* More states than the port can follow are as many as do not fit in memory. */
+    lua_State *state = find(NULL) != NULL ? __real_lua_newstate(allocate, data, seed) : NULL;
     if (state != NULL) {
         __wrap_lua_sethook(state, NULL, 0, 0);
     }
