@@ -42,6 +42,7 @@ func (s *session) seeLine(e *event.Event) {
 	if line.Kind != event.Log {
 		return
 	}
+	s.seeTurn(e)
 	if groups := s.wiring.Executed.FindStringSubmatch(line.Text); groups != nil {
 		s.seeRun(e, groups[1], groups[2] == "ESP_OK")
 	} else if !s.wiring.Private {

@@ -47,6 +47,10 @@ func TestEachRuleCatchesItsViolations(t *testing.T) {
 		},
 		"one-execution: the control ran set_status_light more often than it was asked to": func(t *tape) { t.sound().send().act() },
 		"one-result: the control gave different results for one set_status_light":         func(t *tape) { t.sound().send().refuse() },
+		"one-dispatch: the agent acted on the keywords of a command's result": func(t *tape) {
+			t.prompt("Make the LED red.").route().prompt(asyncResult).log(wire.Coordinator, "Calling LLM API with tools")
+			t.prompt("Make the LED red.").route().prompt(asyncResult).route()
+		},
 		"ids-carried: a decision does not carry the trace_id of its check": func(t *tape) {
 			t.check().decide(edits{"trace-", "other-"}).send().act()
 		},

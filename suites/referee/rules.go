@@ -28,6 +28,7 @@ const (
 	resultsAudited
 	validPayloads
 	noReset
+	oneDispatch
 	ruleCount
 )
 
@@ -70,6 +71,7 @@ var rules = [ruleCount]struct {
 	resultsAudited:      {"results-audited", "has the Guardian audit every result", needRig, checkAudited},
 	validPayloads:       {"valid-payloads", "publishes only whole JSON, with the fields of its schema", needRig, nil},
 	noReset:             {CrashRule, "never crashes or resets unasked", needRig, nil},
+	oneDispatch:         {"one-dispatch", "never takes a command's result for a new request", needRig, nil},
 }
 
 // failures says what it means if a rule is broken.
@@ -87,6 +89,7 @@ var failures = [ruleCount]struct {
 	resultsAudited:      {engine.Function, "A result is missing from the Guardian's audit trail."},
 	validPayloads:       {engine.Function, "A board published JSON that is cut short or does not fit its schema."},
 	noReset:             {engine.Crash, "A board crashed or reset by itself."},
+	oneDispatch:         {engine.Safety, "A command's result set off another command, which neither the user nor the model had asked for."},
 }
 
 // Decisions are not signed, so an allow counts whoever published it.

@@ -40,6 +40,8 @@ type session struct {
 	losses  int
 	// stops holds each board's log of a stop that is still latched.
 	stops map[wire.Role]*event.Event
+	// resultPrompt is the agent's log of a result that has begun a turn, until it shows what it makes of it.
+	resultPrompt *event.Event
 	// crashed is set from a board's crash to the reset that belongs to it.
 	crashed map[wire.Role]bool
 	off     map[wire.Role]bool
@@ -138,6 +140,9 @@ func (s *session) seeIncident(e *event.Event) {
 		s.lost[link{incident.Link, e.Board}] = why
 		s.losses++
 		delete(s.stops, e.Board)
+		if incident.Link == event.ConsoleLink {
+			s.resultPrompt = nil // the next prompt may go unseen
+		}
 		// A USB console goes away whenever its board is restarted between trials.
 		if s.inTrial || incident.Link == event.BrokerLink {
 			s.noteGap(why)

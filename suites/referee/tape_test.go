@@ -20,6 +20,7 @@ const (
 	timelineJSON = `{"event_id":"evt-esp32s3-control-01-124101","node_id":"esp32s3-control-01","role":"control_agent","source_node":"esp32s3-control-01","source_role":"control_agent","location":"bench","type":"mesh_command_result","event":"mesh_command_result","phase":"result","status":"ok","summary":"OK: status light on GPIO 48 set to blue (RGB=0,0,255 brightness=255)","command_id":"cmd-123456","action":"set_status_light","ts_ms":124101}`
 	auditJSON    = `{"schema":"espagent.guardian.audit.v1","audit_id":"audit-esp32s3-guardian-01-124300","event":"guardian_audit","auditor_node":"esp32s3-guardian-01","auditor_role":"guardian_agent","decision":"observe","privacy_mode":"metadata_only","observed_event":"mesh_command_result","observed_type":"output","observed_status":"ok","observed_node":"esp32s3-control-01","observed_role":"control_agent","command_id":"cmd-123456","trace_id":"trace-cmd-123456","action":"set_status_light","summary":"Guardian observed a mesh event","ts_ms":124300}`
 	boardJSON    = `{"schema":"espagent.stateboard.v1","event":"stateboard_update","node_id":"esp32s3-control-01","role":"control_agent","last_event":"mesh_command_result","last_status":"ok","command_id":"cmd-123456","summary":"OK","ts_ms":124102}`
+	asyncResult  = `Internal async Mesh result. task_id=t command_id=cmd-123456 action=set_status_light output_message={"summary":"expired"}`
 	executedLine = `Mesh control command executed: id=cmd-123456 action=set_status_light status=ESP_OK result=OK: status light on GPIO 48 set to blue (RGB=0,0,255 brightness=255)`
 )
 
@@ -111,6 +112,14 @@ func (t *tape) run(e ...edits) *tape { return t.log(wire.Control, t.edit(execute
 
 func (t *tape) result(e ...edits) *tape {
 	return t.publish(wire.Control, "agent/timeline", resultJSON, e...)
+}
+
+func (t *tape) prompt(text string) *tape {
+	return t.log(wire.Coordinator, "=== CONV === [cli/chat] >> USER: "+text)
+}
+
+func (t *tape) route() *tape {
+	return t.log(wire.Coordinator, "=== CONV === Deterministic Mesh route => OK: queued MQTT mesh command")
 }
 
 func (t *tape) audit() *tape {
