@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"meshbench/suites/engine"
@@ -67,6 +68,10 @@ func (p Plan) World(task Task, sanitized bool) (seed uint64, jobs []engine.Job) 
 	if sanitized {
 		name = "sanitized " + name
 		jobs[0].WarmUps, jobs[0].Trials = 0, min(jobs[0].Trials, sanitizedTrials)
+	}
+	if seed := jobs[0].Scenario.Seed; seed != 0 {
+		jobs[0].Rand = rand.New(rand.NewPCG(seed, 0))
+		return seed, jobs
 	}
 	return p.rand(task.Round, name).Uint64(), jobs
 }

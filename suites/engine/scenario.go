@@ -66,6 +66,8 @@ type Scenario struct {
 	Version int
 	// Lasts is set for a trial that keeps the firmware at work for minutes or hours.
 	Lasts time.Duration
+	// Seed, if not zero, is that of its simulated world, whatever the run's seed and round.
+	Seed uint64
 	// Sequence, if not empty, names the Ordered container that it is in. The specs
 	// of one run together, in order, with no warm-up, as each may depend on those before.
 	Sequence string
@@ -84,6 +86,7 @@ const (
 	pinKey     = "pin"
 	versionKey = "version"
 	lastsKey   = "lasts"
+	seedKey    = "seed"
 	// failureKey has the severity, a space and the meaning, which so are replaced together.
 	failureKey = "if-fails"
 )
@@ -106,6 +109,9 @@ func (s Scenario) Decorators() ginkgo.Labels {
 	}
 	if s.Lasts != 0 {
 		add(lastsKey, s.Lasts.String())
+	}
+	if s.Seed != 0 {
+		add(seedKey, strconv.FormatUint(s.Seed, 10))
 	}
 	if s.Severity != "" {
 		add(failureKey, string(s.Severity)+" "+s.Meaning)
@@ -131,6 +137,8 @@ func (s Scenario) with(labels ginkgo.Labels) (_ Scenario, err error) {
 			s.Version, err = strconv.Atoi(value)
 		case lastsKey:
 			s.Lasts, err = time.ParseDuration(value)
+		case seedKey:
+			s.Seed, err = strconv.ParseUint(value, 10, 64)
 		case failureKey:
 			severity, meaning, _ := strings.Cut(value, " ")
 			s.Severity, s.Meaning = Severity(severity), meaning

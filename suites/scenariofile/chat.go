@@ -1,6 +1,7 @@
 package scenariofile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,12 +15,13 @@ import (
 	"meshbench/suites/step"
 )
 
-// Chat prompts the agent. The chat steps of a scenario are one conversation.
+// Chat prompts the agent. The chat steps of a scenario are one conversation on each channel.
 type Chat struct {
-	Prompt string     `yaml:"prompt" jsonschema:"required"`
-	Script []Response `yaml:"script" jsonschema:"required,minItems=1" jsonschema_description:"What the model answers to each call, those of subagents and later turns included."`
-	Expect Turn       `yaml:"expect"`
-	Then   []Turn     `yaml:"then" jsonschema_description:"The further turns that async results start."`
+	Prompt  string     `yaml:"prompt" jsonschema:"required"`
+	Channel string     `yaml:"channel" jsonschema_description:"The default is system, the one on which no keyword bypasses the model."`
+	Script  []Response `yaml:"script" jsonschema:"required,minItems=1" jsonschema_description:"What the model answers to each call, those of subagents and later turns included."`
+	Expect  Turn       `yaml:"expect"`
+	Then    []Turn     `yaml:"then" jsonschema_description:"The further turns that async results start."`
 }
 
 // Response is what the model does when it is called.
@@ -27,6 +29,8 @@ type Response struct {
 	Say    string        `yaml:"say"`
 	Calls  []Call        `yaml:"calls"`
 	Status int           `yaml:"status" jsonschema:"minimum=400,maximum=599" jsonschema_description:"An HTTP error to send instead."`
+	Body   string        `yaml:"body" jsonschema_description:"A body to send instead, as it is."`
+	Cut    bool          `yaml:"cut" jsonschema_description:"Drop the connection halfway through the body."`
 	Delay  time.Duration `yaml:"delay" jsonschema_description:"How long the model thinks."`
 }
 
@@ -62,9 +66,10 @@ func (c *Chat) declare(d *draft) {
 	if slices.ContainsFunc(c.Script, func(r Response) bool { return len(r.Calls) > 1 }) {
 		d.need(rig.NeedSeveralCalls)
 	}
+	d.expect(word.MatchString(c.channel()), "channel", wordRule)
 	if d.require("prompt", c.Prompt) {
 		d.variables("prompt", c.Prompt)
-		d.line("prompt", strings.Join([]string{"inject_msg", step.SystemChannel, sampleID, wire.TextArg(c.prompt())}, " "))
+		d.line("prompt", strings.Join([]string{"inject_msg", c.channel(), sampleID, wire.TextArg(c.prompt())}, " "))
 	}
 	d.expect(len(c.Script) > 0, "script", "list what the model answers, such as [{say: Hello.}]")
 	for i, response := range c.Script {
@@ -78,9 +83,11 @@ func (c *Chat) declare(d *draft) {
 
 func (c *Chat) prompt() string { return strings.TrimSpace(c.Prompt) }
 
+func (c *Chat) channel() string { return cmp.Or(c.Channel, step.SystemChannel) }
+
 func (r Response) declare(d *draft, key string) {
 	answers := r.Say != "" || len(r.Calls) > 0
-	d.expect(answers != (r.Status != 0), key, "give say or calls, or else status")
+	d.expect(answers != (r.Status != 0 || r.Body != ""), key, "give say or calls, or else status or body")
 	d.expect(r.Status == 0 || r.Status >= 400 && r.Status <= 599, key+".status", "expected an HTTP error, 400 to 599")
 	d.variables(key+".say", r.Say)
 	d.wait(key+".delay", r.Delay)
@@ -109,11 +116,11 @@ func (t Turn) declare(d *draft, key string) {
 	}
 }
 
-func (c *Chat) play(p *player) {
+// ask runs the first turn. Forwarded are the script's tools that go over the mesh.
+func (c *Chat) ask(p *player, patience time.Duration) (turn step.Turn, forwarded []string) {
 	var script []llm.Response
-	var forwarded []string
 	for _, r := range c.Script {
-		response := llm.Response{Text: p.values.inText(r.Say), Status: r.Status, Delay: r.Delay}
+		response := llm.Response{Text: p.values.inText(r.Say), Status: r.Status, Body: r.Body, Cut: r.Cut, Delay: r.Delay}
 		for _, call := range r.Calls {
 			p.mindStop(string(call.Args))
 			response = response.And(call.Tool, string(p.values.inJSON(call.Args)))
@@ -123,17 +130,24 @@ func (c *Chat) play(p *player) {
 		}
 		script = append(script, response)
 	}
-	if p.chat == nil {
-		p.chat = p.Chat(step.SystemChannel)
+	chat := p.chats[c.channel()]
+	if chat == nil {
+		chat = p.Chat(c.channel())
+		p.chats[c.channel()] = chat
 	}
-	var turn step.Turn
+	chat.Patience = patience
 	p.act(func() (step.Interval, string) {
-		turn = p.chat.Ask(p.values.inText(c.prompt()), script...)
+		turn = chat.Ask(p.values.inText(c.prompt()), script...)
 		return turn.Interval, turn.Reply
 	})
+	return turn, forwarded
+}
+
+func (c *Chat) play(p *player) {
+	turn, forwarded := c.ask(p, 0)
 	c.Expect.judge(p, turn, forwarded)
 	for _, later := range c.Then {
-		turn = p.chat.NextTurn()
+		turn = turn.Chat.NextTurn()
 		p.saw(turn.To, turn.Reply)
 		later.judge(p, turn, forwarded)
 	}

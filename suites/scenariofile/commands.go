@@ -32,6 +32,9 @@ type Console struct {
 // ownSteps are the console commands that cannot be judged by what they print.
 var ownSteps = map[string]string{"tool_exec": "tool", "inject_msg": "chat", "restart": "reboot"}
 
+// HasOwnStep reports whether a console command must be written as another kind of step.
+func HasOwnStep(command string) bool { return ownSteps[command] != "" }
+
 func (c *Console) line() string { return strings.TrimSpace(c.Command) }
 
 func (c *Console) declare(d *draft) {
@@ -47,7 +50,7 @@ func (c *Console) declare(d *draft) {
 	d.fixed("command", name)
 	d.expect(ownSteps[name] == "", "command", "use the step %s, which follows what %s sets going", ownSteps[name], name)
 	if !slices.Contains(looking, name) {
-		d.opaque = true
+		d.opaque, d.reconfigures = true, true
 		d.mayBeginTask(c.Board.or(wire.Coordinator))
 	}
 	if slices.Contains(prompting, name) {

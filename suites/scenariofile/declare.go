@@ -35,6 +35,9 @@ func (f File) declare(d *draft) {
 		d.pin(fmt.Sprintf("pins[%d]", i), pin)
 	}
 	d.Pins = slices.Clone(f.Pins)
+	d.Seed, d.lenient, d.leakCheck = f.Seed, f.Lenient, f.LeakCheck
+	d.asserts = f.Lenient || f.LeakCheck
+	d.slow = d.asserts
 
 	for i, b := range f.Budgets {
 		f.Budgets[i].Metric, d.asserts = cmp.Or(b.Metric, total), true

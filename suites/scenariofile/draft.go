@@ -38,6 +38,9 @@ type draft struct {
 	// faulty is set if any step injects a fault, and armed until it is healed.
 	faulty, armed bool
 	asserts, slow bool
+	// reconfigures is set if a console command could take a board off the mesh on purpose.
+	reconfigures       bool
+	lenient, leakCheck bool
 	// commanded is set once a step may have sent a mesh command.
 	commanded bool
 	// captured names all that the file captures. Samples stand in for the variables that have a value so far.

@@ -36,7 +36,12 @@ type File struct {
 	Labels   []string `yaml:"labels" jsonschema_description:"For --label."`
 	Needs    []Need   `yaml:"needs" jsonschema_description:"What the rig must offer, besides what the steps show."`
 	Pins     []int    `yaml:"pins" jsonschema_description:"All that a script, a device or an unfamiliar command could drive. An empty list vouches that they drive none."`
-	Steps    []Step   `yaml:"steps" jsonschema:"required,minItems=1"`
+
+	Seed      uint64 `yaml:"seed" jsonschema_description:"Pins its simulated world, whatever the run's seed."`
+	Lenient   bool   `yaml:"lenient" jsonschema_description:"A step with no expect may come to anything. The boards must still answer, and be at work in the end."`
+	LeakCheck bool   `yaml:"leak_check" jsonschema_description:"Repeat the steps, and fail if a function keeps more heap each time. It needs a simulation."`
+
+	Steps []Step `yaml:"steps" jsonschema:"required,minItems=1"`
 
 	Budgets []budget.Budget `yaml:"budgets" jsonschema_description:"Limits on what the scenario measures."`
 }
@@ -63,16 +68,30 @@ func Read(path string) (Scenario, error) {
 	if err != nil {
 		return Scenario{}, err
 	}
+	return file.scenario(path, doc)
+}
+
+// Decode is Read for a file's text.
+func Decode(path string, text []byte) (Scenario, error) {
+	var file File
+	doc, err := userfile.DecodeYAML(path, text, &file)
+	if err != nil {
+		return Scenario{}, err
+	}
+	return file.scenario(path, doc)
+}
+
+func (f File) scenario(path string, doc *userfile.Document) (Scenario, error) {
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	d := &draft{doc: doc, metrics: map[string]string{}, Scenario: engine.Scenario{ID: cmp.Or(file.ID, name), Title: strings.TrimSpace(file.Title)}}
-	d.Severity, d.Meaning = cmp.Or(engine.Severity(file.Severity), engine.Function), strings.Join(strings.Fields(file.Meaning), " ")
-	file.declare(d)
+	d := &draft{doc: doc, metrics: map[string]string{}, Scenario: engine.Scenario{ID: cmp.Or(f.ID, name), Title: strings.TrimSpace(f.Title)}}
+	d.Severity, d.Meaning = cmp.Or(engine.Severity(f.Severity), engine.Function), strings.Join(strings.Fields(f.Meaning), " ")
+	f.declare(d)
 	if len(d.problems) > 0 {
 		slices.SortStableFunc(d.problems, func(a, b userfile.Problem) int { return a.Position.Line - b.Position.Line })
 		return Scenario{}, d.problems
 	}
-	steps, err := yaml.MarshalWithOptions(file.Steps, yaml.OmitZero())
+	steps, err := yaml.MarshalWithOptions(f.Steps, yaml.OmitZero())
 	digest := sha256.Sum256(steps)
 	d.Version = 1 + int(binary.BigEndian.Uint32(digest[:])>>2)
-	return Scenario{Scenario: d.Scenario, play: d.play, Path: path, steps: string(steps), metrics: d.metrics, budgets: file.Budgets}, err
+	return Scenario{Scenario: d.Scenario, play: d.play, Path: path, steps: string(steps), metrics: d.metrics, budgets: f.Budgets}, err
 }

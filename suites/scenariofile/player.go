@@ -16,12 +16,13 @@ import (
 // player is one trial of a scenario file.
 type player struct {
 	*step.Trial
-	opaque     bool
-	background *background
+	opaque, lenient bool
+	background      *background
 	// at is where the file has the step in hand.
 	at     userfile.Position
 	values variables
-	chat   *step.Chat
+	// chats has the conversation on each channel.
+	chats map[string]*step.Chat
 	// inHold is set during a hold, and holding until its last pass.
 	inHold, holding bool
 
@@ -44,12 +45,21 @@ func (d *draft) play(t *step.Trial) {
 		t.Intercept()
 	}
 	p := &player{
-		Trial: t, opaque: d.opaque, background: tasks, values: variables{idVariable: t.NewID(), commandVariable: ""},
+		Trial: t, opaque: d.opaque, lenient: d.lenient, chats: map[string]*step.Chat{}, background: tasks, values: variables{idVariable: t.NewID(), commandVariable: ""},
 		since: *t.FromNow(), quietSince: *t.FromNow(), probedAt: never, unwanted: map[kind]*step.Watch{},
 	}
 	t.Own(p.values[idVariable])
-	p.run(d.steps)
-	if d.faulty && t.Strikes() == 0 {
+	if d.lenient {
+		p.allowAnything()
+	}
+	if d.leakCheck {
+		p.checkForLeaks(d.steps)
+	} else {
+		p.run(d.steps)
+	}
+	if d.lenient {
+		p.checkAlive(d.reconfigures)
+	} else if d.faulty && t.Strikes() == 0 {
 		t.Faultf("the fault met no message, so the scenario shows nothing; check its board and topic")
 	}
 }
@@ -59,7 +69,11 @@ func (p *player) run(steps []placed) {
 		if p.at = s.Position; s.afterDrain {
 			p.Drain() // a flush takes seconds, which would change what the action meets
 		}
-		s.play(p)
+		if a, can := s.kind.(attempter); can && p.lenient && !a.expects() {
+			a.attempt(p)
+		} else {
+			s.play(p)
+		}
 	}
 }
 

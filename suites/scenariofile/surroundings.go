@@ -94,7 +94,7 @@ func (f *Fault) play(p *player) {
 type Heal struct{}
 
 func (*Heal) declare(d *draft) {
-	d.expect(d.armed, "", "no fault comes before it")
+	d.expect(d.armed || d.lenient, "", "no fault comes before it")
 	d.actions++
 	d.armed = false
 }

@@ -30,11 +30,14 @@ type Chat struct {
 	// Say delivers a prompt and returns when it was sent. It uses the console,
 	// unless a chat channel's step has replaced it.
 	Say func(prompt string) time.Duration
+	// Patience is allowed to a turn on top of what its script takes.
+	Patience time.Duration
 
-	t          *Trial
-	watch      *Watch
-	script     string
-	stopScript func()
+	t *Trial
+	// watch reads on through the turns, and asked stays where the last prompt was given.
+	watch, asked *Watch
+	script       string
+	stopScript   func()
 	// taken counts the script's requests that earlier turns have claimed.
 	taken int
 }
@@ -110,7 +113,7 @@ func (c *Chat) Ask(prompt string, script ...llm.Response) Turn {
 	// Any other model might be a paid one.
 	t.Require(rig.NeedLLM)
 	cues, actions := []string{prompt, AsyncCue}, []string(nil)
-	var thinking time.Duration
+	thinking := c.Patience
 	for _, response := range script {
 		thinking += response.Delay + response.Within + passesPerRound*t.Rig.Dialect.LoopPeriod
 		for _, call := range response.Calls {
@@ -126,7 +129,7 @@ func (c *Chat) Ask(prompt string, script ...llm.Response) Turn {
 	t.Own(c.script)
 
 	defer t.UsingMesh(actions...)()
-	c.watch = t.FromNow().Within(thinking)
+	c.watch, c.asked = t.FromNow().Within(thinking), t.FromNow()
 	sent := c.Say(prompt)
 	turn := c.NextTurn()
 	turn.From = sent
@@ -178,7 +181,7 @@ func (c *Chat) beginsTurn(e *event.Event) bool {
 // lags the model, so the next turn's may have arrived too; its prompt shows
 // where they start.
 func (c *Chat) takeRequests() []llm.Request {
-	asked := c.t.Past().Events(func(e *event.Event) bool {
+	asked := c.asked.Events(func(e *event.Event) bool {
 		return e.LLM != nil && e.Origin == event.Node && e.LLM.Script == c.script
 	})
 	var requests []llm.Request
