@@ -39,10 +39,11 @@ type commands struct {
 }
 
 type runCommands struct {
-	Run    runCommand    `cmd:"" help:"Run suites on a rig, and write a report."`
-	AB     abCommand     `cmd:"" name:"ab" help:"Run two builds in interleaved rounds, and compare them."`
-	Bisect bisectCommand `cmd:"" help:"Find the first commit at which a scenario or metric got worse."`
-	List   listCommand   `cmd:"" help:"List scenarios and their labels."`
+	Run     runCommand     `cmd:"" help:"Run suites on a rig, and write a report."`
+	AB      abCommand      `cmd:"" name:"ab" help:"Run two builds in interleaved rounds, and compare them."`
+	Bisect  bisectCommand  `cmd:"" help:"Find the first commit at which a scenario or metric got worse."`
+	Explore exploreCommand `cmd:"" help:"Search the firmware's source for failures, and write each as a short scenario."`
+	List    listCommand    `cmd:"" help:"List scenarios and their labels."`
 }
 
 type reportCommands struct {

@@ -3,8 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
-	"runtime"
 	"slices"
 	"time"
 
@@ -51,8 +49,7 @@ func (r *Run) startSimulation(context.Context) (err error) {
 		s.executors = []executor{inProcess{c, openResultCache(c)}}
 		return nil
 	}
-	// At random, or the workers of every small run on the host would crowd the first core.
-	for _, core := range rand.Perm(runtime.NumCPU())[:min(runtime.GOMAXPROCS(0), runtime.NumCPU(), len(c.Plan.Scenarios))] {
+	for _, core := range workerCores(len(c.Plan.Scenarios)) {
 		w, err := startWorker(c, core)
 		if err != nil {
 			return err

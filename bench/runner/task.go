@@ -31,6 +31,8 @@ type assignment struct {
 	Dir string
 	// File numbers the plain world's recording. The sanitized world's is the next.
 	File int
+	// Draft, if set, is the text of a scenario file to play in the task's place. It is not recorded.
+	Draft []byte
 }
 
 // files numbers the task's recordings.
@@ -53,6 +55,8 @@ type taskResult struct {
 	Simulated time.Duration
 	// Reached is what the plain world ran.
 	Reached map[wire.Role][]coverage.Block
+	// Kept is what each function held of the heap at the end of a draft.
+	Kept map[Function]int64
 	// BootFailure is why the firmware did not start, and Fault why the rig failed.
 	BootFailure, Fault string
 	// Reused is set if it came from the cache.
@@ -61,6 +65,9 @@ type taskResult struct {
 
 // execute carries out a task in this process.
 func (c Config) execute(ctx context.Context, a assignment) taskResult {
+	if a.Draft != nil {
+		return c.playDraft(ctx, a)
+	}
 	began, judge := time.Now(), referee.New()
 	t := c.runWorld(ctx, a, false, judge)
 	if a.Sanitize && t.BootFailure == "" && t.Fault == "" && ctx.Err() == nil && t.Results[0].Status != report.Skipped {
@@ -77,13 +84,16 @@ func (c Config) execute(ctx context.Context, a assignment) taskResult {
 }
 
 func (c Config) runWorld(ctx context.Context, a assignment, sanitized bool, judge *referee.Referee) taskResult {
-	file, err := record.CreateNumbered(a.Dir, a.File)
-	if err != nil {
-		return taskResult{Fault: cannotStore(err).Error()}
-	}
 	var t taskResult
 	seed, jobs := c.Plan.World(a.Task, sanitized)
-	world := setup.World{Seed: seed, Sanitized: sanitized, Sinks: []record.Sink{unflushed{file}, judge.Sink()}}
+	world := setup.World{Seed: seed, Sanitized: sanitized, Sinks: []record.Sink{judge.Sink()}}
+	if a.Draft == nil {
+		file, err := record.CreateNumbered(a.Dir, a.File)
+		if err != nil {
+			return taskResult{Fault: cannotStore(err).Error()}
+		}
+		world.Sinks = append(world.Sinks, unflushed{file})
+	}
 	observer := behaviour.NewObserver(seed)
 	if a.Round == 0 && !sanitized {
 		world.Sinks = append(world.Sinks, observer)
@@ -105,6 +115,9 @@ func (c Config) runWorld(ctx context.Context, a assignment, sanitized bool, judg
 		}
 		if sanitized {
 			_ = rig.Sleep(ctx, afterScenario) // an interruption is dealt with below
+		}
+		if a.Draft != nil {
+			t.Kept = heapKept(on)
 		}
 	})
 	switch {

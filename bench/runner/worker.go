@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"regexp"
@@ -117,6 +118,11 @@ type worker struct {
 	to, from *os.File
 	tasks    *gob.Encoder
 	results  *gob.Decoder
+}
+
+// workerCores are chosen at random, or the workers of every small run on the host would crowd the first core.
+func workerCores(most int) []int {
+	return rand.Perm(runtime.NumCPU())[:min(runtime.GOMAXPROCS(0), runtime.NumCPU(), most)]
 }
 
 func startWorker(c Config, core int) (*worker, error) {

@@ -1,0 +1,115 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"meshbench/bench/plan"
+	"meshbench/bench/setup"
+	"meshbench/firmware/chip"
+	"meshbench/firmware/coverage"
+	"meshbench/firmware/wire"
+	"meshbench/reports/report"
+	"meshbench/rig"
+	"meshbench/suites/referee"
+	"meshbench/suites/scenariofile"
+)
+
+// Player plays drafts: scenario files that are only text so far. Each gets the sanitized
+// world that a run would give it, and nothing is stored.
+type Player struct {
+	config Config
+	core   int
+	// worker is nil until the first draft, and after one that it could not play.
+	worker *worker
+}
+
+// Function is a function of one role's firmware.
+type Function struct {
+	Role wire.Role
+	Name string
+}
+
+// Played is what came of a draft.
+type Played struct {
+	// Status and Reason are the scenario's own, whatever else its world met.
+	Status    report.Status
+	Reason    string
+	Defects   []chip.Defect
+	Findings  []referee.Finding
+	Reached   map[wire.Role][]coverage.Block
+	Kept      map[Function]int64
+	Simulated time.Duration
+}
+
+// Players compiles a target's source, and returns its simulator and a player for each core.
+func (h Harness) Players(ctx context.Context, target setup.Target) (*setup.Simulator, []*Player, error) {
+	config, err := h.configure(ctx, Request{Target: target})
+	if err != nil {
+		return nil, nil, RequestError{err}
+	}
+	var players []*Player
+	for _, core := range workerCores(math.MaxInt) {
+		players = append(players, &Player{config: config, core: core})
+	}
+	return config.Lab.Simulator(), players, nil
+}
+
+// Play takes one draft at a time, to its end. An error is the harness's or the host's.
+func (p *Player) Play(draft []byte) (_ Played, err error) {
+	if p.worker == nil {
+		if p.worker, err = startWorker(p.config, p.core); err != nil {
+			return Played{}, err
+		}
+	}
+	t := p.worker.execute(context.Background(), assignment{Task: plan.Task{Scenarios: []string{draftID}}, Draft: draft})
+	played := Played{Defects: t.Defects, Findings: t.Findings, Reached: t.Reached, Kept: t.Kept, Simulated: t.Simulated}
+	switch {
+	case t.Fault != "":
+		p.Stop() // a world that is stuck stays in its process
+		return Played{}, errors.New(t.Fault)
+	case t.BootFailure != "":
+		played.Status, played.Reason = report.Failed, t.BootFailure
+	case len(t.Results) > 0:
+		played.Status, played.Reason = t.Results[0].Status, t.Results[0].Reason
+	}
+	return played, nil
+}
+
+// Stop ends the player's process.
+func (p *Player) Stop() {
+	if p.worker != nil {
+		p.worker.stop()
+		p.worker = nil
+	}
+}
+
+const draftID = scenariofile.SuiteName + "/draft"
+
+func (c Config) playDraft(ctx context.Context, a assignment) taskResult {
+	scenario, err := scenariofile.Decode("draft.yaml", a.Draft)
+	if err != nil {
+		return taskResult{Fault: err.Error()}
+	}
+	c.Plan.Scenarios = scenariofile.Suite([]scenariofile.Scenario{scenario}).Scenarios
+	judge := referee.New()
+	t := c.runWorld(ctx, a, true, judge)
+	if t.Fault == "" {
+		t.Findings = judge.Findings()
+	}
+	return t
+}
+
+func heapKept(on *rig.Rig) map[Function]int64 {
+	kept := map[Function]int64{}
+	for _, board := range on.Boards() {
+		for name, cost := range board.Profile() {
+			if cost.HeapKept > 0 {
+				kept[Function{board.Label, name}] = cost.HeapKept
+			}
+		}
+	}
+	return kept
+}
