@@ -103,7 +103,7 @@ func (b *boot) start() {
 		b.log(time.Now(), 'I', "app_init", message)
 	}
 	var err error
-	if b.link, err = startLink(program.Executable, b.began); err != nil {
+	if b.link, err = startLink(program, b.began); err != nil {
 		b.fail(err)
 		return
 	}
@@ -126,7 +126,7 @@ func (b *boot) stepAt(at time.Time) {
 // step lets the firmware catch up with the clock, and answers its calls.
 func (b *boot) step() {
 	now := time.Now()
-	b.link.step(now, now.Add(lookahead))
+	b.link.step(now, now.Add(lookahead), b.network.quiet())
 	for b.link != nil {
 		c, err := b.link.next()
 		if err != nil {

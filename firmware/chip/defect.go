@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -127,17 +127,20 @@ func (b *boot) noteStuck(c call) answer {
 // noteDeath tells of a process that ended with no word. Once it has run, a fault
 // that it had no time to report is a crash; any other end is the host's doing.
 func (b *boot) noteDeath(cause error) {
-	process := b.link.process
 	cause = cmp.Or(b.link.close(), cause)
 	b.link = nil
-	if b.blocks > 0 && faulted(process.ProcessState) {
+	if b.blocks > 0 && faulted(cause) {
 		b.crash(time.Now(), Defect{Kind: "crash", Detail: "Guru Meditation Error: Core  0 panic'ed (Double exception)."})
 		return
 	}
 	b.fail(fmt.Errorf("the firmware's process ended: %w", cause))
 }
 
-func faulted(state *os.ProcessState) bool {
-	status, _ := state.Sys().(syscall.WaitStatus)
+func faulted(end error) bool {
+	exit, exited := errors.AsType[*exec.ExitError](end)
+	if !exited {
+		return false
+	}
+	status, _ := exit.Sys().(syscall.WaitStatus)
 	return slices.Contains([]syscall.Signal{syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGILL}, status.Signal())
 }

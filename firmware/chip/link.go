@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"os"
@@ -34,7 +33,7 @@ const (
 
 // link is the firmware's process, and the pipes to it.
 type link struct {
-	process *exec.Cmd
+	process *os.Process
 	// stderr is read only if the process dies, and drops what it has no room for.
 	to, from, stderr *os.File
 	// origin is the firmware's time zero.
@@ -46,8 +45,8 @@ type link struct {
 	buffer []byte
 }
 
-func startLink(executable string, origin time.Time) (_ *link, err error) {
-	l := &link{origin: origin, process: exec.Command(executable)}
+func startLink(program *Program, origin time.Time) (_ *link, err error) {
+	l := &link{origin: origin}
 	var hears, says, complains *os.File
 	var errs [3]error
 	hears, l.to, errs[0] = os.Pipe()
@@ -55,10 +54,7 @@ func startLink(executable string, origin time.Time) (_ *link, err error) {
 	l.stderr, complains, errs[2] = os.Pipe()
 	defer closeAll(hears, says, complains)
 	if err = errors.Join(errs[:]...); err == nil {
-		l.process.Dir, l.process.Env = "/", []string{"TZ=UTC0"}
-		l.process.Stderr, l.process.ExtraFiles = complains, []*os.File{hears, says}
-		l.process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the harness
-		err = l.process.Start()
+		l.process, err = program.spawn(hears, says, complains)
 	}
 	if err != nil {
 		closeAll(l.to, l.from, l.stderr)
@@ -82,12 +78,11 @@ func closeAll(files ...*os.File) {
 func (l *link) close() error {
 	closeAll(l.to, l.from)
 	defer l.stderr.Close()
-	err := l.process.Wait()
-	if err == nil {
-		return nil
+	state, err := l.process.Wait()
+	if err == nil && !state.Success() {
+		err = &exec.ExitError{ProcessState: state}
 	}
-	output, _ := io.ReadAll(l.stderr) // it may have had none
-	return fmt.Errorf("%w: %.600q", err, output)
+	return withLastWords(err, l.stderr)
 }
 
 func (l *link) put(kind frameKind, ticket uint32, at time.Time, a answer) {
@@ -102,8 +97,9 @@ func (l *link) put(kind frameKind, ticket uint32, at time.Time, a answer) {
 	l.out = append(l.out, a.data...)
 }
 
-func (l *link) step(now, horizon time.Time) {
-	l.put(stepFrame, 0, horizon, values(int64(now.Sub(l.origin))))
+// step has a bit in quiet for each socket that has nothing to be received.
+func (l *link) step(now, horizon time.Time, quiet int64) {
+	l.put(stepFrame, 0, horizon, values(int64(now.Sub(l.origin)), quiet))
 }
 
 func (l *link) answer(ticket uint32, at time.Time, a answer) { l.put(answerFrame, ticket, at, a) }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +19,8 @@ type Program struct {
 	Version, Hash string
 
 	mu      sync.Mutex
+	spawner *spawner
+	cleanup runtime.Cleanup
 	decoder *backtrace.Decoder
 	frames  map[uint64]backtrace.Frame
 }

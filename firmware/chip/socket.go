@@ -205,6 +205,16 @@ func (s *socket) receive(c call) answer {
 
 func (s *socket) readable() bool { return s.received.Len() > 0 || s.hungUp || s.broken != 0 }
 
+// quiet has a bit for each descriptor on which a receive would have to wait.
+func (n *netStack) quiet() (set int64) {
+	for fd, s := range &n.sockets {
+		if s != nil && s.dialed && !s.readable() {
+			set |= 1 << fd
+		}
+	}
+	return set
+}
+
 func (s *socket) writable() bool { return s.conn != nil && s.unsent < sendBuffer || s.broken != 0 }
 
 // send takes a wait. A call that may not wait sends only what there is room for.

@@ -5,7 +5,8 @@
 
 #include "scheduler.h"
 
-enum { FROM_CHIP = 3, TO_CHIP = 4, BUFFER = 64 << 10 };
+enum { BUFFER = 64 << 10 };
+#define MOST_AHEAD (100 * PORT_MILLISECOND)
 
 struct call_frame {
     int64_t at;
@@ -34,6 +35,12 @@ static struct {
 
 static int64_t horizon;
 static uint32_t tickets;
+/* Until the chip first puts off an answer, nothing reaches the firmware unasked. So a boot that only computes and
+ * prints may run past the horizon, which saves a step for each of its lines. ahead_at is how far, or zero. */
+static bool has_stepped, has_waited;
+static int64_t ahead_at;
+/* quiet_sockets is from the last step, and holds until the firmware's next call. */
+static uint64_t quiet_sockets;
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
@@ -83,6 +90,7 @@ static void take(void *into, size_t room, size_t size) {
 static void put_call(const struct chip_call *call, uint32_t ticket) {
     const char *texts[] = {call->name, call->text[0], call->text[1], call->text[2]};
     struct call_frame frame = {.at = port_now(), .ticket = ticket, .data_size = (uint32_t)call->size};
+    quiet_sockets = 0;
     memcpy(frame.arg, call->arg, sizeof frame.arg);
     for (size_t i = 0; i < PORT_COUNT(texts); i++) {
         texts[i] = texts[i] != NULL ? texts[i] : "";
@@ -108,15 +116,35 @@ static struct chip_answer take_answer(const struct answer_frame *frame, const st
     return answer;
 }
 
-void chip_post(const struct chip_call *call) { put_call(call, 0); }
+static void end_step(int64_t next);
+
+/* await_clock lets the clock catch up with a boot that has run ahead. */
+static void await_clock(void) {
+    for (int64_t time = ahead_at; time > horizon;) {
+        end_step(time);
+    }
+}
+
+void chip_post(const struct chip_call *call) {
+    await_clock();
+    put_call(call, 0);
+}
+
+void chip_print(const char *text, size_t size) {
+    put_call(&(struct chip_call){.name = "console.write", .data = text, .size = size}, 0);
+}
+
+bool chip_socket_is_quiet(int fd) { return (quiet_sockets >> (unsigned)fd & 1U) != 0; }
 
 struct chip_answer chip_ask(const struct chip_call *call) {
+    await_clock();
     put_call(call, ++tickets);
     struct answer_frame frame = take_frame();
     if (frame.kind == ANSWER) {
         port_hold(frame.at);
         return take_answer(&frame, call);
     }
+    has_waited = true;
     running->ticket = frame.ticket;
     running->call = call;
     port_wait(&running->ticket, PORT_NEVER);
@@ -149,19 +177,32 @@ static struct answer_frame await_step(void) {
         }
     }
     horizon = frame.at;
+    quiet_sockets = (uint64_t)frame.value[1];
     return frame;
 }
 
 int64_t link_start(void) { return await_step().value[0]; }
 
+static void end_step(int64_t next) {
+    ahead_at = 0;
+    has_stepped = true;
+    task_report_stacks();
+    profile_report_reached();
+    struct heap_use heap = heap_use();
+    struct chip_call idle = {.name = "idle",
+                             .arg = {next, scheduler_blocks(), heap.now, heap.peak, scheduler_busy_wait()}};
+    put_call(&idle, 0);
+    await_step();
+}
+
 bool link_reach(int64_t time) {
     if (time <= horizon) {
         return true;
     }
-    task_report_stacks();
-    profile_report_reached();
-    struct heap_use heap = heap_use();
-    CHIP_POST("idle", .arg = {time, scheduler_blocks(), heap.now, heap.peak, scheduler_busy_wait()});
-    await_step();
+    if (has_stepped && !has_waited && time - horizon <= MOST_AHEAD) {
+        ahead_at = time;
+        return true;
+    }
+    end_step(time);
     return false;
 }

@@ -27,7 +27,7 @@ static ssize_t transmit(void *cookie, const char *text, size_t size) {
     for (size_t i = 0; i < size; i++) {
         bytes += text[i] == '\n'; /* it goes out as CRLF */
     }
-    CHIP_POST("console.write", .data = text, .size = size);
+    chip_print(text, size);
     sent_until = (sent_until > port_now() ? sent_until : port_now()) + bytes * BYTE_TIME;
     port_hold(writable_at());
     return (ssize_t)size;

@@ -16,6 +16,7 @@ static void run_app(void *unused) {
 }
 
 static void prepare(void) {
+    spawn_copies();
     console_start();
     panic_start();
     profile_start();

@@ -53,8 +53,15 @@ struct chip_answer {
 
 void chip_post(const struct chip_call *call);
 struct chip_answer chip_ask(const struct chip_call *call);
+/* chip_print sends text to the console. */
+void chip_print(const char *text, size_t size);
+/* chip_socket_is_quiet reports whether a socket is known, without asking, to have nothing to be received. */
+bool chip_socket_is_quiet(int fd);
 /* chip_end sends what was posted, and ends the process. */
 _Noreturn void chip_end(void);
+
+/* The descriptors of the link's two pipes. */
+enum { FROM_CHIP = 3, TO_CHIP = 4 };
 
 /* link_start waits for the first step, and returns its time. */
 int64_t link_start(void);
@@ -148,6 +155,8 @@ struct port_error {
 
 /* ---- Start-up, in the order of main.c ---- */
 
+/* spawn_copies returns only in a copy of the process, once for each boot. */
+void spawn_copies(void);
 void console_start(void);
 void panic_start(void);
 void profile_start(void);

@@ -278,15 +278,17 @@ static void enter_task(void) {
 
 void scheduler_add(TaskHandle_t task) {
     size_t slot = (size_t)(task - tasks);
+    task->stack = stacks[slot] + GUARD;
+#ifdef PORT_SANITIZED
+    if (slot < task_slots) {
+        __asan_unpoison_memory_region(task->stack, HOST_STACK);
+    }
+#endif
     if (slot == task_slots) {
         mprotect(stacks[task_slots++], GUARD, PROT_NONE);
     }
-    task->stack = stacks[slot] + GUARD;
     task->deepest = (uintptr_t)(task->stack + HOST_STACK);
     task->alive = true;
-#ifdef PORT_SANITIZED
-    __asan_unpoison_memory_region(task->stack, HOST_STACK);
-#endif
     getcontext(&task->context);
     task->context.uc_stack = (stack_t){.ss_sp = task->stack, .ss_size = HOST_STACK};
     makecontext(&task->context, enter_task, 0);

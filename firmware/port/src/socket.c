@@ -139,8 +139,13 @@ ssize_t sealed_recv(int fd, void *into, size_t room, int flags) {
     size_t held = socket->held;
     if (held < room || held == 0) { /* lwIP waits even if there is no room */
         int64_t wait = held > 0 ? NO_WAIT : wait_of(socket, flags, socket->receive_timeout);
-        struct chip_answer more = CHIP_ASK("socket.receive", .arg = {fd, wait, (int64_t)(WINDOW - held)},
-                                           .into = socket->ahead + held, .room = WINDOW - held);
+        struct chip_answer more = {.status = EAGAIN};
+        if (wait != NO_WAIT || !chip_socket_is_quiet(fd)) {
+            more = CHIP_ASK("socket.receive", .arg = {fd, wait, (int64_t)(WINDOW - held)}, .into = socket->ahead + held,
+                            .room = WINDOW - held);
+        } else {
+            port_hold(port_now()); /* as the chip's answer would, so that asking changes no schedule */
+        }
         held += more.size;
         if (held == 0) {
             return result(more);
