@@ -29,12 +29,20 @@ func (b *Board) SetLine(at time.Time, pin int, line Line) {
 		}
 	}
 	if b.sonar.triggered(at, pin, line) {
-		distanceCM := b.world.Obstacle.DistanceCM
-		if strays := b.faults.StrayEchoesCM; len(strays) > 0 {
-			distanceCM, b.faults.StrayEchoesCM = strays[0], strays[1:]
-		}
-		b.sonar.ping(at, distanceCM)
+		b.sonar.ping(at, b.nextEchoCM())
 	}
+}
+
+// nextEchoCM is how far a ping goes before it returns, or 0 if it is lost. It needs the board's lock.
+func (b *Board) nextEchoCM() float64 {
+	if strays := b.faults.StrayEchoesCM; len(strays) > 0 {
+		b.faults.StrayEchoesCM = strays[1:]
+		return strays[0]
+	}
+	if distance := b.world.Obstacle.DistanceCM; distance <= SonarRangeCM {
+		return distance
+	}
+	return 0
 }
 
 // OnSensorBus reports whether a pin is a stock sensor's SDA or SCL.
@@ -95,7 +103,7 @@ func (s *sonar) triggered(at time.Time, pin int, line Line) bool {
 
 func (s *sonar) ping(at time.Time, distanceCM float64) {
 	const burst, perCM = 460 * time.Microsecond, 58 * time.Microsecond
-	if distanceCM > 0 && distanceCM <= SonarRangeCM {
+	if distanceCM > 0 {
 		rises := at.Add(burst)
 		*s = sonar{rises: rises, falls: rises.Add(time.Duration(distanceCM * float64(perCM)))}
 	}

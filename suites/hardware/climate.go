@@ -67,9 +67,7 @@ func readClimateRange(t *step.Trial) {
 			tool.expose(wire.ProbeRequest{Climate: &climate})
 			tool.expect("", readClimate(climate))
 		}
-		if climate.Celsius < -5.25 || climate.Celsius == 0 {
-			Expect(t.Send(step.ReadClimate())).To(step.Complete(climatePattern(climate)))
-		}
+		Expect(t.Send(step.ReadClimate())).To(step.Complete(climatePattern(climate)))
 	}
 }
 

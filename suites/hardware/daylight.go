@@ -34,7 +34,7 @@ func (c tool) expectDaylight(args step.Args, daylight wire.Daylight) {
 }
 
 var _ = Describe("The light sensor", Needs(rig.NeedSimulation, rig.NeedConsole), func() {
-	It("is read from darkness to saturation, and gives an error while it is unplugged", ID("daylight-range"),
+	It("is read from darkness to saturation, and gives an error while it is unplugged", ID("daylight"),
 		FunctionFailure("The light level is misread."),
 		Trials(func(t *step.Trial) {
 			meter := lightMeter(t)

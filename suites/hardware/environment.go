@@ -63,6 +63,7 @@ var _ = Describe("The three sensors together", Needs(rig.NeedSimulation), func()
 
 			By("reading them again within the second")
 			all.expose(wire.ProbeRequest{Air: new(newAir(t))})
+			pauseUntil(t, reply.To+margin/2) // the air was measured before the light, and is next after the climate
 			Expect(all.expectNewClimate("")).To(readAir(first))
 
 			By("reading the ends of the air sensor's range")

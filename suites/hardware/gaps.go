@@ -27,7 +27,7 @@ var _ = Describe("The drivers", Ordered, ContinueOnFailure, Hardening,
 			FunctionFailure("An air sensor that has lost power reads clean air from then on."),
 			Trials(func(t *step.Trial) {
 				meter := airMeter(t)
-				meter.expect("", readAir(wire.Air{CO2PPM: 400}))
+				meter.expectAir("", wire.Air{CO2PPM: 400})
 				meter.expose(wire.ProbeRequest{Air: &wire.Air{Unplugged: true}})
 				t.Pause(airInterval)
 				meter.expect("", fail())
@@ -64,7 +64,7 @@ var _ = Describe("The drivers", Ordered, ContinueOnFailure, Hardening,
 			FunctionFailure("The servo no longer moves once its pin has been read, though its tool reports success."),
 			Trials(func(t *step.Trial) {
 				servo := onControl(t, "servo_write")
-				servo.expect(`{"angle":45}`, say("45 degrees"), step.Pulse(1000))
+				servo.expectPulse(`{"angle":45}`, say("45 degrees"), 1000)
 				disconnect(t, wire.ServoPin)
 				Expect(servo.call(`{"angle":90}`)).To(say("90 degrees"))
 				Expect(t.Effects()).To(ContainElement(step.Pulse(1500)), "the servo must move")

@@ -91,7 +91,7 @@ func (c tool) expectNoLeak(calls func()) {
 	GinkgoHelper()
 	before := c.heapHeld()
 	calls()
-	Expect(c.heapHeld()-before).To(BeNumerically("<=", 0), "bytes of heap that %s kept", c.name)
+	Expect(c.heapHeld()-before).To(BeNumerically("<=", 0), "bytes of heap that the %s kept", c.board.Short())
 }
 
 // heapHeld is 0 on a rig that cannot tell.

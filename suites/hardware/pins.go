@@ -35,21 +35,21 @@ var _ = Describe("The tools for single pins", Needs(rig.NeedSimulation, rig.Need
 			write, read, readAll := onControl(t, "gpio_write"), onControl(t, "gpio_read"), onControl(t, "gpio_read_all")
 			var levels []string
 			write.expectNoLeak(func() {
-				for number := -1; number <= wire.LastPin+1; number++ {
-					pin, level := step.Args("").WithInt("pin", number), t.Rand.IntN(2)
-					if !wire.PinAllowed(number) {
+				for n := -1; n <= wire.LastPin+1; n++ {
+					pin, level := step.Args("").WithInt("pin", n), t.Rand.IntN(2)
+					if !wire.PinAllowed(n) {
 						reason := "not in allowed list"
-						if number == usbPin || number == usbPin+1 {
+						if n == usbPin || n == usbPin+1 {
 							reason = "USB"
 						}
 						write.expect(pin.WithInt("state", 1), step.FailWith(invalidArg, reason))
 						read.expect(pin, step.FailWith(invalidArg, reason))
 						continue
 					}
-					write.expect(pin.WithInt("state", 1-level), say("GPIO %d set %s", number, levelNames[1-level]), step.Level(number, 1-level))
-					read.apply(number, level)
-					read.expect(pin, say("GPIO %d is %s", number, levelNames[level]), released(number))
-					levels = append(levels, fmt.Sprintf("%d=%s", number, levelNames[level]))
+					write.expect(pin.WithInt("state", 1-level), say("GPIO %d set %s", n, levelNames[1-level]), step.Level(n, 1-level))
+					read.apply(n, level)
+					read.expect(pin, say("GPIO %d is %s", n, levelNames[level]), released(n))
+					levels = append(levels, fmt.Sprintf("%d=%s", n, levelNames[level]))
 				}
 
 				By("reading them all at once")

@@ -41,6 +41,7 @@ var _ = Describe("The sensors of presence", Needs(rig.NeedSimulation, rig.NeedSe
 		FunctionFailure("Presence is misread from its pin, or read from a pin that is off the allowlist."),
 		Trials(func(t *step.Trial) {
 			presence := tool{t, wire.Sensor, "read_presence", `{"confirmed":true}`}
+			presence.expect("", say("present=false")) // with no sensor on the pin
 			var logged []time.Duration
 			for level, want := range []string{"present=false level=LOW", "present=true level=HIGH"} {
 				By("applying " + want)
@@ -113,6 +114,8 @@ var _ = Describe("The sensors of presence", Needs(rig.NeedSimulation, rig.NeedSe
 				}
 				face(0, 0, 120, 0, 40, 60)
 				sonar.expectPings("", 5, And(measure(60), say("present=true"), say("valid_samples=3/5"), mention("timeouts")))
+				face(60, 451, 451, 451)
+				sonar.expectPings("", 5, And(measure(60), say("valid_samples=2/5"), Not(mention("timeouts"))))
 				face(0, 0, 0, 0, 0, 70)
 				sonar.expectPings("", 5, And(measure(70), say("valid_samples=1/5")))
 				sonar.expectPings(`{"samples":2}`, 2, step.FailWith(timeout, "timed out"))

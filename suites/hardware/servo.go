@@ -3,12 +3,25 @@ package hardware
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
+
+// expectPulse calls the servo's tool, and checks the pulse that it leaves. A driver
+// that sets its channel up anew stops the pulses first, which moves nothing.
+func (c tool) expectPulse(args step.Args, want types.GomegaMatcher, microseconds int) {
+	GinkgoHelper()
+	Expect(c.call(args)).To(want, "%s %s", c.name, args)
+	effects := c.t.Effects()
+	if len(effects) > 1 && effects[0].Is(step.Pulse(0)) {
+		effects = effects[1:]
+	}
+	Expect(effects).To(HaveExactElements(step.Pulse(microseconds)), "%s %s", c.name, args)
+}
 
 var _ = Describe("The servo", Needs(rig.NeedWholeFirmware, rig.NeedControl, rig.NeedProbe), func() {
 	It("takes each angle and pulse up to its limits and none beyond, and swings once at boot", ID("servo"),
@@ -19,12 +32,12 @@ var _ = Describe("The servo", Needs(rig.NeedWholeFirmware, rig.NeedControl, rig.
 			servo.expectNoLeak(func() {
 				for _, angle := range []int{180, 179, 90, 1, 0, t.Rand.IntN(181)} {
 					pulse := 500 + angle*2000/180
-					servo.expect(step.Args("").WithInt("angle", angle), say("%d degrees (pulse=%dus)", angle, pulse), step.Pulse(pulse))
+					servo.expectPulse(step.Args("").WithInt("angle", angle), say("%d degrees (pulse=%dus)", angle, pulse), pulse)
 				}
 				for _, pulse := range []int{0, 500, 2500, 20000, t.Rand.IntN(20001)} {
-					servo.expect(step.Args("").WithInt("pulse_us", pulse), say(" %dus", pulse), step.Pulse(pulse))
+					servo.expectPulse(step.Args("").WithInt("pulse_us", pulse), say(" %dus", pulse), pulse)
 				}
-				servo.expect(`{"angle":45,"pulse_us":2000}`, say("45 degrees"), step.Pulse(1000))
+				servo.expectPulse(`{"angle":45,"pulse_us":2000}`, say("45 degrees"), 1000)
 
 				for _, args := range []step.Args{`{"angle":-1}`, `{"angle":181}`, `{"angle":181,"pulse_us":1500}`, `{"angle":"90"}`, ""} {
 					servo.expect(args, step.FailWith(invalidArg, "angle"))
