@@ -52,7 +52,9 @@ func (c tool) expectLossesNoticed(messages int, prepare func(lost int) (step.Arg
 		By(fmt.Sprintf("losing message %d of %s", lost, c.name))
 		args, right := prepare(lost)
 		c.suffer(wire.SensorFaults{LostMessage: lost})
-		Expect(c.call(args)).To(Or(fail(), right), "%s with message %d lost", c.name, lost)
+		if reply := c.call(args); !failed(reply) {
+			Expect(reply).To(right, "%s with message %d lost", c.name, lost)
+		}
 		c.suffer(wire.SensorFaults{})
 		Expect(c.call(args)).To(right, "%s after message %d was lost", c.name, lost)
 	}

@@ -107,14 +107,14 @@ func say(format string, args ...any) types.GomegaMatcher {
 }
 
 // mention matches a reply that has the word.
-func mention(word string) types.GomegaMatcher { return HaveField("Text", ContainSubstring(word)) }
-
-// fail matches a reply that is an error of any kind, and says so.
-func fail() types.GomegaMatcher {
-	return step.Matcher("an error", func(r step.Reply) bool {
-		return r.Status != "ESP_OK" && strings.HasPrefix(r.Text, "Error")
-	})
+func mention(word string) types.GomegaMatcher {
+	return step.Matcher(fmt.Sprintf("text with %q", word), func(r step.Reply) bool { return strings.Contains(r.Text, word) })
 }
+
+// failed reports whether a reply is an error of any kind, and says so.
+func failed(r step.Reply) bool { return r.Status != "ESP_OK" && strings.HasPrefix(r.Text, "Error") }
+
+func fail() types.GomegaMatcher { return step.Matcher("an error", failed) }
 
 // number returns what the one group of a pattern captures in a reply.
 func number(reply step.Reply, pattern string) float64 {
