@@ -27,6 +27,8 @@ type Attachment struct {
 	Resets []Reset
 	// Power, if set, lets scenarios switch the board off and on.
 	Power Power
+	// Files, if set, reach the board's flash past its firmware. Only a simulation has them.
+	Files *chip.Files
 	// ProbeAddress and Gateway are "host:port", or empty.
 	ProbeAddress, Gateway string
 	// Usage, if set, reads what the firmware has used. Only a source build can tell.

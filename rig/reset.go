@@ -2,7 +2,9 @@ package rig
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"time"
 )
 
 // Reset is one way to restart a board.
@@ -15,6 +17,21 @@ type Reset struct {
 	Fits func(port io.ReadWriteCloser) bool
 	// Do bounds its own time, and need not wait for the boot.
 	Do func(context.Context, *Board) error
+}
+
+const restartTimeout = 5 * time.Second
+
+// ConsoleRestart is the firmware's own restart command.
+func ConsoleRestart() Reset {
+	return Reset{Name: "its restart command", Do: func(ctx context.Context, b *Board) error {
+		ctx, cancel := context.WithTimeout(ctx, restartTimeout)
+		defer cancel()
+		// No prompt follows a restart, and the rig checks that a boot does.
+		if reply, err := b.Console.Run(ctx, "restart"); err == nil {
+			return fmt.Errorf("it answered %q", reply.Text())
+		}
+		return nil
+	}}
 }
 
 // Power switches a board's supply.

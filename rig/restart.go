@@ -131,10 +131,14 @@ func (r *Rig) PowerOff(ctx context.Context, b *Board) error {
 
 // Reboot restarts one board alone, or powers it on, and waits until it is ready.
 func (r *Rig) Reboot(ctx context.Context, b *Board) error {
-	reset := b.Resets[0]
 	if b.Power != nil {
-		reset = PowerCycle(b.Power)
+		return r.RebootBy(ctx, b, PowerCycle(b.Power))
 	}
+	return r.RebootBy(ctx, b, b.Resets[0])
+}
+
+// RebootBy is Reboot in a given way.
+func (r *Rig) RebootBy(ctx context.Context, b *Board, reset Reset) error {
 	defer r.pacer.booted()
 	before := r.Recorder.Cursor()
 	if err := r.boot(ctx, b, reset); err != nil {

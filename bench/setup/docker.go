@@ -14,8 +14,8 @@ import (
 	"meshbench/firmware/build"
 	"meshbench/firmware/wire"
 	"meshbench/reports/report"
+	"meshbench/rig"
 	"meshbench/rig/docker"
-	"meshbench/rig/hil"
 	"meshbench/rig/network"
 )
 
@@ -90,7 +90,7 @@ func (l *dockerLab) Services(site *Site) []kernel.Service {
 			options.Env.Role, options.Env.Program = role, l.programs[role]
 			node, err := l.group.Start(ctx, options, site.Setup.Recorder)
 			if err == nil {
-				site.Setup.Attachments[i] = node.Attachment(hil.ConsoleRestart())
+				site.Setup.Attachments[i] = node.Attachment(rig.ConsoleRestart())
 			}
 			return err
 		}, nil))

@@ -17,7 +17,7 @@ func attachment(i int, port hil.Port, board rigfile.Board, dir string) rig.Attac
 	at := rig.Attachment{
 		Name: string(port), Label: wire.Role(fmt.Sprintf("board-%d", i+1)), Dial: port.Dialer(),
 		ProbeAddress: board.Probe, Gateway: board.Gateway,
-		Resets: []rig.Reset{hil.ConsoleRestart(), hil.ResetLines()},
+		Resets: []rig.Reset{rig.ConsoleRestart(), hil.ResetLines()},
 	}
 	command := func(line string) hil.Command { return hil.Command{Line: line, Dir: dir} }
 	switch power := board.Power; {

@@ -19,22 +19,8 @@ import (
 const (
 	// resetPulse is long enough for the chip's own USB-Serial-JTAG port too.
 	resetPulse     = 200 * time.Millisecond
-	restartTimeout = 5 * time.Second
 	commandTimeout = 30 * time.Second
 )
-
-// ConsoleRestart is the firmware's own restart command.
-func ConsoleRestart() rig.Reset {
-	return rig.Reset{Name: "its restart command", Do: func(ctx context.Context, b *rig.Board) error {
-		ctx, cancel := context.WithTimeout(ctx, restartTimeout)
-		defer cancel()
-		// No prompt follows a restart, and the rig checks that a boot does.
-		if reply, err := b.Console.Run(ctx, "restart"); err == nil {
-			return fmt.Errorf("it answered %q", reply.Text())
-		}
-		return nil
-	}}
-}
 
 // ResetLines pulls the chip's enable pin low through RTS. A pty and a terminal
 // server's socket have no such line.

@@ -55,7 +55,7 @@ func (n *Node) address(port int) string { return fmt.Sprintf("10.0.0.%d:%d", n.i
 // Attachment is how a rig reaches the node.
 func (n *Node) Attachment() rig.Attachment {
 	return rig.Attachment{
-		Name: n.role.Short() + " node", Label: n.role, Power: n, Resets: []rig.Reset{rig.PowerCycle(n)},
+		Name: n.role.Short() + " node", Label: n.role, Power: n, Files: n.Files(), Resets: []rig.Reset{rig.PowerCycle(n)},
 		ProbeAddress: n.address(probePort), Gateway: n.address(wire.GatewayPort), Usage: n.Usage, Profile: n.Profile,
 		SetAccessPoint: n.SetAccessPoint,
 		Dial: func(context.Context) (io.ReadWriteCloser, error) {

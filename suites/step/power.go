@@ -20,10 +20,24 @@ func (t *Trial) PowerOff(role wire.Role) {
 // Reboot restarts one board alone, or powers it on again, and waits until it is
 // ready. All boards are restarted together after the scenario.
 func (t *Trial) Reboot(role wire.Role) {
+	t.reboot(role, func(b *rig.Board) error { return t.Rig.Reboot(t.ctx, b) })
+}
+
+// Restart is Reboot by the firmware's own command, which is to blame if no boot follows.
+func (t *Trial) Restart(role wire.Role) {
+	t.reboot(role, func(b *rig.Board) error {
+		if err := t.Rig.RebootBy(t.ctx, b, rig.ConsoleRestart()); err != nil {
+			t.Failf("Expected the %s to restart, but %v", role.Short(), err)
+		}
+		return nil
+	})
+}
+
+func (t *Trial) reboot(role wire.Role, boot func(*rig.Board) error) {
 	t.Stimulus("reboot the " + role.Short())
 	t.RestartAfter("one board was rebooted alone")
 	t.expectOff(role)
-	t.Must(t.Rig.Reboot(t.ctx, t.Board(role)))
+	t.Must(boot(t.Board(role)))
 	delete(t.off, role)
 	for i, down := range t.downtimes {
 		if down.role == role {
