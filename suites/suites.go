@@ -5,6 +5,7 @@ import (
 	"meshbench/suites/agent"
 	"meshbench/suites/channel"
 	"meshbench/suites/closedloop"
+	"meshbench/suites/console"
 	"meshbench/suites/engine"
 	"meshbench/suites/hardware"
 	"meshbench/suites/load"
@@ -28,6 +29,7 @@ func BuiltIn() []engine.Suite {
 		agent.Suite(),
 		channel.Suite(),
 		network.Suite(),
+		console.Suite(),
 	}
 	for i := range suites {
 		suites[i].Reports = map[string]map[string]string{} // they have only the usual metrics

@@ -18,7 +18,8 @@ const (
 
 // Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
-	return engine.PackageSuite("agent", "memory", "skills", "subagents", "routes", "keywords", "guards", "turns",
+	return engine.PackageSuite("agent", "memory", "sessions", "prompt", "facts", "skills", "summary",
+		"subagents", "routes", "keywords", "guards", "turns",
 		"automation", "workflows", "rules", "cron", "stored", "unprompted", "leaks", "traces", "edge")
 }
 

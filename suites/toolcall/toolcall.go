@@ -16,5 +16,5 @@ const clockPattern = `^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d \w+ \(\w+day\)`
 
 // Suite gathers the specs of this package, in the order of their files.
 func Suite() engine.Suite {
-	return engine.PackageSuite("tool-call", "hardware", "files", "sandbox", "rounds", "failures")
+	return engine.PackageSuite("tool-call", "hardware", "files", "paths", "sandbox", "roles", "rounds", "failures")
 }
