@@ -70,5 +70,5 @@ func (c *logsCommand) events(ctx context.Context, files *store.Files) (iter.Seq2
 	if err != nil {
 		return nil, err
 	}
-	return record.Read(files, trial.File), nil
+	return record.Read(files, trial.Session), nil
 }

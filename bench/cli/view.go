@@ -92,8 +92,8 @@ func (c *viewCommand) open(ctx context.Context, files *store.Files) (playback *v
 	if err != nil {
 		return nil, "", err
 	}
-	names, title := record.Files(files), files.Path
-	trial := &trace.Trial{File: cmp.Or(names...)}
+	sessions, title := record.List(files), files.Path
+	trial := &trace.Trial{Session: cmp.Or(sessions...)}
 	if id := cmp.Or(c.ID, worstFailure(run)); id != "" {
 		found, err := trace.Find(ctx, files, run, id)
 		switch {
@@ -103,10 +103,10 @@ func (c *viewCommand) open(ctx context.Context, files *store.Files) (playback *v
 			return nil, "", err
 		}
 	}
-	if run.Rig.Simulated() && len(names) > 1 {
-		names, title = []string{trial.File}, title+fmt.Sprintf(", one of %d simulated worlds", len(names))
+	if run.Rig.Simulated() && len(sessions) > 1 {
+		sessions, title = []record.Session{trial.Session}, title+fmt.Sprintf(", one of %d simulated worlds", len(sessions))
 	}
-	playback, err = view.Play(ctx, files, names, trial.ID)
+	playback, err = view.Play(ctx, files, sessions, trial.ID)
 	return playback, title, err
 }
 

@@ -94,6 +94,9 @@ func (j *Journal) Add(entry Entry) {
 	if entry.Result != nil {
 		entry.Result = new(*entry.Result)
 		entry.Result.Observations = entry.Result.Observations.Without(j.ledger.observations)
+		if j.ledger.hasSlower(entry.Result) {
+			entry.Result.Slowest = nil
+		}
 	}
 	j.ledger.apply(entry)
 	if j.err != nil {

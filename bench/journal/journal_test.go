@@ -58,6 +58,21 @@ func TestARoundBegunAgainKeepsOnlyItsFailures(t *testing.T) {
 	}))
 }
 
+func TestOnlyTheSlowestTrialSoFarIsStored(t *testing.T) {
+	slowest := func(trial string, ms float64) journal.Entry {
+		entry := result("a", report.Passed, ms)
+		entry.Result.Slowest = &report.Evidence{Trial: trial, Spans: []report.Span{{EndMS: ms}}}
+		return entry
+	}
+	dir, r := write(t, header("a"),
+		began(0), slowest("withdrawn", 9), began(0), slowest("first", 2), ended,
+		began(1), slowest("slower", 3), ended, began(2), slowest("quicker", 1), ended)
+
+	g := NewWithT(t)
+	g.Expect(r.Scenarios[0].Slowest.Trial).To(Equal("slower"))
+	g.Expect(os.ReadFile(filepath.Join(dir, journal.FileName))).To(And(ContainSubstring("first"), Not(ContainSubstring("quicker"))))
+}
+
 func TestAScenarioTakesTheGravestOutcomeOfItsRounds(t *testing.T) {
 	for _, c := range []struct{ one, other, want report.Status }{
 		{report.Passed, report.Failed, report.Failed},

@@ -202,6 +202,17 @@ func tally(s *report.Scenario, result *Result, round int) {
 	}
 }
 
+// hasSlower reports whether the result's slowest trial can never be the report's. Only a round that has ended is sure to count.
+func (l *ledger) hasSlower(result *Result) bool {
+	for _, round := range l.rounds {
+		earlier := round.results[result.Scenario]
+		if round.ended != nil && earlier != nil && earlier.Slowest != nil && result.Slowest != nil && earlier.Slowest.Took() >= result.Slowest.Took() {
+			return true
+		}
+	}
+	return false
+}
+
 func inRound(evidence *report.Evidence, round int) []report.Evidence {
 	if evidence == nil {
 		return nil

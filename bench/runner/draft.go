@@ -95,7 +95,7 @@ func (c Config) playDraft(ctx context.Context, a assignment) taskResult {
 	}
 	c.Plan.Scenarios = scenariofile.Suite([]scenariofile.Scenario{scenario}).Scenarios
 	judge := referee.New()
-	t := c.runWorld(ctx, a, true, judge)
+	t := c.playWorld(ctx, a, true, judge.Sink())
 	if t.Fault == "" {
 		t.Findings = judge.Findings()
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"meshbench/reports/render/words"
+	"meshbench/reports/report"
 	"meshbench/rig/event"
 	"meshbench/rig/timeline"
 )
@@ -13,6 +15,7 @@ type excerpt struct{ lines, lineBytes int }
 
 var (
 	failureExcerpt = excerpt{lines: 80, lineBytes: 600}
+	knownExcerpt   = excerpt{lines: 20, lineBytes: 200}
 	slowestExcerpt = excerpt{lines: 40, lineBytes: 140}
 )
 
@@ -37,6 +40,16 @@ func (x excerpt) of(events []*event.Event, spans []timeline.Span) []*event.Event
 		}
 	}
 	return append(kept[:len(kept)-surplus], events[len(events)-start:]...)
+}
+
+// shorten keeps the start and the end of lines that were chosen for a longer excerpt.
+func (x excerpt) shorten(lines []report.Line) []report.Line {
+	start := min(x.lines/4, len(lines))
+	lines = slices.Concat(lines[:start], lines[max(start, len(lines)-x.lines+start):])
+	for i := range lines {
+		lines[i].Text = words.Clip(lines[i].Text, x.lineBytes)
+	}
+	return lines
 }
 
 // withoutRepeats leaves out what says nothing new. Every node logs each message

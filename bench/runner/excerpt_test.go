@@ -2,9 +2,13 @@ package runner
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
+	"meshbench/reports/report"
 	"meshbench/rig/event"
 	"meshbench/rig/timeline"
 )
@@ -51,4 +55,15 @@ func TestExcerptKeepsBothEndsAndWhereStagesBegin(t *testing.T) {
 			t.Errorf("kept %d, want %d", got, c.want)
 		}
 	}
+}
+
+func TestAShorterExcerptKeepsTheStartAndTheEnd(t *testing.T) {
+	var lines []report.Line
+	for _, text := range []string{"asked", "b", "c", "d", "e", strings.Repeat("f", 100)} {
+		lines = append(lines, report.Line{Text: text})
+	}
+	g, short := NewWithT(t), excerpt{lines: 4, lineBytes: 20}
+	g.Expect(short.shorten(lines)).To(HaveExactElements(lines[0], lines[3], lines[4], HaveField("Text", Not(ContainSubstring(strings.Repeat("f", 21))))))
+	g.Expect(short.shorten(lines[:3])).To(Equal(lines[:3]))
+	g.Expect(short.shorten(nil)).To(BeEmpty())
 }

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/gob"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -17,11 +16,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
+
 	"meshbench/bench/journal"
 	"meshbench/bench/plan"
 	"meshbench/firmware/userfile"
 	"meshbench/reports/report"
-	"meshbench/rig/record"
 	"meshbench/suites/scenariofile"
 )
 
@@ -32,12 +32,6 @@ const resultCacheBytes = 512 << 20
 // It is a folder named by the digest of everything but the task that has a say.
 // A cache that cannot be read or written only costs time.
 type resultCache struct{ dir string }
-
-// cachedTask is a file of the cache, where it follows its own checksum.
-type cachedTask struct {
-	Result     taskResult
-	Recordings [][]byte
-}
 
 func resultCacheRoot() (string, error) {
 	dir, err := os.UserCacheDir()
@@ -125,55 +119,45 @@ func (rc *resultCache) pathOf(task plan.Task) string {
 	return filepath.Join(rc.dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", task))))
 }
 
-// execute takes a task's result and recordings from the cache, or else runs it and adds them.
+// execute takes a task's result from the cache, or else runs it and adds that.
 func (rc *resultCache) execute(ctx context.Context, c Config, a assignment) taskResult {
 	if rc == nil {
 		return c.execute(ctx, a)
 	}
 	if cached, ok := rc.read(a.Task); ok {
-		for i, recording := range cached.Recordings {
-			if err := record.Restore(a.Dir, a.File+i, recording); err != nil {
-				return taskResult{Fault: cannotStore(err).Error()}
-			}
-		}
-		cached.Result.Reused = true
-		return cached.Result
+		cached.Reused = true
+		return cached
 	}
 	t := c.execute(ctx, a)
-	// The rig's faults need not happen again.
-	if ctx.Err() == nil && t.Fault+t.BootFailure == "" && !slices.ContainsFunc(t.Results, func(r *journal.Result) bool { return r.Status == report.Error }) {
-		_ = rc.write(a, t) // it will be run again
+	if ctx.Err() == nil && t.reusable() {
+		_ = rc.write(a.Task, t) // it will be run again
 	}
 	return t
 }
 
-func (rc *resultCache) read(task plan.Task) (cached cachedTask, ok bool) {
-	data, err := os.ReadFile(rc.pathOf(task))
-	if err != nil || len(data) < sha256.Size || sha256.Sum256(data[sha256.Size:]) != [sha256.Size]byte(data) {
-		return cached, false
-	}
-	err = gob.NewDecoder(bytes.NewReader(data[sha256.Size:])).Decode(&cached)
-	return cached, err == nil
+// reusable is false for the rig's faults, which need not happen again, and for a result that lacks a recording.
+func (t *taskResult) reusable() bool {
+	return t.Fault+t.BootFailure == "" &&
+		!slices.ContainsFunc(t.Results, func(r *journal.Result) bool { return r.Status == report.Error }) &&
+		!slices.ContainsFunc(t.Recordings, func(recorded []byte) bool { return len(recorded) == 0 })
 }
 
-func (rc *resultCache) write(a assignment, t taskResult) error {
-	cached := cachedTask{Result: t}
-	for i, file := range a.files() {
-		recording, err := os.ReadFile(filepath.Join(a.Dir, record.Name(file)))
-		if i > 0 && errors.Is(err, fs.ErrNotExist) {
-			break // a scenario that is skipped has no sanitized world
-		}
-		if err != nil {
-			return err
-		}
-		cached.Recordings = append(cached.Recordings, recording)
+// read relies on zstd's checksum to tell a damaged file.
+func (rc *resultCache) read(task plan.Task) (cached taskResult, ok bool) {
+	data, err := os.ReadFile(rc.pathOf(task))
+	if err == nil {
+		data, err = zstd.DecodeTo(nil, data)
 	}
+	ok = err == nil && gob.NewDecoder(bytes.NewReader(data)).Decode(&cached) == nil
+	return cached, ok
+}
+
+func (rc *resultCache) write(task plan.Task, t taskResult) error {
 	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(cached); err != nil {
+	if err := gob.NewEncoder(&data).Encode(t); err != nil {
 		return err
 	}
-	sum := sha256.Sum256(data.Bytes())
-	return os.WriteFile(rc.pathOf(a.Task), slices.Concat(sum[:], data.Bytes()), 0o600)
+	return os.WriteFile(rc.pathOf(task), zstd.EncodeTo(nil, data.Bytes()), 0o600)
 }
 
 // trimResultCaches keeps the caches that were used last, up to a size.

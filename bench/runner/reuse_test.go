@@ -9,23 +9,19 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/plan"
-	"meshbench/rig/record"
 )
 
 func TestACachedTaskIsWholeOrAbsent(t *testing.T) {
 	g, cache := NewWithT(t), &resultCache{t.TempDir()}
 	task := plan.Task{Scenarios: []string{"loop/read"}}
-	first := assignment{Task: task, Dir: t.TempDir(), File: 3}
-	g.Expect(record.Restore(first.Dir, first.File, []byte("recorded"))).To(Succeed())
-	g.Expect(cache.write(first, taskResult{Notes: []string{"noted"}})).To(Succeed())
-
-	again := assignment{Task: task, Dir: t.TempDir(), File: 7}
-	g.Expect(cache.execute(t.Context(), Config{}, again)).To(Equal(taskResult{Notes: []string{"noted"}, Reused: true}))
-	g.Expect(os.ReadFile(filepath.Join(again.Dir, record.Name(7)))).To(BeEquivalentTo("recorded"))
+	result := taskResult{Notes: []string{"noted"}, Recordings: [][]byte{[]byte("recorded")}}
+	g.Expect(cache.write(task, result)).To(Succeed())
+	result.Reused = true
+	g.Expect(cache.execute(t.Context(), Config{}, assignment{Task: task})).To(Equal(result))
 
 	data, err := os.ReadFile(cache.pathOf(task))
 	g.Expect(err).NotTo(HaveOccurred())
-	data[len(data)-2]++ // in the recording, where the decoder would not notice
+	data[len(data)-1]++ // in the checksum, so only that can tell
 	g.Expect(os.WriteFile(cache.pathOf(task), data, 0o600)).To(Succeed())
 	_, found := cache.read(task)
 	g.Expect(found).To(BeFalse())

@@ -184,6 +184,10 @@ func (r *Run) applyKnown(result *journal.Result) {
 
 // record journals a result, and tells whoever follows the run.
 func (rd *round) record(result *journal.Result) {
+	// Known failures come in every run, and would be most of its report.
+	if result.Status == report.Known && result.Failure != nil {
+		result.Failure.Lines = knownExcerpt.shorten(result.Failure.Lines)
+	}
 	rd.journal.Add(journal.Entry{Result: result})
 	if result.Status == "" {
 		return

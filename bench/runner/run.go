@@ -142,7 +142,9 @@ func (r *Run) Report() *report.Report { return r.journal.Report() }
 // whether the run was interrupted.
 func (r *Run) Close(ctx context.Context) (*report.Report, error) {
 	r.Down()
-	r.simulation.stop()
+	if err := r.simulation.stop(); !r.faulted {
+		r.fault(ctx, err)
+	}
 	r.recordFindings()
 	complete := !r.faulted && r.finished()
 	for _, id := range r.config.Known.Outdated(r.Report()) {

@@ -17,9 +17,10 @@ import (
 type simulation struct {
 	executors []executor
 	scenarios map[string]engine.Scenario
-	// nextFile numbers the recordings in the plan's order, whoever finishes first.
-	nextFile int
-	defects  defectList
+	// recording takes the worlds in the plan's order, whoever finishes first, and nextFile numbers them so.
+	recording *record.File
+	nextFile  int
+	defects   defectList
 	// lines is nil unless the run is to have coverage.
 	lines *lineCounter
 	// collected counts the tasks, and reused those whose results came from the cache.
@@ -33,7 +34,11 @@ func (r *Run) startSimulation(context.Context) (err error) {
 	}
 	c, described := r.config, r.config.Lab.Describe()
 	r.note(described.Notes...)
-	s := &simulation{scenarios: map[string]engine.Scenario{}, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report())}
+	recording, err := record.Create(r.dir)
+	if err != nil {
+		return cannotStore(err)
+	}
+	s := &simulation{scenarios: map[string]engine.Scenario{}, recording: recording, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report())}
 	r.simulation = s
 	if c.Request != nil && c.Request.Coverage {
 		if s.lines, err = newLineCounter(c.Lab.Simulator().Compiled); err != nil {
@@ -59,12 +64,14 @@ func (r *Run) startSimulation(context.Context) (err error) {
 	return nil
 }
 
-func (s *simulation) stop() {
-	if s != nil {
-		for _, e := range s.executors {
-			e.stop()
-		}
+func (s *simulation) stop() error {
+	if s == nil {
+		return nil
 	}
+	for _, e := range s.executors {
+		e.stop()
+	}
+	return cannotStore(s.recording.Close())
 }
 
 // startedTask is a task that an executor has been given. Its result is set once done is closed.
@@ -134,7 +141,7 @@ func (rd *simulatedRound) executeAll(tasks []plan.Task) {
 			continue
 		}
 		t := &startedTask{assignment: assignment{Task: task, Dir: rd.dir, File: s.nextFile}, done: make(chan struct{})}
-		s.nextFile += len(t.files())
+		s.nextFile += filesOfTask
 		started = append(started, t)
 		go func() {
 			t.taskResult = e.execute(rd.ctx, t.assignment)
@@ -150,6 +157,9 @@ func (rd *simulatedRound) executeAll(tasks []plan.Task) {
 
 // collect records a task's result.
 func (rd *simulatedRound) collect(t *startedTask) {
+	if err := rd.simulation.recording.Append(slices.Concat(t.Recordings...)); err != nil {
+		rd.stop(cannotStore(err))
+	}
 	rd.referee.Merge(t.Findings)
 	rd.note(t.Notes...)
 	rd.simulated += t.Simulated

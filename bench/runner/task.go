@@ -29,19 +29,14 @@ const afterScenario = 5 * time.Second
 type assignment struct {
 	plan.Task
 	Dir string
-	// File numbers the plain world's recording. The sanitized world's is the next.
+	// File numbers the plain world's own file of the recording, should it need one. The sanitized world's is the next.
 	File int
 	// Draft, if set, is the text of a scenario file to play in the task's place. It is not recorded.
 	Draft []byte
 }
 
-// files numbers the task's recordings.
-func (a assignment) files() []int {
-	if a.Sanitize {
-		return []int{a.File, a.File + 1}
-	}
-	return []int{a.File}
-}
+// filesOfTask is how many numbers an assignment takes.
+const filesOfTask = 2
 
 // taskResult is what a task found. A worker sends it to its run.
 type taskResult struct {
@@ -53,6 +48,8 @@ type taskResult struct {
 	// Gauges are those of the plain world, which belong to no scenario.
 	Gauges    []journal.Series
 	Simulated time.Duration
+	// Recordings has one for each world. It is empty if the world has a file of its own.
+	Recordings [][]byte
 	// Reached is what the plain world ran.
 	Reached map[wire.Role][]coverage.Block
 	// Kept is what each function held of the heap at the end of a draft.
@@ -83,17 +80,21 @@ func (c Config) execute(ctx context.Context, a assignment) taskResult {
 	return t
 }
 
+// runWorld plays one of a task's worlds, and records it.
 func (c Config) runWorld(ctx context.Context, a assignment, sanitized bool, judge *referee.Referee) taskResult {
+	recording := &record.World{RunDir: a.Dir, Number: a.File}
+	t := c.playWorld(ctx, a, sanitized, recording, judge.Sink())
+	recorded, err := recording.Take()
+	if t.Recordings = [][]byte{recorded}; err != nil && t.Fault == "" {
+		t.Fault = cannotStore(err).Error()
+	}
+	return t
+}
+
+func (c Config) playWorld(ctx context.Context, a assignment, sanitized bool, sinks ...record.Sink) taskResult {
 	var t taskResult
 	seed, jobs := c.Plan.World(a.Task, sanitized)
-	world := setup.World{Seed: seed, Sanitized: sanitized, Sinks: []record.Sink{judge.Sink()}}
-	if a.Draft == nil {
-		file, err := record.CreateNumbered(a.Dir, a.File)
-		if err != nil {
-			return taskResult{Fault: cannotStore(err).Error()}
-		}
-		world.Sinks = append(world.Sinks, unflushed{file})
-	}
+	world := setup.World{Seed: seed, Sanitized: sanitized, Sinks: sinks}
 	observer := behaviour.NewObserver(seed)
 	if a.Round == 0 && !sanitized {
 		world.Sinks = append(world.Sinks, observer)
@@ -152,6 +153,7 @@ func (t *taskResult) ready(ctx context.Context, on *rig.Rig, sequence bool) bool
 // what code costs, so only its outcome counts, and none of its measurements.
 func (t *taskResult) add(sanitized taskResult) {
 	t.Defects, t.Simulated = append(t.Defects, sanitized.Defects...), t.Simulated+sanitized.Simulated
+	t.Recordings = append(t.Recordings, sanitized.Recordings...)
 	t.BootFailure, t.Fault = sanitized.BootFailure, sanitized.Fault
 	if len(sanitized.Results) == 0 || sanitized.Results[0].Status == "" {
 		return
@@ -162,8 +164,3 @@ func (t *taskResult) add(sanitized taskResult) {
 		first.Crash = second.Crash
 	}
 }
-
-// unflushed spares a recording the flush of every simulated second, which would bloat it.
-type unflushed struct{ record.Sink }
-
-func (unflushed) Flush() error { return nil }

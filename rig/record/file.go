@@ -1,13 +1,10 @@
 package record
 
 import (
-	"bufio"
-	"encoding/gob"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"path"
 	"path/filepath"
@@ -20,30 +17,50 @@ import (
 	"meshbench/rig/event"
 )
 
-// A recording is the files recording/NNN.zst in a run's folder, one for each
-// time that the run was started or resumed, or for each simulated world, each with its own clock. A file is
-// a zstd stream of gob values: the header, then events. Gob keeps payloads that
-// are not UTF-8 intact, and tolerates fields that are added later.
+// A recording is the files recording/NNN.zst in a run's folder: one for each time that
+// the run was started or resumed, and one for each long simulated world. A file is a zstd
+// stream of the header and then sessions. A session is batches, and a zero where the
+// next one's size would be.
 const (
-	folder = "recording"
-	header = "meshbench recording 1"
+	folder     = "recording"
+	header     = "meshbench recording 2\n"
+	sessionEnd = 0
 )
 
-// maxWindow keeps a damaged file from asking the decoder for huge buffers.
-const maxWindow = 8 << 20
+// window is how far back zstd looks, which is some fifty worlds.
+const window = 8 << 20
 
-// ErrCutShort ends a file whose run is still going, or was killed.
-var ErrCutShort = errors.New("the recording stops abruptly")
+// batcher gathers events, and encodes them a batch at a time.
+type batcher struct {
+	events []*event.Event
+	size   int
+}
 
-// File is the Sink that writes a recording.
+func (b *batcher) add(e *event.Event) (full bool) {
+	b.events, b.size = append(b.events, e), b.size+sizeOf(e)
+	return b.size >= batchBytes
+}
+
+// appendTo encodes the events that have been added since it was last called.
+func (b *batcher) appendTo(to []byte) []byte {
+	if len(b.events) > 0 {
+		to = appendBatch(to, b.events)
+	}
+	*b = batcher{}
+	return to
+}
+
+// File is a file of a recording. It is either the Sink of one session, or is given whole sessions by Append.
 type File struct {
 	file    *os.File
 	zstd    *zstd.Encoder
-	encoder *gob.Encoder
+	pending batcher
+	// begun is set if Close has a session to end.
+	begun bool
 }
 
 // Create adds a file to the recording in a run's folder.
-func Create(runDir string) (*File, error) { return CreateNumbered(runDir, NextNumber(runDir)) }
+func Create(runDir string) (*File, error) { return createNumbered(runDir, NextNumber(runDir)) }
 
 // NextNumber is the first number after those of a recording's files.
 func NextNumber(runDir string) (last int) {
@@ -53,116 +70,54 @@ func NextNumber(runDir string) (last int) {
 	return last + 1
 }
 
-// Name is that of a recording's file in the run's folder.
-func Name(number int) string { return path.Join(folder, fmt.Sprintf("%03d.zst", number)) }
-
-// CreateNumbered adds a file whose number was given out in advance.
-func CreateNumbered(runDir string, number int) (*File, error) {
-	file, err := createFile(runDir, number)
-	if err != nil {
-		return nil, err
-	}
-	compressor, err := zstd.NewWriter(file, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	f := &File{file: file, zstd: compressor, encoder: gob.NewEncoder(compressor)}
-	return f, f.encoder.Encode(header)
-}
-
-// Restore adds a file that was recorded earlier.
-func Restore(runDir string, number int, content []byte) error {
-	file, err := createFile(runDir, number)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	return errors.Join(err, file.Close())
-}
-
-func createFile(runDir string, number int) (*os.File, error) {
+func createNumbered(runDir string, number int) (*File, error) {
 	if err := os.MkdirAll(filepath.Join(runDir, folder), 0o777); err != nil {
 		return nil, err
 	}
-	return os.OpenFile(filepath.Join(runDir, Name(number)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(filepath.Join(runDir, folder, fmt.Sprintf("%03d.zst", number)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	compressor, err := zstd.NewWriter(file, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window), zstd.WithEncoderLevel(zstd.SpeedBetterCompression))
+	if err == nil {
+		_, err = compressor.Write([]byte(header))
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &File{file: file, zstd: compressor}, nil
+}
+
+// Append stores what a [World] has recorded, and hands it to the operating system.
+func (f *File) Append(encoded []byte) error {
+	if _, err := f.zstd.Write(encoded); err != nil {
+		return err
+	}
+	return f.zstd.Flush()
 }
 
 // Write implements Sink.
-func (f *File) Write(e *event.Event) error { return f.encoder.Encode(e) }
+func (f *File) Write(e *event.Event) error {
+	if f.begun = true; f.pending.add(e) {
+		return f.Flush()
+	}
+	return nil
+}
 
 // Flush implements Sink.
-func (f *File) Flush() error { return f.zstd.Flush() }
+func (f *File) Flush() error { return f.Append(f.pending.appendTo(nil)) }
 
 // Close implements Sink.
-func (f *File) Close() error { return errors.Join(f.zstd.Close(), f.file.Close()) }
+func (f *File) Close() (err error) {
+	if f.begun {
+		err = f.Append(append(f.pending.appendTo(nil), sessionEnd))
+	}
+	return errors.Join(cmp.Or(err, f.zstd.Close()), f.file.Close())
+}
 
 // Files lists the files of a run's recording, oldest first.
 func Files(run fs.FS) []string {
 	names, _ := fs.Glob(run, path.Join(folder, "*.zst"))                           // the pattern is well formed
 	slices.SortStableFunc(names, func(a, b string) int { return len(a) - len(b) }) // 1000 follows 999
 	return names
-}
-
-// Read yields the events of one file of a recording. An error is the last thing
-// yielded; it wraps ErrCutShort if the events before it are sound.
-func Read(run fs.FS, name string) iter.Seq2[*event.Event, error] {
-	return readFiltered(new(prefilter), run, name)
-}
-
-// Events yields each file of a recording in turn, as Read does.
-func Events(run fs.FS) iter.Seq2[*event.Event, error] {
-	return readFiltered(new(prefilter), run, Files(run)...)
-}
-
-// readFiltered yields nil in place of each event that the prefilter drops.
-func readFiltered(s *prefilter, run fs.FS, names ...string) iter.Seq2[*event.Event, error] {
-	return func(yield func(*event.Event, error) bool) {
-		for _, name := range names {
-			more := true
-			err := readFile(s, run, name, func(e *event.Event) bool { more = yield(e, nil); return more })
-			if !more || err != nil && !yield(nil, fmt.Errorf("%s: %w", name, err)) {
-				return
-			}
-		}
-	}
-}
-
-func readFile(s *prefilter, run fs.FS, name string, yield func(*event.Event) bool) error {
-	file, err := run.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	stream, err := zstd.NewReader(file, zstd.WithDecoderMaxWindow(maxWindow))
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-
-	in := bufio.NewReaderSize(stream, 64<<10)
-	decoder := gob.NewDecoder(in)
-	var found string
-	switch err := decoder.Decode(&found); {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return ErrCutShort
-	case err != nil || found != header:
-		return errors.New("not a recording that this version of meshbench reads")
-	}
-	for {
-		e := new(event.Event)
-		switch err := decoder.Decode(e); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return fmt.Errorf("%w: %w", ErrCutShort, err)
-		case !yield(e):
-			return nil
-		}
-		// The first event brings the types with it, so only those after it can be dropped.
-		for s.drop(in) {
-			if !yield(nil) {
-				return nil
-			}
-		}
-	}
 }

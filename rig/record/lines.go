@@ -20,7 +20,7 @@ func AppendLine(line []byte, e *event.Event) []byte {
 func Lines(run fs.FS, text string) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		var line []byte
-		for e, err := range readFiltered(newPrefilter(text), run, Files(run)...) {
+		for e, err := range filteredEvents(newPrefilter(text), run) {
 			if line = line[:0]; e != nil {
 				line = AppendLine(line, e)
 			}

@@ -1,8 +1,6 @@
 package record
 
 import (
-	"bytes"
-	"encoding/gob"
 	"testing"
 
 	"meshbench/firmware/wire"
@@ -13,10 +11,8 @@ func TestNoPieceOfALineSievesItsEventOut(t *testing.T) {
 	logged := func(text string) event.Event {
 		return event.Event{Board: wire.Sensor, Line: &event.Line{Kind: event.Log, Level: "W", UptimeMS: 7654321, Tag: "aht20", Text: text}}
 	}
-	var encoded bytes.Buffer
-	encoder := gob.NewEncoder(&encoded)
 	for _, e := range []event.Event{
-		{}, // which takes the types' names along
+		logged("id=7ff84f1af6_x max98357温度 \x1b12345678 free_8000123"),
 		logged("One\ntwo\ttimes\x1bfeed\xffZ9\u200bad_id\U000e0001x\U0010ffffc0de 温度 Été \ufffdq"),
 		logged("5\u212aelvin"),
 		logged("m\u0130xture"),
@@ -28,14 +24,11 @@ func TestNoPieceOfALineSievesItsEventOut(t *testing.T) {
 		{Incident: &event.Incident{Kind: event.LinkLost, Link: event.BrokerLink, Detail: "EOF"}},
 		{Message: &event.Message{Topic: "alerts", Payload: "hot"}},
 	} {
-		encoded.Reset()
-		if err := encoder.Encode(e); err != nil {
-			t.Fatal(err)
-		}
+		encoded := appendBatch(nil, []*event.Event{&e})
 		line := []rune(string(AppendLine(nil, &e)))
 		for from := range line {
 			for to := from + 1; to <= min(from+16, len(line)); to++ {
-				if text := string(line[from:to]); !newPrefilter(text).mayHold(encoded.Bytes()) {
+				if text := string(line[from:to]); !newPrefilter(text).mayHold(encoded) {
 					t.Errorf("a search for %q misses %q", text, string(line))
 				}
 			}

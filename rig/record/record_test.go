@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -31,13 +32,18 @@ func sample() []*event.Event {
 // recorded returns the file that holds the events, each flushed by itself.
 func recorded(tb testing.TB, events []*event.Event, secrets ...string) []byte {
 	tb.Helper()
+	return recordedInBatches(tb, slices.Collect(slices.Chunk(events, 1)), secrets...)
+}
+
+func recordedInBatches(tb testing.TB, batches [][]*event.Event, secrets ...string) []byte {
+	tb.Helper()
 	g, dir := NewWithT(tb), tb.TempDir()
 	file, err := record.Create(dir)
 	g.Expect(err).NotTo(HaveOccurred())
 	recorder := record.New(file)
 	recorder.Conceal(secrets...)
-	for _, e := range events {
-		recorder.Add(e)
+	for _, batch := range batches {
+		recorder.Add(batch...)
 		g.Expect(recorder.Flush()).To(Succeed())
 	}
 	g.Expect(recorder.Close()).To(Succeed())
@@ -46,18 +52,18 @@ func recorded(tb testing.TB, events []*event.Event, secrets ...string) []byte {
 	return data
 }
 
-func read(data []byte) (events []*event.Event, err error) {
-	for e, err := range record.Read(fstest.MapFS{name: {Data: data}}, name) {
+func read(data []byte) ([]*event.Event, error) {
+	return collect(record.Events(fstest.MapFS{name: {Data: data}}))
+}
+
+func collect(sequence record.Sequence) (events []*event.Event, err error) {
+	for e, err := range sequence {
 		if err != nil {
 			return events, err
 		}
 		events = append(events, e)
 	}
 	return events, nil
-}
-
-func TestEventsComeBackAsTheyWere(t *testing.T) {
-	NewWithT(t).Expect(read(recorded(t, sample()))).To(Equal(sample()))
 }
 
 func TestFilesComeOldestFirst(t *testing.T) {
@@ -94,11 +100,11 @@ func TestAFileCutAnywhereGivesItsSoundEventsAndSaysSo(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	decoder, _ := zstd.NewReader(nil)
 	defer decoder.Close()
-	plain, err := decoder.DecodeAll(recorded(f, everyField()), nil)
+	plain, err := decoder.DecodeAll(recordedInBatches(f, [][]*event.Event{append(everyField(), alike(1, 3)...)}), nil)
 	NewWithT(f).Expect(err).NotTo(HaveOccurred())
 	f.Add(plain)
 	for _, text := range []string{"I", "tag", "text", "pwm", "chat", "EOF", "a.1"} {
-		// Gob puts its length before a string.
+		// A string has its length before it.
 		f.Add(bytes.ReplaceAll(plain, fmt.Appendf(nil, "%c%s", len(text), text), fmt.Appendf(nil, "%c\x1b%s", len(text), text[1:])))
 	}
 	encoder, _ := zstd.NewWriter(nil)

@@ -57,11 +57,11 @@ type Recorded struct {
 // ReadRecorded reads the conversations in a run's recording.
 func ReadRecorded(run fs.FS) (*Recorded, error) {
 	r := &Recorded{conversations: map[string][][]llm.Answer{}}
-	for _, name := range record.Files(run) {
+	for _, events := range record.Sessions(run) {
 		var scenario string
 		var answers []llm.Answer
 		whole := true
-		for e, err := range record.Read(run, name) {
+		for e, err := range events {
 			switch {
 			case errors.Is(err, record.ErrCutShort):
 			case err != nil:

@@ -53,18 +53,18 @@ const redone = "the round was run again"
 
 func (r *Referee) replay(ctx context.Context, run fs.FS, goesOn bool) (unreadable error) {
 	files := record.Files(run)
-	for i, name := range files {
+	for session, events := range record.Sessions(run) {
 		s := newSession(r)
-		for e, err := range record.Read(run, name) {
+		for e, err := range events {
 			switch {
 			case ctx.Err() != nil:
 				return context.Cause(ctx)
-			case errors.Is(err, record.ErrCutShort) && (goesOn || i < len(files)-1):
+			case errors.Is(err, record.ErrCutShort) && (goesOn || session.File != files[len(files)-1]):
 				s.noteGap(redone)
 			case errors.Is(err, record.ErrCutShort):
 				s.noteGap(record.ErrCutShort.Error())
 			case err != nil:
-				s.noteGap(name + " cannot be read")
+				s.noteGap(session.File + " cannot be read")
 				unreadable = errors.Join(unreadable, err)
 			default:
 				s.see(e)

@@ -2,6 +2,8 @@ package main_test
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io/fs"
 	"os"
@@ -20,6 +22,7 @@ import (
 
 	"meshbench/bench/benchtest"
 	"meshbench/reports/report"
+	"meshbench/rig/record"
 )
 
 // timedScenario is one more for the echo firmware, beside its own two.
@@ -64,6 +67,21 @@ func recordingOf(t *testing.T, dir string) (files []string) {
 	return files
 }
 
+// worldsOf has a digest of each world's events.
+func worldsOf(t *testing.T, dir string) (worlds []string) {
+	t.Helper()
+	for _, events := range record.Sessions(os.DirFS(dir)) {
+		digest := sha256.New()
+		for e, err := range events {
+			NewWithT(t).Expect(err).NotTo(HaveOccurred())
+			fmt.Fprintln(digest, e.At, e.Source(), e)
+		}
+		worlds = append(worlds, hex.EncodeToString(digest.Sum(nil)))
+	}
+	NewWithT(t).Expect(worlds).NotTo(BeEmpty())
+	return worlds
+}
+
 func TestASimulationRepeatsItselfToTheByte(t *testing.T) {
 	g := NewWithT(t)
 	project, _ := inConfigShow(t, "")
@@ -76,9 +94,7 @@ func TestASimulationRepeatsItselfToTheByte(t *testing.T) {
 	whole := recordingOf(t, first)
 	g.Expect(slices.Equal(recordingOf(t, run("--seed", "7")), whole)).To(BeTrue(), "one seed")
 	g.Expect(slices.Equal(recordingOf(t, run("--seed", "8")), whole)).To(BeFalse(), "another seed")
-	for _, file := range recordingOf(t, run("--seed", "7", "--only", "scenarios/crash")) {
-		g.Expect(slices.Contains(whole, file)).To(BeTrue(), "a scenario that is run alone")
-	}
+	g.Expect(worldsOf(t, first)).To(ContainElements(worldsOf(t, run("--seed", "7", "--only", "scenarios/crash"))), "a scenario that is run alone")
 
 	// With a hook between scenarios, the run plays them itself.
 	rigFile := filepath.Join(t.TempDir(), "rig.yaml")
@@ -174,8 +190,7 @@ func TestASimulationThatIsInterruptedResumes(t *testing.T) {
 	project, _ := inConfigShow(t, "")
 	args := simulated(project, "--only", "scenarios/timed,scenarios/timed-too", "--rounds", "30", "--samples", "50", "--seed", "3")
 	run := benchtest.Start(t, append(args, "--out", out)...)
-	sixthWorld := filepath.Join(out, "recording/005.zst")
-	g.Eventually(sixthWorld, 10*patience, poll).Should(BeAnExistingFile())
+	g.Eventually(record.List, 10*patience, poll).WithArguments(os.DirFS(out)).Should(ContainElement(HaveField("Index", 5)))
 	g.Expect(run.Process.Signal(os.Interrupt)).To(Succeed())
 	g.Expect(run.Exit()).To(And(HaveField("Status", 3), HaveField("Err", ContainSubstring("--resume"))))
 

@@ -25,8 +25,8 @@ type Trial struct {
 	Events []*event.Event
 	// Defects are those that were met before the next trial began. The first trial has those of the boot too.
 	Defects []*event.Event
-	// File is the file of the recording that it is in. In a simulated run, that is its world.
-	File string
+	// Session is the part of the recording that it is in. In a simulated run, that is its world.
+	Session record.Session
 
 	wiring event.Wiring
 }
@@ -37,10 +37,10 @@ func (t *Trial) Took() time.Duration { return t.Events[len(t.Events)-1].At - t.E
 // Trials yields the trials of a run's recording, holding one at a time.
 func Trials(ctx context.Context, run fs.FS) iter.Seq2[*Trial, error] {
 	return func(yield func(*Trial, error) bool) {
-		for _, name := range record.Files(run) {
+		for session, events := range record.Sessions(run) {
 			var wiring event.Wiring
 			trial := new(Trial)
-			for e, err := range record.Read(run, name) {
+			for e, err := range events {
 				if errors.Is(err, record.ErrCutShort) {
 					break
 				}
@@ -58,7 +58,7 @@ func Trials(ctx context.Context, run fs.FS) iter.Seq2[*Trial, error] {
 						}
 						trial = new(Trial)
 					}
-					trial.ID, trial.Scenario, trial.File, trial.wiring = e.Mark.ID, e.Mark.Text, name, wiring
+					trial.ID, trial.Scenario, trial.Session, trial.wiring = e.Mark.ID, e.Mark.Text, session, wiring
 				}
 				trial.add(e)
 			}

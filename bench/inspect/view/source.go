@@ -73,8 +73,8 @@ func (liveSink) Close() error { return nil }
 // Playback shows any moment of a recording. It streams the files, and starts
 // over to go back, so a recording of any length takes little memory.
 type Playback struct {
-	run   fs.FS
-	files []string
+	run      fs.FS
+	sessions []record.Session
 	// opening is the end of the trial that was asked for, or zero.
 	opening, end time.Duration
 
@@ -87,13 +87,13 @@ type Playback struct {
 	stop  func()
 }
 
-// Play opens some files of a run's recording, at the end of a trial or else at their own.
-func Play(ctx context.Context, run fs.FS, files []string, trial string) (*Playback, error) {
-	if len(files) == 0 {
+// Play opens some sessions of a run's recording, at the end of a trial or else at their own.
+func Play(ctx context.Context, run fs.FS, sessions []record.Session, trial string) (*Playback, error) {
+	if len(sessions) == 0 {
 		return nil, errors.New("it holds no recording")
 	}
-	p := &Playback{run: run, files: files, stop: func() {}}
-	for e, err := range events(run, files) {
+	p := &Playback{run: run, sessions: sessions, stop: func() {}}
+	for e, err := range events(run, sessions) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
@@ -120,7 +120,7 @@ func (p *Playback) Close() {
 func (p *Playback) rewind() {
 	p.stop()
 	p.mesh = mesh{}
-	p.next, p.stop = iter.Pull2(events(p.run, p.files))
+	p.next, p.stop = iter.Pull2(events(p.run, p.sessions))
 	p.advance()
 }
 
@@ -141,13 +141,13 @@ func (p *Playback) withMesh(at time.Duration, use func(*mesh, time.Duration)) {
 
 func (p *Playback) extent() (length, opening time.Duration) { return p.end, cmp.Or(p.opening, p.end) }
 
-// events yields files of a recording on one clock. The file of a run that was killed just ends early.
-func events(run fs.FS, files []string) iter.Seq2[*event.Event, error] {
+// events yields sessions of a recording on one clock. That of a run that was killed just ends early.
+func events(run fs.FS, sessions []record.Session) iter.Seq2[*event.Event, error] {
 	return func(yield func(*event.Event, error) bool) {
 		var last time.Duration
-		for _, name := range files {
+		for _, session := range sessions {
 			offset := last
-			for e, err := range record.Read(run, name) {
+			for e, err := range record.Read(run, session) {
 				if err == nil {
 					e.At += offset
 					last = max(last, e.At)

@@ -57,7 +57,7 @@ func recording(t *testing.T, dir string, messages ...event.Message) string {
 
 func play(t *testing.T, dir string) http.Handler {
 	t.Helper()
-	playback, err := view.Play(t.Context(), os.DirFS(dir), record.Files(os.DirFS(dir)), "")
+	playback, err := view.Play(t.Context(), os.DirFS(dir), record.List(os.DirFS(dir)), "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -184,7 +184,7 @@ func TestAPlaybackOpensAtTheEndOfATrial(t *testing.T) {
 
 	run := os.DirFS(dir)
 	for first, want := range []string{`max="5200" step="any" value="1200"`, `max="5000" step="any" value="1000"`} {
-		playback, err := view.Play(t.Context(), run, record.Files(run)[first:], "t1")
+		playback, err := view.Play(t.Context(), run, record.List(run)[first:], "t1")
 		g.Expect(err).To(gomega.Succeed())
 		g.Expect(get(view.Handler("a run", playback), "http://localhost/").Body.String()).To(gomega.ContainSubstring(want))
 		playback.Close()
