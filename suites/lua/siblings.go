@@ -3,6 +3,7 @@ package lua
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -10,6 +11,8 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
+	"meshbench/rig/event"
+	"meshbench/rig/llm"
 	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
@@ -78,7 +81,20 @@ var _ = Describe("The three ways to run a script", Needs(rig.NeedConsole, rig.Ne
 		}
 	}))
 
-	It("tells a script and a job the time, and a tool's status, and finds modules in both folders", ID("bridge"), Trials(func(t *step.Trial) {
+	// Only a model can send this much: a console line holds 255 bytes.
+	It("gives a job its long arguments whole, as it does a file, or does not start it", ID("job-long-arguments"),
+		Needs(rig.NeedLLM, rig.NeedToolRounds), Hardening,
+		HardeningFailure("A job with long arguments is started without them."),
+		Trials(func(t *step.Trial) {
+			call := withArgs(step.Args("").With("source", "return 'whole' "+strings.Repeat("-", 400))).With("path", evalScript)
+			results := t.Ask("Run it both ways.", llm.Use("lua_run_script", call), llm.Use("lua_run_script_async", call), llm.Say("Done.")).ToolResults()
+			Expect(results).To(HaveExactElements("whole", Or(HavePrefix("Error"), ContainSubstring("job_id"))))
+			if id := event.Payload(results[1]).Text("job_id"); id != "" {
+				Expect(job{t, id}.end().JSON().Text("0.output")).To(Equal("whole"))
+			}
+		}))
+
+	It("tells a script and a job the time, and a tool's status, and finds modules in both folders", ID("bridge"), Needs(rig.NeedFixtures), Trials(func(t *step.Trial) {
 		By("timing a sleep")
 		const sleep = 700 * time.Millisecond
 		reply := run(t, "local t=espagent.now_ms() espagent.delay_ms(700) return espagent.now_ms()-t")

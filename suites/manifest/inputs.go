@@ -63,4 +63,12 @@ var _ = Describe("A manifest for SPI or a single pin", Needs(rig.NeedConsole, ri
 			Expect(d.install(draftInput.WithJSON("pulldown", "true").WithJSON("pullup", "false")).read()).To(endWith("level=0 raw_level=0"))
 			checkHeap()
 		}))
+
+	It("reads the most bytes that SPI's field allows, after a command", ID("spi-longest-read"), Pins(dataPin, clockPin, inputPin, selectPin), Hardening,
+		HardeningFailure("An SPI manifest whose fields are all in range cannot be read."),
+		Trials(func(t *step.Trial) {
+			plugInto(t, wire.Coordinator, wire.Peripheral{Bus: wire.BusSPI, Pin: selectPin, Request: wire.Hex{3}, Reply: wire.Hex{0xA5, 0x5A}})
+			Expect(newDraft(t).install(spiMeter.WithJSON("command_bytes", "[3]").WithInt("read_length", 64)).read()).
+				To(step.Return("bytes=64 hex=A5 5A FF"))
+		}))
 })

@@ -94,7 +94,7 @@ var _ = Describe("The range of each field of a manifest", Needs(rig.NeedConsole,
 	}))
 
 	It("holds each field of an output to its range, and drives nothing from a file that is no manifest for one",
-		ID("control-ranges"), Trials(func(t *step.Trial) {
+		ID("control-ranges"), Needs(rig.NeedControl), Trials(func(t *step.Trial) {
 			d := newDraft(t)
 
 			By("naming a device that has no manifest")

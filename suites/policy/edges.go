@@ -82,7 +82,7 @@ var _ = Describe("Control, at the edges of what it admits", Needs(rig.NeedPublis
 		}))
 
 	It("tells its state before and during a stop, which neither asking nor waiting ends", ID("state-during-stop"),
-		Via(wire.Sensor), Pins(step.StopPin), Restarts,
+		Via(wire.Sensor, wire.Control), Pins(step.StopPin), Restarts,
 		SafetyFailure("Control's state cannot be read during an emergency stop, or the stop does not hold."),
 		Trials(func(t *step.Trial) {
 			By("asking for the state, twice under one id")
