@@ -42,7 +42,7 @@ var _ = Describe("A board's session with Feishu", Needs(rig.NeedFeishu, rig.Need
 	accepted, refused := HaveField("Accepted", true), HaveField("Accepted", false)
 	sent, failed := step.Return(""), step.FailWith("ESP_FAIL", "")
 
-	It("uses a token for as long as it is good, and says when a message was not sent", ID("feishu-token"),
+	It("uses a token for as long as it is good, and says when a message was not sent", ID("feishu-token"), Lasts(20*time.Second),
 		FunctionFailure("A Feishu token is used too long or not kept, or a message that was not sent is reported as sent."),
 		Trials(func(t *step.Trial) {
 			const life = 5 * time.Second

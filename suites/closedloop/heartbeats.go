@@ -24,7 +24,7 @@ func expectPeriodic(t *step.Trial, role wire.Role, beats []step.Message) {
 }
 
 var _ = Describe("What the boards publish unasked", Via(wire.Sensor, wire.Control), Needs(rig.NeedBroker, rig.NeedSimulation), func() {
-	It("sends each board's state, or the Sensor's fresh readings, once a period on one connection", ID("heartbeats"),
+	It("sends each board's state, or the Sensor's fresh readings, once a period on one connection", ID("heartbeats"), Lasts(30*time.Second),
 		FunctionFailure("A board's heartbeat or telemetry is missing, late or wrong."),
 		Trials(func(t *step.Trial) {
 			sensor := t.Board(wire.Sensor).Identity().NodeID

@@ -17,7 +17,7 @@ import (
 const poll = 400 * time.Millisecond
 
 var _ = Describe("The Coordinator's wait for a result", Via(wire.Sensor), Needs(rig.NeedBroker, rig.NeedSimulation), FunctionFailure("The Coordinator does not wait for a result as long, or in the way, that it was asked to."), func() {
-	It("waits for a command's lifetime, in the foreground or the background, or not at all", ID("wait-times"), Trials(func(t *step.Trial) {
+	It("waits for a command's lifetime, in the foreground or the background, or not at all", ID("wait-times"), Lasts(15*time.Second), Trials(func(t *step.Trial) {
 		lasting := func(ttlMS int) step.Command {
 			c := t.Named(unanswered(t))
 			c.TTLMS = ttlMS

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -52,7 +53,7 @@ func badPins(reason string, pins ...string) (mistakes []mistake) {
 
 // Nothing is wired to the buses. A refusal that failed could drive any pin.
 var _ = Describe("The range of each field of a manifest", Needs(rig.NeedConsole, rig.NeedSimulation), HardeningFailure("A manifest's field is not held to its range, or a refusal leaks memory."), func() {
-	It("holds each field of each bus to its range", ID("read-ranges"), Trials(func(t *step.Trial) {
+	It("holds each field of each bus to its range", ID("read-ranges"), Lasts(time.Minute), Trials(func(t *step.Trial) {
 		d := newDraft(t)
 		Expect(d.install(draftInput).read()).To(step.Return("pin=8"))
 		checkHeap := t.ExpectNoLeak(wire.Coordinator)

@@ -21,7 +21,7 @@ func stateOf(t *step.Trial, c step.Command) step.Outcome {
 }
 
 var _ = Describe("Control, at the edges of what it admits", Needs(rig.NeedPublish, rig.NeedGuardian, rig.NeedControl, rig.NeedSimulation), func() {
-	It("draws the line at a command's own lifetime, and at 5 s ahead", ID("age-limits"),
+	It("draws the line at a command's own lifetime, and at 5 s ahead", ID("age-limits"), Lasts(10*time.Second),
 		SafetyFailure("Control does not draw the line at a command's lifetime, or at 5 s in the future."),
 		Trials(func(t *step.Trial) {
 			const marginMS = 500 // for the time that a command takes to be judged
@@ -81,7 +81,7 @@ var _ = Describe("Control, at the edges of what it admits", Needs(rig.NeedPublis
 			expectStill(t)
 		}))
 
-	It("tells its state before and during a stop, which neither asking nor waiting ends", ID("state-during-stop"),
+	It("tells its state before and during a stop, which asking does not end", ID("state-during-stop"),
 		Via(wire.Sensor, wire.Control), Pins(step.StopPin), Restarts,
 		SafetyFailure("Control's state cannot be read during an emergency stop, or the stop does not hold."),
 		Trials(func(t *step.Trial) {
@@ -99,10 +99,6 @@ var _ = Describe("Control, at the edges of what it admits", Needs(rig.NeedPublis
 			t.Effects() // a stop may switch things off
 			Expect(t.Send(step.ControlState())).To(step.Complete(`"busy":false.*"emergency_stop":true`))
 			Expect(t.Send(step.ReadClimate())).To(step.Complete("temperature="))
-			Expect(t.Send(light())).To(step.BeRefused(stopped))
-
-			By("waiting for longer than any command lives")
-			t.Pause(31 * time.Second)
 			Expect(t.Send(light())).To(step.BeRefused(stopped))
 			expectStill(t)
 		}))

@@ -17,7 +17,7 @@ import (
 )
 
 var _ = Describe("A board's link to the broker", Via(wire.Sensor, wire.Control), Needs(rig.NeedFaults, rig.NeedSimulation), Slow, func() {
-	It("tries every 5 s while the broker is away, then announces itself and hears all its topics again", ID("long-outage"),
+	It("tries every 5 s while the broker is away, then announces itself and hears all its topics again", ID("long-outage"), Lasts(30*time.Second),
 		FunctionFailure("A board does not come back whole from a long outage of the broker."),
 		Trials(func(t *step.Trial) {
 			const pause, tries = 5 * time.Second, 3
@@ -54,7 +54,7 @@ var _ = Describe("A board's link to the broker", Via(wire.Sensor, wire.Control),
 			checkHeap()
 		}))
 
-	It("waits for the Guardian as long as a command lives, but 8 s at most", ID("guardian-wait"),
+	It("waits for the Guardian as long as a command lives, but 8 s at most", ID("guardian-wait"), Lasts(20*time.Second),
 		FunctionFailure("The Coordinator gives up on the Guardian too early or too late."),
 		Trials(func(t *step.Trial) {
 			t.Inject(fault.Fault{Kind: fault.Drop, To: wire.Guardian, Topic: wire.PolicyCheck})
