@@ -70,11 +70,11 @@ func (p provider) hits(count int, filler string) string {
 
 // listOf is a pattern for the first results of hits, and nothing else.
 func listOf(count int) string {
-	pattern := "^"
+	var list strings.Builder
 	for n := 1; n <= count; n++ {
-		pattern += fmt.Sprintf(`%[1]d\W+Title %[1]d\W+https://hit.example/%[1]d\W+Snippet 第%[1]d\s*`, n)
+		fmt.Fprintf(&list, `%[1]d\W+Title %[1]d\W+https://hit.example/%[1]d\W+Snippet 第%[1]d\s*`, n)
 	}
-	return pattern + "$"
+	return "^" + list.String() + "$"
 }
 
 func searchFor(query string) step.Args { return step.Args("").With("query", query) }

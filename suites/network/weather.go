@@ -40,11 +40,11 @@ func forecast(days int, filler string) string {
 }
 
 func forecastPattern(days int) string {
-	pattern := `浙江\s*西湖区.*330106.*2026-03-01 08:00:00`
+	var casts strings.Builder
 	for day := 1; day <= days; day++ {
-		pattern += fmt.Sprintf(`\W+2026-03-0%[1]d\W+day\W+晴%[1]d 2%[1]d C\W+night\W+阴%[1]d -%[1]d C\W+wind\W+南%[1]d %[1]d-9`, day)
+		fmt.Fprintf(&casts, `\W+2026-03-0%[1]d\W+day\W+晴%[1]d 2%[1]d C\W+night\W+阴%[1]d -%[1]d C\W+wind\W+南%[1]d %[1]d-9`, day)
 	}
-	return pattern + `\s*$`
+	return `浙江\s*西湖区.*330106.*2026-03-01 08:00:00` + casts.String() + `\s*$`
 }
 
 // askAmap matches a request for a path, with at least these parameters.
