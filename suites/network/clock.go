@@ -62,16 +62,16 @@ var _ = Describe("The clock", Needs(rig.NeedSimulation, rig.NeedAgent), Function
 		}
 
 		// The firmware does not trust a clock that is this far behind, so it asks again each time.
-		expectNoLeak(t, littleHeap, func() {
-			for month := time.January; month <= time.December; month++ {
-				l.take(routes[int(month)%len(routes)])
-				at := time.Date(2022, month, 1, 0, 0, t.Rand.IntN(28*24*60*60), 0, time.UTC)
-				name := l.row("getting a date in " + month.String())
-				l.web.Answer(datedAt(at))
-				Expect(l.call(timeTool, "")).To(tell(at, 0), name)
-				l.asked(internet.TimeHost, 1)
-			}
-		})
+		expectHeapBack := t.ExpectNoLeak(wire.Coordinator)
+		for month := time.January; month <= time.December; month++ {
+			l.take(routes[int(month)%len(routes)])
+			at := time.Date(2022, month, 1, 0, 0, t.Rand.IntN(28*24*60*60), 0, time.UTC)
+			name := l.row("getting a date in " + month.String())
+			l.web.Answer(datedAt(at))
+			Expect(l.call(timeTool, "")).To(tell(at, 0), name)
+			l.asked(internet.TimeHost, 1)
+		}
+		expectHeapBack()
 
 		for _, r := range clients {
 			l.take(r)

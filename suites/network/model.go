@@ -164,16 +164,15 @@ var _ = Describe("The model's API", Needs(rig.NeedSimulation, rig.NeedLLM), Func
 		}
 
 		By("failing behind the proxy")
-		// A turn may keep a little, but not its request or its response.
-		expectNoLeak(t, 8<<10, func() {
-			for _, failure := range []http.HandlerFunc{answer(http.StatusInternalServerError, inBothFormats), cutChunk, hangUp} {
-				l.web.Answer(failure)
-				Expect(t.Ask("Are you there?")).To(step.EndUnanswered())
-				Expect(l.web.Requests()).NotTo(BeEmpty())
-			}
-			l.setProxy(internet.ProxyHost, deadPort, "http")
-			Expect(t.Ask("Are you there?", llm.Say("Not by the proxy."))).To(step.EndUnanswered())
-		})
+		expectHeapBack := t.ExpectNoLeak(wire.Coordinator)
+		for _, failure := range []http.HandlerFunc{answer(http.StatusInternalServerError, inBothFormats), cutChunk, hangUp} {
+			l.web.Answer(failure)
+			Expect(t.Ask("Are you there?")).To(step.EndUnanswered())
+			Expect(l.web.Requests()).NotTo(BeEmpty())
+		}
+		l.setProxy(internet.ProxyHost, deadPort, "http")
+		Expect(t.Ask("Are you there?", llm.Say("Not by the proxy."))).To(step.EndUnanswered())
+		expectHeapBack()
 	}))
 
 	It("is given a minute to think, and is given up if it stays silent", ID("model-timeouts"), Lasts(6*time.Minute),

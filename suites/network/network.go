@@ -132,20 +132,3 @@ func alone(t *step.Trial) {
 		}
 	}
 }
-
-// littleHeap is less than one request's arguments take once they are parsed.
-const littleHeap = 100
-
-// expectNoLeak checks that work keeps less of the Coordinator's heap than that. What
-// the firmware allocates at first use must have been used before.
-func expectNoLeak(t *step.Trial, bytes int, work func()) {
-	held := func() int64 {
-		usage := t.Board(wire.Coordinator).Usage
-		usage() // a reading begins the watch
-		t.Pause(time.Second)
-		return usage().HeapHeld
-	}
-	before := held()
-	work()
-	Expect(held()-before).To(BeNumerically("<", bytes), "the bytes of heap that were kept")
-}

@@ -53,37 +53,37 @@ var _ = Describe("A proxy", Needs(rig.NeedSimulation, rig.NeedAgent), func() {
 			}
 
 			s := services[len(services)-1]
-			expectNoLeak(t, littleHeap, func() {
-				for _, row := range []struct {
-					name  string
-					route route
-					proxy internet.Proxy
-				}{
-					{"a demand for a login", viaConnect, internet.Proxy{Connect: "HTTP/1.1 407 Proxy Authentication Required\r\n\r\n"}},
-					{"a long refusal", viaConnect, internet.Proxy{Connect: "HTTP/1.1 403 " + strings.Repeat("No", 200) + "\r\n\r\n"}},
-					{"a demand for a login", viaSOCKS5, internet.Proxy{Method: "\x05\x02", Grant: willing.Grant}},
-					{"a greeting of version 4", viaSOCKS5, internet.Proxy{Method: "\x04\x00", Grant: willing.Grant}},
-					{"a refusal", viaSOCKS5, internet.Proxy{Method: willing.Method, Grant: "\x05\x02" + willing.Grant[2:]}},
-					{"a grant of version 4", viaSOCKS5, internet.Proxy{Method: willing.Method, Grant: "\x04" + willing.Grant[1:]}},
-					{"a grant that is a byte short", viaSOCKS5, internet.Proxy{Method: willing.Method, Grant: willing.Grant[:9]}},
-					{"a grant and a page", viaConnect, internet.Proxy{Connect: willing.Connect + "<html>Log in</html>"}},
-				} {
-					l.take(row.route)
-					l.web.SetProxy(row.proxy)
-					expectNothingSent(s, l.row("meeting "+row.name))
+			expectHeapBack := t.ExpectNoLeak(wire.Coordinator)
+			for _, row := range []struct {
+				name  string
+				route route
+				proxy internet.Proxy
+			}{
+				{"a demand for a login", viaConnect, internet.Proxy{Connect: "HTTP/1.1 407 Proxy Authentication Required\r\n\r\n"}},
+				{"a long refusal", viaConnect, internet.Proxy{Connect: "HTTP/1.1 403 " + strings.Repeat("No", 200) + "\r\n\r\n"}},
+				{"a demand for a login", viaSOCKS5, internet.Proxy{Method: "\x05\x02", Grant: willing.Grant}},
+				{"a greeting of version 4", viaSOCKS5, internet.Proxy{Method: "\x04\x00", Grant: willing.Grant}},
+				{"a refusal", viaSOCKS5, internet.Proxy{Method: willing.Method, Grant: "\x05\x02" + willing.Grant[2:]}},
+				{"a grant of version 4", viaSOCKS5, internet.Proxy{Method: willing.Method, Grant: "\x04" + willing.Grant[1:]}},
+				{"a grant that is a byte short", viaSOCKS5, internet.Proxy{Method: willing.Method, Grant: willing.Grant[:9]}},
+				{"a grant and a page", viaConnect, internet.Proxy{Connect: willing.Connect + "<html>Log in</html>"}},
+			} {
+				l.take(row.route)
+				l.web.SetProxy(row.proxy)
+				expectNothingSent(s, l.row("meeting "+row.name))
+			}
+			l.web.SetProxy(willing)
+			for _, r := range []route{viaConnect, viaSOCKS5} {
+				l.setProxy("unknown.bench", r.port, r.kind)
+				expectNothingSent(s, "an unknown host, "+r.name)
+				l.setProxy(internet.ProxyHost, deadPort, r.kind)
+				expectNothingSent(s, "a closed port, "+r.name)
+				l.take(r)
+				for range 8 { // so that a few bytes of each add up
+					Expect(l.use(s, ok(s.body))).To(step.Return(s.want), l.row("meeting a willing proxy"))
 				}
-				l.web.SetProxy(willing)
-				for _, r := range []route{viaConnect, viaSOCKS5} {
-					l.setProxy("unknown.bench", r.port, r.kind)
-					expectNothingSent(s, "an unknown host, "+r.name)
-					l.setProxy(internet.ProxyHost, deadPort, r.kind)
-					expectNothingSent(s, "a closed port, "+r.name)
-					l.take(r)
-					for range 4 { // so that a few bytes of each add up
-						Expect(l.use(s, ok(s.body))).To(step.Return(s.want), l.row("meeting a willing proxy"))
-					}
-				}
-			})
+			}
+			expectHeapBack()
 		}))
 
 	It("passes on an answer that comes in chunks", ID("proxy-chunks"), Hardening,

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/internet"
 	. "meshbench/suites/spec"
@@ -59,26 +60,26 @@ var _ = Describe("A tool whose server fails", Needs(rig.NeedSimulation, rig.Need
 			l := online(t)
 			l.eachService(func(s service) {
 				Expect(l.use(s, ok(s.body))).To(step.Return(s.want), l.row(s.name+" is well"))
-				expectNoLeak(t, littleHeap, func() {
-					for _, row := range []struct {
-						name   string
-						answer http.HandlerFunc
-					}{
-						{"status 401", answer(http.StatusUnauthorized, s.body)},
-						{"status 429", answer(http.StatusTooManyRequests, s.body)},
-						{"status 500", answer(http.StatusInternalServerError, s.body)},
-						{"a page of HTML", ok("<html>Busy</html>")},
-						{"half an answer", cut(s.body)},
-						{"no answer", hangUp},
-					} {
-						name := l.row(s.name + " gives " + row.name)
-						Expect(l.use(s, row.answer)).To(beAnError(""), name)
-					}
-					name := l.row(s.name + " gives a long answer")
-					Expect(l.use(s, ok(padded(s.body, 11<<10)))).To(step.Return(s.want), name)
-					name = l.row(s.name + " reports an error in its JSON")
-					Expect(l.use(s, ok(`{"status":"0","info":"DAILY_QUERY_OVER_LIMIT"}`))).To(Or(beAnError(""), step.Return(`^No web results`)), name)
-				})
+				expectHeapBack := t.ExpectNoLeak(wire.Coordinator)
+				for _, row := range []struct {
+					name   string
+					answer http.HandlerFunc
+				}{
+					{"status 401", answer(http.StatusUnauthorized, s.body)},
+					{"status 429", answer(http.StatusTooManyRequests, s.body)},
+					{"status 500", answer(http.StatusInternalServerError, s.body)},
+					{"a page of HTML", ok("<html>Busy</html>")},
+					{"half an answer", cut(s.body)},
+					{"no answer", hangUp},
+				} {
+					name := l.row(s.name + " gives " + row.name)
+					Expect(l.use(s, row.answer)).To(beAnError(""), name)
+				}
+				name := l.row(s.name + " gives a long answer")
+				Expect(l.use(s, ok(padded(s.body, 11<<10)))).To(step.Return(s.want), name)
+				name = l.row(s.name + " reports an error in its JSON")
+				Expect(l.use(s, ok(`{"status":"0","info":"DAILY_QUERY_OVER_LIMIT"}`))).To(Or(beAnError(""), step.Return(`^No web results`)), name)
+				expectHeapBack()
 				// The first two fill a buffer to the byte.
 				for _, size := range []int{12 << 10, 16 << 10, 100 << 10} {
 					name := l.row(fmt.Sprintf("%s gives %d bytes", s.name, size))

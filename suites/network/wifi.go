@@ -118,12 +118,12 @@ var _ = Describe("Wi-Fi", Needs(rig.NeedSimulation, rig.NeedCoordinator), Functi
 			}, wire.Coordinator)
 		}
 
-		By("scanning three times")
-		expectNoLeak(t, littleHeap, func() {
-			for range 3 {
-				awaitRejoin(t, 10*time.Second, func() { t.Console(wire.Coordinator, "wifi_scan") }, wire.Coordinator)
-			}
-		})
+		By("scanning often enough for a leak to show")
+		expectHeapBack := t.ExpectNoLeak(wire.Coordinator)
+		for range 6 {
+			awaitRejoin(t, 10*time.Second, func() { t.Console(wire.Coordinator, "wifi_scan") }, wire.Coordinator)
+		}
+		expectHeapBack()
 
 		By("scanning while there is no network")
 		awaitRejoin(t, 20*time.Second, func() {
