@@ -36,11 +36,11 @@ func readAir(air wire.Air) types.GomegaMatcher {
 }
 
 // expectAir checks that the tool gives some air, once the sensor can be asked again.
-func (c tool) expectAir(args step.Args, air wire.Air) step.Reply {
+func (c tool) expectAir(air wire.Air) step.Reply {
 	GinkgoHelper()
 	c.expose(wire.ProbeRequest{Air: &air})
 	c.t.Pause(airInterval)
-	return c.expect(args, readAir(air))
+	return c.expect("", readAir(air))
 }
 
 func readAirRange(t *step.Trial) {
@@ -63,7 +63,7 @@ func readAirRange(t *step.Trial) {
 	meter.expectNoLeak(func() {
 		for _, air := range []wire.Air{{CO2PPM: 400}, {CO2PPM: 60000, TVOCPPB: 60000}, {CO2PPM: 0x1FF, TVOCPPB: 0x80}} {
 			By(fmt.Sprintf("reading %d ppm and %d ppb", air.CO2PPM, air.TVOCPPB))
-			reply = twin.expectAir("", air)
+			reply = twin.expectAir(air)
 			Expect(reply).NotTo(mention("cached"))
 			Expect(number(reply, remaining)).To(BeNumerically("~", (started + airWarmUp - reply.From).Seconds(), 0.2))
 		}
@@ -73,7 +73,7 @@ func readAirRange(t *step.Trial) {
 	pauseUntil(t, started+airWarmUp-margin)
 	meter.expect("", mention("warming up"))
 	warm := newAir(t)
-	Expect(meter.expectAir("", warm)).NotTo(Or(mention("warming up"), mention("cached")))
+	Expect(meter.expectAir(warm)).NotTo(Or(mention("warming up"), mention("cached")))
 	meter.expect("", And(readAir(warm), mention("cached"), Not(mention("warming up"))))
 
 	By("reading it on another port, which starts it anew")
@@ -93,7 +93,7 @@ func (c tool) readDamagedAir() {
 		Expect(c.call("")).To(step.FailWith(invalidCRC, "SGP30"), "%s with byte %d damaged", c.name, bad)
 	}
 	c.suffer(wire.SensorFaults{})
-	c.expectAir("", newAir(c.t))
+	c.expectAir(newAir(c.t))
 }
 
 var _ = Describe("The air quality sensor", Needs(rig.NeedSimulation, rig.NeedConsole), func() {

@@ -42,11 +42,11 @@ func tenths(value float64) string {
 func readClimate(c wire.Climate) types.GomegaMatcher { return step.Return(climatePattern(c)) }
 
 // expectNewClimate checks that the tool gives a climate that it has only now been exposed to.
-func (c tool) expectNewClimate(args step.Args) step.Reply {
+func (c tool) expectNewClimate() step.Reply {
 	GinkgoHelper()
 	climate := newClimate(c.t)
 	c.expose(wire.ProbeRequest{Climate: &climate})
-	return c.expect(args, readClimate(climate))
+	return c.expect("", readClimate(climate))
 }
 
 func readClimateRange(t *step.Trial) {
@@ -80,14 +80,14 @@ func readFaultyClimate(t *step.Trial) {
 	wired.expectNoLeak(func() {
 		wired.expose(unplugged)
 		wired.expect("", step.FailWith(notFound, "not found"))
-		wired.expectNewClimate("")
+		wired.expectNewClimate()
 		wired.suffer(uncalibrated)
 		wired.expect("", step.FailWith(invalidState, "calibrated"))
 		wired.suffer(stuck)
 		wired.expect("", step.FailWith(timeout, "Error"))
 		for _, late := range []int{20, 38} {
 			wired.suffer(wire.SensorFaults{ClimateLateMS: late})
-			wired.expectNewClimate("")
+			wired.expectNewClimate()
 		}
 	})
 
@@ -96,16 +96,16 @@ func readFaultyClimate(t *step.Trial) {
 	plain.suffer(uncalibrated)
 	plain.expect("", step.FailWith(notFound, "aht="+invalidState))
 	plain.suffer(wire.SensorFaults{})
-	plain.expectNewClimate("")
+	plain.expectNewClimate()
 	plain.expectNoLeak(func() {
 		plain.suffer(stuck)
 		plain.expect("", step.FailWith(notFound, "aht="+timeout))
 		plain.suffer(wire.SensorFaults{})
-		plain.expectNewClimate("")
+		plain.expectNewClimate()
 		plain.expose(unplugged)
 		plain.expect("", fail())
 		plain.expect("", step.FailWith(notFound, "aht="+notFound+" sgp30=ESP_OK gy30=ESP_OK"))
-		plain.expectNewClimate("")
+		plain.expectNewClimate()
 	})
 }
 

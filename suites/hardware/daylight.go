@@ -27,10 +27,10 @@ func readDaylight(daylight wire.Daylight) types.GomegaMatcher {
 	return step.Return(fmt.Sprintf(`\b%s lux \(?raw=%d\b`, tenths(float64(counts)/board.CountsPerLux), counts))
 }
 
-func (c tool) expectDaylight(args step.Args, daylight wire.Daylight) {
+func (c tool) expectDaylight(daylight wire.Daylight) {
 	GinkgoHelper()
 	c.expose(wire.ProbeRequest{Daylight: &daylight})
-	c.expect(args, readDaylight(daylight))
+	c.expect("", readDaylight(daylight))
 }
 
 var _ = Describe("The light sensor", Needs(rig.NeedSimulation, rig.NeedConsole), func() {
@@ -42,12 +42,12 @@ var _ = Describe("The light sensor", Needs(rig.NeedSimulation, rig.NeedConsole),
 				// The first two fill one byte and spill into the next, and the third sets the top bit.
 				for _, lux := range []float64{212.5, 213.3, 27306.7, 0, 0.8, 100000, newDaylight(t).Lux} {
 					By(fmt.Sprintf("reading %v lux", lux))
-					meter.expectDaylight("", wire.Daylight{Lux: lux})
+					meter.expectDaylight(wire.Daylight{Lux: lux})
 				}
 				By("unplugging it, and plugging it in again")
 				meter.expose(wire.ProbeRequest{Daylight: &wire.Daylight{Unplugged: true}})
 				meter.expect("", And(step.FailWith(notFound, "not found"), mention("0x23")))
-				meter.expectDaylight("", newDaylight(t))
+				meter.expectDaylight(newDaylight(t))
 			})
 		}))
 })

@@ -55,7 +55,7 @@ var _ = Describe("The three sensors together", Needs(rig.NeedSimulation), func()
 
 			By("reading them for the first time")
 			all.expose(wire.ProbeRequest{Air: &first})
-			reply := all.expectNewClimate("")
+			reply := all.expectNewClimate()
 			Expect(reply).To(And(readAir(first), mention("warming_up=true")))
 			Expect(reply).To(step.Return(`HW0 SDA=21 SCL=18\b.*HW1 SDA=14 SCL=15\b.*SDA=11 SCL=12\b`))
 			Expect(reply.Took()).To(BeNumerically(">", airInterval), "the first measurement of air is due after a second")
@@ -64,21 +64,21 @@ var _ = Describe("The three sensors together", Needs(rig.NeedSimulation), func()
 			By("reading them again within the second")
 			all.expose(wire.ProbeRequest{Air: new(newAir(t))})
 			pauseUntil(t, reply.To+margin/2) // the air was measured before the light, and is next after the climate
-			Expect(all.expectNewClimate("")).To(readAir(first))
+			Expect(all.expectNewClimate()).To(readAir(first))
 
 			By("reading the ends of the air sensor's range")
 			all.expectNoLeak(func() {
-				all.expectAir("", wire.Air{CO2PPM: 60000, TVOCPPB: 60000})
-				all.expectAir("", wire.Air{CO2PPM: 400})
+				all.expectAir(wire.Air{CO2PPM: 60000, TVOCPPB: 60000})
+				all.expectAir(wire.Air{CO2PPM: 400})
 			})
 
 			By("reading them as the monitor does, which must not start the warm-up again")
-			thermometer(t, wire.Coordinator).expectNewClimate("")
+			thermometer(t, wire.Coordinator).expectNewClimate()
 
 			By("reading them on either side of the end of the warm-up")
 			pauseUntil(t, started+airWarmUp-margin)
 			all.expect("", mention("warming_up=true"))
-			Expect(all.expectAir("", newAir(t))).NotTo(mention("warming_up=true"))
+			Expect(all.expectAir(newAir(t))).NotTo(mention("warming_up=true"))
 
 			By("damaging the air sensor's readings")
 			all.readDamagedAir()
@@ -90,7 +90,7 @@ var _ = Describe("The three sensors together", Needs(rig.NeedSimulation), func()
 			all.expect(`{"aht_scl_hz":50000}`, step.FailWith(invalidState, "AHT20"))
 			all.expose(wire.ProbeRequest{Climate: &wire.Climate{Unplugged: true}, Faults: &wire.SensorFaults{}})
 			all.expect("", step.FailWith(notFound, "AHT20"))
-			Expect(all.expectNewClimate("")).To(mention("warming_up=true"))
+			Expect(all.expectNewClimate()).To(mention("warming_up=true"))
 		}))
 
 	It("are broadcast every three seconds and published, each apart from the others' faults", ID("monitor"),

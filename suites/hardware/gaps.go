@@ -27,19 +27,19 @@ var _ = Describe("The drivers", Ordered, ContinueOnFailure, Hardening,
 			FunctionFailure("An air sensor that has lost power reads clean air from then on."),
 			Trials(func(t *step.Trial) {
 				meter := airMeter(t)
-				meter.expectAir("", wire.Air{CO2PPM: 400})
+				meter.expectAir(wire.Air{CO2PPM: 400})
 				meter.expose(wire.ProbeRequest{Air: &wire.Air{Unplugged: true}})
 				t.Pause(airInterval)
 				meter.expect("", fail())
-				meter.expectAir("", wire.Air{CO2PPM: 1800, TVOCPPB: 250})
+				meter.expectAir(wire.Air{CO2PPM: 1800, TVOCPPB: 250})
 			}))
 
 		It("give the light level in read_environment, and an error while its sensor is unplugged", ID("daylight-in-environment"),
 			FunctionFailure("The light level of read_environment is not what the sensor measures."),
 			Trials(func(t *step.Trial) {
 				all := environment(t, wire.Sensor)
-				all.expectDaylight("", wire.Daylight{Lux: 300})
-				all.expectDaylight("", newDaylight(t))
+				all.expectDaylight(wire.Daylight{Lux: 300})
+				all.expectDaylight(newDaylight(t))
 				all.expose(wire.ProbeRequest{Daylight: &wire.Daylight{Unplugged: true}})
 				all.expect("", And(fail(), mention("BH1750")))
 			}))
@@ -48,8 +48,8 @@ var _ = Describe("The drivers", Ordered, ContinueOnFailure, Hardening,
 			FunctionFailure("The tools for light and air quality fail on the board that has the sensors."),
 			Trials(func(t *step.Trial) {
 				awaitBroadcast(t, "")
-				tool{t: t, board: wire.Sensor, name: "read_light_level"}.expectDaylight("", newDaylight(t))
-				tool{t: t, board: wire.Sensor, name: "read_air_quality"}.expectAir("", newAir(t))
+				tool{t: t, board: wire.Sensor, name: "read_light_level"}.expectDaylight(newDaylight(t))
+				tool{t: t, board: wire.Sensor, name: "read_air_quality"}.expectAir(newAir(t))
 			}))
 
 		It("use the sonar when read_presence is given its pins", ID("presence-by-distance"),
