@@ -12,6 +12,7 @@ import (
 	"meshbench/bench/benchtest"
 	"meshbench/firmware/testenv"
 	"meshbench/firmware/wire"
+	"meshbench/suites/step"
 )
 
 func TestMain(m *testing.M) {
@@ -38,7 +39,7 @@ func TestErrorsAreTakenAgainstTheDevicesOwnDelays(t *testing.T) {
 	claimsNoTime := func(_ context.Context, j job) ([]float64, error) {
 		return make([]float64, j.trials), readLoop(t.Output(), j.ports[0], j.command, j.trials)
 	}
-	g.Expect(options{Pings: 3}.addedErrors(t.Context(), claimsNoTime, wire.MeshRoles())).To(HaveEach(BeNumerically(">=", milliseconds(leastDelay))))
+	g.Expect(options{Pings: 3}.addedErrors(t.Context(), claimsNoTime, wire.MeshRoles())).To(HaveEach(BeNumerically(">=", step.Milliseconds(leastDelay))))
 }
 
 func TestALostLineIsNoticed(t *testing.T) {
