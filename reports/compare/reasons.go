@@ -40,15 +40,18 @@ func regressions(result *Result) []string {
 // doubts lists what keeps a comparison with no regression from being a pass.
 func (c *comparison) doubts(result *Result) []string {
 	var doubts []string
-	// Interleaved runs end together, so a new build that does not boot cuts the base's run short.
-	if !c.base.Complete && !slices.ContainsFunc(result.Scenarios, stoppedBooting) {
-		doubts = append(doubts, "base: the run is incomplete")
-	}
 	for _, doubt := range c.next.Doubts() {
 		// A script's report may hold nothing but metrics.
 		if doubt != report.NothingJudged || len(c.next.Scenarios) > 0 {
 			doubts = append(doubts, "new: "+doubt)
 		}
+	}
+	// A build that no longer boots explains all else, even an incomplete base, as interleaved runs end together.
+	if slices.ContainsFunc(result.Scenarios, stoppedBooting) {
+		return doubts
+	}
+	if !c.base.Complete {
+		doubts = slices.Insert(doubts, 0, "base: the run is incomplete")
 	}
 	doubts = appendListing(doubts, "missing", append(result.scenarioIDs(having(Missing)), c.lostMetrics...))
 	doubts = appendListing(doubts, "newly skipped", result.scenarioIDs(having(NewlySkipped)))

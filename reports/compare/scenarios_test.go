@@ -1,7 +1,6 @@
 package compare_test
 
 import (
-	"slices"
 	"testing"
 
 	"meshbench/reports/compare"
@@ -98,14 +97,14 @@ func TestIncompleteRunIsNoPassButCanRegress(t *testing.T) {
 	expect(t, compare.Reports(level(1, true), level(2, false), nil), compare.Regressed)
 }
 
-func TestABuildThatDoesNotBootCastsNoDoubtOnTheBase(t *testing.T) {
+func TestABuildThatDoesNotBootExplainsAllThatIsMissing(t *testing.T) {
 	base, dead := run("a", timing(total, steady(1, 5, 1))), run("b")
 	base.Complete = false
 	dead.Scenarios = []report.Scenario{{ID: report.BootScenario, Suite: report.BootSuite, Status: report.Failed, Trials: 1}}
 	result := compare.Reports(base, dead, nil)
 	expect(t, result, compare.Regressed, "1 newly failing: boot/ready")
-	if slices.Contains(result.Reasons, "base: the run is incomplete") {
-		t.Errorf("the base is blamed: %q", result.Reasons)
+	if len(result.Reasons) > 1 {
+		t.Errorf("the reasons are %q, want only the first", result.Reasons)
 	}
 }
 
