@@ -7,9 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -34,7 +32,7 @@ var (
 // Check reads a manifest and the sidecar beside it. What is wrong with their
 // content comes back as userfile.Problems, in the order of the file.
 func Check(path string) error {
-	data, err := readStart(path, maxBytes+1)
+	data, err := userfile.ReadUpTo(path, maxBytes)
 	if err != nil {
 		return err
 	}
@@ -55,16 +53,6 @@ func Check(path string) error {
 		return err
 	}
 	return c.problems.Err()
-}
-
-// readStart gives a file's exact bytes, which are what a board hashes.
-func readStart(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit))
 }
 
 // unreadable finds what keeps a board from parsing the file at all.
@@ -113,7 +101,8 @@ func (c *checker) checkName(file string) {
 
 func (c *checker) checkSidecar(path string, data []byte) error {
 	at, hash := userfile.Position{File: path}, fmt.Sprintf("%x", sha256.Sum256(data))
-	text, err := readStart(path, sidecarBytes)
+	text, err := userfile.ReadUpTo(path, sidecarBytes)
+	text = text[:min(len(text), sidecarBytes)]
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		if c.controls() {
