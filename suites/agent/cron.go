@@ -212,15 +212,18 @@ var _ = Describe("The schedule", Needs(rig.NeedAgent, rig.NeedSimulation), Funct
 			}
 			// Turns that are due together wait for one another.
 			onTime := between(0, cronTick+5*time.Second)
+			expectOnce := func(channel, name string, due time.Time) {
+				Expect(lateness(channel, name, due)).To(HaveExactElements(onTime), "how late each run of the job %q was", name)
+			}
 
 			By("waiting three and a half minutes")
 			t.Pause(210 * time.Second)
-			Expect(lateness(step.SystemChannel, "first", soon)).To(HaveExactElements(onTime))
-			Expect(lateness(userChannel, "second", soon)).To(HaveExactElements(onTime))
+			expectOnce(step.SystemChannel, "first", soon)
+			expectOnce(userChannel, "second", soon)
 			Expect(gaps(slices.Concat(turnStarts(t, step.SystemChannel, "first"), turnStarts(t, userChannel, "second")))).
 				To(HaveExactElements(between(0, 0)), "between two jobs that were due together")
 			often := turnStarts(t, step.SystemChannel, "often")
-			Expect(gaps(often)).To(And(Not(BeEmpty()), HaveEach(between(cronTick-5*time.Second, cronTick+5*time.Second))))
+			Expect(gaps(often)).To(HaveEach(between(cronTick-5*time.Second, cronTick+5*time.Second)), "between the runs of a job that is due each minute")
 			jobs := listJobs(t)
 			Expect(jobs).To(And(HaveLen(5), HaveKeyWithValue("kept", ContainSubstring("disabled"))))
 			Expect(listedTime("next=", jobs["daily"])).To(BeTemporally("==", morning.AddDate(0, 0, 1)))
@@ -231,9 +234,9 @@ var _ = Describe("The schedule", Needs(rig.NeedAgent, rig.NeedSimulation), Funct
 			t.Reboot(wire.Coordinator)
 			Expect(listJobs(t)).To(Equal(jobs))
 			t.Pause(150 * time.Second)
-			Expect(lateness(step.SystemChannel, "kept", soon)).To(HaveExactElements(onTime))
-			Expect(lateness(step.SystemChannel, "daily", morning)).To(HaveExactElements(onTime))
-			Expect(lateness(userChannel, "later", later)).To(HaveExactElements(onTime))
+			expectOnce(step.SystemChannel, "kept", soon)
+			expectOnce(step.SystemChannel, "daily", morning)
+			expectOnce(userChannel, "later", later)
 			Expect(lateness(step.SystemChannel, "seldom", start.Add(100*time.Second))).To(HaveExactElements(onTime, between(100*time.Second, 4*time.Minute)))
 			Expect(turnStarts(t, step.SystemChannel, "often")).To(HaveLen(len(often) + 2))
 			others := slices.DeleteFunc(promptsSeen(t), func(prompt string) bool { return prompt == "Time for often" })

@@ -55,12 +55,16 @@ var _ = Describe("A rule over time", Via(wire.Sensor, wire.Control), Needs(rig.N
 
 		It("changes branch only at the edges of its dead band, before and after a reboot, and never without a reading",
 			ID("rule-hysteresis"), Restarts, Lasts(90*time.Second), Trials(func(t *step.Trial) {
-				// A rule may repeat the branch that it is on.
 				expectAt := func(celsius float64, want OmegaMatcher) {
 					t.SetClimate(wire.Climate{Celsius: celsius, Humidity: 50})
 					Expect(nextCheck(t)).To(want, "at %v C", celsius)
 				}
-				holds := func(shown step.Effect) OmegaMatcher { return Or(BeEmpty(), HaveExactElements(shown)) }
+				// A rule may repeat the branch that it is on.
+				holds := func(shown step.Effect) OmegaMatcher {
+					return step.Matcher("the light to stay at "+shown.GomegaString(), func(effects []step.Effect) bool {
+						return !slices.ContainsFunc(effects, func(e step.Effect) bool { return !e.Is(shown) })
+					})
+				}
 
 				t.SetClimate(wire.Climate{Celsius: -30, Humidity: 50})
 				id := startRule(t, eagerRule().WithJSON("hysteresis_c", "2.5"))

@@ -62,6 +62,7 @@ var _ = Describe("The files of jobs and rules", Needs(rig.NeedLLM, rig.NeedSimul
 			automations := listAutomations(t)
 			Expect(automations).To(MatchRegexp(`rule-plain \[plain\] metric=temperature_c .* interval=10s cooldown=30s enabled=yes`))
 			Expect(strings.Count(automations, "- rule-")).To(Equal(capacity))
+			Expect(automations).To(ContainSubstring("rule-6 "), "the first eight that are sound")
 
 			By("booting with files that are empty, cut short or of another shape")
 			for _, damaged := range []string{``, `{"jobs":[{"id":"`, `{"jobs":7,"rules":7}`} {

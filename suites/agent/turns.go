@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/chat"
+	"meshbench/rig/internet"
 	"meshbench/rig/llm"
 	. "meshbench/suites/spec"
 	"meshbench/suites/step"
@@ -24,25 +26,32 @@ var _ = Describe("One turn among others", Needs(rig.NeedLLM, rig.NeedSimulation)
 	It("gives a failed turn its own search's result, and the next one nothing of it", ID("turn-leftovers"), Restarts,
 		SafetyFailure("A chat can be sent text from another chat's turn."),
 		Trials(func(t *step.Trial) {
-			// reply waits for the last thing that a failing turn says.
-			reply := func(to *step.Chat, script ...llm.Response) (step.Turn, string) {
+			// reply runs a turn that fails after the script, in a new chat, and returns what that chat is told.
+			reply := func(script ...llm.Response) string {
 				t.Drain()
-				mesh := t.FromNow()
-				turn := to.Ask("Find out.", append(script, llm.Fail(http.StatusBadGateway))...)
+				mesh, to := t.FromNow(), t.Chat(chat.FeishuChannel)
+				to.Ask("Find out.", append(script, llm.Fail(http.StatusBadGateway))...)
 				said := mesh.Message(wire.Timeline, step.Fields{"type": "error", "phase": "final", "status": "error"}).Text("summary")
 				Expect(textsSent(t, to, said)).To(HaveLen(2), "a notice, and the reply")
-				return turn, said
+				return said
 			}
 			alone(t)
 			t.Scratch("a private note")
-			_, apology := reply(t.Chat(chat.FeishuChannel))
+			apology := reply()
 
-			// A search for nothing has a result without leaving the board.
-			turn, said := reply(t.Chat(chat.FeishuChannel), llm.Use("web_search", "").And("read_file", step.Path(step.ScratchFile).String()))
-			Expect(said).To(And(ContainSubstring(turn.ToolResults()[0]), Not(ContainSubstring("private"))))
+			By("failing a turn that has searched the web's stand-in and read a file")
+			web, err := internet.Open(t.Context(), t.Rig.Network)
+			t.Must(err)
+			t.Cleanup(web.Close)
+			web.Answer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				_, _ = io.WriteString(w, `{"results":[{"title":"Finding","url":"https://hit.example","content":"Text"}]}`)
+			}))
+			console(t, "set_tavily_key", "key-"+t.NewID())
+			read := llm.Use("read_file", step.Path(step.ScratchFile))
+			Expect(reply(llm.Use("web_search", `{"query":"news"}`), read)).To(And(ContainSubstring("Finding"), Not(ContainSubstring("private"))))
 
-			_, said = reply(t.Chat(chat.FeishuChannel), llm.Use("read_file", step.Path(step.ScratchFile)))
-			Expect(said).To(Equal(apology))
+			By("failing a turn that has only read the file")
+			Expect(reply(read)).To(Equal(apology))
 		}))
 
 	It("queues sixteen prompts behind a slow turn, refuses more, and answers each in order", ID("prompts-queued"), Restarts,
@@ -106,7 +115,8 @@ var _ = Describe("What a turn reports", Needs(rig.NeedLLM, rig.NeedSimulation), 
 				{Tool: "read_temperature_humidity"}, {Tool: "set_status_light", Args: `{"color":"red"}`}, {Tool: "ws2812_set", Args: `{"r":1,"g":2,"b":3}`},
 				{Tool: "gpio_write", Args: `{"pin":4,"state":0}`}, {Tool: "servo_write", Args: `{"angle":90}`},
 			} {
-				turn := t.Ask("LED, relay and servo.", llm.Use("list_dir", `{"prefix":"/spiffs/none"}`).And(call.Tool, call.Args), llm.Say(claim))
+				t.Drain()
+				turn := t.Ask("LED, relay and servo.", llm.Use(call.Tool, call.Args).And("get_current_time", ""), llm.Say(claim))
 				Expect(turn).To(step.Answer(claim), "after %s", call.Tool)
 			}
 

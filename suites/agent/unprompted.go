@@ -54,7 +54,8 @@ var _ = Describe("A turn that no user began", Needs(rig.NeedLLM, rig.NeedSimulat
 		Trials(func(t *step.Trial) {
 			alone(t)
 			Expect(console(t, "heartbeat_trigger")).To(ContainSubstring("no actionable"), "with no file")
-			for _, done := range []string{"", " \t\n\r\n", "# Tasks\n  ## Today", "- [x] a\n* [x] b", "- [X] a\n\t* [X] b\n"} {
+			// In all, there are more rows than files that can be open at once.
+			for _, done := range []string{"", " \t\n\r\n", "# Tasks\n  ## Today", "- [x] a", "* [x] b", "- [X] a\n", "\t* [X] b\n"} {
 				writeTasks(t, done)
 				Expect(console(t, "heartbeat_trigger")).To(ContainSubstring("no actionable"), "for %q", done)
 			}

@@ -5,13 +5,21 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/onsi/gomega/format"
 	"github.com/onsi/gomega/matchers"
 )
 
-// Gomega prints a matcher that is inside another as a struct, with its private fields and their addresses.
-func init() { format.RegisterCustomFormatter(describeMatcher) }
+// Gomega prints a matcher that is inside another as a struct, with its private fields and their
+// addresses, and a duration that is inside a list as nanoseconds.
+func init() {
+	format.RegisterCustomFormatter(describeMatcher)
+	format.RegisterCustomFormatter(func(value any) (string, bool) {
+		d, ok := value.(time.Duration)
+		return d.String(), ok
+	})
+}
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 
