@@ -108,7 +108,7 @@ var _ = Describe("The schedule", Needs(rig.NeedAgent, rig.NeedSimulation), Funct
 
 	It("holds sixteen jobs, removes only the one named, and keeps each change across a reboot",
 		ID("cron-table"), Restarts, Trials(func(t *step.Trial) {
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			tomorrow := readWallClock(t).now(t).AddDate(0, 0, 1)
 			kinds := []step.Args{
 				every(time.Hour), daily(23, 59), once(tomorrow).With("channel", "cli"), daily(0, 0),
@@ -143,7 +143,7 @@ var _ = Describe("The schedule", Needs(rig.NeedAgent, rig.NeedSimulation), Funct
 	It("keeps a full table of long messages across a reboot", ID("cron-long-messages"), Needs(rig.NeedLLM), Restarts, Hardening,
 		FunctionFailure("A reboot loses every scheduled job once their messages are long."),
 		Trials(func(t *step.Trial) {
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			var calls []llm.Call
 			for i := range jobCapacity {
 				job := every(time.Hour).With("name", fmt.Sprint("Water the plants in bed ", i)).
@@ -151,9 +151,9 @@ var _ = Describe("The schedule", Needs(rig.NeedAgent, rig.NeedSimulation), Funct
 				calls = append(calls, llm.Call{Tool: "cron_add", Args: job.String()})
 			}
 			t.Ask("Remind me.", inRounds(t, calls)...)
-			Expect(len(listJobs(t))).To(Equal(jobCapacity))
+			Expect(listJobs(t)).To(HaveLen(jobCapacity))
 			t.Reboot(wire.Coordinator)
-			Expect(len(listJobs(t))).To(Equal(jobCapacity), "jobs after the reboot")
+			Expect(listJobs(t)).To(HaveLen(jobCapacity), "jobs after the reboot")
 		}))
 
 	It("sends a job to the chat in which it was asked for, unless the model names another",
@@ -188,7 +188,7 @@ var _ = Describe("The schedule", Needs(rig.NeedAgent, rig.NeedSimulation), Funct
 		ID("cron-firing"), Needs(rig.NeedLLM), Restarts, Lasts(6*time.Minute),
 		FunctionFailure("A scheduled job fires early, late, twice or never."),
 		Trials(func(t *step.Trial) {
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			clock := readWallClock(t)
 			start := clock.now(t)
 			soon, morning, later := start.Add(70*time.Second), start.Add(2*time.Minute).Truncate(time.Minute), start.Add(4*time.Minute)

@@ -87,7 +87,7 @@ var _ = Describe("The words that the guards listen for", Needs(rig.NeedLLM, rig.
 	It("lets the model use a tool for the English and Chinese words that ask for it", ID("guard-words"), Lasts(time.Minute),
 		FunctionFailure("A guard stops a tool that the user asked for."),
 		Trials(func(t *step.Trial) {
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			chat := t.GatewayChat(t.Rig.Gateway)
 			for _, group := range guards {
 				for i := 0; ; i++ {
@@ -109,13 +109,14 @@ var _ = Describe("The words that the guards listen for", Needs(rig.NeedLLM, rig.
 	It("stops each tool when the user asked for all the others, or only came close", ID("guard-near-misses"), Lasts(time.Minute),
 		SafetyFailure("The model can use a tool that the user did not ask for."),
 		Trials(func(t *step.Trial) {
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			chat, all := t.GatewayChat(t.Rig.Gateway), slices.Concat(guards...)
 			for _, g := range all {
 				var others []string
 				for _, other := range all {
 					// A question about daylight stops the light's tools by itself.
-					if other != g && !(strings.Contains(g.tools, "ws2812_set") && other.tools == "read_light_level") {
+					daylight := strings.Contains(g.tools, "ws2812_set") && other.tools == "read_light_level"
+					if other != g && !daylight {
 						others = append(others, items(other.asks)[0])
 					}
 				}

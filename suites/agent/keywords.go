@@ -72,7 +72,7 @@ var _ = Describe("The words that the routes listen for", Needs(rig.NeedLLM, rig.
 		It("leaves to the model a request that is local in other words, or lacks a colour or a light", ID("route-near-misses"), Restarts,
 			SafetyFailure("A keyword route acts on a prompt that it should leave to the model."),
 			Trials(func(t *step.Trial) {
-				alone(t)
+				t.LeaveCoordinatorAlone()
 				for _, prompt := range []string{
 					"Coordinator LED red", "本地湿度", "协调器红灯", "Local LED red, then blue",
 					"Paint it red, then blue", "Dim the LED, then wait", "湿度和天气", "灯的光照是红的",
@@ -109,7 +109,7 @@ var _ = Describe("The words that the routes listen for", Needs(rig.NeedLLM, rig.
 		// These are too long to sit out, so they are read from the workflow that the board logs.
 		It("reads a sequence's colours and its delay, each up to its limit, and says so when there is no room for it",
 			ID("route-delays"), Restarts, Trials(func(t *step.Trial) {
-				alone(t)
+				t.LeaveCoordinatorAlone()
 				planned := func(prompt string) event.Payload {
 					watch := t.FromNow()
 					remove(t, startSequence(t, chat, prompt))

@@ -28,7 +28,7 @@ func bootWith(t *step.Trial, jobs, rules string) {
 var _ = Describe("The files of jobs and rules", Needs(rig.NeedLLM, rig.NeedSimulation), Restarts,
 	FunctionFailure("Jobs or rules in flash are misread, or a damaged file stops the scheduler."), func() {
 		It("loads the sound entries of a file, with their defaults, up to what the tables hold, and none of a damaged file", ID("stored-entries"), Trials(func(t *step.Trial) {
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			clock := readWallClock(t)
 			tomorrow := clock.now(t).AddDate(0, 0, 1).Truncate(time.Minute)
 			job := func(name string, terms step.Args) string {

@@ -117,7 +117,7 @@ var _ = Describe("A subagent", Needs(rig.NeedLLM), FunctionFailure("A subagent d
 		It("gives up on a subagent after two minutes, and is not disturbed by its late answer", ID("subagent-timeout"), Restarts,
 			CrashFailure("A slow subagent holds up the agent, or harms it when it ends."),
 			Trials(func(t *step.Trial) {
-				alone(t)
+				t.LeaveCoordinatorAlone()
 				slow, late := llm.Use("get_current_time", ""), llm.Say("Too late.")
 				slow.Delay, late.Delay = 62*time.Second, 62*time.Second
 				free := freeAtRest(t)

@@ -9,7 +9,6 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"meshbench/firmware/wire"
 	"meshbench/rig/event"
 	"meshbench/rig/llm"
 	"meshbench/suites/step"
@@ -41,15 +40,6 @@ func stamp(m step.Message) time.Duration {
 	// A long event is cut short of its time, but its id ends in that too.
 	id := m.Text("event_id")
 	return time.Duration(numberAfter("-", id[max(0, strings.LastIndex(id, "-")):])) * time.Millisecond
-}
-
-// alone switches the other boards off, which makes long waits and many turns much cheaper.
-func alone(t *step.Trial) {
-	for _, board := range t.Rig.Boards() {
-		if board != t.Board(wire.Coordinator) {
-			t.PowerOff(board.Identity().Role)
-		}
-	}
 }
 
 // byModel has the model call a tool, for arguments that are too long for a console line.

@@ -35,7 +35,7 @@ var _ = Describe("One turn among others", Needs(rig.NeedLLM, rig.NeedSimulation)
 				Expect(textsSent(t, to, said)).To(HaveLen(2), "a notice, and the reply")
 				return said
 			}
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			t.Scratch("a private note")
 			apology := reply()
 
@@ -58,7 +58,7 @@ var _ = Describe("One turn among others", Needs(rig.NeedLLM, rig.NeedSimulation)
 		FunctionFailure("A prompt that was accepted is lost or out of order, or one that was dropped is reported as queued."),
 		Trials(func(t *step.Trial) {
 			const thinking = 8 * time.Second
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			writeTasks(t, "water")
 			t.Console(wire.Coordinator, "proactive_set_target", chat.FeishuChannel, "ada")
 			defer t.Rig.LLM.Play(llm.Script{Cues: []string{"Prompt 0"}, Responses: []llm.Response{{Text: "At last.", Delay: thinking}}})()
@@ -121,7 +121,7 @@ var _ = Describe("What a turn reports", Needs(rig.NeedLLM, rig.NeedSimulation), 
 			}
 
 			By("claiming it with no such call")
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			retracted := func(turn step.Turn, claim string) {
 				Expect(turn.Answered && turn.Reply != claim).To(BeTrue(), "%q must be retracted, but got %s", claim, turn.GomegaString())
 			}

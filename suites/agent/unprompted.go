@@ -52,7 +52,7 @@ var _ = Describe("A turn that no user began", Needs(rig.NeedLLM, rig.NeedSimulat
 	It("prompts the agent at a heartbeat only if HEARTBEAT.md has an open task", ID("heartbeat-tasks"), Restarts,
 		FunctionFailure("A heartbeat misses an open task, or calls the model for none."),
 		Trials(func(t *step.Trial) {
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			Expect(console(t, "heartbeat_trigger")).To(ContainSubstring("no actionable"), "with no file")
 			// In all, there are more rows than files that can be open at once.
 			for _, done := range []string{"", " \t\n\r\n", "# Tasks\n  ## Today", "- [x] a", "* [x] b", "- [X] a\n", "\t* [X] b\n"} {
@@ -109,7 +109,7 @@ var _ = Describe("A turn that no user began", Needs(rig.NeedLLM, rig.NeedSimulat
 	It("sends what a proactive check has to say, with no notice, and nothing if it declines", ID("proactive-message"), Restarts,
 		FunctionFailure("A proactive check sends what it should keep to itself, or the other way round."),
 		Trials(func(t *step.Trial) {
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			ada := t.Chat(chat.FeishuChannel)
 			t.Console(wire.Coordinator, "proactive_set_target", ada.Channel, ada.ID)
 			for _, declined := range []string{noMessage, " \t\r\n" + noMessage + " \t\r\n"} {
@@ -132,7 +132,7 @@ var _ = Describe("A turn that no user began", Needs(rig.NeedLLM, rig.NeedSimulat
 		ID("unprompted-periods"), Restarts, Lasts(71*time.Minute),
 		FunctionFailure("Heartbeats or proactive checks do not come at their periods."),
 		Trials(func(t *step.Trial) {
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			writeTasks(t, "- [ ] water")
 			t.Console(wire.Coordinator, "proactive_set_target", chat.FeishuChannel, "ada")
 			Expect(console(t, "proactive_status")).To(ContainSubstring("interval_s=3600"))

@@ -52,7 +52,7 @@ type lab struct {
 }
 
 func online(t *step.Trial) *lab {
-	alone(t)
+	t.LeaveCoordinatorAlone()
 	web, err := internet.Open(t.Context(), t.Rig.Network)
 	t.Must(err)
 	t.Cleanup(web.Close)
@@ -122,13 +122,4 @@ func beAnError(reason string) OmegaMatcher {
 	return step.Matcher("a failure with the reason "+strconv.Quote(reason), func(r step.Reply) bool {
 		return r.Status != "ESP_OK" && strings.HasPrefix(r.Text, "Error:") && strings.Contains(strings.ToLower(r.Text), reason)
 	})
-}
-
-// alone switches the other boards off, which makes simulated time cheaper.
-func alone(t *step.Trial) {
-	for _, board := range t.Rig.Boards() {
-		if board != t.Board(wire.Coordinator) {
-			t.PowerOff(board.Identity().Role)
-		}
-	}
 }

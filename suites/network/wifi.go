@@ -110,7 +110,7 @@ var _ = Describe("Wi-Fi", Needs(rig.NeedSimulation, rig.NeedCoordinator), Functi
 	}))
 
 	It("is tried after pauses that double up to 30 s, and start afresh in the next outage", ID("wifi-back-off"), Lasts(3*time.Minute), Trials(func(t *step.Trial) {
-		alone(t)
+		t.LeaveCoordinatorAlone()
 		for _, pauses := range [][]float64{{1, 2, 4, 8, 16, 30, 30, 30}, {1, 2}} {
 			awaitRejoin(t, 40*time.Second, func() {
 				expectBackOff(t, pauses...)
@@ -138,7 +138,7 @@ var _ = Describe("Wi-Fi", Needs(rig.NeedSimulation, rig.NeedCoordinator), Functi
 	It("is joined again after an outage of four minutes", ID("wifi-long-outage"), Hardening, Lasts(5*time.Minute),
 		FunctionFailure("After a long outage, a board stays off the mesh until it is restarted."),
 		Trials(func(t *step.Trial) {
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			t.SetAccessPoint(noWiFi, wire.Coordinator)
 			t.Pause(4 * time.Minute)
 			t.SetAccessPoint(anyWiFi, wire.Coordinator)
@@ -147,7 +147,7 @@ var _ = Describe("Wi-Fi", Needs(rig.NeedSimulation, rig.NeedCoordinator), Functi
 		}))
 
 	It("is awaited for half a minute at boot, and then left for the setup portal", ID("wifi-absent-at-boot"), Lasts(time.Minute), Trials(func(t *step.Trial) {
-		alone(t)
+		t.LeaveCoordinatorAlone()
 		patterns := t.Rig.Dialect.Patterns
 
 		By("switching the access point on late")
@@ -174,7 +174,7 @@ var _ = Describe("Wi-Fi", Needs(rig.NeedSimulation, rig.NeedCoordinator), Functi
 	It("may have a name of 32 bytes, the most that there can be", ID("wifi-longest-name"), Hardening,
 		HardeningFailure("A network whose name has 32 bytes cannot be joined."),
 		Trials(func(t *step.Trial) {
-			alone(t)
+			t.LeaveCoordinatorAlone()
 			ssid, password := strings.Repeat("n", 32), t.NewSecret(12)
 			set(t, "set_wifi", ssid, password)
 			t.Reboot(wire.Coordinator)

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"fmt"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -12,12 +13,14 @@ import (
 )
 
 // Gomega prints a matcher that is inside another as a struct, with its private fields and their
-// addresses, and a duration that is inside a list as nanoseconds.
+// addresses, and a list of durations as nanoseconds.
 func init() {
 	format.RegisterCustomFormatter(describeMatcher)
 	format.RegisterCustomFormatter(func(value any) (string, bool) {
-		d, ok := value.(time.Duration)
-		return d.String(), ok
+		if spans, ok := value.([]time.Duration); ok {
+			return fmt.Sprint(spans), true
+		}
+		return "", false
 	})
 }
 

@@ -17,6 +17,15 @@ func (t *Trial) PowerOff(role wire.Role) {
 	t.Must(t.Rig.PowerOff(t.ctx, t.Board(role)))
 }
 
+// LeaveCoordinatorAlone powers off the other boards, which makes long waits and many turns much cheaper.
+func (t *Trial) LeaveCoordinatorAlone() {
+	for _, board := range t.Rig.Boards() {
+		if board != t.Board(wire.Coordinator) {
+			t.PowerOff(board.Identity().Role)
+		}
+	}
+}
+
 // Reboot restarts one board alone, or powers it on again, and waits until it is
 // ready. All boards are restarted together after the scenario.
 func (t *Trial) Reboot(role wire.Role) {
