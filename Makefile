@@ -18,7 +18,7 @@ $(foreach v,$(PATHS),$(if $(filter ~ ~/%,$(firstword $($(v)))),$(eval override $
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build install dist bench compare selfbench mutants test test-feishu fuzz slow-timing lint clean
+.PHONY: build install dist bench compare selfbench mutants test test-unraced test-raced test-feishu fuzz slow-timing lint clean
 
 build:
 	$(BUILD) -o bin/ ./bench/cmd/meshbench ./firmware/cmd/espagent-node
@@ -56,8 +56,21 @@ mutants: build
 # The property tests draw from this seed; RAPID_SEED=0 takes a new one.
 export RAPID_SEED ?= 1
 
+# These start no goroutine, or only drive the executable, so the race detector has nothing to see. They
+# share the executable's objects, and as they mostly wait, they run beside the rest.
+UNRACED := $(addprefix meshbench/,bench/cmd/meshbench bench/setup/hiltest examples reports/compare reports/history reports/stats)
+TEST    := go test -count=1 -vet=off -timeout 15m
+
 test:
-	go test -count=1 -vet=off $(RACE) -timeout 15m ./...
+	executable=$$(CGO_ENABLED=0 go tool -n meshbench) && \
+		MESHBENCH_TEST_BINARY=$$executable $(MAKE) --no-print-directory -k -j 2 test-unraced test-raced
+
+test-unraced:
+	CGO_ENABLED=0 $(TEST) $(UNRACED)
+
+# Compiling takes longer than the tests do, and a third less without inlining and debug information.
+test-raced:
+	$(TEST) $(if $(RACE),$(RACE) -gcflags='all=-l -dwarf=false' -gcflags=std=-dwarf=false) $(filter-out $(UNRACED),$(shell go list ./...))
 
 FUZZTIME ?= 30s
 

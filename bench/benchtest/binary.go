@@ -18,6 +18,10 @@ import (
 // The go command keeps a tool's executable in its cache, so all packages' tests
 // share one build.
 var binary = sync.OnceValues(func() (string, error) {
+	// Even a build with nothing to do takes most of a second, so `make test` asks once for all packages.
+	if path := os.Getenv("MESHBENCH_TEST_BINARY"); path != "" {
+		return path, nil
+	}
 	// Two builds at once would each write the executable, which cannot run meanwhile.
 	building := flock.New(filepath.Join(os.TempDir(), fmt.Sprint("meshbench-test-build-", os.Getuid())))
 	if err := building.Lock(); err != nil {

@@ -102,6 +102,7 @@ func TestContainersOfDeadRunsGoAndThoseOfLiveOnesStay(t *testing.T) {
 }
 
 func TestANodeHasNoInterfaceButLoopbackAndNoRoute(t *testing.T) {
+	t.Parallel()
 	needDocker(t)
 	g := NewWithT(t)
 	run, _, group := startInContainers(t)
@@ -128,6 +129,7 @@ func imageOf(t *testing.T, entrypoint string) string {
 }
 
 func TestAUsersImageOutlivesABrokerRestartAndAPowerCut(t *testing.T) {
+	t.Parallel()
 	needDocker(t)
 	out, image := t.TempDir(), imageOf(t, `["/meshbench", "node"]`)
 	benchtest.Expect(t, 0, "run", "--rig", "docker", "--firmware", image, "--rounds", "1", "--samples", "1", "--out", out,
@@ -138,6 +140,7 @@ func TestAUsersImageOutlivesABrokerRestartAndAPowerCut(t *testing.T) {
 }
 
 func TestAContainerThatExitsAtStartIsNamedWithItsLastWords(t *testing.T) {
+	t.Parallel()
 	needDocker(t)
 	exit := benchtest.Expect(t, 3, "run", "--rig", "docker", "--firmware", imageOf(t, `["/meshbench", "nonsense"]`))
 	NewWithT(t).Expect(exit.Out).To(MatchRegexp(`exit status 2.*unexpected argument nonsense`))

@@ -54,18 +54,18 @@ func fullPipe(t *testing.T) *os.File {
 }
 
 func TestHangingServicesChangeNoOutcome(t *testing.T) {
+	t.Parallel()
 	g, out := NewWithT(t), t.TempDir()
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	g.Expect(err).NotTo(HaveOccurred())
 	defer silent.Close()
 	url := "http://" + silent.Addr().String()
-	t.Setenv("TEST_WEBHOOK", url)
 
 	// Only a failure is notified, so the run has one.
 	run := exec.CommandContext(t.Context(), benchtest.Binary(t), "run", "--firmware", "ref", "--only", sensorRead, "--only", gapOfRef,
 		"--rounds", "1", "--samples", "2", "--out", out, "--push-gateway", url, "--metrics-listen", "127.0.0.1:0",
 		"--config", writeFile(t, "rig.yaml", "notify: {webhook: {url_env: TEST_WEBHOOK}, on: [failed], throttle: 0s}\n"))
-	run.Stderr = fullPipe(t)
+	run.Env, run.Stderr = append(os.Environ(), "TEST_WEBHOOK="+url), fullPipe(t)
 	g.Expect(run.Run()).To(MatchError("exit status 1"))
 
 	r := readReport(t, out)

@@ -50,6 +50,7 @@ func scenarioWith(id string, status report.Status) OmegaMatcher {
 }
 
 func TestSourceRunsOnTheWallClock(t *testing.T) {
+	t.Parallel()
 	project := echoProject(t)
 	source, err := os.ReadFile(filepath.Join(project, "main/main.c"))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
