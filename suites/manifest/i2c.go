@@ -31,7 +31,7 @@ func randomBytes(t *step.Trial, count int) wire.Hex {
 
 // numbers writes bytes as a manifest lists them.
 func numbers(data []byte) step.Args {
-	return step.Args(strings.ReplaceAll(fmt.Sprint(data), " ", ","))
+	return step.Args(strings.ReplaceAll(fmt.Sprintf("%d", data), " ", ","))
 }
 
 // takeLongerThan matches a reply that took so much longer than another, give or take the console's pace.

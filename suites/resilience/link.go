@@ -29,8 +29,8 @@ var _ = Describe("A board's link to the broker", Via(wire.Sensor, wire.Control),
 			t.Publish(wire.Dispatch, `{"type":"event","event":"meshbench"}`)
 			watch, failed := t.FromNow().Within(2*t.Rig.Dialect.Heartbeat), regexp.MustCompile(`^MQTT connect failed`)
 			first := watch.Line(wire.Control, failed).At
-			for i := range time.Duration(tries) {
-				Expect(watch.Line(wire.Control, failed).At - first).To(BeNumerically("~", (i+1)*pause, pause/5))
+			for due := pause; due <= tries*pause; due += pause {
+				Expect(watch.Line(wire.Control, failed).At - first).To(BeNumerically("~", due, pause/5))
 			}
 
 			By("starting it, and hearing from each board")
