@@ -58,8 +58,8 @@ var _ = Describe("The agent's facts and observations", Needs(rig.NeedLLM, rig.Ne
 			t.Flash(observations.file, "not JSON\n"+`{"status":"broken"}`+"\n"+`{"skill":"older"}`+"\n")
 			key, value := strings.Repeat("k", 47), strings.Repeat("v", 127)
 			for _, args := range []step.Args{
-				`{"key":"pet","value":"a stale cat","source":"stale","confidence":0.1}`, `{"key":"pet_name","value":"温度 \"Rex\""}`,
-				`{"key":"pet","value":"dog","source":"user","confidence":0.95}`, `{"key":"pe","value":""}`,
+				`{"key":"pet","value":"a stale cat","source":"stale","confidence":0.1}`, `{"key":"pe","value":""}`,
+				`{"key":"pet","value":"dog","source":"user","confidence":0.95}`, `{"key":"pet_name","value":"温度 \"Rex\""}`,
 				step.Args("").With("key", key).With("value", value),
 			} {
 				profile.add(t, args)

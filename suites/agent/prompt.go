@@ -41,7 +41,7 @@ func makeRoom(t *step.Trial) {
 func ownPrompt(t *step.Trial) string {
 	_, rest, found := strings.Cut(systemPrompt(t), ownText)
 	Expect(found).To(BeTrue(), "the model was not told what SOUL.md holds")
-	return rest
+	return strings.TrimSpace(rest)
 }
 
 // noteFile names the note of some days ago, by the board's own calendar.

@@ -22,7 +22,7 @@ import (
 
 // needArguments are the commands that take some, each with one too few.
 var needArguments = []string{
-	"set_wifi lab", "set_feishu_creds cli_lab", "set_api_key", "set_model", "set_model_provider", "set_search_key",
+	"set_wifi greenhouse", "set_feishu_creds cli_lab", "set_api_key", "set_model", "set_model_provider", "set_search_key",
 	"set_tavily_key", "set_amap_key", "set_amap_location Chaoyang", "set_proxy proxy.bench", "proactive_set_target websocket",
 	"feishu_send oc_lab", "memory_write", "session_clear", "skill_show", "skill_search", "tool_exec", "inject_msg system lab",
 	"web_search", "trace_show", "task_tree", "approval_confirm", "approval_deny", "ota_update",
