@@ -45,12 +45,11 @@ func (r *Run) startSimulation(context.Context) (err error) {
 			return err
 		}
 	}
-	// Hooks expect one scenario at a time, and a sequence keeps its results in this process.
-	alone := c.Request == nil || !c.Request.suitsWorkers() || c.File.Hooks.PerScenario()
 	for _, scenario := range c.Plan.Scenarios {
-		s.scenarios[scenario.ID], alone = scenario, alone || scenario.Sequence != ""
+		s.scenarios[scenario.ID] = scenario
 	}
-	if alone {
+	// Hooks expect one scenario at a time.
+	if c.Request == nil || !c.Request.suitsWorkers() || c.File.Hooks.PerScenario() {
 		s.executors = []executor{inProcess{c, openResultCache(c)}}
 		return nil
 	}

@@ -39,9 +39,11 @@ type workerSetup struct {
 }
 
 // suitsWorkers reports whether each worker can configure itself as the run did. A pipe
-// can be read only once, and a model's recorded answers are played in turn by one process.
+// can be read only once, a model's recorded answers are played in turn by one process,
+// and case files keep their results in theirs.
 func (r Request) suitsWorkers() bool {
-	return cmp.Or(r.LLM, scripted) == scripted && !slices.ContainsFunc(append([]string{r.Config, r.Known}, r.Scenarios...), isStream)
+	return cmp.Or(r.LLM, scripted) == scripted && !r.asksForCases() &&
+		!slices.ContainsFunc(append([]string{r.Config, r.Known}, r.Scenarios...), isStream)
 }
 
 // ownFile matches the names that each process has for its own open files.

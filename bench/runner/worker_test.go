@@ -13,4 +13,5 @@ func TestWorkersTakeOnlyWhatEachCanReadAlike(t *testing.T) {
 	g.Expect(Request{Known: "ref", Scope: Scope{Scenarios: []string{dir}}}.suitsWorkers()).To(BeTrue())
 	g.Expect(Request{Model: Model{LLM: dir}}.suitsWorkers()).To(BeFalse(), "recorded answers")
 	g.Expect(Request{Target: setup.Target{Config: "/dev/stdin"}}.suitsWorkers()).To(BeFalse(), "standard input")
+	g.Expect(Request{CaseFiles: CaseFiles{Cases: []string{dir}}}.suitsWorkers()).To(BeFalse(), "case files")
 }
