@@ -47,7 +47,9 @@ func expectOffered(t *step.Trial) {
 		}
 		for tool := range strings.FieldsSeq(g.tools) {
 			offers := turn.Requests[0].Body.Get(`tools.#(name=="` + tool + `")#`).Array()
-			Expect(len(offers)).To(Equal(1), "offers of %s", tool)
+			if len(offers) != 1 {
+				t.Failf("Expected the model to be offered %s once, but got %d offers", tool, len(offers))
+			}
 			schema := offers[0].Get("input_schema")
 			Expect(offers[0].Get("description").Str).NotTo(BeEmpty(), "the description of %s", tool)
 			Expect(schema.Get("type").Str).To(Equal("object"), "the schema of %s", tool)
