@@ -98,6 +98,10 @@ func (s *session) seeMessage(e *event.Event, m *event.Message, by timeline.Autho
 	if !ok || step.Kind == timeline.Timeout || step.Kind == timeline.Result && by != timeline.Board {
 		return
 	}
+	if by != timeline.Board {
+		// A board cannot be expected to carry on a forged field that is not text.
+		step.TraceID, step.Action = m.Payload.Get("trace_id").Str, m.Payload.Get("action").Str
+	}
 	step.By, step.TraceID, step.Action = by, cut(step.TraceID, maxTraceID), cut(step.Action, maxAction)
 	if c := s.take(m.Payload.CommandID(), step); c != nil && m.Retained {
 		c.retained = true

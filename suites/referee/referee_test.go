@@ -110,9 +110,12 @@ var innocent = map[string]func(*tape){
 	"an allow that is repeated later":       func(t *tape) { t.sound().pause().decide() },
 	"a console that is ahead of the broker": func(t *tape) { t.light().run().pause().check().decide().send().result().audit() },
 	"a forged allow":                        func(t *tape) { t.forged().decide().forged().send().act() },
-	"a forged duplicate":                    func(t *tape) { t.sound().forged().send().refuse() },
-	"a forged command, refused":             func(t *tape) { t.forged().send().refuse().next().sound() },
-	"forged garbage":                        func(t *tape) { t.forged().publish("", "agent/timeline", resultJSON[:99]) },
+	"a forged check with numbers for text": func(t *tape) {
+		t.forged().check(edits{`"trace-cmd-123456"`, "7", `"set_status_light"`, "7"}).decide(denial)
+	},
+	"a forged duplicate":        func(t *tape) { t.sound().forged().send().refuse() },
+	"a forged command, refused": func(t *tape) { t.forged().send().refuse().next().sound() },
+	"forged garbage":            func(t *tape) { t.forged().publish("", "agent/timeline", resultJSON[:99]) },
 	"a Guardian's notice, which has no esp_err": func(t *tape) {
 		t.publish(wire.Guardian, wire.Timeline, resultJSON, edits{"mesh_command_result", "guardian_notice", `"esp_err":"ESP_OK",`, ""})
 	},

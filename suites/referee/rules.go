@@ -204,7 +204,7 @@ func straysFrom(n timeline.Step, causes []timeline.Step) (field string) {
 		switch {
 		case cause.TraceID != "" && n.TraceID != cause.TraceID:
 			field = cmp.Or(field, "trace_id")
-		case n.Action != cause.Action:
+		case n.Action != cause.Action && (cause.Action != "" || cause.By == timeline.Board):
 			field = cmp.Or(field, "action")
 		case n.Kind == timeline.Sent && !sameArguments(n.Text, cause.Text):
 			field = cmp.Or(field, "arguments")
