@@ -59,14 +59,14 @@ func (c *exploreCommand) Run(ctx context.Context, streams Streams, catalogue Cat
 }
 
 func (c *exploreCommand) print(w io.Writer, result explore.Result) {
-	for _, f := range result.Failures {
-		fmt.Fprintf(w, "failed %s\n  %s\n  Repeat in %s: %s\n\n", f.ID, indented(f.Message), words.Count(f.Steps, "step"), c.repeat(f.Path))
-	}
 	for _, f := range result.Known {
-		fmt.Fprintf(w, "known %s\n  %s\n", f.ID, indented(f.Message))
+		fmt.Fprintf(w, "known %s\n  %s\n", f.ID, words.Line(f.Headline()))
 	}
 	if len(result.Known) > 0 {
 		fmt.Fprintln(w)
+	}
+	for _, f := range result.Failures {
+		fmt.Fprintf(w, "failed %s\n  %s\n  Repeat in %s: %s\n\n", f.ID, indented(f.Message), words.Count(f.Steps, "step"), c.repeat(f.Path))
 	}
 	fmt.Fprintln(w, result)
 }

@@ -6,10 +6,13 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -44,10 +47,11 @@ type Search struct {
 // Result is what a search did and found.
 type Result struct {
 	Seed int64
-	// Failures and Known are in the order in which they were first met.
+	// Failures are sorted by their ids, and Known as they were first met.
 	Failures []Found
 	Known    []Failure
-	// Sequences counts all that were played, and Unjudged those that the rig could not take to their end.
+	// Sequences counts all that were played, and Unjudged those that could not be taken to their
+	// end, as when a step needs the broker that a fault has stopped.
 	Sequences, Unjudged int
 	// Blocks counts the basic blocks that were reached, in each role's program.
 	Blocks          int
@@ -76,11 +80,11 @@ func (r Result) String() string {
 type search struct {
 	Search
 	began time.Time
-	// over ends when no further sequence is to be begun, not even to shrink one.
-	over   context.Context
-	idle   chan *runner.Player
-	folder *folder
-	corpus corpus
+	// searching ends when no new sequence is to be made, and over when none is to be shrunk either.
+	searching, over context.Context
+	idle            chan *runner.Player
+	folder          *folder
+	corpus          corpus
 	// suspects are the functions that have been checked for a leak.
 	suspects map[string]bool
 	// usual is what each function keeps of the heap in a mesh that is left alone.
@@ -91,7 +95,7 @@ type search struct {
 
 	mu     sync.Mutex
 	result Result
-	// claimed has the failures that are known, found or being shrunk.
+	// claimed has the failures that are known, found or being shrunk, and the errors that have been told.
 	claimed map[string]bool
 	err     error
 }
@@ -113,8 +117,10 @@ func (s Search) Run(ctx context.Context, harness runner.Harness, target setup.Ta
 	}
 	over, cancel := context.WithTimeout(ctx, s.For)
 	defer cancel()
+	searching, cancel := context.WithTimeout(over, s.For-min(s.For/10, longestWindDown))
+	defer cancel()
 	run := &search{
-		Search: s, began: time.Now(), over: over, idle: make(chan *runner.Player, len(players)), folder: folder,
+		Search: s, began: time.Now(), searching: searching, over: over, idle: make(chan *runner.Player, len(players)), folder: folder,
 		suspects: map[string]bool{}, claimed: map[string]bool{}, result: Result{Seed: s.Seed},
 	}
 	for _, player := range players {
@@ -124,6 +130,7 @@ func (s Search) Run(ctx context.Context, harness runner.Harness, target setup.Ta
 	fmt.Fprintf(s.Progress, "Exploring %s for %s, with seed %d\n", offered, s.For, s.Seed)
 	err = run.explore(newGenerator(offered, s.Seed))
 	run.pursuits.Wait()
+	slices.SortFunc(run.result.Failures, func(a, b Found) int { return cmp.Compare(a.key(), b.key()) })
 	return run.snapshot(), errors.Join(err, run.err)
 }
 
@@ -137,8 +144,7 @@ func (s *search) explore(g *generator) error {
 	s.learn(baseline)
 
 	var started []<-chan outcome
-	end := s.began.Add(s.For - min(s.For/10, longestWindDown))
-	for told := time.Now(); s.over.Err() == nil && time.Now().Before(end); {
+	for told := time.Now(); s.searching.Err() == nil; {
 		if started = append(started, s.start(g.next(s.corpus.sequences))); len(started) >= max(leastAhead, 2*cap(s.idle)) {
 			s.learn(<-started[0])
 			started = started[1:]
@@ -184,6 +190,10 @@ func (s *search) play(player *runner.Player, q sequence) outcome {
 		r.Sequences, r.Simulated = r.Sequences+1, r.Simulated+o.Simulated
 		if o.Status != report.Passed && o.Status != report.Failed {
 			r.Unjudged++
+		}
+		if o.err != nil && !s.claimed[gist(o.err.Error())] {
+			s.claimed[gist(o.err.Error())] = true
+			fmt.Fprintln(s.Progress, "A sequence could not be played:", words.Headline(o.err.Error()))
 		}
 	})
 	return o
@@ -266,13 +276,22 @@ func (s *search) report(player *runner.Player, q sequence, failure Failure) {
 
 // checkForLeak finds the few steps after which a function keeps heap, and repeats them.
 func (s *search) checkForLeak(player *runner.Player, q sequence, function runner.Function) {
-	const mostSteps = 3
-	keeps := newShrinker(s.over, q, func(q sequence) bool { return s.play(player, q).Kept[function] > s.usual[function] })
-	keeps.dropSteps()
-	q = keeps.best
-	if q.leakCheck = true; len(q.steps) > mostSteps || s.over.Err() != nil {
+	// A world that is longer than this, with its boot, costs too much to repeat.
+	const longestWorld = 30 * time.Second
+	took := time.Duration(math.MaxInt64)
+	keeps := newShrinker(s.searching, q, func(q sequence) bool {
+		o := s.play(player, q)
+		if o.Kept[function] <= s.usual[function] {
+			return false
+		}
+		took = o.Simulated
+		return true
+	})
+	if keeps.dropSteps(); took > longestWorld || s.searching.Err() != nil {
 		return
 	}
+	q = keeps.best
+	q.leakCheck = true
 	for _, failure := range s.unclaimed(s.play(player, q)) {
 		s.report(player, q, failure)
 	}

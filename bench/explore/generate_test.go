@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	help = "set_name  <name> [<title>]\n  Name the board\n        <name>  Such as kitchen\n\nrestart \n  Restart it\n\nplay \n  Usage: play <tune>\n"
+	help = "set_name  <name> [<title>]\n  Name the board\n        <name>  Such as kitchen\n\nset_api_key  <key>\n  Save it\n\nrestart \n  Restart it\n\nplay \n  Usage: play <tune>\n"
 
 	request = `{"tools":[
 		{"name":"set_light","description":"Set the lamp.","input_schema":{"type":"object","required":["color"],"properties":{
@@ -46,7 +46,8 @@ func TestSequencesAreSoundFilesMadeOfWhatIsOffered(t *testing.T) {
 		g.Expect(read.Text()).To(BeEquivalentTo(string(text)))
 		corpus, all = append(corpus, q), append(all, text...)
 	}
-	for _, want := range []string{`set_name kitchen`, `play tune`, `"action":"set_light",.*"args":\{"color":"amber"`, `"level":78`, `"devices":\["fan"`, `prompt: .*lamp.* teal`} {
+	g.Expect(string(all)).NotTo(MatchRegexp(`set_api_key \w\b`))
+	for _, want := range []string{`set_name kitchen`, `play tune`, `set_api_key s3cr3t-`, `"action":"set_light",.*"args":\{"color":"amber"`, `"level":78`, `"devices":\["fan"`, `prompt: .*lamp.* teal`} {
 		g.Expect(string(all)).To(MatchRegexp(want))
 	}
 }

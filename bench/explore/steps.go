@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"meshbench/firmware/wire"
+	"meshbench/rig/console"
 	"meshbench/rig/fault"
 	"meshbench/suites/scenariofile"
 	"meshbench/suites/step"
@@ -130,6 +131,10 @@ func (g *generator) console(c command) scenariofile.Step {
 		arg := g.word(about)
 		if g.oneIn(4) {
 			arg = pick(g, g.oddText(), g.oddNumber(), g.number(about))
+		}
+		// A recording masks each secret wherever it occurs, so one that is a common word would garble what the referee reads.
+		if console.SecretsIn(line+" "+wire.TextArg(arg)) != nil {
+			arg = "s3cr3t-" + arg
 		}
 		if longer := line + " " + wire.TextArg(arg); wire.CheckLine(longer) == nil {
 			line = longer

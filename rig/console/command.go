@@ -49,7 +49,7 @@ func (c *Console) Run(ctx context.Context, command string) (Reply, error) {
 	if err := wire.CheckLine(command); err != nil {
 		return Reply{}, err
 	}
-	c.recorder.Conceal(secretsIn(command)...)
+	c.recorder.Conceal(SecretsIn(command)...)
 	return c.withTurn(ctx, func() (Reply, error) { return c.roundTrip(ctx, &exchange{command: command}) })
 }
 

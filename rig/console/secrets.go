@@ -11,9 +11,9 @@ import (
 // is no secret, and is left readable so that a rig can tell when a prompt would cost money.
 const PaidKey = "sk-"
 
-// secretsIn returns the secret that a command stores, as the board reads it, and
+// SecretsIn returns the secret that a command stores, as the board reads it, and
 // the arguments as they are typed and echoed, with whatever quotes and escapes.
-func secretsIn(command string) []string {
+func SecretsIn(command string) []string {
 	args := wire.SplitArgs(command)
 	if len(args) < 2 {
 		return nil

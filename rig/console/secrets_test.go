@@ -25,7 +25,7 @@ func FuzzSecrets(f *testing.F) {
 			t.Skip()
 		}
 		var secrets record.Secrets
-		secrets.Conceal(secretsIn(command)...)
+		secrets.Conceal(SecretsIn(command)...)
 		if echo := secrets.Mask(command); slices.Contains(wire.SplitArgs(echo), password) {
 			t.Errorf("%q is echoed as %q", command, echo)
 		}

@@ -81,7 +81,13 @@ func TestVerdicts(t *testing.T) {
 				"tool: {name: read_file, args: {path: /spiffs/b.txt}, expect: {text: '^<$text>$'}}"),
 			report.Passed, "",
 		},
-		"reboot": {steps("reboot: {board: guardian}", "expect_line: {board: guardian, text: is ready}"), report.Passed, ""},
+		"lenient": {
+			"lenient: true\n" + steps("console: {command: heap}", "mesh: {action: set_status_light, args: "+badColor+"}", asking("{tool: water_plants}", "{}")),
+			report.Passed, "",
+		},
+		"lenient-expects": {"lenient: true\n" + steps("console: {command: heap_info, expect: {text: plenty}}"), report.Failed, "text matching /plenty/"},
+		"leak-check":      {"leak_check: true\n" + steps(passes), report.Skipped, "needs source in simulated time"},
+		"reboot":          {steps("reboot: {board: guardian}", "expect_line: {board: guardian, text: is ready}"), report.Passed, ""},
 	}
 	g, dir := NewWithT(t), t.TempDir()
 	for name, c := range cases {
