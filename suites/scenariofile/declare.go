@@ -37,7 +37,9 @@ func (f File) declare(d *draft) {
 	d.Pins = slices.Clone(f.Pins)
 	d.Seed, d.lenient, d.leakCheck = f.Seed, f.Lenient, f.LeakCheck
 	d.asserts = f.Lenient || f.LeakCheck
-	d.slow = d.asserts
+	if d.slow = d.asserts; f.LeakCheck {
+		d.need(rig.NeedSimulation)
+	}
 
 	for i, b := range f.Budgets {
 		f.Budgets[i].Metric, d.asserts = cmp.Or(b.Metric, total), true

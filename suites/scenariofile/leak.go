@@ -18,9 +18,6 @@ const (
 
 // checkForLeaks fails if a function keeps as much more heap in the third stretch of laps as in the second.
 func (p *player) checkForLeaks(steps []placed) {
-	if usage, _ := p.Rig.Usage(p.Context()); usage == nil {
-		p.Skip("source in simulated time")
-	}
 	var readings [3]map[wire.Role]chip.Usage
 	for i := range readings {
 		for range leakLaps {

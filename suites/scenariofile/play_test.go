@@ -86,7 +86,7 @@ func TestVerdicts(t *testing.T) {
 			report.Passed, "",
 		},
 		"lenient-expects": {"lenient: true\n" + steps("console: {command: heap_info, expect: {text: plenty}}"), report.Failed, "text matching /plenty/"},
-		"leak-check":      {"leak_check: true\n" + steps(passes), report.Skipped, "needs source in simulated time"},
+		"leak-check":      {"leak_check: true\n" + steps(passes), report.Skipped, "needs a simulation"},
 		"reboot":          {steps("reboot: {board: guardian}", "expect_line: {board: guardian, text: is ready}"), report.Passed, ""},
 	}
 	g, dir := NewWithT(t), t.TempDir()
