@@ -79,6 +79,6 @@ func TestShrinkingKeepsOnlyWhatAFailureNeeds(t *testing.T) {
 		}
 		shrunk := shrink(context.Background(), sequence{seed: 1, steps: long}, racy)
 		NewWithT(t).Expect(racy(shrunk)).To(BeTrue())
-		NewWithT(t).Expect(len(shrunk.steps)).To(BeNumerically("==", 1))
+		NewWithT(t).Expect(shrunk.steps).To(HaveLen(1))
 	})
 }

@@ -189,6 +189,10 @@ func (g *generator) channel() string { return pick(g, "", "cli", "cli", "feishu"
 // chat asks for a tool in the words that describe it, and has the model call it, or others, or fail.
 func (g *generator) chat() scenariofile.Step {
 	t := pick(g, g.tools...)
+	// The mesh's tool is one among many, but the only one that sets all the boards to work.
+	if mesh := g.toolNamed(step.MeshTool); mesh.schema.Exists() && g.oneIn(5) {
+		t = mesh
+	}
 	c := &scenariofile.Chat{Prompt: g.sentence(t), Channel: g.channel()}
 	for range pick(g, 0, 1, 1, 1, 1, 2, 3) {
 		var response scenariofile.Response
