@@ -35,9 +35,9 @@ const recentValues = 24
 
 // texts is what the writer and the reader of a batch both know of its texts so far.
 type texts struct {
-	columns
-	forms []*form
-	last  *form
+	columns columns
+	forms   []*form
+	last    *form
 	// recent has the latest value first.
 	recent     []string
 	lastNumber int64
@@ -130,14 +130,14 @@ func (w *textWriter) putText(text string) (values []string) {
 
 func (w *textWriter) putForm() *form {
 	f, ways := w.byPieces[string(w.key.bytes)], &w.columns[formWays]
-	switch {
-	case f == nil:
+	switch f {
+	case nil:
 		key := string(w.key.bytes)
 		f = w.addForm(slices.Clone(w.pieces))
 		w.byPieces[key] = f
 		ways.putUint(newForm)
 		w.columns[formPieces].putText(key)
-	case f == w.last.next:
+	case w.last.next:
 		ways.putUint(expectedForm)
 	default:
 		ways.putUint(earlierForm + f.index)
