@@ -73,6 +73,10 @@ func TestShrinkingKeepsOnlyWhatAFailureNeeds(t *testing.T) {
 		NewWithT(t).Expect(shrunk.steps).To(HaveExactElements(long[3], long[11],
 			HaveField("Chat", &scenariofile.Chat{Prompt: "red", Script: []scenariofile.Response{{Say: plainAnswer}}})))
 	})
+	t.Run("a race met in a leak check", func(t *testing.T) {
+		shrunk := shrink(context.Background(), sequence{seed: 1, steps: long[:1], leakCheck: true}, func(q sequence) bool { return q.leakCheck || q.seed%7 == 0 })
+		NewWithT(t).Expect(shrunk.leakCheck).To(BeFalse())
+	})
 	t.Run("a race that any change loses", func(t *testing.T) {
 		racy := func(q sequence) bool {
 			return has(q, 11) && (q.seed == 1 && len(q.steps) == len(long) || q.seed%7 == 0)

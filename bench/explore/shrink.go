@@ -37,6 +37,7 @@ func newShrinker(ctx context.Context, q sequence, holds func(sequence) bool) *sh
 // shrink returns the smallest sequence that it finds for which holds is true, as it is for q.
 func shrink(ctx context.Context, q sequence, holds func(sequence) bool) sequence {
 	s := newShrinker(ctx, q, holds)
+	s.dropRepeats()
 	s.dropSteps()
 	s.spent = 0
 	for range steadyWorlds {
@@ -76,6 +77,17 @@ func (s *shrinker) try(steps []scenariofile.Step) bool {
 		q = s.inNewWorld(q)
 	}
 	return false
+}
+
+// dropRepeats is for a failure that a leak check only gave many chances to show.
+func (s *shrinker) dropRepeats() {
+	once := s.best
+	once.leakCheck = false
+	for tries := 0; s.best.leakCheck && tries < 3*racyWorlds; tries++ {
+		if once = s.inNewWorld(once); s.play(once) {
+			s.best = once
+		}
+	}
 }
 
 // dropSteps takes away halves, then quarters and so on, down to single steps.
