@@ -85,6 +85,9 @@ func TestVerdicts(t *testing.T) {
 			"lenient: true\n" + steps("console: {command: heap}", "mesh: {action: set_status_light, args: "+badColor+"}", asking("{tool: water_plants}", "{}")),
 			report.Passed, "",
 		},
+		"reboot-after-cut-off": {
+			"lenient: true\n" + steps("fault: {kind: cut-off, board: sensor}", red, "heal:", "reboot: {board: sensor}"), report.Passed, "",
+		},
 		"lenient-expects": {"lenient: true\n" + steps("console: {command: heap_info, expect: {text: plenty}}"), report.Failed, "text matching /plenty/"},
 		"leak-check":      {"leak_check: true\n" + steps(passes), report.Skipped, "needs a simulation"},
 		"reboot":          {steps("reboot: {board: guardian}", "expect_line: {board: guardian, text: is ready}"), report.Passed, ""},

@@ -78,6 +78,13 @@ func (n *network) drop(boards ...*rig.Board) {
 	}
 }
 
+// rejoined is for a board that has booted, and so counts its connections anew.
+func (n *network) rejoined(board *rig.Board) {
+	n.t.mu.Lock()
+	defer n.t.mu.Unlock()
+	delete(n.dropped, board)
+}
+
 func (n *network) heal() (faults []fault.Fault) {
 	faults, n.faults = n.faults, nil
 	err := n.injector.Heal()

@@ -48,6 +48,9 @@ func (t *Trial) reboot(role wire.Role, boot func(*rig.Board) error) {
 	t.expectOff(role)
 	t.Must(boot(t.Board(role)))
 	delete(t.off, role)
+	if t.network != nil {
+		t.network.rejoined(t.Board(role))
+	}
 	for i, down := range t.downtimes {
 		if down.role == role {
 			t.downtimes[i].until = min(down.until, t.Rig.Recorder.Now())
