@@ -77,6 +77,21 @@ func splitSource(name string) (dir, revision string, ok bool) {
 	return "", "", false
 }
 
+// Snapshot writes what a build reads of a project into a new folder. It follows links, so
+// that no edit of the snapshot can reach the user's files, and it leaves out their secrets.
+func Snapshot(ctx context.Context, name, to string) error {
+	scratch, err := os.MkdirTemp("", "meshbench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	s, err := readSource(ctx, name, scratch)
+	if err != nil {
+		return err
+	}
+	return s.files.write(to)
+}
+
 func readSource(ctx context.Context, name, scratch string) (*source, error) {
 	dir, revision, ok := splitSource(name)
 	if !ok {

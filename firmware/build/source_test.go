@@ -77,6 +77,19 @@ func TestSDKConfigCountsUnlessGitIgnoresIt(t *testing.T) {
 	p.Expect(ignored.Notes).To(ConsistOf(ContainSubstring("Git ignores sdkconfig")))
 }
 
+func TestASnapshotHasNoLinkAndNoSecret(t *testing.T) {
+	p, snapshot := newProject(t, files{"shared.c": says(`"the user's"`)}), t.TempDir()
+	p.Expect(os.RemoveAll(filepath.Join(p.dir, "main/main.c"))).To(Succeed())
+	p.Expect(os.Symlink(filepath.Join(p.dir, "shared.c"), filepath.Join(p.dir, "main/main.c"))).To(Succeed())
+	before := contents(p.WithT, p.dir)
+
+	p.Expect(build.Snapshot(t.Context(), p.dir, snapshot)).To(Succeed())
+	p.Expect(os.ReadFile(filepath.Join(snapshot, "main/main.c"))).To(ContainSubstring("the user's"))
+	p.Expect(filepath.Join(snapshot, "main/espagent_secrets.h")).NotTo(BeAnExistingFile())
+	p.Expect(os.WriteFile(filepath.Join(snapshot, "main/main.c"), nil, 0o600)).To(Succeed())
+	p.Expect(contents(p.WithT, p.dir)).To(Equal(before))
+}
+
 func TestIsSource(t *testing.T) {
 	g := NewWithT(t)
 	t.Chdir(t.TempDir())

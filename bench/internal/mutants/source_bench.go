@@ -13,6 +13,7 @@ import (
 
 	"meshbench/bench/kernel"
 	"meshbench/bench/runner"
+	"meshbench/firmware/build"
 	"meshbench/firmware/coverage"
 	"meshbench/reports/compare"
 	"meshbench/reports/render/outline"
@@ -30,7 +31,7 @@ func harness() runner.Harness {
 // sourceBench tries mutants of the firmware's own C on the first round of the default run. A world
 // that never comes to a mutation does just what it did without it, so only the others are played.
 type sourceBench struct {
-	// mutated is a copy of original.
+	// Both are snapshots of the user's source.
 	original, mutated string
 	request           runner.Request
 	coverage          report.Coverage
@@ -39,16 +40,19 @@ type sourceBench struct {
 }
 
 func newSourceBench(ctx context.Context, w *workshop, source, known string) (*sourceBench, error) {
-	b := &sourceBench{original: source, mutated: filepath.Join(w.dir, "source"), reach: map[string]map[coverage.Line]bool{}}
+	b := &sourceBench{original: filepath.Join(w.dir, "original"), mutated: filepath.Join(w.dir, "mutated"), reach: map[string]map[coverage.Line]bool{}}
 	b.request = runner.Request{Known: known, Rounds: 1, Seed: new(int64(seed)), Store: filepath.Join(w.dir, "runs"), Reuse: true}
-	if err := os.CopyFS(b.mutated, os.DirFS(source)); err != nil {
+	if err := build.Snapshot(ctx, source, b.original); err != nil {
+		return nil, err
+	}
+	if err := os.CopyFS(b.mutated, os.DirFS(b.original)); err != nil {
 		return nil, err
 	}
 	h, request := harness(), b.request
 	h.Services = func(run *runner.Run) []kernel.Service {
 		return []kernel.Service{run.Subscriber("reach", func() (func(context.Context, runner.Event), error) { return b.note, nil })}
 	}
-	request.Firmware, request.Coverage = source, true
+	request.Firmware, request.Coverage = b.original, true
 	run, err := h.Run(ctx, request)
 	if err != nil {
 		return nil, err
