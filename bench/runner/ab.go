@@ -58,8 +58,8 @@ func (h Harness) AB(ctx context.Context, request Request, a, b string) (finished
 		return finished, errors.New("interrupted")
 	}
 	comparison := Compare(&store.Side{Report: finished[0].Report}, &store.Side{Report: finished[1].Report}, request.Gate)
-	if covered := finished[1].Report.Coverage; covered != nil {
-		comparison.Change = compare.ChangeOf(configs[0].Lab.Simulator().Compiled.Sources, configs[1].Lab.Simulator().Compiled.Sources, covered)
+	if s := runs[1].simulation; s != nil && s.lines != nil {
+		comparison.Change = compare.ChangeOf(configs[0].Lab.Simulator().Compiled.Sources, configs[1].Lab.Simulator().Compiled.Sources, s.lines.coverage())
 	}
 	finished[1].Comparison = comparison
 	if err = runs[1].keepComparison(ctx, comparison); err == nil && request.Out != "" {
@@ -98,8 +98,8 @@ func (h Harness) configureAB(ctx context.Context, request Request, a, b string) 
 		}
 		configs[i].Side = side.name
 	}
-	// The comparison says how much of the change ran.
-	configs[1].Request.Coverage = configs[0].Plan.Simulated && configs[1].Plan.Simulated
+	// The comparison says how much of the change ran. The reports get no coverage, which would quote most of the source.
+	configs[1].countLines = configs[0].Plan.Simulated && configs[1].Plan.Simulated
 	return configs, nil
 }
 

@@ -28,6 +28,8 @@ func (r Request) checkCoverage(lab setup.Lab) error {
 	return nil
 }
 
+func (c Config) reportsCoverage() bool { return c.Request != nil && c.Request.Coverage }
+
 func newLineCounter(compiled *build.Compiled) (c *lineCounter, err error) {
 	c = &lineCounter{sources: compiled.Sources, blocks: map[wire.Role]coverage.Map{}, ran: map[coverage.Line]bool{}}
 	for role, program := range compiled.Plain {

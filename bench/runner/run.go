@@ -52,6 +52,8 @@ type Config struct {
 	Store string
 	// Side, if set, tells this run's progress from that of the run it takes turns with.
 	Side string
+	// countLines has a simulation count the lines that run, even if its report is to have no coverage.
+	countLines bool
 	// Resume continues the run in Dir.
 	Resume bool
 	// FailFast ends the run at its first failure.

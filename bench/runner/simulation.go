@@ -21,7 +21,7 @@ type simulation struct {
 	recording *record.File
 	nextFile  int
 	defects   defectList
-	// lines is nil unless the run is to have coverage.
+	// lines is nil unless they are to be counted.
 	lines *lineCounter
 	// collected counts the tasks, and reused those whose results came from the cache.
 	collected, reused int
@@ -40,7 +40,7 @@ func (r *Run) startSimulation(context.Context) (err error) {
 	}
 	s := &simulation{scenarios: map[string]engine.Scenario{}, recording: recording, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report())}
 	r.simulation = s
-	if c.Request != nil && c.Request.Coverage {
+	if c.countLines || c.reportsCoverage() {
 		if s.lines, err = newLineCounter(c.Lab.Simulator().Compiled); err != nil {
 			return err
 		}
@@ -116,8 +116,8 @@ func (rd *round) simulate() (journal.Ended, error) {
 		gauges = sr.otherGauges.list
 	}
 	ended := journal.Ended{SimulatedSeconds: sr.simulated.Seconds(), Series: gauges}
-	if lines := rd.simulation.lines; lines != nil {
-		ended.Coverage = lines.beyond(rd.journal.Coverage())
+	if rd.config.reportsCoverage() {
+		ended.Coverage = rd.simulation.lines.beyond(rd.journal.Coverage())
 	}
 	return ended, nil
 }

@@ -50,6 +50,7 @@ func (s Store) SetBaseline(name string, side *Side) error {
 		return err
 	}
 	r := *side.Report
+	r.Coverage = nil // it quotes the source, and a baseline is meant to be committed
 	if filepath.Base(filepath.Dir(side.Paths[0])) != baselineFolder {
 		r.Sources = nil
 		for _, path := range side.Paths {

@@ -170,6 +170,18 @@ func TestBaselineStaysAsItWasSet(t *testing.T) {
 	refused(t, s.SetBaseline("half", must(s.Side(s.add("half", killed)))), "incomplete")
 }
 
+func TestABaselineQuotesNoSource(t *testing.T) {
+	s := newShelf(t)
+	side := must(s.Side(s.add("build")))
+	side.Report.Coverage = report.Coverage{{Path: "main.c", Missed: []report.SourceLine{{Number: 1, Text: "return 1;"}}}}
+	if err := s.SetBaseline("main", side); err != nil {
+		t.Fatal(err)
+	}
+	if kept := must(s.Side("main")).Report.Coverage; kept != nil {
+		t.Errorf("the baseline holds %v", kept)
+	}
+}
+
 func TestListingFollowsAChangedReportAndSurvivesADamagedCache(t *testing.T) {
 	s := newShelf(t)
 	dir := s.add("build", killed)

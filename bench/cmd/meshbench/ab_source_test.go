@@ -24,6 +24,7 @@ func abOfSource(t *testing.T, status int, a, b string, more ...string) (result c
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(json.Unmarshal(data, &result)).To(Succeed())
 	benchtest.Expect(t, status, "compare", filepath.Join(out, "a"), filepath.Join(out, "b"))
+	g.Expect(readReport(t, filepath.Join(out, "b")).Coverage).To(BeEmpty(), "nobody asked for the source to be in the report")
 	return result, exit.Err
 }
 
