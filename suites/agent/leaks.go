@@ -5,7 +5,6 @@ import (
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
@@ -14,15 +13,6 @@ import (
 	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
-
-// freeAtRest is the most heap that the Coordinator has free over a few seconds.
-func freeAtRest(t *step.Trial) (free int) {
-	for range 3 {
-		t.Pause(700 * time.Millisecond)
-		free = max(free, numberAfter("Total free:", console(t, "heap_info")))
-	}
-	return free
-}
 
 var _ = Describe("The agent's heap", Via(wire.Sensor, wire.Control), Needs(rig.NeedLLM, rig.NeedSimulation), func() {
 	It("gets back all that each kind of turn, job, rule and workflow took", ID("heap-returned"), Lasts(2*time.Minute),
@@ -53,8 +43,8 @@ var _ = Describe("The agent's heap", Via(wire.Sensor, wire.Control), Needs(rig.N
 				remove(t, rule.ID)
 			}
 			work() // the first use may set things up for good
-			before := freeAtRest(t)
+			check := t.ExpectHeapBack(wire.Coordinator, 0)
 			work()
-			Expect(before-freeAtRest(t)).To(BeNumerically("<=", 0), "bytes that were not given back")
+			check()
 		}))
 })

@@ -120,7 +120,7 @@ var _ = Describe("A subagent", Needs(rig.NeedLLM), FunctionFailure("A subagent d
 				t.LeaveCoordinatorAlone()
 				slow, late := llm.Use("get_current_time", ""), llm.Say("Too late.")
 				slow.Delay, late.Delay = 62*time.Second, 62*time.Second
-				free := freeAtRest(t)
+				checkHeap := t.ExpectHeapBack(wire.Coordinator, 1023)
 				defer t.Rig.LLM.Play(llm.Script{Cues: []string{"Dawdle."}, Responses: []llm.Response{slow, late}})()
 				reply := t.ConsoleWithin(3*time.Minute, wire.Coordinator, step.ToolLine("spawn_subagent", `{"task":"Dawdle."}`))
 				Expect(reply).To(step.FailWith("ESP_ERR_TIMEOUT", "timed out"))
@@ -128,7 +128,7 @@ var _ = Describe("A subagent", Needs(rig.NeedLLM), FunctionFailure("A subagent d
 
 				t.Pause(10 * time.Second)
 				Expect(spawn(t, "", llm.Say("On time.")).Reply).To(step.Return(`^On time\.$`))
-				Expect(free-freeAtRest(t)).To(BeNumerically("<", 1024), "bytes that were not given back")
+				checkHeap()
 			}))
 	})
 
