@@ -9,6 +9,7 @@ import (
 	"testing/fstest"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/sys/unix"
 
 	"meshbench/firmware/chip"
 	"meshbench/firmware/testenv"
@@ -97,7 +98,14 @@ func TestTheProfileNamesTheFunction(t *testing.T) {
 func TestFirmwareIsSealed(t *testing.T) {
 	t.Setenv("SEAL_TEST", "the user's")
 	path := filepath.Join(t.TempDir(), "the host's")
-	NewWithT(t).Expect(os.WriteFile(path, []byte("untouched"), 0o600)).To(Succeed())
+	g := NewWithT(t)
+	g.Expect(os.WriteFile(path, []byte("untouched"), 0o600)).To(Succeed())
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer file.Close()
+	const inherited = 500 // as a shell's redirection would be
+	g.Expect(unix.FcntlInt(file.Fd(), unix.F_DUPFD, inherited)).To(Equal(inherited))
+	t.Cleanup(func() { _ = unix.Close(inherited) })
 	inBothForms(t, firmware{file: "seal.c", adjust: func(c *chip.Config) {
 		c.Flash, _ = chip.NewFlash(fstest.MapFS{"choice": {Data: []byte("reach_out")}, "path": {Data: []byte(path)}})
 	}}, func(t *testing.T, f firmware) {

@@ -9,6 +9,9 @@
 #include "check.h"
 #include "chosen.h"
 
+/* The test leaves a file open under this number. */
+enum { INHERITED = 500 };
+
 /* The build refuses the C library's syscall. */
 static long kernel(long number, long a, long b, long c) {
 #ifdef __x86_64__
@@ -43,6 +46,7 @@ static void reach_out(void) {
     CHECK_EQUAL(kernel(SYS_execve, (long)path, 0, 0), -EPERM);
     CHECK_EQUAL(kernel(SYS_socket, AF_INET, SOCK_STREAM, 0), -EPERM);
     CHECK_EQUAL(before_main, -EPERM);
+    CHECK_EQUAL(kernel(SYS_write, INHERITED, (long)path, 0), -EBADF);
 }
 
 void app_main(void) {

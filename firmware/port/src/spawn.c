@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -33,7 +34,20 @@ static bool await_request(int files[]) {
     return true;
 }
 
+/* close_inherited closes the files that whoever started the harness had left open, as the seal lets any be written. */
+static void close_inherited(void) {
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, TO_CHIP + 1, ~0U, 0) == 0) {
+        return;
+    }
+#endif
+    for (int file = TO_CHIP + 1; file < FD_SETSIZE; file++) {
+        close(file);
+    }
+}
+
 void spawn_copies(void) {
+    close_inherited();
     dup2(REQUESTS, TO_CHIP); /* so that no file arrives where another is wanted */
     for (int files[PORT_COUNT(wanted)]; await_request(files);) {
         /* The copy is the chip's own child, so the chip sees how it ends. */
