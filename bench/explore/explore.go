@@ -112,6 +112,7 @@ func (s Search) Run(ctx context.Context, harness runner.Harness, target setup.Ta
 	}
 	folder.build = simulator.Describe().Build
 	offered, err := survey(ctx, simulator)
+	simulator.Release() // the players have their own
 	if err != nil {
 		return Result{}, err
 	}

@@ -71,6 +71,7 @@ func (h Harness) Work() error {
 	if err != nil {
 		return err
 	}
+	defer config.Lab.Simulator().Release()
 
 	ctx, interrupt := context.WithCancel(context.Background())
 	defer interrupt()
@@ -112,7 +113,7 @@ func (t inProcess) execute(ctx context.Context, a assignment) taskResult {
 	return t.cache.execute(ctx, t.config, a)
 }
 
-func (inProcess) stop() {}
+func (t inProcess) stop() { t.config.Lab.Simulator().Release() }
 
 // worker is the run's end of a worker process.
 type worker struct {

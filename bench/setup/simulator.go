@@ -60,6 +60,15 @@ func newSimulator(e emulation, compiled *build.Compiled) (s *Simulator, err erro
 	return s, err
 }
 
+// Release ends the processes that worlds are started from. A later world starts them again.
+func (s *Simulator) Release() {
+	for _, programs := range []map[wire.Role]*chip.Program{s.plain, s.sanitized} {
+		for _, program := range programs {
+			program.Release()
+		}
+	}
+}
+
 // Services implements Lab. There are none outside a world.
 func (*Simulator) Services(*Site) []kernel.Service { return nil }
 

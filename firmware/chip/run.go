@@ -36,9 +36,10 @@ func Run(ctx context.Context, wires *wiring.Wires) error {
 	go clock.Run(ticking)
 
 	ended := make(chan error, 2) // by a fault, and by the console
+	program := &Program{Executable: wires.Env.Program, Version: wire.HostVersion, Hash: wires.Env.ProgramID}
+	defer program.Release()
 	c := New(Config{
-		Program: &Program{Executable: wires.Env.Program, Version: wire.HostVersion, Hash: wires.Env.ProgramID},
-		Clock:   clock, Seed: rand.Uint64(), Board: wires.Board, Flash: flash, Network: network,
+		Program: program, Clock: clock, Seed: rand.Uint64(), Board: wires.Board, Flash: flash, Network: network,
 		Console: console.Send,
 		Defect:  func(Defect) {}, // the console shows each, with its stack
 		Fault:   func(err error) { ended <- err },

@@ -31,11 +31,25 @@ func (p *Program) spawn(hears, says, complains *os.File) (_ *os.Process, err err
 	}
 	process, err := p.spawner.spawn(int(hears.Fd()), int(says.Fd()), int(complains.Fd()))
 	if err != nil {
-		p.cleanup.Stop()
-		err = fmt.Errorf("the firmware's process cannot be started: %w", cmp.Or(p.spawner.stop(), err))
-		p.spawner = nil
+		err = fmt.Errorf("the firmware's process cannot be started: %w", cmp.Or(p.stopSpawner(), err))
 	}
 	return process, err
+}
+
+// Release ends the process that waits for the next boot, which would otherwise be left for init to reap.
+// The program can still be used.
+func (p *Program) Release() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.spawner != nil {
+		_ = p.stopSpawner() // it has served every boot
+	}
+}
+
+func (p *Program) stopSpawner() error {
+	p.cleanup.Stop()
+	defer func() { p.spawner = nil }()
+	return p.spawner.stop()
 }
 
 func startSpawner(executable string) (*spawner, error) {
