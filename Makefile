@@ -70,7 +70,7 @@ test-unraced:
 
 # Compiling takes longer than the tests do, and a third less without inlining and debug information.
 test-raced:
-	$(TEST) $(if $(RACE),$(RACE) -gcflags='all=-l -dwarf=false' -gcflags=std=-dwarf=false) $(filter-out $(UNRACED),$(shell go list ./...))
+	$(TEST) $(if $(RACE),$(RACE) -gcflags='all=-l -dwarf=false' -gcflags=std=-dwarf=false) $(filter-out $(UNRACED),$(shell go list -e ./...))
 
 FUZZTIME ?= 30s
 
