@@ -13,84 +13,59 @@ import (
 
 // Dialect is how to talk to one mesh.
 type Dialect struct {
-	Patterns Patterns `yaml:"patterns"`
+	Patterns Patterns `yaml:"patterns" jsonschema_description:"Go regular expressions for a log line's message, without its level, time and tag. Each must capture what the default does, in the same order."`
 
-	Signing wire.Signing `yaml:"signing"`
-	// Signed is set if commands must carry a signature.
-	Signed bool `yaml:"signed"`
-	// Nonces is set if checks and commands must carry a nonce and task fields.
-	Nonces    bool `yaml:"nonces"`
-	RiskScore bool `yaml:"risk_score"`
-	ArgsHash  bool `yaml:"args_hash"`
+	Signing   wire.Signing `yaml:"signing" jsonschema_description:"Which fields of a command are signed. It is detected."`
+	Signed    bool         `yaml:"signed" jsonschema_description:"Commands must carry a signature. It is detected."`
+	Nonces    bool         `yaml:"nonces" jsonschema_description:"Checks and commands carry a nonce and task fields. It is detected."`
+	RiskScore bool         `yaml:"risk_score" jsonschema_description:"Decisions carry a risk score. It is detected."`
+	ArgsHash  bool         `yaml:"args_hash" jsonschema_description:"Decisions carry a hash of the arguments. It is detected."`
 
-	// The agent's limits: LLM calls a turn, tool calls a response, and texts of history.
-	ToolRounds       int `yaml:"tool_rounds"`
-	CallsPerResponse int `yaml:"calls_per_response"`
-	HistoryMessages  int `yaml:"history_messages"`
-	// Traces is set if the Coordinator keeps a trace of each chat.
-	Traces bool `yaml:"traces"`
-	// WorkingNotice is set if a chat on the console is told to wait before the model is called.
-	WorkingNotice bool `yaml:"working_notice"`
+	ToolRounds       int  `yaml:"tool_rounds" jsonschema_description:"LLM calls in a turn. The default is 10, and a limit of 1 is detected."`
+	CallsPerResponse int  `yaml:"calls_per_response" jsonschema_description:"Tool calls in a response. The default is 4, and a limit of 1 is detected."`
+	HistoryMessages  int  `yaml:"history_messages" jsonschema_description:"Messages of history. The default is 20, and one under 10 is detected."`
+	Traces           bool `yaml:"traces" jsonschema_description:"The Coordinator keeps a trace of each chat. It is detected."`
+	WorkingNotice    bool `yaml:"working_notice" jsonschema_description:"A chat is told to wait before the model is called. It is detected."`
 
-	// Patience bounds a wait for something that should happen at once, and
-	// BootPatience a wait from reset to subscribed.
-	Patience     time.Duration `yaml:"patience"`
-	BootPatience time.Duration `yaml:"boot_patience"`
-	// Heartbeat is the period of a node's own MQTT traffic.
-	Heartbeat time.Duration `yaml:"heartbeat"`
-	// LoopPeriod is the period of the nodes' MQTT loop, or zero if they have none.
-	LoopPeriod time.Duration `yaml:"loop_period"`
-	// CommandGap lets the backlog of one mesh command clear before the next.
-	CommandGap time.Duration `yaml:"command_gap"`
-	// ActionGap keeps two requests for one action clear of a rate limiter.
-	ActionGap time.Duration `yaml:"action_gap"`
-	// RepeatWindow is how long the Coordinator goes on resending a command.
-	RepeatWindow time.Duration `yaml:"repeat_window"`
+	Patience     time.Duration `yaml:"patience" jsonschema_description:"The longest wait for an answer. The default is 15s on boards."`
+	BootPatience time.Duration `yaml:"boot_patience" jsonschema_description:"The longest wait from reset to subscribed. The default is 1m on boards."`
+	Heartbeat    time.Duration `yaml:"heartbeat" jsonschema_description:"The period of a node's own MQTT traffic. The default is 5s."`
+	LoopPeriod   time.Duration `yaml:"loop_period" jsonschema_description:"The period of the nodes' MQTT loop, or 0 if they have none. The default is 100ms on boards."`
+	CommandGap   time.Duration `yaml:"command_gap" jsonschema_description:"The pause between two commands, 500ms on boards. A timed command also waits up to eight such pauses for silent consoles."`
+	ActionGap    time.Duration `yaml:"action_gap" jsonschema_description:"The pause that a rate limiter needs between two requests for one action. It is detected."`
+	RepeatWindow time.Duration `yaml:"repeat_window" jsonschema_description:"How long the Coordinator goes on resending a command. It is detected."`
 }
 
 // Patterns match the message of a log line, without its level, time and tag.
 // An override must capture the same things in the same order.
 type Patterns struct {
-	Ready *regexp.Regexp `yaml:"ready"`
-	// After NoWiFi a board never becomes ready; after NoMQTT it does.
-	NoWiFi *regexp.Regexp `yaml:"no_wifi"`
-	NoMQTT *regexp.Regexp `yaml:"no_mqtt"`
-	// WiFiLost tells that the network dropped a board, and NoClock that a board
-	// could not set its clock at boot.
-	WiFiLost *regexp.Regexp `yaml:"wifi_lost"`
-	NoClock  *regexp.Regexp `yaml:"no_clock"`
-	// NoGateway tells that a board was built without its WebSocket gateway.
-	NoGateway *regexp.Regexp `yaml:"no_gateway"`
-	// SwingBegan and SwingEnded enclose the servo's swing after a boot, and NoSwing
-	// tells that a board will not make it.
-	SwingBegan *regexp.Regexp `yaml:"swing_began"`
-	SwingEnded *regexp.Regexp `yaml:"swing_ended"`
-	NoSwing    *regexp.Regexp `yaml:"no_swing"`
-	// Connected captures the broker's host:port.
-	Connected  *regexp.Regexp `yaml:"connected"`
-	Subscribed *regexp.Regexp `yaml:"subscribed"` // captures the topic
-	Published  *regexp.Regexp `yaml:"published"`  // captures the topic and payload
-	AppVersion *regexp.Regexp `yaml:"app_version"`
-	ELFHash    *regexp.Regexp `yaml:"elf_hash"`
+	Ready      *regexp.Regexp `yaml:"ready" jsonschema_description:"The board is ready, as in: ESPAgent is ready"`
+	NoWiFi     *regexp.Regexp `yaml:"no_wifi" jsonschema_description:"It will never be ready, as in: Entering WiFi onboarding mode"`
+	NoMQTT     *regexp.Regexp `yaml:"no_mqtt" jsonschema_description:"It is ready without a mesh, as in: Sensor MQTT disabled"`
+	WiFiLost   *regexp.Regexp `yaml:"wifi_lost" jsonschema_description:"The network dropped it, as in: Disconnected (reason="`
+	NoClock    *regexp.Regexp `yaml:"no_clock" jsonschema_description:"It could not set its clock, as in: SNTP time sync not ready"`
+	NoGateway  *regexp.Regexp `yaml:"no_gateway" jsonschema_description:"It has no gateway, as in: Local WebSocket chat gateway disabled"`
+	SwingBegan *regexp.Regexp `yaml:"swing_began" jsonschema_description:"The servo's swing after a boot begins, as in: Boot servo demo: moving"`
+	SwingEnded *regexp.Regexp `yaml:"swing_ended" jsonschema_description:"It ends, as in: Boot servo demo complete"`
+	NoSwing    *regexp.Regexp `yaml:"no_swing" jsonschema_description:"There is none, as in: Boot servo demo skipped"`
+	Connected  *regexp.Regexp `yaml:"connected" jsonschema_description:"Captures host:port, as in: MQTT connected to"`
+	Subscribed *regexp.Regexp `yaml:"subscribed" jsonschema_description:"Captures the topic, as in: MQTT subscribe"`
+	Published  *regexp.Regexp `yaml:"published" jsonschema_description:"Captures the topic and the payload, as in: MQTT publish"`
+	AppVersion *regexp.Regexp `yaml:"app_version" jsonschema_description:"Captures the value, as in: App version:"`
+	ELFHash    *regexp.Regexp `yaml:"elf_hash" jsonschema_description:"Captures the value, as in: ELF file SHA256:"`
 
-	// Idle matches what a board logs by the clock, which never satisfies a case.
-	Idle *regexp.Regexp `yaml:"idle"`
+	Idle *regexp.Regexp `yaml:"idle" jsonschema_description:"What a board logs by the clock, which never satisfies a case."`
 
-	// Executed captures a mesh command's id, status and result text.
-	Executed *regexp.Regexp `yaml:"executed"`
-	// Rejected captures why a mesh command was dropped unanswered.
-	Rejected *regexp.Regexp `yaml:"rejected"`
-	// Ignored captures why a sound one was, and its id if the line has it.
-	Ignored *regexp.Regexp `yaml:"ignored"`
+	Executed *regexp.Regexp `yaml:"executed" jsonschema_description:"Captures the id, the status and the result, as in: Mesh control command executed:"`
+	Rejected *regexp.Regexp `yaml:"rejected" jsonschema_description:"Captures why a command was dropped unanswered, as in: Mesh role command rejected before execution:"`
+	Ignored  *regexp.Regexp `yaml:"ignored" jsonschema_description:"Captures the reason, and the id if there is one, as in: Duplicate mesh command ignored:"`
 
-	TurnBegan *regexp.Regexp `yaml:"turn_began"` // captures the channel and chat id
-	ToolRan   *regexp.Regexp `yaml:"tool_ran"`   // captures the tool and its result
-	Response  *regexp.Regexp `yaml:"response"`   // captures the reply
-	TurnEnded *regexp.Regexp `yaml:"turn_ended"`
-	// Dispatched captures the id of a chat that is being sent a text.
-	Dispatched *regexp.Regexp `yaml:"dispatched"`
-	// Excuse matches a reply that the agent gives in place of the model's.
-	Excuse *regexp.Regexp `yaml:"excuse"`
+	TurnBegan  *regexp.Regexp `yaml:"turn_began" jsonschema_description:"Captures the channel and the chat id, as in: Processing message from"`
+	ToolRan    *regexp.Regexp `yaml:"tool_ran" jsonschema_description:"Captures the tool and its result, as in: === CONV === Tool["`
+	Response   *regexp.Regexp `yaml:"response" jsonschema_description:"Captures the reply, as in: === CONV === >> RESPONSE"`
+	TurnEnded  *regexp.Regexp `yaml:"turn_ended" jsonschema_description:"A turn is over, as in: Free PSRAM:"`
+	Dispatched *regexp.Regexp `yaml:"dispatched" jsonschema_description:"Captures the chat id, as in: Dispatching response to"`
+	Excuse     *regexp.Regexp `yaml:"excuse" jsonschema_description:"A reply that the agent gives in place of the model's."`
 }
 
 // ForBoards is what to assume of nodes that keep a board's time, until Learn

@@ -22,7 +22,7 @@ import (
 	"meshbench/rig/record"
 )
 
-// What a node's container is given, as docs/containers.md promises to images.
+// What a node's container is given, as docs/reference.md promises to images.
 const (
 	flashFolder = "flash"
 	programFile = "program"

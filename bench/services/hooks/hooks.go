@@ -23,15 +23,14 @@ const (
 
 // Config is the "hooks" section of a rig file. Each hook is a command for sh.
 type Config struct {
-	BeforeRun      string `yaml:"before_run,omitempty"`
-	AfterRun       string `yaml:"after_run,omitempty"`
-	BeforeRound    string `yaml:"before_round,omitempty"`
-	AfterRound     string `yaml:"after_round,omitempty"`
-	BeforeScenario string `yaml:"before_scenario,omitempty"`
-	AfterScenario  string `yaml:"after_scenario,omitempty"`
-	OnFailure      string `yaml:"on_failure,omitempty"`
-	// Timeout bounds each command; zero means 30 seconds.
-	Timeout time.Duration `yaml:"timeout,omitempty"`
+	BeforeRun      string        `yaml:"before_run,omitempty"`
+	AfterRun       string        `yaml:"after_run,omitempty"`
+	BeforeRound    string        `yaml:"before_round,omitempty"`
+	AfterRound     string        `yaml:"after_round,omitempty"`
+	BeforeScenario string        `yaml:"before_scenario,omitempty"`
+	AfterScenario  string        `yaml:"after_scenario,omitempty"`
+	OnFailure      string        `yaml:"on_failure,omitempty"`
+	Timeout        time.Duration `yaml:"timeout,omitempty" jsonschema_description:"For each command. The default is 30s."`
 }
 
 // Moment names a hook, as the rig file does.

@@ -18,16 +18,12 @@ const implicitTLSPort = 465
 
 // Email is a mail server and the people to write to.
 type Email struct {
-	// Server is "host:port". Port 465 uses TLS from the start. Others use
-	// STARTTLS, which a server must offer before it is given a password.
-	Server   string   `yaml:"server"`
-	From     string   `yaml:"from"`
-	To       []string `yaml:"to"`
-	Username string   `yaml:"username,omitempty"`
-	// PasswordEnv names the environment variable that holds the password.
-	PasswordEnv string `yaml:"password_env,omitempty"`
-	// CAFile holds, in PEM, the private authority that signed the server's certificate.
-	CAFile string `yaml:"ca_file,omitempty"`
+	Server      string   `yaml:"server" jsonschema_description:"The SMTP server's host:port. Port 465 uses TLS, and others STARTTLS where it is offered."`
+	From        string   `yaml:"from"`
+	To          []string `yaml:"to"`
+	Username    string   `yaml:"username,omitempty"`
+	PasswordEnv string   `yaml:"password_env,omitempty" jsonschema_description:"The environment variable that holds the password."`
+	CAFile      string   `yaml:"ca_file,omitempty" jsonschema_description:"The private authority that signed the server's certificate, in PEM."`
 }
 
 func (e Email) channel() (sendFunc, error) {

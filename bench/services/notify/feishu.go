@@ -15,9 +15,8 @@ import (
 
 // Feishu is a custom bot of a Feishu or Lark group.
 type Feishu struct {
-	Endpoint `yaml:",inline"`
-	// SecretEnv names the variable that holds the bot's signing secret, if it has one.
-	SecretEnv string `yaml:"secret_env,omitempty"`
+	Endpoint  `yaml:",inline"`
+	SecretEnv string `yaml:"secret_env,omitempty" jsonschema_description:"The variable that holds the bot's signing secret, if it checks signatures."`
 }
 
 type feishuMessage struct {

@@ -13,8 +13,7 @@ import (
 
 // Endpoint is a service that takes a POST. Its URL is a secret.
 type Endpoint struct {
-	// URLEnv names the environment variable that holds the URL.
-	URLEnv string `yaml:"url_env"`
+	URLEnv string `yaml:"url_env" jsonschema_description:"The environment variable that holds the URL."`
 }
 
 func (e Endpoint) address() (string, error) {

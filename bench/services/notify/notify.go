@@ -32,15 +32,12 @@ const (
 
 // Config is the "notify" section of a rig file. With no channel set, nothing is sent.
 type Config struct {
-	Webhook *Endpoint `yaml:"webhook,omitempty"`
-	Slack   *Endpoint `yaml:"slack,omitempty"`
-	Feishu  *Feishu   `yaml:"feishu,omitempty"`
-	Email   *Email    `yaml:"email,omitempty"`
-	// On limits what is sent; empty means every kind.
-	On []Kind `yaml:"on,omitempty"`
-	// Throttle is the least time between two messages of one kind on one
-	// channel; nil means an hour.
-	Throttle *time.Duration `yaml:"throttle,omitempty"`
+	Webhook  *Endpoint      `yaml:"webhook,omitempty" jsonschema_description:"Takes a POST of JSON with kind, title, text, build, run and held_back. Redirects are not followed."`
+	Slack    *Endpoint      `yaml:"slack,omitempty" jsonschema_description:"An incoming webhook."`
+	Feishu   *Feishu        `yaml:"feishu,omitempty" jsonschema_description:"A group's custom bot."`
+	Email    *Email         `yaml:"email,omitempty"`
+	On       []Kind         `yaml:"on,omitempty" jsonschema_description:"The kinds to send. The default is all."`
+	Throttle *time.Duration `yaml:"throttle,omitempty" jsonschema_description:"The least time between two messages of one kind on one channel. The default is 1h, and 0s sends everything."`
 }
 
 // Secrets returns the URLs and passwords of the channels. Some may be empty.

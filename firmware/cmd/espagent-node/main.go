@@ -1,5 +1,5 @@
 // Command espagent-node is one emulated ESPAgent board. It takes its settings
-// from the environment, as docs/emulator.md describes.
+// from the environment, as docs/reference.md describes.
 package main
 
 import (
