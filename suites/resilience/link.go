@@ -11,6 +11,7 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
+	"meshbench/rig/event"
 	"meshbench/rig/fault"
 	. "meshbench/suites/spec"
 	"meshbench/suites/step"
@@ -37,8 +38,14 @@ var _ = Describe("A board's link to the broker", Via(wire.Sensor, wire.Control),
 			back := t.FromNow()
 			healed := t.Heal()
 			Expect(healed.Took()).To(BeNumerically("<", pause+time.Second))
+			listening := t.Past().Events(func(e *event.Event) bool { return e.Incident != nil && e.Incident.Kind == event.LinkUp })
 			for _, role := range wire.MeshRoles() {
-				identity, greetings := t.Board(role).Identity(), *back
+				identity, connecting, greetings := t.Board(role).Identity(), *back, *back
+				// The console lags the network by up to this.
+				const lag = 100 * time.Millisecond
+				if connecting.Line(role, regexp.MustCompile(`^MQTT connected`)).At < listening[len(listening)-1].At+lag {
+					continue // it greeted before the harness was back on the broker
+				}
 				own := step.Fields{"node_id": identity.NodeID, "role": string(role), "capabilities": role.Capabilities()}
 				Expect(greetings.Message(wire.NodeState(identity.NodeID), step.Fields{"state": "online"})).To(step.Have(own))
 				Expect(greetings.Message(t.EventsOf(role), step.Fields{"type": "event", "event": "mqtt_connected"})).To(step.Have(own))
