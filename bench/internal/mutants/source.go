@@ -80,6 +80,9 @@ func (b *sourceBench) written(p patch) (m mutation, err error) {
 	if err != nil {
 		return m, err
 	}
+	if len(p.Edits) == 0 {
+		return m, errors.New("it has no edits")
+	}
 	m = mutation{name: p.Name, file: p.File}
 	for _, e := range p.Edits {
 		before, _, _ := strings.Cut(original, e.Old)

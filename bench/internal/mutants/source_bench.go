@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,8 +23,12 @@ import (
 	"meshbench/suites"
 )
 
-// likeliest is how many scenarios are tried before the rest.
-const likeliest = 12
+const (
+	// firstBatch is how many scenarios are tried first. Each further batch is three times all before it.
+	firstBatch = 6
+	// nearby is the distance from a mutation, in lines, at which a line says half as much about a scenario.
+	nearby = 50
+)
 
 func harness() runner.Harness {
 	return runner.Harness{Suites: suites.BuiltIn(), Progress: io.Discard}
@@ -78,7 +84,7 @@ func (b *sourceBench) note(_ context.Context, event runner.Event) {
 	}
 }
 
-// scenariosFor lists those that come to a mutation, first those that run most of its file.
+// scenariosFor lists those that come to a mutation, the likeliest to catch it first.
 // Any may come to one that is not in code, such as a macro's.
 func (b *sourceBench) scenariosFor(m mutation) []string {
 	ids := slices.Sorted(maps.Keys(b.reach))
@@ -86,21 +92,21 @@ func (b *sourceBench) scenariosFor(m mutation) []string {
 	if i < 0 {
 		return ids
 	}
-	file := b.coverage[i]
-	count := func(id string, numbers []int) (ran int) {
-		for _, number := range numbers {
-			if b.reach[id][coverage.Line{File: m.file, Number: number}] {
-				ran++
-			}
+	file, reaches, interest := b.coverage[i], map[string]bool{}, map[string]float64{}
+	for _, number := range file.Ran {
+		runners := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !b.reach[id][coverage.Line{File: m.file, Number: number}] })
+		for _, id := range runners {
+			reaches[id] = reaches[id] || slices.Contains(m.lines, number)
+			// A scenario is about the lines that few others run.
+			interest[id] += 1 / float64(len(runners)) / (nearby + math.Abs(float64(number-m.lines[0])))
 		}
-		return ran
 	}
 	inCode := slices.ContainsFunc(file.Ran, func(number int) bool { return slices.Contains(m.lines, number) }) ||
 		slices.ContainsFunc(file.Missed, func(line report.SourceLine) bool { return slices.Contains(m.lines, line.Number) })
 	if inCode {
-		ids = slices.DeleteFunc(ids, func(id string) bool { return count(id, m.lines) == 0 })
+		ids = slices.DeleteFunc(ids, func(id string) bool { return !reaches[id] })
 	}
-	slices.SortStableFunc(ids, func(x, y string) int { return count(y, file.Ran) - count(x, file.Ran) })
+	slices.SortStableFunc(ids, func(x, y string) int { return cmp.Compare(interest[y], interest[x]) })
 	return ids
 }
 
@@ -118,12 +124,9 @@ func (b *sourceBench) try(ctx context.Context, m mutation) (found finding, err e
 	if err := os.WriteFile(path, []byte(m.text), 0o600); err != nil {
 		return found, err
 	}
-	for _, some := range [][]string{ids[:min(likeliest, len(ids))], ids[min(likeliest, len(ids)):]} {
-		if len(some) == 0 {
-			continue
-		}
+	for from, to := 0, firstBatch; from < len(ids); from, to = to, 4*to {
 		request := b.request
-		request.Firmware, request.Only, request.FailFast = b.mutated, some, true
+		request.Firmware, request.Only, request.FailFast = b.mutated, ids[from:min(to, len(ids))], true
 		run, err := harness().Run(ctx, request)
 		if err != nil {
 			return found, err
