@@ -56,7 +56,7 @@ mutants: build
 # The property tests draw from this seed; RAPID_SEED=0 takes a new one.
 export RAPID_SEED ?= 1
 
-# These start no goroutine, or only drive the executable, so the race detector has nothing to see. They
+# These start no goroutine, or mostly drive the executable, so the race detector has little to see. They
 # share the executable's objects, and as they mostly wait, they run beside the rest.
 UNRACED := $(addprefix meshbench/,bench/cmd/meshbench bench/setup/hiltest examples reports/compare reports/history reports/stats)
 TEST    := go test -count=1 -vet=off -timeout 15m

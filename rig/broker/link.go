@@ -101,8 +101,11 @@ func (l *link) handle(packet packets.ControlPacket) bool {
 func (l *link) connect(p *packets.ConnectPacket) bool {
 	b, code := l.broker, p.Validate()
 	badWill := p.WillQos > 2 || p.WillFlag && !validTopic(p.WillTopic) || !p.WillFlag && (p.WillQos > 0 || p.WillRetain)
-	if code == packets.ErrProtocolViolation || badWill || b.faults != nil && !b.faults.Admit(p.ClientIdentifier) {
+	if code == packets.ErrProtocolViolation || badWill {
 		return false
+	}
+	if b.faults != nil && !b.faults.Admit(p.ClientIdentifier) {
+		code = packets.ErrRefusedServerUnavailable
 	}
 	resumed := false
 	if code == packets.Accepted {

@@ -40,6 +40,16 @@ var _ = Describe("A mesh command from the model", FunctionFailure("A command of 
 	})
 
 	Context("when it acts on Control", Thorough, func() {
+		It("neither waits nor reports back for a command that needs no acknowledgement",
+			ID("unacknowledged"), Via(wire.Control), Needs(rig.NeedLLM, rig.NeedSimulation), Trials(func(t *step.Trial) {
+				light := func(color string) step.Command { return t.Named(step.SetLight(color)) }
+				for _, args := range []step.Args{light("green").Sync(), light("blue").Async()} {
+					turn := t.Ask("Show how it goes.", llm.Use(step.MeshTool, args.WithJSON("require_ack", "false")), llm.Say("It is sent."))
+					Expect(turn.Tools).To(HaveExactElements(HaveField("Text", And(HavePrefix("OK: queued"), Not(MatchRegexp("async|wait"))))))
+				}
+				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0), step.Light(0, 0, 255)))
+			}))
+
 		It("carries the model's command to Control's pin",
 			ID("model-sets-light"), Via(wire.Control), Needs(rig.NeedLLM), Trials(func(t *step.Trial) {
 				turn := t.Ask("Show that all is well.",

@@ -61,6 +61,15 @@ var _ = Describe("A board's link to the broker", Via(wire.Sensor, wire.Control),
 			checkHeap()
 		}))
 
+	It("is not taken for up when the broker has refused it", ID("connection-refused"),
+		FunctionFailure("A board that its broker has turned away goes on as if it were connected."),
+		Trials(func(t *step.Trial) {
+			t.Inject(fault.Fault{Kind: fault.CutOff, To: wire.Sensor, Topic: fault.Commands})
+			watch := t.FromNow().Within(2 * t.Rig.Dialect.Heartbeat)
+			Expect(t.Send(t.ShortLived(step.ReadClimate()))).To(step.TimeOut())
+			Expect(watch.Log(wire.Sensor, regexp.MustCompile(`^MQTT (connected|connect failed)`))).To(ContainElement("connect failed"))
+		}))
+
 	It("waits for the Guardian as long as a command lives, but 8 s at most", ID("guardian-wait"), Lasts(20*time.Second),
 		FunctionFailure("The Coordinator gives up on the Guardian too early or too late."),
 		Trials(func(t *step.Trial) {

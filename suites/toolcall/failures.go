@@ -95,6 +95,17 @@ var _ = Describe("The agent loop's handling of a faulty model", Needs(rig.NeedLL
 				Expect(turn).To(step.Answer("Only words."))
 				Expect(turn.Tools).To(BeEmpty())
 			}))
+
+		It("runs the calls of an OpenAI-compatible server, whatever reason it gives for finishing",
+			ID("calls-with-any-finish"), Needs(rig.NeedWholeFirmware, rig.NeedToolRounds), Thorough,
+			Trials(func(t *step.Trial) {
+				t.UseFormat(llm.OpenAI)
+				for _, reason := range []string{`"finish_reason":"stop",`, `"finish_reason":null,`, ``} {
+					body := `{"choices":[{` + reason + `"message":{"content":null,"tool_calls":[` +
+						`{"id":"a","type":"function","function":{"name":"list_dir","arguments":"{}"}}]}}]}`
+					Expect(t.Ask("What is stored?", llm.Response{Body: body}, llm.Say("Files.")).Tools).To(HaveExactElements(step.Ran("list_dir", "")), reason)
+				}
+			}))
 	})
 
 	Context("when an answer claims that a command was sent", func() {

@@ -98,7 +98,9 @@ var _ = Describe("The table of roles and tools", Via(wire.Sensor, wire.Control),
 				{"servo_write", `{"angle":90}`, step.Pulse(1500)},
 			} {
 				By("calling " + c.tool)
-				outcome := step.OutcomeIn(t.Tool(wire.Coordinator, c.tool, c.args.WithJSON("local", "false")).Text)
+				sent := t.Tool(wire.Coordinator, c.tool, c.args.WithJSON("local", "false")).Text
+				Expect(sent).To(ContainSubstring("action=" + c.tool + " "))
+				outcome := step.OutcomeIn(sent)
 				Expect(outcome).To(step.BeQueued())
 				Expect(t.Past().Executed(wire.Control, outcome.CommandID)).To(step.Complete(``))
 				Expect(t.Tool(wire.Coordinator, c.tool, c.args.WithJSON("local", "true"))).To(step.Return(``))
