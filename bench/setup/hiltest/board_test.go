@@ -102,8 +102,7 @@ func TestACrashBetweenScenariosIsReportedAndRecovered(t *testing.T) {
 					}
 					return line
 				})
-				sensor.print(crash.text)
-				sensor.powerCycle(t)
+				sensor.goDownWith(t, crash.text)
 				<-back
 			}))
 			got := b.runs(crash.status, sensorRead, statusLight)

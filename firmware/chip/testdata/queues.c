@@ -2,6 +2,9 @@
 #include "check.h"
 #include "freertos/FreeRTOS.h"
 
+/* A sanitized task may stall for less than this after it has woken another. */
+enum { STALL_TICKS = 7 };
+
 static QueueHandle_t queue;
 static SemaphoreHandle_t mutex;
 static EventGroupHandle_t group;
@@ -34,7 +37,7 @@ static void queues(void) {
 
     xTaskCreate(produce, "produce", 2048, NULL, 5, NULL);
     for (int i = 0; i < 100; i++) {
-        CHECK_EQUAL(received(1), i);
+        CHECK_EQUAL(received(STALL_TICKS), i);
     }
     vQueueDelete(queue);
 
@@ -110,6 +113,7 @@ void app_main(void) {
     queues();
     semaphores();
     event_groups();
+    vTaskDelay(STALL_TICKS);
     CHECK_EQUAL(esp_get_free_heap_size(), heap);
     DONE();
 }
