@@ -71,7 +71,7 @@ type program struct {
 }
 
 func readProgram(file *elf.File) (p program, err error) {
-	text, relocations := file.Section(section), file.Section(".rela"+section)
+	text, relocations := file.Section(section), file.Section(".rela"+section) //nolint:misspell // ELF spells it so
 	if text == nil || relocations == nil {
 		return p, errors.New("it has no code whose blocks are counted")
 	}

@@ -39,7 +39,8 @@ func TestExploreFindsShrinksAndRepeatsPlantedBugs(t *testing.T) {
 
 	search := benchtest.Start(t, exploring(project, "--for", "1h", "--out", out)...)
 	for name := range mostSteps {
-		g.Eventually(filepath.Join(out, name+".yaml"), 20*patience, poll).Should(BeAnExistingFile())
+		file := filepath.Join(out, name+".yaml")
+		g.Eventually(file, 20*patience, poll).Should(BeAnExistingFile())
 	}
 	g.Expect(search.Process.Signal(os.Interrupt)).To(Succeed())
 	exit := search.Exit()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -57,8 +58,8 @@ func closing(code string, from int) int {
 
 // endsStatement reports whether a new statement can begin after the lines.
 func endsStatement(lines []string) bool {
-	for i := len(lines) - 1; i >= 0; i-- {
-		if code := strings.TrimSpace(blanked(lines[i])); code != "" {
+	for _, line := range slices.Backward(lines) {
+		if code := strings.TrimSpace(blanked(line)); code != "" {
 			return strings.ContainsAny(code[len(code)-1:], ";{}")
 		}
 	}
