@@ -14,6 +14,7 @@ import (
 	"meshbench/firmware/board/wiring"
 	"meshbench/firmware/chip"
 	"meshbench/firmware/node/flash"
+	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/profile"
 	"meshbench/firmware/wire"
 )
@@ -25,6 +26,7 @@ func Main() int {
 		if wires.Env.Program != "" {
 			return chip.Run(ctx, wires)
 		}
+		idf.StartHeap()
 		return run(ctx, wires)
 	})
 }

@@ -1,6 +1,9 @@
 package idf
 
-import "runtime/metrics"
+import (
+	"runtime"
+	"runtime/metrics"
+)
 
 const (
 	// heapBudget is larger than a board's memory, since a Go program needs more.
@@ -12,11 +15,24 @@ const (
 // Heap is the free memory of each kind, in bytes.
 type Heap struct{ Internal, PSRAM int }
 
-// FreeHeap is what the process's live heap left of a fixed budget at the last
-// garbage collection. A leak shows in both kinds.
-func FreeHeap() Heap {
+// inherited is the heap of the program that the node is linked into, such as the harness's specs.
+var inherited int
+
+// StartHeap leaves what the process holds so far out of FreeHeap. It is called once, before the first boot.
+func StartHeap() {
+	runtime.GC()
+	inherited = liveHeap()
+}
+
+func liveHeap() int {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	free := max(heapBudget-int(live[0].Value.Uint64()), 0)
+	return int(live[0].Value.Uint64())
+}
+
+// FreeHeap is what the node's live heap left of a fixed budget at the last
+// garbage collection. A leak shows in both kinds.
+func FreeHeap() Heap {
+	free := max(heapBudget-liveHeap()+inherited, 0)
 	return Heap{Internal: free / internalShare, PSRAM: free - free/internalShare}
 }
