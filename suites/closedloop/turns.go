@@ -1,6 +1,8 @@
 package closedloop
 
 import (
+	"strings"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -40,6 +42,16 @@ var _ = Describe("A mesh command from the model", FunctionFailure("A command of 
 	})
 
 	Context("when it acts on Control", Thorough, func() {
+		It("brings a result back to a chat with the longest id",
+			ID("result-to-long-chat-id"), Via(wire.Control), Needs(rig.NeedLLM, rig.NeedSimulation), Trials(func(t *step.Trial) {
+				const longestID = 95
+				chat := t.Chat(step.SystemChannel)
+				chat.ID += strings.Repeat("x", longestID-len(chat.ID))
+				chat.Ask("Show that all is well.", llm.Use(step.MeshTool, t.Named(step.SetLight("green")).Async()), llm.Say("It is sent."), llm.Say("It is done."))
+				Expect(chat.NextTurn()).To(step.Answer("It is done."))
+				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)))
+			}))
+
 		It("neither waits nor reports back for a command that needs no acknowledgement",
 			ID("unacknowledged"), Via(wire.Control), Needs(rig.NeedLLM, rig.NeedSimulation), Trials(func(t *step.Trial) {
 				light := func(color string) step.Command { return t.Named(step.SetLight(color)) }
