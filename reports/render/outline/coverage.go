@@ -28,7 +28,7 @@ func describeChange(change *compare.Change) string {
 		text = fmt.Sprintf("%d of %s of code ran", ran, words.Count(all, "new or changed line"))
 	}
 	if change.Other > 0 {
-		text += fmt.Sprintf("; not counted: %s of macros, data or comments", words.Count(change.Other, "line"))
+		text += fmt.Sprintf(" (and %s with no code)", words.Count(change.Other, "other line"))
 	}
 	return text
 }
