@@ -41,10 +41,10 @@ type finding struct {
 	onlyShown bool
 }
 
-// suiteChecks names the suites that are quick enough to try on any mutant.
+// suiteChecks names the suites that the Go node can run, and that are quick enough to try on any mutant.
 func suiteChecks() (names []string) {
 	for _, suite := range suites.BuiltIn() {
-		if suite.Name != "load" {
+		if !slices.Contains([]string{"console", "hardware", "network", "load"}, suite.Name) {
 			names = append(names, suite.Name)
 		}
 	}

@@ -113,13 +113,8 @@ func (b *bench) board(role wire.Role) *board {
 	return b.boards[slices.IndexFunc(b.boards, func(board *board) bool { return board.role == role })]
 }
 
-func (b *board) powerCycle(t *testing.T) { b.goDownWith(t, "") }
-
-// goDownWith restarts the board after last words, which no line of the node's can follow.
-func (b *board) goDownWith(t *testing.T, lastWords string) {
-	err := b.node.Off(t.Context())
-	b.print(lastWords)
-	if err != nil || b.node.On(t.Context()) != nil {
+func (b *board) powerCycle(t *testing.T) {
+	if err := b.node.Off(t.Context()); err != nil || b.node.On(t.Context()) != nil {
 		t.Errorf("the %s could not be switched", b.role)
 	}
 }

@@ -86,10 +86,12 @@ func TestABoardThatHangsAfterThreeTrialsDoesNotPass(t *testing.T) {
 
 func TestACrashBetweenScenariosIsReportedAndRecovered(t *testing.T) {
 	t.Parallel()
+	// After an early stamp, the next boot's first line would not show that the uptime has begun again.
+	lateBrownout := strings.Replace(brownoutText, "(812)", "(600000)", 1)
 	for sign, crash := range map[string]struct {
 		text   string
 		status int
-	}{"0x42008a10": {panicText, 1}, "Brownout detector": {brownoutText, 3}, "reset unasked": {romText, 1}, "its reset line was interrupted": {"", 3}} {
+	}{"0x42008a10": {panicText, 1}, "Brownout detector": {lateBrownout, 3}, "reset unasked": {romText, 1}, "its reset line was interrupted": {"", 3}} {
 		t.Run(sign, func(t *testing.T) {
 			t.Parallel()
 			b := newBench(t)
@@ -102,7 +104,8 @@ func TestACrashBetweenScenariosIsReportedAndRecovered(t *testing.T) {
 					}
 					return line
 				})
-				sensor.goDownWith(t, crash.text)
+				sensor.print(crash.text)
+				sensor.powerCycle(t)
 				<-back
 			}))
 			got := b.runs(crash.status, sensorRead, statusLight)
