@@ -140,7 +140,8 @@ func (m *monitor) seeLog(line *event.Line, at time.Duration, inReply bool) {
 	} else {
 		m.lastLog = text
 	}
-	if !quotable {
+	// While a reset is in doubt, only a stamp beyond the old boot's last shows that it goes on.
+	if !quotable && m.suspected.rom == "" {
 		m.uptime, m.loggedAt = uptime, at
 	}
 

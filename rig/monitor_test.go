@@ -102,9 +102,12 @@ func TestACrashIsToldWhereverItLands(t *testing.T) {
 		"a log that quotes a whole crash": {"I (9000) agent: Tool[read_file] => notes\r\n" + guru + panicTail + softBoot + "I (9010) agent: done\r\n", "", nil},
 		"an error that quotes a panic":    {"E (9000) llm: API error 500: assert failed: x\r\n", "", nil},
 		"a pulled cable":                  {romBanner + coldCause + "\r\n", powerCut, []string{"reset: " + powerCut + "; " + coldCause}},
-		"a watchdog's reset":              {romBanner + wdtCause + "\r\n", "", []string{"reset: " + wdtCause}},
-		"a user who quotes a panic":       {"I (9000) agent: === CONV === [system/1] >> USER: " + guru + "\r\nand more\r\n", "", nil},
-		"a skill that names the ROM":      {"Look for ESP-ROM: in the log.\r\n" + readyLine, "", nil},
+		"a cable pulled within a second of the last boot's first stamps": {
+			romBanner + coldCause + "\r\nI (3000) boot: one\r\nI (3001) boot: two\r\n" + appLine, powerCut, []string{"reset: " + powerCut + "; " + coldCause},
+		},
+		"a watchdog's reset":         {romBanner + wdtCause + "\r\n", "", []string{"reset: " + wdtCause}},
+		"a user who quotes a panic":  {"I (9000) agent: === CONV === [system/1] >> USER: " + guru + "\r\nand more\r\n", "", nil},
+		"a skill that names the ROM": {"Look for ESP-ROM: in the log.\r\n" + readyLine, "", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

@@ -86,12 +86,10 @@ func TestABoardThatHangsAfterThreeTrialsDoesNotPass(t *testing.T) {
 
 func TestACrashBetweenScenariosIsReportedAndRecovered(t *testing.T) {
 	t.Parallel()
-	// After an early stamp, the next boot's first line would not show that the uptime has begun again.
-	lateBrownout := strings.Replace(brownoutText, "(812)", "(600000)", 1)
 	for sign, crash := range map[string]struct {
 		text   string
 		status int
-	}{"0x42008a10": {panicText, 1}, "Brownout detector": {lateBrownout, 3}, "reset unasked": {romText, 1}, "its reset line was interrupted": {"", 3}} {
+	}{"0x42008a10": {panicText, 1}, "Brownout detector": {brownoutText, 3}, "reset unasked": {romText, 1}, "its reset line was interrupted": {"", 3}} {
 		t.Run(sign, func(t *testing.T) {
 			t.Parallel()
 			b := newBench(t)
@@ -107,11 +105,13 @@ func TestACrashBetweenScenariosIsReportedAndRecovered(t *testing.T) {
 				sensor.print(crash.text)
 				sensor.powerCycle(t)
 				<-back
+				sensor.awaitReader()
 			}))
 			got := b.runs(crash.status, sensorRead, statusLight)
 			b.Expect(got.Out).To(contain(sign))
-			b.Expect(got.scenario(sensorRead).Status).To(bePassed)
-			b.Expect(got.scenario(statusLight).Status).To(bePassed)
+			for _, id := range []string{sensorRead, statusLight} {
+				b.Expect(got.scenario(id).Status).To(bePassed, got.Out)
+			}
 		})
 	}
 }

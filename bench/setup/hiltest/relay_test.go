@@ -68,6 +68,9 @@ func (s *socket) print(text string) {
 	}
 }
 
+// awaitReader returns once the harness has taken in all that was printed, by sending more than a pty holds.
+func (s *socket) awaitReader() { s.print(strings.Repeat(strings.Repeat(" ", 1000)+"\r\n", 200)) }
+
 // pollable swaps a file for one whose Close ends a read or a write.
 func pollable(t *testing.T, file *os.File) *os.File {
 	defer file.Close()
