@@ -44,38 +44,6 @@ type Search struct {
 	Progress io.Writer
 }
 
-// Result is what a search did and found.
-type Result struct {
-	Seed int64
-	// Failures are sorted by their ids, and Known as they were first met.
-	Failures []Found
-	Known    []Failure
-	// Sequences counts all that were played, and Unjudged those that could not be taken to their
-	// end, as when a step needs the broker that a fault has stopped.
-	Sequences, Unjudged int
-	// Blocks counts the basic blocks that were reached, in each role's program.
-	Blocks          int
-	Simulated, Took time.Duration
-}
-
-// Found is a failure, and the scenario file that repeats it.
-type Found struct {
-	Failure
-	Path  string
-	Steps int
-}
-
-// String sums the search up.
-func (r Result) String() string {
-	text := fmt.Sprintf("Explored %.1f simulated hours in %s with seed %d: %s, %s reached, %s, %d known.", r.Simulated.Hours(),
-		r.Took.Round(time.Second), r.Seed, words.Count(r.Sequences, "sequence"), words.Count(r.Blocks, "block"),
-		words.Count(len(r.Failures), "failure"), len(r.Known))
-	if r.Unjudged > 0 {
-		text += fmt.Sprintf(" %d could not be played to the end.", r.Unjudged)
-	}
-	return text
-}
-
 // search is a Search under way.
 type search struct {
 	Search
@@ -95,7 +63,7 @@ type search struct {
 
 	mu     sync.Mutex
 	result Result
-	// claimed has the failures that are known, found or being shrunk, and the errors that have been told.
+	// claimed has the failures that are known, found or being shrunk.
 	claimed map[string]bool
 	err     error
 }
@@ -132,7 +100,7 @@ func (s Search) Run(ctx context.Context, harness runner.Harness, target setup.Ta
 	err = run.explore(newGenerator(offered, s.Seed))
 	run.pursuits.Wait()
 	slices.SortFunc(run.result.Failures, func(a, b Found) int { return cmp.Compare(a.key(), b.key()) })
-	return run.snapshot(), errors.Join(err, run.err)
+	return run.snapshot(), cmp.Or(errors.Join(err, run.err), run.result.doubt())
 }
 
 func (s *search) explore(g *generator) error {
@@ -157,9 +125,6 @@ func (s *search) explore(g *generator) error {
 	}
 	for _, result := range started {
 		s.learn(<-result)
-	}
-	if r := s.snapshot(); 2*r.Unjudged > r.Sequences && len(r.Failures) == 0 {
-		return errors.New("most sequences could not be played, so there is no verdict")
 	}
 	return nil
 }
@@ -191,10 +156,6 @@ func (s *search) play(player *runner.Player, q sequence) outcome {
 		r.Sequences, r.Simulated = r.Sequences+1, r.Simulated+o.Simulated
 		if o.Status != report.Passed && o.Status != report.Failed {
 			r.Unjudged++
-		}
-		if o.err != nil && !s.claimed[gist(o.err.Error())] {
-			s.claimed[gist(o.err.Error())] = true
-			fmt.Fprintln(s.Progress, "A sequence could not be played:", words.Headline(o.err.Error()))
 		}
 	})
 	return o

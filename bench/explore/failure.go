@@ -21,6 +21,12 @@ type Failure struct {
 	ID, Message string
 }
 
+// errorPrefix begins the id of a world that could not be simulated.
+const errorPrefix = "error/"
+
+// isError reports whether the simulation itself failed, as when it got stuck. A run gives that no verdict.
+func (f Failure) isError() bool { return strings.HasPrefix(f.ID, errorPrefix) }
+
 // Headline is the first line of the message.
 func (f Failure) Headline() string {
 	headline, _, _ := strings.Cut(f.Message, "\n")
@@ -46,6 +52,9 @@ func (o outcome) passed() bool { return o.Status == report.Passed }
 
 // failures are what the sanitizers, the referee and the scenario's own checks found.
 func (o outcome) failures() (all []Failure) {
+	if o.err != nil {
+		return []Failure{{errorPrefix + gist(o.err.Error()), o.err.Error()}}
+	}
 	// A crash is told of once, as the defect.
 	crashed := slices.ContainsFunc(o.Defects, func(d chip.Defect) bool { return d.Fatal })
 	for _, defect := range o.Defects {

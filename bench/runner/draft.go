@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"strings"
 	"time"
 
 	"meshbench/bench/plan"
@@ -69,7 +70,7 @@ func (p *Player) Play(draft []byte) (_ Played, err error) {
 	switch {
 	case t.Fault != "":
 		p.Stop() // a world that is stuck stays in its process
-		return Played{}, errors.New(t.Fault)
+		return Played{}, errors.New(strings.TrimPrefix(t.Fault, draftID+": "))
 	case t.BootFailure != "":
 		played.Status, played.Reason = report.Failed, t.BootFailure
 	case len(t.Results) > 0:
