@@ -175,21 +175,12 @@ func TestAnInterruptedSpecStillCleansUp(t *testing.T) {
 }
 
 func TestASanitizersFindingFailsItsSpecAlone(t *testing.T) {
-	testenv.Program(t, "cc")
-	testenv.Program(t, "cmake")
-	g, project := NewWithT(t), t.TempDir()
-	read := func(path string) string {
-		text, err := os.ReadFile(path)
-		g.Expect(err).NotTo(HaveOccurred())
-		return string(text)
-	}
-	g.Expect(os.CopyFS(project, os.DirFS("../cmd/meshbench/testdata/echo"))).To(Succeed())
-	for _, header := range []string{"main/espagent_config.h", "main/espagent_secrets.h"} {
-		write(t, filepath.Join(project, header), read("../../firmware/build/testdata/project/"+header))
-	}
+	g, project := NewWithT(t), testenv.EchoProject(t)
 	// The rig calls config_show once, as the node boots.
 	source := filepath.Join(project, "main/main.c")
-	write(t, source, regexp.MustCompile(`static int config_show.*`).ReplaceAllString(read(source),
+	text, err := os.ReadFile(source)
+	g.Expect(err).NotTo(HaveOccurred())
+	write(t, source, regexp.MustCompile(`static int config_show.*`).ReplaceAllString(string(text),
 		`$0 static int calls; volatile int most = 2147483647; if (++calls > 2) { most += calls; }`))
 
 	_, got := specs(t, "-ginkgo.focus", "own/(twice|passes)", "-firmware", project, "-roles", "sensor")

@@ -10,13 +10,14 @@ import (
 	. "github.com/onsi/gomega"
 
 	"meshbench/bench/benchtest"
+	"meshbench/firmware/testenv"
 	"meshbench/reports/report"
 )
 
 // plantedProject is the echo project with the commands of testdata/planted, after edits to those.
 func plantedProject(t *testing.T, edits ...string) string {
 	t.Helper()
-	g, project := NewWithT(t), echoProject(t)
+	g, project := NewWithT(t), testenv.EchoProject(t)
 	path := filepath.Join(project, "main/main.c")
 	source, err := os.ReadFile(path)
 	g.Expect(err).NotTo(HaveOccurred())

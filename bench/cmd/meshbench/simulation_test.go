@@ -21,6 +21,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"meshbench/bench/benchtest"
+	"meshbench/firmware/testenv"
 	"meshbench/reports/report"
 	"meshbench/rig/record"
 )
@@ -36,7 +37,7 @@ steps:
 // config_show, from the second call on, and the statement's line.
 func inConfigShow(t *testing.T, statement string) (project string, line int) {
 	t.Helper()
-	g, project := NewWithT(t), echoProject(t)
+	g, project := NewWithT(t), testenv.EchoProject(t)
 	path := filepath.Join(project, "main/main.c")
 	source, err := os.ReadFile(path)
 	g.Expect(err).NotTo(HaveOccurred())
@@ -115,7 +116,7 @@ func TestASimulationRepeatsItselfToTheByte(t *testing.T) {
 }
 
 func TestASimulationTakesItsScenarioFromAPipe(t *testing.T) {
-	g, project, out := NewWithT(t), echoProject(t), t.TempDir()
+	g, project, out := NewWithT(t), testenv.EchoProject(t), t.TempDir()
 	pipe := filepath.Join(t.TempDir(), "piped.yaml")
 	g.Expect(syscall.Mkfifo(pipe, 0o600)).To(Succeed())
 	go func() { _ = os.WriteFile(pipe, []byte(timedScenario), 0o600) }() // the run tells if it fails
@@ -200,7 +201,7 @@ func TestASimulationThatIsInterruptedResumes(t *testing.T) {
 }
 
 func TestCaseFilesRunInASimulation(t *testing.T) {
-	project, out := echoProject(t), t.TempDir()
+	project, out := testenv.EchoProject(t), t.TempDir()
 	cases := filepath.Join(project, "cases.jsonl")
 	const lines = `{"id": "shown", "mode": "serial", "port": "/dev/ttyUSB1", "command": "config_show", "expect_all": ["node +role"]}
 {"id": "absent", "mode": "serial", "port": "/dev/ttyUSB1", "command": "config_show", "expect_all": ["no such text"]}`
@@ -227,7 +228,7 @@ func TestWatchJudgesEachEditOfTheSource(t *testing.T) {
 
 func TestAProjectIsNeverTakenForTheReleaseOfItsName(t *testing.T) {
 	g, parent := NewWithT(t), t.TempDir()
-	g.Expect(os.Rename(echoProject(t), filepath.Join(parent, "late"))).To(Succeed())
+	g.Expect(os.Rename(testenv.EchoProject(t), filepath.Join(parent, "late"))).To(Succeed())
 	run := exec.CommandContext(t.Context(), benchtest.Binary(t), "run", "--firmware", "late", "--only", "lua/inline", "--rounds", "1")
 	run.Dir = parent
 	out, err := run.CombinedOutput()
@@ -248,7 +249,7 @@ func TestACrashSecondsAfterAScenarioFailsIt(t *testing.T) {
 }
 
 func TestACrashAtBootPointsToTheLogs(t *testing.T) {
-	g, project := NewWithT(t), echoProject(t)
+	g, project := NewWithT(t), testenv.EchoProject(t)
 	source := filepath.Join(project, "main/main.c")
 	text, err := os.ReadFile(source)
 	g.Expect(err).NotTo(HaveOccurred())

@@ -14,21 +14,6 @@ import (
 	"meshbench/reports/report"
 )
 
-// echoProject is testdata/echo, with the headers that a build needs.
-func echoProject(t *testing.T) string {
-	t.Helper()
-	testenv.Program(t, "cc")
-	testenv.Program(t, "cmake")
-	g, dir := NewWithT(t), t.TempDir()
-	g.Expect(os.CopyFS(dir, os.DirFS("testdata/echo"))).To(Succeed())
-	for _, header := range []string{"main/espagent_config.h", "main/espagent_secrets.h"} {
-		text, err := os.ReadFile(filepath.Join("../../../firmware/build/testdata/project", header))
-		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(os.WriteFile(filepath.Join(dir, header), text, 0o600)).To(Succeed())
-	}
-	return dir
-}
-
 // wallClockRigs give the flags of each rig that runs source in real time.
 var wallClockRigs = map[string]func(t *testing.T, firmware ...string) []string{
 	"local": func(_ *testing.T, firmware ...string) []string { return append(firmware, "--timing", "esp32s3") },
@@ -51,7 +36,7 @@ func scenarioWith(id string, status report.Status) OmegaMatcher {
 
 func TestSourceRunsOnTheWallClock(t *testing.T) {
 	t.Parallel()
-	project := echoProject(t)
+	project := testenv.EchoProject(t)
 	source, err := os.ReadFile(filepath.Join(project, "main/main.c"))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	crashLine := 1 + slices.IndexFunc(strings.Split(string(source), "\n"), func(line string) bool { return strings.Contains(line, "the crash") })

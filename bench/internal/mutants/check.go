@@ -13,7 +13,6 @@ import (
 
 	"meshbench/reports/compare"
 	"meshbench/reports/report"
-	"meshbench/suites"
 )
 
 // The checks that are not suites.
@@ -28,7 +27,6 @@ const seed = 1
 // subject is a node to try.
 type subject struct {
 	name, node string
-	env        []string
 	// original is the unmutated node, and metric the count or stage that a
 	// comparison with it must name. Any will do if metric is empty.
 	original, metric string
@@ -39,16 +37,6 @@ type finding struct {
 	by, reason string
 	// onlyShown is set if the run passed, and only a comparison shows the mutant.
 	onlyShown bool
-}
-
-// suiteChecks names the suites that the Go node can run, and that are quick enough to try on any mutant.
-func suiteChecks() (names []string) {
-	for _, suite := range suites.BuiltIn() {
-		if !slices.Contains([]string{"console", "hardware", "network", "load"}, suite.Name) {
-			names = append(names, suite.Name)
-		}
-	}
-	return names
 }
 
 // check runs a suite, a soak or a comparison. An error means that it gave no verdict.
@@ -65,7 +53,7 @@ func (w *workshop) check(ctx context.Context, s subject, name string) (finding, 
 	if name == soakCheck {
 		work = []string{"--commands", "1000"}
 	}
-	_, exit := execute(ctx, s.env, w.meshbench, append([]string{"run", "--firmware", s.node, "--seed", strconv.Itoa(seed), "--out", out}, work...)...)
+	_, exit := execute(ctx, nil, w.meshbench, append([]string{"run", "--firmware", s.node, "--seed", strconv.Itoa(seed), "--out", out}, work...)...)
 	result, err := report.Read(out)
 	if err != nil {
 		return finding{}, errors.Join(exit, err)
@@ -74,7 +62,7 @@ func (w *workshop) check(ctx context.Context, s subject, name string) (finding, 
 }
 
 func (w *workshop) compare(ctx context.Context, s subject, rounds string) (finding, error) {
-	printed, exit := execute(ctx, s.env, w.meshbench, "ab", s.original, s.node, "--only", "closed-loop/sensor-read",
+	printed, exit := execute(ctx, nil, w.meshbench, "ab", s.original, s.node, "--only", "closed-loop/sensor-read",
 		"--rounds", rounds, "--seed", strconv.Itoa(seed), "--format", "json", "--out", filepath.Join(w.dir, s.name, compareCheck+"-"+rounds))
 	var result compare.Result
 	if err := json.Unmarshal([]byte(printed), &result); err != nil {

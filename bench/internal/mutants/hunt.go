@@ -25,12 +25,12 @@ func (s score) String() string {
 }
 
 // vouch shows that the unmutated node passes the checks, without which a failure proves nothing.
-func (w *workshop) vouch(ctx context.Context, checks []string, original func(check string) subject) error {
+func (w *workshop) vouch(ctx context.Context, original string, checks []string) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(w.jobs)
 	for _, name := range checks {
 		group.Go(func() error {
-			found, err := w.check(ctx, original(name), name)
+			found, err := w.check(ctx, subject{name: "unmutated", node: original, original: original}, name)
 			if err != nil {
 				return fmt.Errorf("the unmutated node in %s: %w", name, err)
 			}
@@ -84,19 +84,6 @@ func (w *workshop) hunt(ctx context.Context, mutants []mutant) (score, error) {
 	}
 	fmt.Fprintf(w.out, "\n%s.\n", tally)
 	return tally, nil
-}
-
-// try runs checks in order, until one catches the node.
-func (w *workshop) try(ctx context.Context, s subject, checks []string) (finding, error) {
-	if len(checks) == 0 {
-		return finding{reason: "no suite reaches it"}, nil
-	}
-	for _, name := range checks {
-		if found, err := w.check(ctx, s, name); err != nil || found.by != "" {
-			return found, err
-		}
-	}
-	return finding{reason: "it passes " + strings.Join(checks, ", ")}, nil
 }
 
 func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -24,10 +24,9 @@ type options struct {
 	Jobs      int    `default:"${cores}" help:"Mutants to try at a time."`
 	Out       string `type:"path" placeholder:"DIR" help:"Keep the nodes and their runs in a new folder under this one."`
 
-	Written    writtenCommand    `cmd:"" default:"withargs" help:"Try the written mutants. All must be caught."`
-	Mechanical mechanicalCommand `cmd:"" help:"Try a sample of negated conditions and dropped statements."`
-	Source     sourceCommand     `cmd:"" help:"Try mutants of the firmware's own C."`
-	Build      buildCommand      `cmd:"" help:"Build the node with one written mutant in it."`
+	Written writtenCommand `cmd:"" default:"withargs" help:"Try the Go node's mutants. All must be caught."`
+	Source  sourceCommand  `cmd:"" help:"Try mutants of the firmware's own C."`
+	Build   buildCommand   `cmd:"" help:"Build the node with one written mutant in it."`
 }
 
 func (o options) Validate() error {

@@ -14,7 +14,7 @@ import (
 type patch struct {
 	Name string `yaml:"name"`
 	Bug  string `yaml:"bug"`
-	// Check is the suite in which the bug should show, or soak, or compare. It is tried first.
+	// Check is the suite in which the bug must show, or soak, or compare.
 	Check string `yaml:"check"`
 	// Metric is the count or the stage that compare must name.
 	Metric string `yaml:"metric"`

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"meshbench/bench/runner"
 	"meshbench/firmware/userfile"
 )
 
@@ -16,10 +17,17 @@ type sourceCommand struct {
 	Dir     string `arg:"" type:"existingdir" help:"The firmware's source. It is only read."`
 	Known   string `placeholder:"FILE" help:"The known issues with which it passes, as for meshbench run."`
 	Written string `type:"existingfile" placeholder:"FILE" help:"Try the mutants in this file, and no mechanical ones."`
-	sampleFlags
+	Seed    int64  `default:"1" help:"Seed of the sample."`
+	Sample  uint   `default:"100" help:"Mechanical mutations to try."`
+	Match   string `placeholder:"TEXT" help:"Take only mutants whose names hold this, such as sensor_mqtt.c."`
 }
 
 func (c sourceCommand) Run(ctx context.Context, w *workshop) error {
+	return c.try(ctx, w, runner.Request{Known: c.Known})
+}
+
+// try takes the scenarios and the rig from a request.
+func (c sourceCommand) try(ctx context.Context, w *workshop, request runner.Request) error {
 	var patches []patch
 	if c.Written != "" {
 		if _, err := userfile.ReadYAML(c.Written, &patches); err != nil {
@@ -27,7 +35,7 @@ func (c sourceCommand) Run(ctx context.Context, w *workshop) error {
 		}
 		patches = slices.DeleteFunc(patches, func(p patch) bool { return !strings.Contains(p.Name, c.Match) })
 	}
-	bench, err := newSourceBench(ctx, w, c.Dir, c.Known)
+	bench, err := newSourceBench(ctx, w, c.Dir, request)
 	if err != nil {
 		return err
 	}
@@ -44,7 +52,8 @@ func (c sourceCommand) Run(ctx context.Context, w *workshop) error {
 		if err != nil {
 			return err
 		}
-		mutations, _ = draw(c.sampleFlags, all, func(m mutation) string { return m.name }, func(mutation) bool { return false })
+		all = slices.DeleteFunc(all, func(m mutation) bool { return !strings.Contains(m.name, c.Match) })
+		mutations = draw(all, c.Seed, c.Sample)
 		fmt.Fprintf(w.out, "Drew %d of %d mutations.\n\n", len(mutations), len(all))
 	}
 	if len(mutations) == 0 {

@@ -45,16 +45,17 @@ type sourceBench struct {
 	reach map[string]map[coverage.Line]bool
 }
 
-func newSourceBench(ctx context.Context, w *workshop, source, known string) (*sourceBench, error) {
+func newSourceBench(ctx context.Context, w *workshop, source string, request runner.Request) (*sourceBench, error) {
 	b := &sourceBench{original: filepath.Join(w.dir, "original"), mutated: filepath.Join(w.dir, "mutated"), reach: map[string]map[coverage.Line]bool{}}
-	b.request = runner.Request{Known: known, Rounds: 1, Seed: new(int64(seed)), Store: filepath.Join(w.dir, "runs"), Reuse: true}
+	request.Rounds, request.Seed, request.Store, request.Reuse = 1, new(int64(seed)), filepath.Join(w.dir, "runs"), true
+	b.request = request
 	if err := build.Snapshot(ctx, source, b.original); err != nil {
 		return nil, err
 	}
 	if err := os.CopyFS(b.mutated, os.DirFS(b.original)); err != nil {
 		return nil, err
 	}
-	h, request := harness(), b.request
+	h := harness()
 	h.Services = func(run *runner.Run) []kernel.Service {
 		return []kernel.Service{run.Subscriber("reach", func() (func(context.Context, runner.Event), error) { return b.note, nil })}
 	}
@@ -144,8 +145,8 @@ func (b *sourceBench) compare(ctx context.Context, ids []string) (finding, error
 	request.Only = ids
 	runs, err := harness().AB(ctx, request, b.original, b.mutated)
 	switch c := runs[1].Comparison; {
-	case err != nil || c == nil:
-		return finding{}, errors.Join(err, context.Cause(ctx))
+	case err != nil:
+		return finding{}, err
 	case c.Verdict == compare.Regressed:
 		return finding{by: "ab", reason: c.Reasons[0], onlyShown: true}, nil
 	case c.Behaviour != nil && len(c.Behaviour.Differences) > 0:

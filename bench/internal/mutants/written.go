@@ -23,11 +23,10 @@ func (c writtenCommand) Run(ctx context.Context, w *workshop) error {
 	var mutants []mutant
 	var checks []string
 	for _, p := range patches {
-		mutants, checks = append(mutants, w.written(p, original, p.checks())), append(checks, p.checks()...)
+		mutants, checks = append(mutants, w.written(p, original)), append(checks, p.Check)
 	}
 	slices.Sort(checks)
-	unmutated := func(string) subject { return subject{name: "unmutated", node: original, original: original} }
-	if err := w.vouch(ctx, slices.Compact(checks), unmutated); err != nil {
+	if err := w.vouch(ctx, original, slices.Compact(checks)); err != nil {
 		return err
 	}
 	tally, err := w.hunt(ctx, mutants)
@@ -37,18 +36,17 @@ func (c writtenCommand) Run(ctx context.Context, w *workshop) error {
 	return err
 }
 
-func (p patch) checks() []string {
-	others := slices.DeleteFunc(suiteChecks(), func(check string) bool { return check == p.Check })
-	return slices.Insert(others, 0, p.Check)
-}
-
-func (w *workshop) written(p patch, original string, checks []string) mutant {
+func (w *workshop) written(p patch, original string) mutant {
 	return mutant{p.Name, func(ctx context.Context) (finding, error) {
 		node, err := w.buildPatched(ctx, p)
 		if err != nil {
 			return finding{}, err
 		}
-		return w.try(ctx, subject{name: p.Name, node: node, original: original, metric: p.Metric}, checks)
+		found, err := w.check(ctx, subject{name: p.Name, node: node, original: original, metric: p.Metric}, p.Check)
+		if found.by == "" {
+			found.reason = "it passes " + p.Check
+		}
+		return found, err
 	}}
 }
 
