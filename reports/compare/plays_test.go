@@ -110,3 +110,14 @@ func TestASeedThatIsRunAgainIsNoMoreEvidence(t *testing.T) {
 	result := compare.Reports(often(played("a", ".", "send")), often(played("b", "x", "send")), nil)
 	NewWithT(t).Expect(result.Confirmed()).To(BeFalse())
 }
+
+func TestOnlyABudgetThatTheBaseKeepsCanRegress(t *testing.T) {
+	taking := func(ms float64) *report.Report {
+		r := run(fmt.Sprint(ms), timing(total, steady(10, 1, ms)))
+		r.Budgets = []report.Budget{{ID: "budget/read", Metric: total, Statistic: "max", Limit: 100, Unit: report.Milliseconds, Always: true}}
+		r.JudgeBudgets()
+		return simulate(r, 1)
+	}
+	expect(t, compare.Reports(taking(100), taking(101), nil), compare.Regressed, "newly failing: budget/read")
+	expect(t, compare.Reports(taking(101), taking(102), nil), compare.Pass, "failing in the base as well: budget/read")
+}

@@ -48,7 +48,7 @@ func (c *comparison) compareScenarios() []Scenario {
 		if s.Verdict == NewlyFailing && c.next.onlyMissed(next) && !modelFell && !passesLess(base, next, alpha) {
 			s.Verdict = ByChance
 		}
-		if c.simulated() && next != nil && next.Status == report.Failed && report.IsFinding(id) && id != report.BootScenario {
+		if c.simulated() && next != nil && next.Status == report.Failed && (s.Suite == report.DefectSuite || s.Suite == report.RefereeSuite) {
 			if c.judgeFinding(&s, base, next); s.Regression() {
 				newFindings[id] = s.Unconfirmed
 			}

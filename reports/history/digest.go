@@ -6,7 +6,7 @@ import (
 	"meshbench/reports/store"
 )
 
-var digests = store.Derivation[digest]{Name: "history-4", Compute: newDigest}
+var digests = store.Derivation[digest]{Name: "history-5", Compute: newDigest}
 
 // digest is what a history needs from one run.
 type digest struct {

@@ -24,15 +24,15 @@ func (o outcome) plus(other outcome) outcome {
 	return outcome{o.Scenario, o.Failures + other.Failures, o.Trials + other.Trials, o.PassedRound || other.PassedRound}
 }
 
-// outcomesOf leaves out what may fail in only some trials and still be steady: a
-// referee's rule, a model's task, and a scenario that met a defect under the sanitizers.
+// outcomesOf leaves out what may fail in only some trials and still be steady: a referee's
+// rule, a budget, a model's task, and a scenario that met a defect under the sanitizers.
 func outcomesOf(r *report.Report) (outcomes []outcome) {
 	timed := map[string]bool{}
 	for _, m := range r.Metrics {
 		timed[m.Scenario] = timed[m.Scenario] || m.Quantity() == report.Total
 	}
 	for _, s := range r.Scenarios {
-		if s.Trials == 0 || s.Suite == report.RefereeSuite || s.Suite == report.ModelSuite || s.Grounds().OnlyDefect() {
+		if s.Trials == 0 || s.Suite == report.RefereeSuite || s.Suite == report.BudgetSuite || s.Suite == report.ModelSuite || s.Grounds().OnlyDefect() {
 			continue
 		}
 		// A round ends at its first failure, so a timed scenario may pass some trials of every round that it fails.

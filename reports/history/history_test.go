@@ -213,6 +213,8 @@ func TestFlakyIsBothOutcomesOnOneBuild(t *testing.T) {
 			}
 			r.Scenarios = append(r.Scenarios, s)
 		}
+		// One of its two metrics is past the limit.
+		r.Scenarios = append(r.Scenarios, reporttest.Scenario("budget/b", report.Failed, 1, 2))
 		// It fails at its second trial of every round.
 		r.Scenarios[0].Status, r.Scenarios[0].Passes, r.Scenarios[0].Trials = report.Failed, 5, 10
 		return r
