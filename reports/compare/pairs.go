@@ -2,6 +2,7 @@ package compare
 
 import (
 	"meshbench/reports/report"
+	"meshbench/reports/stats"
 )
 
 // pair holds the indexes of two rounds that were run back to back, or simulated with one seed.
@@ -28,14 +29,27 @@ func pairRounds(base, next []report.Round) (pairs []pair) {
 }
 
 // pairsOf returns the pairs in which both sides measured a metric, each name once.
-func (c *comparison) pairsOf(metric string) (pairs []pair) {
-	seen := map[string]bool{}
+// A simulated round's gauge is the worst of its worlds, so of shards the worst is taken.
+func (c *comparison) pairsOf(m *report.Metric) (pairs []pair) {
+	places := map[string]int{}
 	for _, p := range c.pairs {
-		if !seen[p.name] && c.base.ranIn(metric, p.base) && c.next.ranIn(metric, p.next) {
-			pairs, seen[p.name] = append(pairs, p), true
+		if !c.base.ranIn(m.Name, p.base) || !c.next.ranIn(m.Name, p.next) {
+			continue
+		}
+		if i, seen := places[p.name]; !seen {
+			places[p.name], pairs = len(pairs), append(pairs, p)
+		} else if m.Kind == report.Gauge {
+			pairs[i].base, pairs[i].next = c.base.worseRound(m.Name, pairs[i].base, p.base), c.next.worseRound(m.Name, pairs[i].next, p.next)
 		}
 	}
 	return pairs
+}
+
+func (s side) worseRound(metric string, a, b int) int {
+	if m := s.metrics[metric]; m.Better.Worsens(stats.Mean(m.Rounds[a]), stats.Mean(m.Rounds[b])) {
+		return b
+	}
+	return a
 }
 
 func (s side) ranIn(metric string, round int) bool {
@@ -45,7 +59,7 @@ func (s side) ranIn(metric string, round int) bool {
 
 // pairedRounds returns the samples of those pairs.
 func (c *comparison) pairedRounds(base, next *report.Metric) (baseRounds, nextRounds [][]float64) {
-	for _, p := range c.pairsOf(base.Name) {
+	for _, p := range c.pairsOf(base) {
 		baseRounds, nextRounds = append(baseRounds, base.Rounds[p.base]), append(nextRounds, next.Rounds[p.next])
 	}
 	return baseRounds, nextRounds

@@ -103,7 +103,7 @@ func (c *comparison) shiftOfEnd(stage *report.Metric) stats.Shift {
 	names := report.StageNames(stage.TotalName())
 	names = names[:slices.Index(names, stage.Name)+1]
 	var from, to []float64
-	for _, p := range c.pairsOf(stage.Name) {
+	for _, p := range c.pairsOf(stage) {
 		from, to = append(from, c.base.sumOfMeans(names, p.base)), append(to, c.next.sumOfMeans(names, p.next))
 	}
 	return stats.Matched(from, to)

@@ -142,3 +142,16 @@ func TestOnTheSameSeedsWorseSamplesNeverHideARegression(t *testing.T) {
 		}
 	})
 }
+
+func TestAGaugeOfShardsIsTheirWorst(t *testing.T) {
+	shards := func(build string, peaks ...float64) *report.Report {
+		var parts []*report.Report
+		for _, peak := range peaks {
+			parts = append(parts, mesh(build, 1, reporttest.NewNoise(1), 10, map[string]float64{"peak-heap/guardian": peak}))
+		}
+		return report.Pool(parts)
+	}
+	expect(t, compare.Reports(shards("a", 0, 9000), shards("b", 9000, 0), nil), compare.Pass)
+	expect(t, compare.Reports(shards("a", 0, 9000), shards("b", 9000), nil), compare.Pass)
+	expect(t, compare.Reports(shards("a", 0, 9000), shards("b", 0, 20_000), nil), compare.Regressed, "peak-heap/guardian +11000 bytes")
+}
