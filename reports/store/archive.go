@@ -68,7 +68,7 @@ func (f *Files) Report() (*report.Report, error) {
 func read(location string) (*report.Report, error) {
 	if !isArchive(location) {
 		r, err := report.Read(location)
-		dir := strings.TrimSuffix(location, string(filepath.Separator)+report.FileName)
+		dir := runPath(location)
 		if _, absent := os.Stat(filepath.Join(dir, "recording")); err == nil && absent == nil {
 			r.Locate(dir)
 		}
@@ -80,6 +80,14 @@ func read(location string) (*report.Report, error) {
 	}
 	defer files.Close()
 	return files.Report()
+}
+
+// runPath takes a report.json for the folder that holds it.
+func runPath(location string) string {
+	if filepath.Base(location) == report.FileName {
+		return filepath.Dir(location)
+	}
+	return filepath.Clean(location)
 }
 
 func isArchive(location string) bool {

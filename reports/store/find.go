@@ -80,10 +80,7 @@ func matchPath(location string) (match, error) {
 		return match{}, err
 	}
 	run := Summarize(r)
-	run.Path = filepath.Clean(location)
-	if filepath.Base(location) == report.FileName {
-		run.Path = filepath.Dir(location)
-	}
+	run.Path = runPath(location)
 	run.Live = Live(run.Path)
 	return match{runs: []Run{run}, report: r}, nil
 }

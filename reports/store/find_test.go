@@ -198,3 +198,14 @@ func TestListingFollowsAChangedReportAndSurvivesADamagedCache(t *testing.T) {
 		t.Errorf("outcomes %s, %s and %s", before, after, again)
 	}
 }
+
+func TestAReportNamedFromItsOwnFolderFindsItsRecording(t *testing.T) {
+	s := newShelf(t)
+	t.Chdir(s.add("a", func(r *report.Report) { r.Scenarios[0].Failures = make([]report.Evidence, 1) }))
+	if err := os.Mkdir("recording", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := must(s.Side(report.FileName)).Report.Scenarios[0].Failures[0].Run, must(os.Getwd()); got != want {
+		t.Errorf("the recording is in %q, want %q", got, want)
+	}
+}
