@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -86,10 +87,23 @@ func peak(f func(float64) float64, low, high float64) float64 {
 	return top
 }
 
+// criticals holds what Critical has found. A comparison asks for the same few for
+// every metric, and finding them would take a third of its time.
+var (
+	criticals     = map[[2]float64]float64{}
+	criticalsLock sync.Mutex
+)
+
 // Critical returns the value that Student's t exceeds with probability alpha.
 func Critical(alpha, freedom float64) float64 {
 	if math.IsInf(freedom, 1) {
 		return -distuv.UnitNormal.Quantile(alpha)
 	}
-	return -distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(alpha)
+	criticalsLock.Lock()
+	defer criticalsLock.Unlock()
+	key := [2]float64{alpha, freedom}
+	if _, known := criticals[key]; !known {
+		criticals[key] = -distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(alpha)
+	}
+	return criticals[key]
 }

@@ -49,7 +49,7 @@ func Median(values []float64) float64 { return Sort(values).Quantile(0.5) }
 // Mean returns the arithmetic mean of values, which must not be empty.
 // That of a repeated value is the value itself, free of rounding.
 func Mean(values []float64) float64 {
-	if slices.Min(values) == slices.Max(values) {
+	if !slices.ContainsFunc(values, func(v float64) bool { return v != values[0] }) {
 		return values[0]
 	}
 	return stat.Mean(values, nil)
