@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 
 	"meshbench/reports/report"
 )
@@ -29,21 +28,12 @@ func (c *comparison) nameFunctions(result *Result) {
 		base, next, cost := c.base.scenarios[m.Scenario], c.next.scenarios[m.Scenario], costIn[path.Base(m.Name)]
 		if m.Verdict == Worse && cost != nil && base != nil && next != nil && len(base.Profile) > 0 {
 			m.Functions = risen(base.Profile, next.Profile, path.Base(path.Dir(m.Name)), cost)
-			m.Note = strings.Trim(m.Note+m.Where(), ", ")
+			joint := ", in "
+			for _, f := range m.Functions {
+				m.Note, joint = m.Note+joint+f.Name, ", "
+			}
 		}
 	}
-}
-
-// Where names the metric's functions, as in ", in policy_decide", or returns "".
-func (m Metric) Where() string {
-	var names []string
-	for _, f := range m.Functions {
-		names = append(names, f.Name)
-	}
-	if len(names) == 0 {
-		return ""
-	}
-	return ", in " + strings.Join(names, ", ")
 }
 
 // risen returns the few functions that account for most of a role's rise, the largest first.

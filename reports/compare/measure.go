@@ -29,9 +29,6 @@ const (
 // measure fills in the verdict on a metric that both sides have.
 func (c *comparison) measure(m *Metric, base, next *report.Metric) {
 	e := c.newEvidence(m, base, next)
-	if !c.thresholds.names(m.Name) {
-		m.Threshold *= e.thresholdScale
-	}
 	tolerance := m.Threshold
 	if e.base.constant() && m.Kind.CountsEvents(m.Unit) {
 		m.Exact, m.Threshold = e.next.constant(), 0
@@ -95,17 +92,7 @@ func (e evidence) canTell() bool {
 func (e evidence) judge(s stats.Shift, allowance float64) (Estimate, MetricVerdict) {
 	low, high := s.Bounds(e.alpha)
 	low, high = max(low-allowance, min(low, 0)), high+allowance
-	estimate := Estimate{Base: s.From, New: s.To}
-	if size := math.Abs(s.From); size > negligible {
-		estimate.Relative = true
-		estimate.Change, estimate.Low, estimate.High = (s.To-s.From)/size, (low-s.From)/size, (high-s.From)/size
-		if e.m.Kind != report.Gauge && min(s.From, s.To) >= 0 {
-			estimate.Low = max(estimate.Low, -1) // no time or count falls below nothing
-		}
-		if e.rounds() < 2 {
-			estimate.Low, estimate.High = estimate.Change, estimate.Change
-		}
-	}
+	estimate := e.m.newEstimate(s, low, high, e.rounds())
 	evident := e.canTell() && (past(0, s.From, low) && low > s.From || past(0, s.From, high) && high < s.From)
 	switch {
 	case !evident || !e.m.exceeds(e.m.Threshold, s.From, s.To):
@@ -114,6 +101,20 @@ func (e evidence) judge(s stats.Shift, allowance float64) (Estimate, MetricVerdi
 		return estimate, Worse
 	}
 	return estimate, Better
+}
+
+// newEstimate makes a shift and its bounds relative to its start.
+func (m *Metric) newEstimate(s stats.Shift, low, high float64, rounds int) Estimate {
+	size := math.Abs(s.From)
+	switch {
+	case size <= negligible:
+		return Estimate{Base: s.From, New: s.To}
+	case rounds < 2:
+		low, high = s.To, s.To
+	case min(s.From, s.To) >= 0 && (m.Kind != report.Gauge || m.Unit == report.Bytes):
+		low = max(low, 0) // no time, count or size falls below nothing
+	}
+	return Estimate{Base: s.From, New: s.To, Change: (s.To - s.From) / size, Low: (low - s.From) / size, High: (high - s.From) / size, Relative: true}
 }
 
 // past reports whether a move either way is larger than a fraction of its start.

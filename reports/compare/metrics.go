@@ -82,6 +82,9 @@ func (c *comparison) compareMetric(base, next *report.Metric) Metric {
 			m.Unsettled = m.Gated && redefinition(base, next) != "" && !c.absenceExplained(m.Scenario)
 			break
 		}
+		if !c.thresholds.names(m.Name) {
+			m.Threshold *= thresholdScaleOf(base, m.Base)
+		}
 		if !c.sameSeeds || !c.measureSeeded(&m, base, next) {
 			c.measure(&m, base, next)
 		}

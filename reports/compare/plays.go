@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 	"meshbench/reports/stats"
 )
@@ -41,7 +42,7 @@ func (r rates) open() bool {
 }
 
 func (r rates) String() string {
-	return fmt.Sprintf("on %d of %s (base: %d of %d)", r.next.Hits, seeds(r.next.Tries), r.base.Hits, r.base.Tries)
+	return fmt.Sprintf("on %d of %s (base: %d of %d)", r.next.Hits, words.Count(r.next.Tries, "seed"), r.base.Hits, r.base.Tries)
 }
 
 func tallyOf(plays []report.Play, hit func(report.Play) bool) stats.Tally {

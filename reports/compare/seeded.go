@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"meshbench/reports/render/words"
 	"meshbench/reports/report"
 	"meshbench/reports/stats"
 )
@@ -33,15 +34,13 @@ func (c *comparison) measureSeeded(m *Metric, base, next *report.Metric) bool {
 		return false
 	}
 	m.BaseRounds, m.NewRounds = pairs, pairs
-	if !c.thresholds.names(m.Name) {
-		m.Threshold *= thresholdScaleOf(base, m.Base)
-	}
 	if newRounds(from).constant() && m.Kind.CountsEvents(m.Unit) {
 		m.Exact, m.Threshold = newRounds(to).constant(), 0
 	}
 
 	shift := stats.Matched(stats.Each(from, stats.Mean), stats.Each(to, stats.Mean))
-	m.Estimate = estimateOf(shift, pairs)
+	low, high := shift.Bounds(seededAlpha)
+	m.Estimate = m.newEstimate(shift, low, high, pairs)
 	margin := provenShare * max(m.Threshold*math.Abs(shift.From), m.LeastChange)
 	rose := shift.To > shift.From
 	moved := func(s stats.Shift, by, alpha float64) bool {
@@ -69,7 +68,7 @@ func (c *comparison) measureSeeded(m *Metric, base, next *report.Metric) bool {
 			m.Note += ", with the " + m.Role
 		}
 	case m.Gated && worsens && (pairs < MinRounds || evident(hintAlpha)):
-		m.Note += fmt.Sprintf(", which %s cannot tell from chance", seeds(pairs))
+		m.Note += fmt.Sprintf(", which %s cannot tell from chance", words.Count(pairs, "seed"))
 		m.Unsettled = m.exceeds(LargeChange, shift.From, shift.To) || pairs < MinRounds && !c.fewRoundsExpected(base, next)
 		if m.Scenario != "" && pairs < MostSeeds {
 			c.askForSeeds(Rerun{Scenario: m.Scenario})
@@ -78,24 +77,6 @@ func (c *comparison) measureSeeded(m *Metric, base, next *report.Metric) bool {
 		m.Note += ", which chance or the stages before it explain"
 	}
 	return true
-}
-
-func estimateOf(s stats.Shift, pairs int) Estimate {
-	estimate := Estimate{Base: s.From, New: s.To}
-	size := math.Abs(s.From)
-	if size <= negligible {
-		return estimate
-	}
-	low, high := s.To, s.To
-	if pairs > 1 {
-		low, high = s.Bounds(seededAlpha)
-	}
-	if min(s.From, s.To) >= 0 {
-		low = max(low, 0)
-	}
-	estimate.Relative = true
-	estimate.Change, estimate.Low, estimate.High = (s.To-s.From)/size, (low-s.From)/size, (high-s.From)/size
-	return estimate
 }
 
 // shiftOfEnd is the move in the time from a trial's start to the end of a stage.
@@ -116,11 +97,4 @@ func (s side) sumOfMeans(metrics []string, round int) (sum float64) {
 		}
 	}
 	return sum
-}
-
-func seeds(count int) string {
-	if count == 1 {
-		return "1 seed"
-	}
-	return fmt.Sprintf("%d seeds", count)
 }

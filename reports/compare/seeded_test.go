@@ -86,6 +86,17 @@ func TestOnTheSameSeedsEachCostHasItsThreshold(t *testing.T) {
 	}
 }
 
+func TestARiseNamesTheFunctionsThatAccountForIt(t *testing.T) {
+	n := reporttest.NewNoise(1)
+	base, next := mesh("a", 1, n, 10, nil), mesh("b", 1, n, 10, map[string]float64{guardianCPU: 5000})
+	base.Scenarios[0].Profile = []report.Cost{{Role: "guardian", Function: "decide", Blocks: 9000}}
+	next.Scenarios[0].Profile = []report.Cost{
+		{Role: "guardian", Function: "decide", Blocks: 10_900}, {Role: "guardian", Function: "audit", LibraryBlocks: 3000},
+		{Role: "guardian", Function: "tick", Blocks: 100}, {Role: "sensor", Function: "read", Blocks: 9000},
+	}
+	NewWithT(t).Expect(compare.Reports(base, next, nil).Reasons).To(ConsistOf(HaveSuffix(" blocks, in audit, decide")))
+}
+
 func TestAStageThatOnlyWaitsOutASavingIsNotWorse(t *testing.T) {
 	n := reporttest.NewNoise(1)
 	result := compare.Reports(mesh("a", 1, n, 10, nil), mesh("b", 1, n, 10, map[string]float64{policy: -40, dispatch: 40}), nil)
