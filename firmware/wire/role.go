@@ -1,6 +1,6 @@
 // Package wire holds the formats that cross a node's wires: console arguments,
 // MQTT topics, command signatures, the probe protocol and the start-up
-// environment. It is the only code that the harness and the emulated node share.
+// environment.
 package wire
 
 import "strings"

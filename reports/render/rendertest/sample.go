@@ -18,6 +18,7 @@ import (
 	"meshbench/reports/compare"
 	"meshbench/reports/history"
 	"meshbench/reports/report"
+	"meshbench/reports/reporttest"
 )
 
 // Noise is what a console can print that some format would act on.
@@ -127,15 +128,9 @@ func jitter(random *rand.Rand, typical float64) func() float64 {
 }
 
 func metric(scenario, quantity string, kind report.Kind, unit string, sample func() float64) report.Metric {
-	m := report.Metric{Name: path.Join(scenario, quantity), Scenario: scenario, Kind: kind, Unit: unit, Better: report.Lower}
-	for range rounds {
-		round := make([]float64, samples)
-		for i := range round {
-			round[i] = sample()
-		}
-		m.Rounds = append(m.Rounds, round)
+	return report.Metric{
+		Name: path.Join(scenario, quantity), Scenario: scenario, Kind: kind, Unit: unit, Better: report.Lower, Rounds: reporttest.Draw(rounds, samples, sample),
 	}
-	return m
 }
 
 // staged returns a total, and stages that add up to it.
