@@ -1,6 +1,6 @@
-// Package rig is what specs drive: a set of boards behind their consoles, with
-// whatever else the bench offers. It is the same whether the boards are child
-// processes, containers or hardware; specs ask what it can do, never what it is.
+// Package rig is what scenarios drive: a set of boards behind their consoles, with
+// whatever else the bench offers. It is the same whether the boards are simulated chips,
+// processes, containers or hardware; scenarios ask what it can do, never what it is.
 package rig
 
 import (

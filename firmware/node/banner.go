@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"meshbench/firmware/board"
+	"meshbench/firmware/node/files"
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/wire"
@@ -35,7 +36,11 @@ func (f *firmware) printApplication() {
 	log.Infof("%s", rule)
 	log.Infof("Internal free: %d bytes", free.Internal)
 	log.Infof("PSRAM free:    %d bytes", free.PSRAM)
-	log.Infof("SPIFFS: total=%d, used=%d", flash.Capacity, f.flash.Used())
+	store, used := files.Store{Root: f.flash.Files}, int64(0)
+	for _, path := range store.List("") {
+		used += store.Size(path)
+	}
+	log.Infof("SPIFFS: total=%d, used=%d", flash.Capacity, used)
 }
 
 // buildHash tells builds and releases apart. The start of an executable holds

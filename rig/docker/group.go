@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"net"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -50,9 +48,9 @@ func (g *Group) Name() string { return g.name }
 // Offer lets the nodes reach a server on the host, and returns its address for
 // them. All offers come before the first Start.
 func (g *Group) Offer(server string) string {
-	port := firstServerPort + len(g.servers)
-	g.servers[uint16(port)] = server
-	return net.JoinHostPort(relayAddress, strconv.Itoa(port))
+	port := uint16(firstServerPort + len(g.servers))
+	g.servers[port] = server
+	return hostPort(relayAddress, port)
 }
 
 // Close removes the containers.

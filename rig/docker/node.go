@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"net"
-	"strings"
 	"sync"
 	"time"
 
@@ -211,5 +210,5 @@ func dialAndAwaitOutput(ctx context.Context, address string) (io.ReadWriteCloser
 	if _, err := io.ReadFull(conn, first); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
-	return duplex{io.MultiReader(strings.NewReader(string(first)), conn), conn}, nil
+	return duplex{io.MultiReader(bytes.NewReader(first), conn), conn}, nil
 }

@@ -59,7 +59,7 @@ func (e *Engine) Tools() []tool.Tool {
 		Run: e.createRule,
 	}, {
 		Name: "automation_list", Description: "List the running workflows and the rules.",
-		Schema: `{"type":"object","properties":{},"required":[]}`,
+		Schema: tool.NoArguments,
 		Run:    e.list,
 	}, {
 		Name: "automation_remove", Description: "Cancel a workflow or delete a rule.",

@@ -43,11 +43,9 @@ func New(store files.Store, prompts bus.Queue, tasks *idf.Tasks) *Scheduler {
 	return s
 }
 
-const noArguments = `{"type":"object","properties":{},"required":[]}`
-
 // Clock is the tool that tells the time.
 func Clock() tool.Tool {
-	return tool.Tool{Name: "get_current_time", Description: "Tell the date and the time.", Schema: noArguments, Run: tellTime}
+	return tool.Tool{Name: "get_current_time", Description: "Tell the date and the time.", Schema: tool.NoArguments, Run: tellTime}
 }
 
 // Tools are the cron tools.
@@ -60,7 +58,7 @@ func (s *Scheduler) Tools() []tool.Tool {
 				`"minute":{"type":"integer"}},"required":["name","schedule_type","message"]}`,
 			Run: s.add,
 		},
-		{Name: "cron_list", Description: "List the scheduled jobs.", Schema: noArguments, Run: s.list},
+		{Name: "cron_list", Description: "List the scheduled jobs.", Schema: tool.NoArguments, Run: s.list},
 		{
 			Name: "cron_remove", Description: "Delete a scheduled job.",
 			Schema: `{"type":"object","properties":{"job_id":{"type":"string"}},"required":["job_id"]}`,

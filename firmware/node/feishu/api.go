@@ -19,7 +19,6 @@ import (
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
 	"meshbench/firmware/node/profile"
-	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
 
@@ -83,25 +82,9 @@ func (b *Bot) sendPiece(ctx context.Context, receiver, piece string) error {
 	if strings.HasPrefix(receiver, "ou_") {
 		kind = "open_id"
 	}
-	message := fmt.Sprintf(`{"receive_id":%s,"msg_type":"text","content":%s}`, quote(receiver), quote(`{"text":`+quote(piece)+`}`))
-	_, err = b.call(ctx, wire.FeishuMessagePath+"?receive_id_type="+kind, token, tool.Args(message))
+	message := idf.NewObject().Text("receive_id", receiver).Text("msg_type", "text").Text("content", idf.NewObject().Text("text", piece).String())
+	_, err = b.call(ctx, wire.FeishuMessagePath+"?receive_id_type="+kind, token, message)
 	return err
-}
-
-// quote makes a JSON string as cJSON does, which passes on half a character where Go would replace it.
-func quote(text string) string {
-	quoted := []byte{'"'}
-	for _, b := range []byte(text) {
-		switch {
-		case b == '"' || b == '\\':
-			quoted = append(quoted, '\\', b)
-		case b < ' ':
-			quoted = fmt.Appendf(quoted, `\u%04x`, b)
-		default:
-			quoted = append(quoted, b)
-		}
-	}
-	return string(append(quoted, '"'))
 }
 
 func (b *Bot) accessToken(ctx context.Context) (string, error) {
@@ -118,16 +101,16 @@ func (b *Bot) accessToken(ctx context.Context) (string, error) {
 	return b.token, nil
 }
 
-func (b *Bot) signIn(idKey, secretKey string) tool.Args {
+func (b *Bot) signIn(idKey, secretKey string) *idf.Object {
 	appID, secret := b.Credentials()
-	return tool.Args("{}").WithText(idKey, appID).WithText(secretKey, secret)
+	return idf.NewObject().Text(idKey, appID).Text(secretKey, secret)
 }
 
 // call posts to the open API, and returns an answer whose code is 0.
-func (b *Bot) call(ctx context.Context, path, token string, body tool.Args) (gjson.Result, error) {
+func (b *Bot) call(ctx context.Context, path, token string, body *idf.Object) (gjson.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, b.URL+path, strings.NewReader(string(body)))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, b.URL+path, strings.NewReader(body.String()))
 	if err != nil {
 		return gjson.Result{}, err
 	}

@@ -2,7 +2,6 @@ package feishu
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -10,7 +9,6 @@ import (
 	"meshbench/firmware/node/bus"
 	"meshbench/firmware/node/idf"
 	"meshbench/firmware/node/mesh"
-	"meshbench/firmware/node/tool"
 	"meshbench/firmware/wire"
 )
 
@@ -46,11 +44,10 @@ func (b *Bot) receive(event gjson.Result) {
 	if message.Get("chat_type").Str == "p2p" && sender != "" {
 		chat = bus.NewChat(bus.Feishu, sender)
 	}
-	b.announce(tool.Args("{}").
-		WithText("node_id", b.Identity.NodeID).WithText("role", string(b.Identity.Role)).WithText("channel", bus.Feishu).
-		WithText("type", "event").WithText("event", "feishu_inbound").
-		WithText("message_id", id).WithText("chat_id", chat.ID).WithText("sender_id", sender).WithText("text_preview", preview).
-		With("text_len", strconv.Itoa(len(text))).With("ts_ms", strconv.FormatInt(b.System.UptimeMS(), 10)))
+	b.announce(idf.NewObject().Text("node_id", b.Identity.NodeID).Text("role", string(b.Identity.Role)).Text("channel", bus.Feishu).
+		Text("type", "event").Text("event", "feishu_inbound").
+		Text("message_id", id).Text("chat_id", chat.ID).Text("sender_id", sender).Text("text_preview", preview).
+		Int("text_len", int64(len(text))).Int("ts_ms", b.System.UptimeMS()).String())
 	if b.Prompts.Push(bus.Message{Chat: chat, Text: text}) != idf.OK {
 		b.log().Warnf("Inbound queue full, dropping feishu message")
 	}
@@ -65,11 +62,11 @@ func (b *Bot) isRepeat(id string) bool {
 	return false
 }
 
-func (b *Bot) announce(event tool.Args) {
+func (b *Bot) announce(event string) {
 	if b.Release.Gaps.FeishuUnannounced {
 		return
 	}
 	for _, topic := range []wire.Topic{wire.NodeEvents(b.Identity.NodeID), wire.Dispatch, wire.Timeline} {
-		b.Mesh.Publish(topic, string(event))
+		b.Mesh.Publish(topic, event)
 	}
 }

@@ -47,21 +47,6 @@ func Open(dir string) (*Flash, error) {
 // Close releases the folder.
 func (f *Flash) Close() error { return f.Files.Close() }
 
-// Used is the size of all files together.
-func (f *Flash) Used() int64 {
-	var used int64
-	_ = fs.WalkDir(f.Files.FS(), ".", func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return nil // what cannot be read is not counted
-		}
-		if info, err := entry.Info(); err == nil {
-			used += info.Size()
-		}
-		return nil
-	})
-	return used
-}
-
 // Name turns "/spiffs/a/b" into "a/b", its name in Files, and reports whether
 // the path is under Mount.
 func Name(path string) (string, bool) { return strings.CutPrefix(path, Mount+"/") }

@@ -24,7 +24,7 @@ func (d drivers) gpioTools() []tool.Tool {
 	}, {
 		Name:        "gpio_read_all",
 		Description: "Make every allowed GPIO pin an input and read its level.",
-		Schema:      `{"type":"object","properties":{},"required":[]}`,
+		Schema:      tool.NoArguments,
 		Run:         d.readAllGPIO,
 	}}
 }

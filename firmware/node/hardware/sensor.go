@@ -15,7 +15,7 @@ func (d drivers) sensorTools() []tool.Tool {
 		{Name: "read_temperature_humidity", Description: "Read the room's temperature and humidity.", Schema: wired, Run: d.readClimate},
 		{
 			Name: "read_environment", Description: "Read temperature, humidity, air quality and light together.",
-			Schema: `{"type":"object","properties":{},"required":[]}`, Run: d.readEnvironment,
+			Schema: tool.NoArguments, Run: d.readEnvironment,
 		},
 		{Name: "read_air_quality", Description: "Read the room's CO2 equivalent and volatile organic compounds.", Schema: wired, Run: d.readAir},
 		{Name: "sgp30_read_air_quality", Description: "Read the SGP30 gas sensor.", Schema: wired, Run: d.readAir},

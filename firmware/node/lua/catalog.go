@@ -3,9 +3,9 @@ package lua
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"strings"
 
+	"meshbench/firmware/node/files"
 	"meshbench/firmware/node/flash"
 	"meshbench/firmware/node/tool"
 )
@@ -74,17 +74,12 @@ type script struct {
 }
 
 func (rt *Runtime) listScripts(context.Context, tool.Args) tool.Result {
-	scripts := []script{}
-	_ = fs.WalkDir(rt.Flash.Files.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		path := flash.Mount + "/" + name
-		if err != nil || entry.IsDir() || !isScriptPath(path) {
-			return nil // what cannot be read is not listed
+	store, scripts := files.Store{Root: rt.Flash.Files}, []script{}
+	for _, path := range store.List("") {
+		if isScriptPath(path) && len(scripts) < maxListed {
+			scripts = append(scripts, script{path, store.Size(path)})
 		}
-		if info, err := entry.Info(); err == nil && len(scripts) < maxListed {
-			scripts = append(scripts, script{path, info.Size()})
-		}
-		return nil
-	})
+	}
 	return asJSON(struct {
 		listing
 		ScriptsRoot string   `json:"scripts_root"`

@@ -55,7 +55,6 @@ func New(config Config) *Runtime {
 // Tools returns the nine tools. Asking for confirmation is the sandbox's business.
 func (rt *Runtime) Tools() []tool.Tool {
 	const (
-		none = `{"type":"object","properties":{},"required":[]}`
 		rest = `"args":{"type":"object"},"args_json":{"type":"string"},"timeout_ms":{"type":"integer"},"confirmed":{"type":"boolean"}`
 
 		bySource = `{"type":"object","properties":{"source":{"type":"string"},` + rest + `},"required":["source","confirmed"]}`
@@ -63,13 +62,13 @@ func (rt *Runtime) Tools() []tool.Tool {
 		byJob    = `{"type":"object","properties":{"job_id":{"type":"string"}},"required":["job_id"]}`
 	)
 	return []tool.Tool{
-		{Name: "lua_runtime_info", Description: "Show whether Lua is available, and its limits.", Schema: none, Run: runtimeInfo},
-		{Name: "lua_list_modules", Description: "List the modules that a Lua script may use.", Schema: none, Run: listModules},
-		{Name: "lua_list_scripts", Description: "List the Lua scripts in flash.", Schema: none, Run: rt.listScripts},
+		{Name: "lua_runtime_info", Description: "Show whether Lua is available, and its limits.", Schema: tool.NoArguments, Run: runtimeInfo},
+		{Name: "lua_list_modules", Description: "List the modules that a Lua script may use.", Schema: tool.NoArguments, Run: listModules},
+		{Name: "lua_list_scripts", Description: "List the Lua scripts in flash.", Schema: tool.NoArguments, Run: rt.listScripts},
 		{Name: "lua_run_source", Description: "Run a short piece of Lua and return its output.", Schema: bySource, Run: rt.runSource},
 		{Name: "lua_run_script", Description: "Run a Lua script from flash and return its output.", Schema: byPath, Run: rt.runScript},
 		{Name: "lua_run_script_async", Description: "Start a Lua script from flash as a background job.", Schema: byPath, Run: rt.startJob},
-		{Name: "lua_list_jobs", Description: "List the recent Lua jobs.", Schema: none, Run: rt.listJobs},
+		{Name: "lua_list_jobs", Description: "List the recent Lua jobs.", Schema: tool.NoArguments, Run: rt.listJobs},
 		{Name: "lua_get_job", Description: "Show one Lua job's state and output.", Schema: byJob, Run: rt.getJob},
 		{Name: "lua_stop_job", Description: "Ask a running Lua job to stop.", Schema: byJob, Run: rt.stopJob},
 	}

@@ -46,8 +46,8 @@ type Output struct {
 
 // AsyncResult is how an asynchronous command ended.
 type AsyncResult struct {
-	Channel, ChatID                    string
-	TaskID, CommandID, TraceID, Action string
+	Channel, ChatID           string
+	TaskID, CommandID, Action string
 	// Status is idf.OK if a result came, even a remote error, or else idf.ErrTimeout.
 	Status idf.Err
 	// OutputMessage is the result's JSON as it arrived.

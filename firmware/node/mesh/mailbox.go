@@ -17,7 +17,7 @@ type reply struct {
 	arrived   time.Time
 }
 
-// mailbox hands letters to those who wait for them, by command id. It also keeps
+// mailbox hands replies to those who wait for them, by command id. It also keeps
 // the latest in a ring, where the lowest slot with an id answers for it.
 type mailbox struct {
 	// poll is how often a waiter looks, or zero if it is woken.
@@ -29,7 +29,7 @@ type mailbox struct {
 	claims []*claim
 }
 
-// claim is a place in the line for the next letter about one command.
+// claim is a place in the line for the next reply about one command.
 type claim struct {
 	box       *mailbox
 	commandID string
@@ -53,7 +53,7 @@ func (m *mailbox) put(commandID string, payload tool.Args) {
 	}
 }
 
-// discard empties the slots whose letters match.
+// discard empties the slots whose replies match.
 func (m *mailbox) discard(matches func(reply) bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -64,7 +64,7 @@ func (m *mailbox) discard(matches func(reply) bool) {
 	}
 }
 
-// claim must be made before whatever causes the letter, and released afterwards.
+// claim must be made before whatever causes the reply, and released afterwards.
 func (m *mailbox) claim(commandID string) *claim {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
@@ -83,12 +84,7 @@ func (s *sender) identify(r *request) {
 
 // isTopicLevel reports whether a broker would take the name as one level of a topic.
 func isTopicLevel(name string) bool {
-	for _, r := range name {
-		if r <= ' ' || r > '~' || r == '/' || r == '+' || r == '#' {
-			return false
-		}
-	}
-	return true
+	return !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || r == '/' || r == '+' || r == '#' })
 }
 
 // Serials makes ids from the uptime. A board never makes two in a millisecond;

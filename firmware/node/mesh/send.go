@@ -175,7 +175,7 @@ func (s *sender) follow(ctx context.Context, r request, claim *claim) {
 	}
 	s.onAsyncResult(AsyncResult{
 		Channel: r.replyChannel, ChatID: r.replyChatID,
-		TaskID: r.asyncTaskID(), CommandID: r.CommandID, TraceID: r.TraceID, Action: r.Action,
+		TaskID: r.asyncTaskID(), CommandID: r.CommandID, Action: r.Action,
 		Status: status, OutputMessage: string(result.payload), WaitMS: int(r.TTLMS),
 	})
 }

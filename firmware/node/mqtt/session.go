@@ -122,7 +122,10 @@ func (c *Client) receive(ctx context.Context, s *session) {
 			return
 		}
 		if first>>4 == packets.Suback {
-			signal(s.subacks)
+			select {
+			case s.subacks <- struct{}{}:
+			default:
+			}
 		}
 		select {
 		case s.inbound <- decode(first, body):
@@ -158,11 +161,4 @@ func decode(first byte, body []byte) Message {
 		return Message{}
 	}
 	return Message{Topic: publish.TopicName, Payload: string(publish.Payload), Retained: first&1 == 1}
-}
-
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
 }

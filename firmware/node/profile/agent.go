@@ -94,5 +94,3 @@ func lateAgent() Agent {
 	agent.Gaps.FeishuUnannounced, agent.Gaps.PromptOmitsSkills, agent.Gaps.SubagentLosesContext = true, false, false
 	return agent
 }
-
-func v2Agent() Agent { return lateAgent() }

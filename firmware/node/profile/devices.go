@@ -74,5 +74,3 @@ func lateDevices() Devices {
 	late.SwingsServoAtBoot = false
 	return late
 }
-
-func v2Devices() Devices { return lateDevices() }

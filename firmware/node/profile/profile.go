@@ -44,5 +44,5 @@ func Late() Profile {
 
 // V2 is upstream's revision b6487ac2, with the second Guardian policy.
 func V2() Profile {
-	return Profile{Name: "v2", Agent: v2Agent(), Devices: v2Devices(), Mesh: v2Mesh()}
+	return Profile{Name: "v2", Agent: lateAgent(), Devices: lateDevices(), Mesh: v2Mesh()}
 }

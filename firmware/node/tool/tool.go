@@ -19,6 +19,9 @@ type Tool struct {
 	Run    func(ctx context.Context, args Args) Result
 }
 
+// NoArguments is the Schema of a tool that takes none.
+const NoArguments = `{"type":"object","properties":{},"required":[]}`
+
 // Result is a tool's status and the text that goes with it.
 type Result struct {
 	Status idf.Err
