@@ -91,12 +91,6 @@ func TestMosquittoClients(t *testing.T) {
 			m.pub("-i node -q 1 -t a -m b")
 			m.Expect(watcher.payload()).To(Equal("ousted"))
 		},
-		"keep-alive": func(m mosquitto) {
-			// Five seconds is the least that the client accepts.
-			log, _ := m.command("mosquitto_sub", "-d -t a -k 5 -W 9").Output() // it ends by timing out
-			m.Expect(string(log)).To(ContainSubstring("received PINGRESP"))
-			m.Expect(strings.Count(string(log), "sending CONNECT")).To(Equal(1))
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

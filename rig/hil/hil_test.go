@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/creack/pty"
@@ -34,12 +35,14 @@ func (c *chip) set(dtr, rts bool) error {
 
 func TestAPulseBootsTheAppOnceFromAnyStateOfTheLines(t *testing.T) {
 	t.Parallel()
-	for _, c := range []chip{{}, {dtr: true}, {rts: true}, {dtr: true, rts: true}} {
-		before := fmt.Sprintf("%+v", c)
-		if err := pulse(&c); err != nil || !slices.Equal(c.boots, []string{"app"}) || c.dtr || c.rts {
-			t.Errorf("from %s: got %+v, %v", before, c, err)
+	synctest.Test(t, func(t *testing.T) {
+		for _, c := range []chip{{}, {dtr: true}, {rts: true}, {dtr: true, rts: true}} {
+			before := fmt.Sprintf("%+v", c)
+			if err := pulse(&c); err != nil || !slices.Equal(c.boots, []string{"app"}) || c.dtr || c.rts {
+				t.Errorf("from %s: got %+v, %v", before, c, err)
+			}
 		}
-	}
+	})
 }
 
 func TestAPtyHasNoResetLinesAndIsNotReopenedOnceClosed(t *testing.T) {
