@@ -15,8 +15,9 @@ import (
 // payload once. What batches have in common, such as a boot's lines, is left to zstd.
 const (
 	batchBytes = 2 << 20
-	// mostBatchBytes keeps a damaged file from asking for huge buffers.
-	mostBatchBytes = 256 << 20
+	// A damaged file can ask for any amount of work. These bound a batch, both as it is stored and once it is read.
+	mostBatchBytes = 64 << 20
+	mostLanes      = 64
 )
 
 // The ways to store a payload. An earlier one's distance from the last that was repeated is in a column of its own.
@@ -123,7 +124,9 @@ type batchReader struct {
 }
 
 // eventsIn counts the events of a batch.
-func eventsIn(batch []byte) int { return min((&stream{bytes: batch}).uint(), len(batch)) }
+func eventsIn(batch []byte) int {
+	return min((&stream{bytes: batch}).uint(), mostBatchBytes/eventBytes)
+}
 
 func readBatch(batch []byte) ([]*event.Event, error) {
 	var r batchReader
@@ -151,13 +154,16 @@ func readBatch(batch []byte) ([]*event.Event, error) {
 }
 
 func (r *batchReader) lanes() (all lanes, ok bool) {
-	for size := 0; len(r.columns[laneSizes].bytes) > 0; {
+	for len(r.columns[laneSizes].bytes) > 0 {
+		if len(all) == mostLanes {
+			return nil, false
+		}
 		var lane []*event.Event
 		var times times
 		for range r.columns[laneSizes].uint() {
 			payload := r.event()
 			e, sound := join(r.buffer, payload)
-			if size += sizeOf(e) + len(r.buffer); !sound || r.damaged || r.columns.short() || size > mostBatchBytes {
+			if !sound || r.columns.short() || !r.afford(eventBytes) {
 				return nil, false
 			}
 			times.take(&r.columns, e)
@@ -181,8 +187,10 @@ func (r *batchReader) event() (text string) {
 			r.damaged = true
 			return ""
 		}
-		r.remember(r.payloads[r.repeated].values...)
-		return r.payloads[r.repeated].text
+		if earlier := r.payloads[r.repeated]; r.afford(len(earlier.text) + len(earlier.values)*stringBytes) {
+			r.remember(earlier.values...)
+			return earlier.text
+		}
 	}
 	return ""
 }

@@ -177,13 +177,24 @@ func distance(a, b int64) int64 { return max(a, b) - min(a, b) }
 // textReader is the reverse of textWriter.
 type textReader struct {
 	texts
-	// damaged is set once a form or a value was named that there is none of.
+	// damaged is set once a form or a value was named that there is none of, or too much was spent.
 	damaged bool
+	spent   int
+}
+
+// stringBytes is the memory that an empty string takes.
+const stringBytes = 16
+
+// afford counts memory against the batch's limit, and reports whether reading may go on.
+func (r *textReader) afford(bytes int) bool {
+	r.spent += bytes
+	r.damaged = r.damaged || r.spent > mostBatchBytes
+	return !r.damaged
 }
 
 func (r *textReader) appendText(text []byte) (_ []byte, values []string) {
 	f := r.form()
-	if f == nil {
+	if f == nil || !r.afford(len(f.values)*stringBytes+len(f.pieces[len(f.values)])) {
 		r.damaged = true
 		return text, nil
 	}
@@ -192,10 +203,10 @@ func (r *textReader) appendText(text []byte) (_ []byte, values []string) {
 	for i, before := range f.values {
 		values[i] = r.value(before)
 		r.remember(values[i])
-		if text = append(append(text, f.pieces[i]...), values[i]...); len(text) > mostBatchBytes {
-			r.damaged = true
-			return nil, nil
+		if !r.afford(len(f.pieces[i]) + len(values[i])) {
+			return text, nil
 		}
+		text = append(append(text, f.pieces[i]...), values[i]...)
 	}
 	f.values = values
 	return append(text, f.pieces[len(values)]...), values
@@ -206,7 +217,7 @@ func (r *textReader) form() *form {
 	case way == newForm:
 		key := stream{bytes: r.columns[formPieces].field()}
 		pieces := []string{key.text()}
-		for len(key.bytes) > 0 {
+		for len(key.bytes) > 0 && r.afford(stringBytes) {
 			pieces = append(pieces, key.text())
 		}
 		return r.addForm(pieces)

@@ -3,7 +3,6 @@ package record
 import (
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"io"
 
 	"meshbench/rig/event"
@@ -27,7 +26,7 @@ func (r *reader) format1(yield func(*event.Event, error) bool) {
 		case errors.Is(err, io.EOF):
 			return
 		case err != nil:
-			yield(nil, r.named(fmt.Errorf("%w: %w", ErrCutShort, err)))
+			yield(nil, r.named(err))
 			return
 		case !yield(e, nil):
 			return

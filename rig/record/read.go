@@ -25,7 +25,7 @@ type Session struct {
 }
 
 // Sequence is a session's events. An error is the last thing yielded; it wraps
-// ErrCutShort if the events before it are sound.
+// ErrCutShort if the file only ends too soon, so that the events before it are sound.
 type Sequence = iter.Seq2[*event.Event, error]
 
 // Sessions yields the sessions of a run's recording, with their events. Those can be read
@@ -56,6 +56,16 @@ func Read(run fs.FS, wanted Session) Sequence {
 
 // Events yields the events of each session in turn. It goes on after an error.
 func Events(run fs.FS) Sequence { return filteredEvents(new(prefilter), run) }
+
+// CutShort reports whether any session of a recording stops abruptly.
+func CutShort(run fs.FS) bool {
+	for _, err := range Events(run) {
+		if errors.Is(err, ErrCutShort) {
+			return true
+		}
+	}
+	return false
+}
 
 // filteredEvents yields nil in place of each event that the prefilter drops.
 func filteredEvents(filter *prefilter, run fs.FS) Sequence {
@@ -121,7 +131,13 @@ func (r *reader) sessions(run fs.FS, yield func(Session, Sequence) bool) (more b
 	return true
 }
 
-func (r *reader) named(err error) error { return fmt.Errorf("%s: %w", r.name, err) }
+// named tells a file that merely ends too soon from one that is damaged.
+func (r *reader) named(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = ErrCutShort
+	}
+	return fmt.Errorf("%s: %w", r.name, err)
+}
 
 func (r *reader) failing(err error) Sequence {
 	return func(yield func(*event.Event, error) bool) { yield(nil, r.named(err)) }
@@ -161,6 +177,6 @@ func (r *reader) events(yield func(*event.Event, error) bool) {
 		}
 	}
 	if r.err != nil {
-		yield(nil, r.named(fmt.Errorf("%w: %w", ErrCutShort, r.err)))
+		yield(nil, r.named(r.err))
 	}
 }

@@ -96,6 +96,13 @@ func TestAFileCutAnywhereGivesItsSoundEventsAndSaysSo(t *testing.T) {
 	g.Expect(most).To(Equal(len(sample())))
 }
 
+func TestDamageDoesNotPassForAKilledRun(t *testing.T) {
+	g, data := NewWithT(t), recorded(t, sample())
+	data[len(data)-1]++ // which is in the checksum
+	_, err := read(data)
+	g.Expect(err).To(And(HaveOccurred(), Not(MatchError(record.ErrCutShort))))
+}
+
 // FuzzRead damages what is inside the compression, whose checksum would hide it.
 func FuzzRead(f *testing.F) {
 	decoder, _ := zstd.NewReader(nil)

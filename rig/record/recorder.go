@@ -208,11 +208,13 @@ func (r *Recorder) writeInBackground() {
 	}
 }
 
+// eventBytes is about the memory that an event holds beside its text.
+const eventBytes = 192
+
 // sizeOf estimates the memory that an event holds.
 func sizeOf(e *event.Event) int {
-	const overhead = 192
 	if text := textOf(e); text != nil {
-		return overhead + len(*text)
+		return eventBytes + len(*text)
 	}
-	return overhead
+	return eventBytes
 }
