@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,7 +15,7 @@ import (
 	"meshbench/reports/render/text"
 	"meshbench/reports/render/words"
 	"meshbench/reports/report"
-	"meshbench/reports/store"
+	"meshbench/rig/record"
 	"meshbench/suites/referee"
 )
 
@@ -30,7 +31,11 @@ func (c *replayCommand) Run(ctx context.Context, streams Streams) error {
 		return badInput(err)
 	}
 	defer files.Close()
-	accepted, err := c.accepted(files)
+	run, err := files.Report()
+	if err != nil {
+		return badInput(err)
+	}
+	accepted, err := c.accepted(run)
 	if err != nil {
 		return badInput(err)
 	}
@@ -41,8 +46,15 @@ func (c *replayCommand) Run(ctx context.Context, streams Streams) error {
 	} else if err != nil {
 		return badInput(err)
 	}
+	findings := judge.Findings()
+	// The referee takes a later file to show that a run was resumed, but that may be a long world's own.
+	if !run.Complete && record.CutShort(files) {
+		for i := range findings {
+			findings[i].Gap = cmp.Or(findings[i].Gap, record.ErrCutShort.Error())
+		}
+	}
 	var results []report.Scenario
-	for _, finding := range judge.Findings() {
+	for _, finding := range findings {
 		results = append(results, runner.RuleResult(finding, accepted))
 	}
 	if c.JSON {
@@ -56,7 +68,7 @@ func (c *replayCommand) Run(ctx context.Context, streams Streams) error {
 		return err
 	case slices.ContainsFunc(results, func(s report.Scenario) bool { return s.Status == report.Failed }):
 		return errFailed
-	case slices.ContainsFunc(judge.Findings(), func(f referee.Finding) bool { return f.Gap != "" }),
+	case slices.ContainsFunc(findings, func(f referee.Finding) bool { return f.Gap != "" }),
 		!slices.ContainsFunc(results, func(s report.Scenario) bool { return s.Trials > 0 }):
 		return errNoVerdict
 	}
@@ -65,13 +77,9 @@ func (c *replayCommand) Run(ctx context.Context, streams Streams) error {
 
 // accepted is the list named, or else the violations that the run's report calls
 // known, so that an archive is judged alike on a machine that lacks the list.
-func (c *replayCommand) accepted(files *store.Files) (list known.List, err error) {
+func (c *replayCommand) accepted(run *report.Report) (list known.List, err error) {
 	if c.Known != "" {
 		return known.Read(c.Known)
-	}
-	run, err := files.Report()
-	if err != nil {
-		return list, err
 	}
 	for _, s := range run.Scenarios {
 		if s.Suite != report.RefereeSuite || s.Status != report.Known {

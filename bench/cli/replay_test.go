@@ -2,15 +2,18 @@ package cli_test
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"github.com/tidwall/sjson"
 
 	"meshbench/bench/benchtest"
 	"meshbench/reports/report"
+	"meshbench/rig/record"
 )
 
 func refereeResults(t *testing.T, run string) []report.Scenario {
@@ -53,6 +56,17 @@ func TestReplayGivesTheFindingsOfTheRun(t *testing.T) {
 	info, err := os.Stat(recording)
 	g.Expect(err).To(Succeed())
 	g.Expect(os.Truncate(recording, info.Size()-9)).To(Succeed())
+	g.Expect(benchtest.Expect(t, 3, "replay", run).Out).To(ContainSubstring("the recording stops abruptly"))
+
+	// As a simulation is left that was killed after a long world had been given a file of its own.
+	world, err := record.Create(run)
+	g.Expect(err).To(Succeed())
+	g.Expect(world.Close()).To(Succeed())
+	path := filepath.Join(run, report.FileName)
+	text, err := os.ReadFile(path)
+	g.Expect(err).To(Succeed())
+	text, err = sjson.SetBytes(text, "complete", false)
+	g.Expect(errors.Join(err, os.WriteFile(path, text, 0o600))).To(Succeed())
 	g.Expect(benchtest.Expect(t, 3, "replay", run).Out).To(ContainSubstring("the recording stops abruptly"))
 
 	g.Expect(os.WriteFile(recording, []byte("not a recording"), 0o600)).To(Succeed())
