@@ -40,6 +40,19 @@ func TestANewcomersMistakesNameTheirCure(t *testing.T) {
 	NewWithT(t).Expect(benchtest.Expect(t, 0, "--version").Out).To(HavePrefix("meshbench, commit "))
 }
 
+func TestAProjectIsNeverTakenForTheReleaseOfItsName(t *testing.T) {
+	t.Parallel()
+	g, dir := NewWithT(t), t.TempDir()
+	testenv.Write(t, dir, map[string]string{"ref/main/CMakeLists.txt": "", "taken.yaml": "name: mine"})
+	for _, args := range [][]string{quickRun(), {"rig", "up", "--config-out", "taken.yaml"}} {
+		command := exec.CommandContext(t.Context(), benchtest.Binary(t), append(args, "--firmware", "ref")...)
+		command.Dir = dir
+		output, err := command.CombinedOutput()
+		g.Expect(err).To(MatchError("exit status 2"))
+		g.Expect(string(output)).To(ContainSubstring("write ./ref for the project"))
+	}
+}
+
 // mine writes a scenario that expects a text of heap_info.
 func mine(t *testing.T, dir, text string) {
 	testenv.Write(t, dir, map[string]string{"heap.yaml": "steps:\n  - console: {command: heap_info, expect: {text: " + text + "}}\n"})

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"meshbench/bench/config/rigfile"
@@ -94,9 +93,6 @@ var ErrFirmware = errors.New("the firmware does not run")
 
 // Choose checks a request. An error is the user's to mend, or docker.ErrNoEngine.
 func Choose(ctx context.Context, request Request) (Lab, error) {
-	if name := request.Firmware; slices.Contains(Releases(), name) && build.IsProject(name) {
-		return nil, fmt.Errorf("%s is both a built-in release and a project here: write ./%[1]s for the project, or run the release from another folder", name)
-	}
 	switch request.Kind {
 	case Local, "":
 		if request.isSource() && request.Timing == "" && !request.WallClock {

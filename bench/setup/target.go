@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"meshbench/bench/config/rigfile"
+	"meshbench/firmware/build"
 	"meshbench/firmware/wire"
 )
 
@@ -27,6 +28,9 @@ func (t Target) ReadRig(progress io.Writer) (request Request, err error) {
 	request = Request{
 		Kind: Kind(t.Rig), Firmware: t.Firmware, Timing: wire.Timing(t.Timing), Files: t.Files,
 		WaitForLock: max(0, t.WaitForLock), Progress: progress,
+	}
+	if slices.Contains(Releases(), t.Firmware) && build.IsProject(t.Firmware) {
+		return request, fmt.Errorf("%s is both a built-in release and a project here: write ./%[1]s for the project, or run the release from another folder", t.Firmware)
 	}
 	for _, name := range t.Roles {
 		role, err := rigfile.ParseRole(name)
