@@ -100,7 +100,7 @@ func (c firmwareBuild) settings() (build.Settings, error) {
 		return "http://" + address
 	}
 	settings := build.Settings{
-		Broker: strings.TrimPrefix(cmp.Or(c.Broker, file.Broker, file.Serve.Broker), "mqtt://"), Prefix: c.Prefix,
+		Broker: strings.TrimRight(strings.TrimPrefix(cmp.Or(c.Broker, file.Broker, file.Serve.Broker), "mqtt://"), "/"), Prefix: c.Prefix,
 		LLMURL: cmp.Or(c.LLMURL, httpURL(file.Serve.LLM)), FeishuURL: cmp.Or(c.FeishuURL, httpURL(file.Serve.Feishu)),
 	}
 	switch {

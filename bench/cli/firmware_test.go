@@ -33,7 +33,7 @@ func TestFirmwareBuildTakesItsSettingsFromTheRigFile(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	// The addresses are only compiled in.
 	testenv.Write(t, dir, map[string]string{
-		"rig.yaml": "broker: mqtt://bench.test:1884\nserve: {llm: 'bench.test:8080'}\nmesh_key: {file: key}\n", "key": "open-sesame\r\n",
+		"rig.yaml": "broker: mqtt://bench.test:1884/\nserve: {llm: 'bench.test:8080'}\nmesh_key: {file: key}\n", "key": "open-sesame\r\n",
 	})
 	build := []string{"firmware", "build", "--source", source, "--idf", testenv.IDF(t), "--out", filepath.Join(dir, "lab")}
 	g.Expect(benchtest.Expect(t, 2, build...).Err).To(ContainSubstring("--broker and --llm-url"))
