@@ -30,7 +30,7 @@ type firmwareCommands struct {
 
 type firmwareInfo struct {
 	Path string `arg:"" help:"An app image, a build folder or a folder of roles."`
-	JSON bool   `help:"Print JSON."`
+	jsonFlag
 }
 
 func (c firmwareInfo) Run(streams Streams) error {

@@ -1,10 +1,9 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
-
-	"encoding/json"
 
 	"meshbench/reports/render/outline"
 	"meshbench/reports/render/words"

@@ -216,10 +216,8 @@ func detail(result *report.Report, s report.Scenario) string {
 	if s.Status == report.Skipped || s.Status == report.Known {
 		return words.Headline(s.Reason)
 	}
-	for _, metric := range result.Metrics {
-		if metric.Name == s.ID+"/"+report.Total {
-			return words.Millis(stats.Median(metric.Samples()))
-		}
+	if total := result.Index()[s.ID+"/"+report.Total]; total != nil {
+		return words.Millis(stats.Median(total.Samples()))
 	}
 	return ""
 }

@@ -218,16 +218,15 @@ func (b *builder) takeCaller(waiting *[]*Node, request llm.Request, at time.Dura
 	return caller
 }
 
-// answerOf sums up a response, in either format.
+// answerOf sums up a response, or gives the status of one that says nothing.
 func answerOf(response *event.LLM) string {
+	answer, _ := llm.ReadAnswer(response.Body)
 	var parts []string
-	for _, path := range []string{`content.#(type=="tool_use")#.name`, "choices.0.message.tool_calls.#.function.name"} {
-		for _, name := range response.Body.Get(path).Array() {
-			parts = append(parts, "use "+name.String())
-		}
+	for _, call := range answer.Calls {
+		parts = append(parts, "use "+call.Tool)
 	}
-	if text := cmp.Or(response.Body.Text(`content.#(type=="text").text`), response.Body.Text("choices.0.message.content")); text != "" {
-		parts = append(parts, strconv.Quote(text))
+	if answer.Text != "" {
+		parts = append(parts, strconv.Quote(answer.Text))
 	}
 	return cmp.Or(strings.Join(parts, ", "), fmt.Sprintf("HTTP %d", response.Status))
 }

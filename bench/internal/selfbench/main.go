@@ -10,16 +10,15 @@ import (
 	"math"
 	"os"
 	"os/signal"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/alecthomas/kong"
-	"gonum.org/v1/gonum/stat"
 
 	"meshbench/firmware/wire"
+	"meshbench/reports/stats"
 	"meshbench/suites/step"
 )
 
@@ -80,7 +79,7 @@ func (o options) compare(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return tabulate(out, results, quantile(0.5, noisy))
+	return tabulate(out, results, stats.Median(noisy))
 }
 
 func (o options) measure(ctx context.Context, s subject) (figures, error) {
@@ -93,8 +92,8 @@ func (o options) measure(ctx context.Context, s subject) (figures, error) {
 	if err != nil {
 		return figures{}, err
 	}
-	rate := float64(o.FloodLines*lineBytes) / 1e3 / quantile(0.5, took)
-	return figures{median: quantile(0.5, added), p99: quantile(0.99, added), rate: rate}, nil
+	rate := float64(o.FloodLines*lineBytes) / 1e3 / stats.Median(took)
+	return figures{median: stats.Median(added), p99: stats.Sort(added).Quantile(0.99), rate: rate}, nil
 }
 
 // addedErrors returns how far each of a subject's latencies is from the device's own.
@@ -126,10 +125,6 @@ func try(ctx context.Context, s subject, j job, roles []wire.Role) (took []float
 	}
 	took, err = s(ctx, j)
 	return took, nil, err
-}
-
-func quantile(p float64, values []float64) float64 {
-	return stat.Quantile(p, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
 }
 
 // tabulate takes the floor's figures, meshbench's, and perhaps the baseline's.

@@ -130,10 +130,8 @@ func totals(dir, name string) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, metric := range result.Metrics {
-		if metric.Name == name {
-			return metric.Samples(), nil
-		}
+	if metric := result.Index()[name]; metric != nil {
+		return metric.Samples(), nil
 	}
 	return nil, fmt.Errorf("the report has no metric %s", name)
 }
