@@ -50,19 +50,18 @@ func (l *localLab) Services(site *Site) []kernel.Service {
 
 func (l *localLab) node(site *Site, i int) kernel.Service {
 	role := l.request.Roles[i]
-	var node *local.Node
 	return critical(role.Short()+" node", []string{brokerService, llmService, feishuService},
 		func(context.Context) (err error) {
 			env := l.env
 			env.Role, env.Broker, env.LLMURL = role, site.Broker.Address(), site.Setup.LLM.URL()
 			env.FeishuURL, env.Program = site.Setup.Feishu.URL(), l.programs[role]
 			options := local.Options{Command: l.command, Env: env, Dir: site.scratch(role.Short()), Flash: l.flash}
-			if node, err = local.Wire(options, site.Setup.Recorder); err == nil {
-				l.nodes[i], site.Setup.Attachments[i] = node, node.Attachment()
+			if l.nodes[i], err = local.Wire(options, site.Setup.Recorder); err == nil {
+				site.Setup.Attachments[i] = l.nodes[i].Attachment()
 			}
 			return err
 		},
-		func(context.Context) error { node.Close(); return nil })
+		func(context.Context) error { l.nodes[i].Close(); return nil })
 }
 
 // Reload implements Lab.

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,7 +17,6 @@ import (
 	"meshbench/rig/broker"
 	"meshbench/rig/chat"
 	"meshbench/rig/llm"
-	"meshbench/rig/network"
 	"meshbench/rig/record"
 )
 
@@ -106,7 +104,7 @@ func (s *Site) announce(brokerURL string, prefix wire.Prefix) error {
 
 // brokerOn is the embedded broker.
 func (s *Site) brokerOn(address string) kernel.Service {
-	s.Broker = broker.New(cmp.Or[network.Network](s.Setup.Network, network.TCP{}), address)
+	s.Broker = broker.New(s.Setup.Network, address)
 	return critical(brokerService, []string{recorderService},
 		func(context.Context) error { return s.Broker.Start() },
 		func(context.Context) error { s.Broker.Stop(); return nil })

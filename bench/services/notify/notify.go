@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -168,24 +169,20 @@ func (n *Notifier) Send(ctx context.Context, message Message) error {
 
 	// News matters more than its throttle, so a lost ledger stops nothing.
 	ledger, err := n.throttle.load()
-	errs := make(chan error, len(n.channels))
+	errs := make([]error, len(n.channels))
 	var wg sync.WaitGroup
-	for name, send := range n.channels {
+	for i, name := range slices.Sorted(maps.Keys(n.channels)) {
 		sent := ledger.record(name, message.Kind)
 		wg.Go(func() {
-			err := n.throttle.pass(sent, func(held int) error { return send(ctx, notice{Message: message, HeldBack: held}) })
+			err := n.throttle.pass(sent, func(held int) error { return n.channels[name](ctx, notice{Message: message, HeldBack: held}) })
 			if err != nil {
 				// A server may repeat the login that it refuses.
-				errs <- fmt.Errorf("notify by %s: %s", name, n.secrets.Mask(err.Error()))
+				errs[i] = fmt.Errorf("notify by %s: %s", name, n.secrets.Mask(err.Error()))
 			}
 		})
 	}
 	wg.Wait()
-	close(errs)
-	for failure := range errs {
-		err = errors.Join(err, failure)
-	}
-	return errors.Join(err, n.throttle.save(ledger))
+	return errors.Join(err, errors.Join(errs...), n.throttle.save(ledger))
 }
 
 // secret reads the variable that a key names. It does not repeat an odd name,
