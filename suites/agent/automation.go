@@ -143,7 +143,7 @@ var _ = Describe("A workflow", FunctionFailure("A workflow is not stored or run 
 
 // createRule makes a rule that shows red above its threshold, and blue below.
 func createRule(t *step.Trial, terms step.Args) created {
-	return create(t, "automation_create_rule", terms.WithJSON("confirmed", "true").WithJSON("above", light("red")).WithJSON("below", light("blue")))
+	return create(t, "automation_create_rule", terms.Confirmed().WithJSON("above", light("red")).WithJSON("below", light("blue")))
 }
 
 // disabledRule are the terms of a rule that is kept but never checked.
@@ -189,7 +189,7 @@ var _ = Describe("An automation rule", FunctionFailure("A rule is not stored or 
 		It("holds eight rules, each with both branches", ID("rule-limit"), Thorough,
 			HardeningFailure("The table of rules does not hold exactly eight, each with both branches."),
 			Trials(func(t *step.Trial) {
-				oneSided := disabledRule.WithJSON("confirmed", "true").WithJSON("above", light("red"))
+				oneSided := disabledRule.Confirmed().WithJSON("above", light("red"))
 				Expect(create(t, "automation_create_rule", oneSided).Reply).
 					To(step.FailWith(invalidArg, "above and below branches are required"))
 				for range capacity - strings.Count(listAutomations(t), "- rule-") {

@@ -61,8 +61,10 @@ func listJobs(t *step.Trial) map[string]string {
 	return jobs
 }
 
-// listedTime reads a time, such as "next=", from a job's line.
-func listedTime(label, line string) time.Time { return time.Unix(int64(numberAfter(label, line)), 0) }
+// listedTime reads a time, such as "next=", from what a cron tool says.
+func listedTime(label, text string) time.Time {
+	return time.Unix(int64(step.Number(label+`(\d+)`, text)), 0)
+}
 
 var _ = Describe("The schedule", Needs(rig.NeedAgent, rig.NeedSimulation), FunctionFailure("A scheduled job is not stored as it was asked for."), func() {
 	It("refuses a job that is incomplete, out of range or in the past, and works out when the others are due",

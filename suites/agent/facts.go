@@ -28,7 +28,7 @@ var (
 )
 
 func (l ledger) call(t *step.Trial, args step.Args) step.Reply {
-	return tool(t, l.tool, args.WithJSON("confirmed", "true"))
+	return tool(t, l.tool, args.Confirmed())
 }
 
 func (l ledger) add(t *step.Trial, args step.Args) {

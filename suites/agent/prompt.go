@@ -73,7 +73,7 @@ var _ = Describe("The system prompt, where there is room in it", Needs(rig.NeedL
 			for _, name := range []string{"pump.json", "pump.json.sha256", "fan.json", "fan.json.old", "readme.txt"} {
 				t.Flash(deviceFolder+name, "{}")
 			}
-			tool(t, "write_file", step.Path(skillsFolder+"prune.md").With("content", "# Prune\nCuts roses.\n\nUse shears.").WithJSON("confirmed", "true"))
+			tool(t, "write_file", step.Path(skillsFolder+"prune.md").With("content", "# Prune\nCuts roses.\n\nUse shears.").Confirmed())
 
 			prompt := ownPrompt(t)
 			Expect(prompt).To(And(

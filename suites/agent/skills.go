@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"regexp"
-	"strconv"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -27,17 +25,11 @@ type lookups struct{ Hits, Misses int }
 
 func cacheLookups(t *step.Trial) lookups {
 	stats := console(t, "cache_stats")
-	counters := regexp.MustCompile(`Cache hits: +(\d+)\s+Cache misses: +(\d+)`).FindStringSubmatch(stats)
-	if counters == nil {
-		t.Failf("Expected the cache's hits and misses, but got %q", stats)
-	}
-	hits, _ := strconv.Atoi(counters[1])
-	misses, _ := strconv.Atoi(counters[2])
-	return lookups{hits, misses}
+	return lookups{int(step.Number(`Cache hits: +(\d+)`, stats)), int(step.Number(`Cache misses: +(\d+)`, stats))}
 }
 
 func renameSkill(t *step.Trial, from, to string) step.Reply {
-	return tool(t, "edit_file", step.Path(greetingFile).With("old_string", from).With("new_string", to).WithJSON("confirmed", "true"))
+	return tool(t, "edit_file", step.Path(greetingFile).With("old_string", from).With("new_string", to).Confirmed())
 }
 
 // requireRoom skips the spec if the user's own skills have crowded the bench's out of the summary.

@@ -12,7 +12,6 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
-	"meshbench/rig/event"
 	"meshbench/rig/llm"
 	. "meshbench/suites/spec"
 	"meshbench/suites/step"
@@ -29,11 +28,8 @@ func spawn(t *step.Trial, args step.Args, script ...llm.Response) subagentRun {
 	task := "Errand " + t.NewID()
 	defer t.Rig.LLM.Play(llm.Script{Name: task, Cues: []string{task}, Responses: script})()
 	t.Own(task)
-	run := subagentRun{Reply: tool(t, "spawn_subagent", args.With("task", task))}
-	for _, e := range t.Past().Events(func(e *event.Event) bool { return e.LLM != nil && e.Origin == event.Node && e.LLM.Script == task }) {
-		run.Requests = append(run.Requests, llm.RequestIn(e.LLM))
-	}
-	return run
+	reply := tool(t, "spawn_subagent", args.With("task", task))
+	return subagentRun{Reply: reply, Requests: t.Past().Requests(task)}
 }
 
 var _ = Describe("A subagent", Needs(rig.NeedLLM), FunctionFailure("A subagent does not get its task, or does not bring back its answer."), func() {

@@ -63,7 +63,7 @@ var _ = Describe("The summary of the skills", Needs(rig.NeedConsole, rig.NeedSim
 		FunctionFailure("The cache serves a stale summary, or its figures are wrong."),
 		Trials(func(t *step.Trial) {
 			writeSkill := func(title string) (size int) {
-				args := step.Path(skillsFolder+"a.md").With("content", "# "+title+"\nDoes.").WithJSON("confirmed", "true")
+				args := step.Path(skillsFolder+"a.md").With("content", "# "+title+"\nDoes.").Confirmed()
 				Expect(tool(t, "write_file", args)).To(step.Return(`wrote`))
 				Expect(console(t, "cache_stats")).To(MatchRegexp(`entries: +0/.*\s+Cache bytes: +0/`))
 				for range 3 {

@@ -3,8 +3,6 @@ package agent
 import (
 	"fmt"
 	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -38,8 +36,7 @@ func stamp(m step.Message) time.Duration {
 		return time.Duration(ts.Int()) * time.Millisecond
 	}
 	// A long event is cut short of its time, but its id ends in that too.
-	id := m.Text("event_id")
-	return time.Duration(numberAfter("-", id[max(0, strings.LastIndex(id, "-")):])) * time.Millisecond
+	return time.Duration(step.Number(`-(\d+)$`, m.Text("event_id"))) * time.Millisecond
 }
 
 // byModel has the model call a tool, for arguments that are too long for a console line.
@@ -61,19 +58,10 @@ func turnStarts(t *step.Trial, channel, chatID string) (times []time.Duration) {
 
 // promptsSeen are the last words of the user in each request that the model has had.
 func promptsSeen(t *step.Trial) (prompts []string) {
-	for _, e := range t.Past().Events(func(e *event.Event) bool { return e.LLM != nil && e.Origin == event.Node }) {
-		prompts = append(prompts, llm.RequestIn(e.LLM).Prompt())
+	for _, request := range t.Past().Requests("") {
+		prompts = append(prompts, request.Prompt())
 	}
 	return prompts
-}
-
-// numberAfter reads the number that follows a label in a text.
-func numberAfter(label, text string) int {
-	pattern := regexp.MustCompile(regexp.QuoteMeta(label) + `\s*(\d+)`)
-	Expect(text).To(MatchRegexp(pattern.String()))
-	n, err := strconv.Atoi(pattern.FindStringSubmatch(text)[1])
-	Expect(err).NotTo(HaveOccurred())
-	return n
 }
 
 // wallClock is the Coordinator's local time when the recording began.
@@ -82,7 +70,7 @@ type wallClock struct{ zero time.Time }
 // readWallClock learns the time from a refusal that names it, and the zone from the clock's tool.
 func readWallClock(t *step.Trial) wallClock {
 	refusal := tool(t, "cron_add", once(time.Unix(1, 0)).With("name", "past").With("message", "Hello."))
-	now := time.Unix(int64(numberAfter("now=", refusal.Text)), 0)
+	now := listedTime("now=", refusal.Text)
 	shown, err := time.Parse(time.DateTime, regexp.MustCompile(`[\d-]{10} [\d:]{8}`).FindString(tool(t, "get_current_time", "").Text))
 	Expect(err).NotTo(HaveOccurred())
 	zone := time.FixedZone("", int(shown.Sub(now).Round(time.Minute).Seconds()))

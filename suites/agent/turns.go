@@ -13,7 +13,6 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/chat"
-	"meshbench/rig/internet"
 	"meshbench/rig/llm"
 	. "meshbench/suites/spec"
 	"meshbench/suites/step"
@@ -40,10 +39,7 @@ var _ = Describe("One turn among others", Needs(rig.NeedLLM, rig.NeedSimulation)
 			apology := reply()
 
 			By("failing a turn that has searched the web's stand-in and read a file")
-			web, err := internet.Open(t.Context(), t.Rig.Network)
-			t.Must(err)
-			t.Cleanup(web.Close)
-			web.Answer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			t.Internet().Answer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 				_, _ = io.WriteString(w, `{"results":[{"title":"Finding","url":"https://hit.example","content":"Text"}]}`)
 			}))
 			console(t, "set_tavily_key", "key-"+t.NewID())

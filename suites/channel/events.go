@@ -2,7 +2,6 @@ package channel
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -84,7 +83,7 @@ var _ = Describe("Feishu's events", Needs(rig.NeedFeishu, rig.NeedLLM, rig.NeedW
 			// The longest prompt comes in three parts of the board's buffer.
 			for _, size := range []struct{ prompt, answer int }{{preview, piece}, {preview + 1, 2*piece + 1}, {5000, 1}} {
 				By(fmt.Sprintf("asking in %d bytes, for an answer of %d", size.prompt, size.answer))
-				prompt, answer := numbered(size.prompt), numbered(size.answer)
+				prompt, answer := step.Numbered(size.prompt), step.Numbered(size.answer)
 				Expect(c.Ask(prompt, llm.Say(answer))).To(promptedWith(prompt))
 				for ; answer != ""; answer = answer[min(piece, len(answer)):] {
 					pieces = append(pieces, answer[:min(piece, len(answer))])
@@ -109,12 +108,3 @@ var _ = Describe("Feishu's events", Needs(rig.NeedFeishu, rig.NeedLLM, rig.NeedW
 			Expect(c.Ask("Ask @_user_1 too.", llm.Say("I will."))).To(promptedWith("Ask @_user_1 too."))
 		}))
 })
-
-// numbered is text of that length in which no stretch is like another.
-func numbered(length int) string {
-	var text strings.Builder
-	for n := 0; text.Len() < length; n++ {
-		fmt.Fprintf(&text, "%d.", n)
-	}
-	return text.String()[:length]
-}

@@ -18,13 +18,13 @@ var _ = Describe("The WebSocket gateway, at its limits", Needs(rig.NeedGateway, 
 			client := t.Rig.Gateway
 			chats := []*step.Chat{t.GatewayChat(client), t.GatewayChat(newClient(t)), t.GatewayChat(newClient(t)), t.GatewayChat(newClient(t))}
 			for i, c := range chats {
-				prompt := numbered(1000*i + 126)
+				prompt := step.Numbered(1000*i + 126)
 				Expect(c.Ask(prompt, llm.Say("Heard."))).To(promptedWith(prompt))
 			}
 
 			checkHeap, watch := t.ExpectNoLeak(wire.Coordinator), t.FromNow()
-			long := step.Args("").With("chat_id", chats[0].ID).With("content", numbered(1000))
-			for _, frame := range []string{"", string(long), string(long.With("type", "messages")), numbered(1000)[1:]} {
+			long := step.Args("").With("chat_id", chats[0].ID).With("content", step.Numbered(1000))
+			for _, frame := range []string{"", string(long), string(long.With("type", "messages")), step.Numbered(1000)[1:]} {
 				t.Must(client.Send(t.Context(), frame))
 			}
 			watch.Log(wire.Coordinator, invalidFrame)

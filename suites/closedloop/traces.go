@@ -1,9 +1,6 @@
 package closedloop
 
 import (
-	"fmt"
-	"strings"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -70,9 +67,7 @@ var _ = Describe("What the broker shows of a command", FunctionFailure("What the
 			By("comparing the sample with a read")
 			read := t.Send(step.ReadClimate())
 			Expect(read).To(step.Complete(`temperature=`))
-			var celsius, humidity float64
-			_, values, _ := strings.Cut(read.Text, "temperature=")
-			Expect(fmt.Sscanf(values, "%f C, humidity=%f", &celsius, &humidity)).To(Equal(2))
+			celsius, humidity := step.Number(`temperature=(\S+) C, `, read.Text), step.Number(`humidity=([\d.]+)`, read.Text)
 			// A real room drifts between the two.
 			Expect(sample.Get("temp").Float()).To(BeNumerically("~", celsius, 1))
 			Expect(sample.Get("humidity").Float()).To(BeNumerically("~", humidity, 5))

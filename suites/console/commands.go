@@ -3,8 +3,6 @@ package console
 import (
 	"fmt"
 	"net/http"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -43,9 +41,7 @@ func typeLine(t *step.Trial, line string) (text string, failed bool) {
 // expectSearches checks that web_search asks for just what was typed, and says how that went.
 func expectSearches(t *step.Trial) {
 	const query = `a "quoted" C:\path & 100%`
-	web, err := internet.Open(t.Context(), t.Rig.Network)
-	t.Must(err)
-	defer web.Close()
+	web := t.Internet()
 	search := func() step.Reply { return t.Console(wire.Coordinator, "web_search", query) }
 	Expect(search()).To(step.FailWith("ESP_ERR_INVALID_STATE", "key"))
 
@@ -60,8 +56,6 @@ func expectSearches(t *step.Trial) {
 	}
 	Expect(web.Requests()).To(HaveEach(WithTransform(func(r internet.Request) string { return r.URL.Query().Get("q") }, Equal(query))))
 }
-
-var freeBytes = regexp.MustCompile(`(?s)Internal free: +(\d+).*PSRAM free: +(\d+).*Total free: +(\d+)`)
 
 var _ = Describe("The console's commands", Needs(rig.NeedLLM, rig.NeedSimulation), func() {
 	It("refuses a command with an argument that is missing, spare or wrong, and changes nothing", ID("bad-arguments"),
@@ -141,10 +135,9 @@ var _ = Describe("The console's commands", Needs(rig.NeedLLM, rig.NeedSimulation
 			Expect(t.Tool(wire.Coordinator, "list_dir", "")).To(step.Return(step.ScratchFile))
 
 			By("reading the heap")
-			figures := freeBytes.FindStringSubmatch(run(t, "heap_info"))
-			Expect(figures).To(HaveLen(4), "heap_info must give three figures")
-			bytes := func(i int) int { n, _ := strconv.Atoi(figures[i]); return n }
-			Expect(bytes(1)).To(BeNumerically("<", 512<<10), "the chip's own RAM")
-			Expect(bytes(3)).To(BeNumerically("~", bytes(1)+bytes(2), 16<<10), "the total")
+			figures := run(t, "heap_info")
+			free := func(kind string) float64 { return step.Number(kind+` free: +(\d+)`, figures) }
+			Expect(free("Internal")).To(BeNumerically("<", 512<<10), "the chip's own RAM")
+			Expect(free("Total")).To(BeNumerically("~", free("Internal")+free("PSRAM"), 16<<10), "the total")
 		}))
 })

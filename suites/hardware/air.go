@@ -52,12 +52,12 @@ func readAirRange(t *step.Trial) {
 	meter.expose(wire.ProbeRequest{Air: &first})
 	reply := meter.expect("", And(readAir(first), mention("warming up"), Not(mention("cached"))))
 	Expect(reply.Took()).To(BeNumerically("~", airInterval+margin/2, margin/2), "the first measurement is due after a second")
-	Expect(number(reply, remaining)).To(BeNumerically("~", 14, 0.11))
+	Expect(step.Number(remaining, reply.Text)).To(BeNumerically("~", 14, 0.11))
 	started := reply.From
 
 	By("reading it again within the second")
 	meter.expose(wire.ProbeRequest{Air: new(newAir(t))})
-	pauseUntil(t, reply.To+airInterval-margin)
+	t.PauseUntil(reply.To + airInterval - margin)
 	twin.expect("", And(readAir(first), mention("cached")))
 
 	meter.expectNoLeak(func() {
@@ -65,12 +65,12 @@ func readAirRange(t *step.Trial) {
 			By(fmt.Sprintf("reading %d ppm and %d ppb", air.CO2PPM, air.TVOCPPB))
 			reply = twin.expectAir(air)
 			Expect(reply).NotTo(mention("cached"))
-			Expect(number(reply, remaining)).To(BeNumerically("~", (started + airWarmUp - reply.From).Seconds(), 0.2))
+			Expect(step.Number(remaining, reply.Text)).To(BeNumerically("~", (started + airWarmUp - reply.From).Seconds(), 0.2))
 		}
 	})
 
 	By("reading it on either side of the end of its warm-up")
-	pauseUntil(t, started+airWarmUp-margin)
+	t.PauseUntil(started + airWarmUp - margin)
 	meter.expect("", mention("warming up"))
 	warm := newAir(t)
 	Expect(meter.expectAir(warm)).NotTo(Or(mention("warming up"), mention("cached")))
@@ -79,7 +79,7 @@ func readAirRange(t *step.Trial) {
 	By("reading it on another port, which starts it anew")
 	meter.expose(wire.ProbeRequest{Air: &first})
 	reply = meter.expect(`{"i2c_port":0}`, And(readAir(first), Not(mention("cached"))))
-	Expect(number(reply, remaining)).To(BeNumerically("~", 14, 0.11))
+	Expect(step.Number(remaining, reply.Text)).To(BeNumerically("~", 14, 0.11))
 }
 
 // readDamagedAir damages each byte of the sensor's readings in turn, and then none.

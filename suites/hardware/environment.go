@@ -63,7 +63,7 @@ var _ = Describe("The three sensors together", Needs(rig.NeedSimulation), func()
 
 			By("reading them again within the second")
 			all.expose(wire.ProbeRequest{Air: new(newAir(t))})
-			pauseUntil(t, reply.To+margin/2) // the air was measured before the light, and is next after the climate
+			t.PauseUntil(reply.To + margin/2) // the air was measured before the light, and is next after the climate
 			Expect(all.expectNewClimate()).To(readAir(first))
 
 			By("reading the ends of the air sensor's range")
@@ -76,7 +76,7 @@ var _ = Describe("The three sensors together", Needs(rig.NeedSimulation), func()
 			thermometer(t, wire.Coordinator).expectNewClimate()
 
 			By("reading them on either side of the end of the warm-up")
-			pauseUntil(t, started+airWarmUp-margin)
+			t.PauseUntil(started + airWarmUp - margin)
 			all.expect("", mention("warming_up=true"))
 			Expect(all.expectAir(newAir(t))).NotTo(mention("warming_up=true"))
 

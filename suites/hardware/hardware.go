@@ -8,9 +8,7 @@ package hardware
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -116,19 +114,7 @@ func failed(r step.Reply) bool { return r.Status != "ESP_OK" && strings.HasPrefi
 
 func fail() types.GomegaMatcher { return step.Matcher("an error", failed) }
 
-// number returns what the one group of a pattern captures in a reply.
-func number(reply step.Reply, pattern string) float64 {
-	GinkgoHelper()
-	Expect(reply).To(step.Return(pattern))
-	value, err := strconv.ParseFloat(regexp.MustCompile(pattern).FindStringSubmatch(reply.Text)[1], 64)
-	Expect(err).NotTo(HaveOccurred())
-	return value
-}
-
 // released is a pin that is no longer driven.
 func released(pin int) step.Effect {
 	return step.Effect{Effect: wire.Effect{Pin: pin, Signal: wire.SignalInput}}
 }
-
-// pauseUntil waits for a time on the run's clock.
-func pauseUntil(t *step.Trial, at time.Duration) { t.Pause(at - t.Rig.Recorder.Now()) }

@@ -17,11 +17,6 @@ var levelNames = [2]string{"LOW", "HIGH"}
 
 func onControl(t *step.Trial, name string) tool { return tool{t: t, board: wire.Control, name: name} }
 
-// apply holds a pin of the tool's board at a level, from outside.
-func (c tool) apply(pin, level int) {
-	c.expose(wire.ProbeRequest{Input: &wire.PinLevel{Pin: pin, Level: level}})
-}
-
 // disconnect reads one of Control's pins, which takes it from the peripheral that drives it.
 func disconnect(t *step.Trial, pin int) {
 	onControl(t, "gpio_read").call(step.Args("").WithInt("pin", pin))
@@ -47,7 +42,7 @@ var _ = Describe("The tools for single pins", Needs(rig.NeedSimulation, rig.Need
 						continue
 					}
 					write.expect(pin.WithInt("state", 1-level), say("GPIO %d set %s", n, levelNames[1-level]), step.Level(n, 1-level))
-					read.apply(n, level)
+					t.SetInput(read.board, n, level)
 					read.expect(pin, say("GPIO %d is %s", n, levelNames[level]), released(n))
 					levels = append(levels, fmt.Sprintf("%d=%s", n, levelNames[level]))
 				}

@@ -22,7 +22,7 @@ const sonarWiring = step.Args(`{"confirmed":true,"trig_gpio":6,"echo_gpio":7}`)
 
 // measure matches a distance to within a millimetre or two, as a loop that polls can time an echo.
 func measure(cm float64) types.GomegaMatcher {
-	return WithTransform(func(r step.Reply) float64 { return number(r, `distance_cm=([\d.]+)`) }, BeNumerically("~", cm, 0.21))
+	return WithTransform(func(r step.Reply) float64 { return step.Number(`distance_cm=([\d.]+)`, r.Text) }, BeNumerically("~", cm, 0.21))
 }
 
 // expectPings calls the sonar, and checks that it sent so many pulses on its trigger, and did nothing else.
@@ -45,8 +45,8 @@ var _ = Describe("The sensors of presence", Needs(rig.NeedSimulation, rig.NeedSe
 			var logged []time.Duration
 			for level, want := range []string{"present=false level=LOW", "present=true level=HIGH"} {
 				By("applying " + want)
-				presence.apply(step.PresencePin, level)
-				presence.apply(step.SparePin, 1-level)
+				t.SetInput(wire.Sensor, step.PresencePin, level)
+				t.SetInput(wire.Sensor, step.SparePin, 1-level)
 				presence.expect("", say("GPIO%d -> %s", step.PresencePin, want))
 				presence.expect(step.Args("").WithInt("out_gpio", step.SparePin), say("GPIO%d -> present=%t", step.SparePin, level == 0))
 				for watch := t.FromNow(); len(logged) < 2*(level+1); {
@@ -121,7 +121,7 @@ var _ = Describe("The sensors of presence", Needs(rig.NeedSimulation, rig.NeedSe
 				sonar.expectPings(`{"samples":2}`, 2, step.FailWith(timeout, "timed out"))
 
 				By("finding the echo stuck high")
-				sonar.apply(7, 1)
+				t.SetInput(wire.Sensor, 7, 1)
 				sonar.expectPings(`{"samples":1}`, 1, step.FailWith(timeout, "timed out"))
 			})
 		}))

@@ -83,7 +83,7 @@ func playTestTones(t *step.Trial) {
 	By("playing from the console")
 	// A build chooses its own default length and volume, so any volume matches.
 	stock := test("", tone(speakerPin, 440, 0))
-	millis := int(number(stock, ` (\d+)ms`))
+	millis := int(step.Number(` (\d+)ms`, stock.Text))
 	expectPlayed(stock, millis, 16000)
 	disconnect(t, speakerPin)
 	Expect(test("6 7 8", tone(8, 440, 0))).To(say("BCLK=GPIO6 WS=GPIO7 DIN=GPIO8"))

@@ -172,7 +172,7 @@ func (j job) args() step.Args { return step.Args("").With("job_id", j.id) }
 func (j job) show() step.Reply { return j.t.Tool(wire.Coordinator, "lua_get_job", j.args()) }
 
 func (j job) stop() step.Reply {
-	return j.t.Tool(wire.Coordinator, "lua_stop_job", j.args().WithJSON("confirmed", "true"))
+	return j.t.Tool(wire.Coordinator, "lua_stop_job", j.args().Confirmed())
 }
 
 // end polls the job until it has ended, since the firmware announces only success.

@@ -21,7 +21,7 @@ import (
 const evalScript = "/spiffs/skills/bench_eval.lua"
 
 func writeScript(t *step.Trial, path, source string) {
-	Expect(t.Tool(wire.Coordinator, "write_file", step.Path(path).With("content", source).WithJSON("confirmed", "true"))).To(step.Return("^OK"))
+	Expect(t.Tool(wire.Coordinator, "write_file", step.Path(path).With("content", source).Confirmed())).To(step.Return("^OK"))
 }
 
 // runner runs evalScript's work in one of the three ways. It returns the output, and whether the script succeeded.

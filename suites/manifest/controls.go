@@ -1,8 +1,6 @@
 package manifest
 
 import (
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -27,11 +25,7 @@ const (
 	fasterBoard = "a board that takes a second call before the first one's time is up"
 )
 
-var (
-	high, low = step.Level(levelPin, 1), step.Level(levelPin, 0)
-
-	cooldownLeft = regexp.MustCompile(`^Error: cooldown active for device=bench_pump, wait (\d+)ms$`)
-)
+var high, low = step.Level(levelPin, 1), step.Level(levelPin, 0)
 
 var _ = Describe("Driving a device that a manifest describes", Needs(rig.NeedControl, rig.NeedFixtures), Pins(levelPin), FunctionFailure("A device is not driven as its manifest says."), func() {
 	BeforeEach(EachTrial(func(t *step.Trial) { releaseAfter(t, wire.Control, levelPin) }))
@@ -138,7 +132,7 @@ var _ = Describe("Driving a device that a manifest describes", Needs(rig.NeedCon
 				Expect(t.Effects()).To(BeEmpty())
 
 				By("confirming it")
-				hold.Args = hold.Args.WithJSON("confirmed", "true")
+				hold.Args = hold.Args.Confirmed()
 				Expect(t.Send(hold)).To(step.Complete("protocol=relay_control pin=38 level=0"))
 				Expect(t.Effects()).To(HaveExactElements(low))
 			}))
@@ -149,9 +143,7 @@ func inOneCooldown(first, second step.Reply) bool { return first.Through(second)
 
 // waitIn reads how long a refusal says that the cooldown has left.
 func waitIn(refusal step.Reply) time.Duration {
-	Expect(refusal.Text).To(MatchRegexp(cooldownLeft.String()))
-	millis, _ := strconv.Atoi(cooldownLeft.FindStringSubmatch(refusal.Text)[1])
-	wait := time.Duration(millis) * time.Millisecond
+	wait := time.Duration(step.Number(`^Error: cooldown active for device=bench_pump, wait (\d+)ms$`, refusal.Text)) * time.Millisecond
 	Expect(wait).To(BeNumerically("<=", cooldown))
 	return wait
 }

@@ -30,11 +30,6 @@ func plugInSlave(t *step.Trial, reply wire.Hex) {
 	plugIn(t, wire.Peripheral{Bus: wire.BusUART, Pin: dataPin, Baud: 9600, Request: modbusRequest, Reply: reply})
 }
 
-func applyInput(t *step.Trial, level int) {
-	t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: inputPin, Level: level}})
-	t.Cleanup(func() { t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: inputPin, Unplugged: true}}) })
-}
-
 // A simulated peripheral answers only the right request, so a right reading also
 // proves what the board sent.
 var _ = Describe("Reading a device that a manifest describes", FunctionFailure("A device is not read as its manifest says."), func() {
@@ -126,7 +121,7 @@ var _ = Describe("Reading a device that a manifest describes", FunctionFailure("
 
 		It("reads an inverted input that idles on its pull-up", ID("gpio-input"), Pins(inputPin), Trials(func(t *step.Trial) {
 			Expect(read(t, "bench_button")).To(endWith("protocol=gpio_input pin=8 pressed=0 raw_level=1"))
-			applyInput(t, 0)
+			t.SetInput(wire.Sensor, inputPin, 0)
 			Expect(read(t, "bench_button")).To(endWith("protocol=gpio_input pin=8 pressed=1 raw_level=0"))
 		}))
 	})

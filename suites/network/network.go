@@ -53,10 +53,7 @@ type lab struct {
 
 func online(t *step.Trial) *lab {
 	t.LeaveCoordinatorAlone()
-	web, err := internet.Open(t.Context(), t.Rig.Network)
-	t.Must(err)
-	t.Cleanup(web.Close)
-	l := &lab{Trial: t, web: web, route: direct}
+	l := &lab{Trial: t, web: t.Internet(), route: direct}
 	t.Cleanup(func() { Expect(t.Past().Leaks(l.secrets...)).To(BeEmpty(), "where the firmware gave a secret away") })
 	return l
 }

@@ -70,7 +70,7 @@ func cronJobs(text string) (tasks []task) {
 
 func luaJobs(text string) (tasks []task) {
 	for _, id := range gjson.Get(text, `jobs.#(state=="running")#.job_id`).Array() {
-		stop := step.Args("").With("job_id", id.Str).WithJSON("confirmed", "true")
+		stop := step.Args("").With("job_id", id.Str).Confirmed()
 		tasks = append(tasks, task{id: id.Str, removal: step.ToolLine("lua_stop_job", stop), actsWithin: never})
 	}
 	return tasks

@@ -33,6 +33,9 @@ func (a Args) WithJSON(key string, value Args) Args {
 	return Args(text)
 }
 
+// Confirmed adds the confirmation that the sandbox demands of some tools.
+func (a Args) Confirmed() Args { return a.WithJSON("confirmed", "true") }
+
 // Without removes a key.
 func (a Args) Without(key string) Args {
 	text, _ := sjson.Delete(a.String(), key) // it fails only for an empty key

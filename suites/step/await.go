@@ -9,6 +9,7 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
+	"meshbench/rig/llm"
 	"meshbench/rig/record"
 )
 
@@ -76,6 +77,16 @@ func (w *Watch) Logs(role wire.Role, pattern *regexp.Regexp) []string {
 		messages = append(messages, e.Line.Text)
 	}
 	return messages
+}
+
+// Requests returns what the model has been asked, under one script or, for "", under any.
+func (w *Watch) Requests(script string) (requests []llm.Request) {
+	for _, e := range w.Events(func(e *event.Event) bool { return e.LLM != nil && e.Origin == event.Node }) {
+		if script == "" || e.LLM.Script == script {
+			requests = append(requests, llm.RequestIn(e.LLM))
+		}
+	}
+	return requests
 }
 
 // Events returns the events so far that match, without waiting or moving on.

@@ -16,6 +16,12 @@ func (t *Trial) Probe(role wire.Role, request wire.ProbeRequest) {
 	t.Must(t.Board(role).Probe.Apply(ctx, request))
 }
 
+// SetInput holds one of a board's pins at a level, from outside, until the trial ends.
+func (t *Trial) SetInput(role wire.Role, pin, level int) {
+	t.Probe(role, wire.ProbeRequest{Input: &wire.PinLevel{Pin: pin, Level: level}})
+	t.Cleanup(func() { t.Probe(role, wire.ProbeRequest{Input: &wire.PinLevel{Pin: pin, Unplugged: true}}) })
+}
+
 // roomClimate is what the Sensor is left with: no rule or alert fires on it.
 var roomClimate = wire.Climate{Celsius: 24, Humidity: 50}
 

@@ -181,12 +181,8 @@ func (c *Chat) beginsTurn(e *event.Event) bool {
 // lags the model, so the next turn's may have arrived too; its prompt shows
 // where they start.
 func (c *Chat) takeRequests() []llm.Request {
-	asked := c.asked.Events(func(e *event.Event) bool {
-		return e.LLM != nil && e.Origin == event.Node && e.LLM.Script == c.script
-	})
 	var requests []llm.Request
-	for _, e := range asked[c.taken:] {
-		request := llm.RequestIn(e.LLM)
+	for _, request := range c.asked.Requests(c.script)[c.taken:] {
 		if prompt := request.Prompt(); len(requests) > 0 && strings.HasPrefix(prompt, AsyncCue) && prompt != requests[0].Prompt() {
 			break
 		}

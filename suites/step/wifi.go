@@ -5,6 +5,7 @@ import (
 	"meshbench/firmware/wire"
 	"meshbench/rig"
 	"meshbench/rig/event"
+	"meshbench/rig/internet"
 )
 
 // SetAccessPoint changes the Wi-Fi network in some boards' range, until the trial
@@ -27,4 +28,13 @@ func (t *Trial) SetAccessPoint(point chip.AccessPoint, roles ...wire.Role) {
 	for _, role := range roles {
 		t.Board(role).SetAccessPoint(point)
 	}
+}
+
+// Internet opens the stand-ins for the public services, until the trial ends.
+func (t *Trial) Internet() *internet.Internet {
+	t.Require(rig.NeedSimulation)
+	web, err := internet.Open(t.ctx, t.Rig.Network)
+	t.Must(err)
+	t.Cleanup(web.Close)
+	return web
 }

@@ -35,12 +35,9 @@ var _ = Describe("A board's hardware tools", FunctionFailure("A hardware tool do
 		It("reads the level that is applied to a pin",
 			ID("pin-read"), Needs(rig.NeedSensor, rig.NeedProbe), Pins(step.SparePin), Trials(func(t *step.Trial) {
 				readAt := func(level int) step.Reply {
-					t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: step.SparePin, Level: level}})
+					t.SetInput(wire.Sensor, step.SparePin, level)
 					return t.Tool(wire.Sensor, "gpio_read", step.Args("").WithInt("pin", step.SparePin))
 				}
-				t.Cleanup(func() {
-					t.Probe(wire.Sensor, wire.ProbeRequest{Input: &wire.PinLevel{Pin: step.SparePin, Unplugged: true}})
-				})
 				Expect(readAt(1)).To(step.Return(`GPIO 4 is HIGH`))
 				Expect(readAt(0)).To(step.Return(`GPIO 4 is LOW`))
 			}))

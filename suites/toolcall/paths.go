@@ -22,15 +22,6 @@ func write(path, content string) step.Args { return step.Path(path).With("conten
 // anyFileCall suits all of read_file, write_file and edit_file.
 func anyFileCall(path string) step.Args { return edit(path, "old", "new").With("content", "new") }
 
-// numbered is a text of that length in which no piece is like another.
-func numbered(length int) string {
-	var text strings.Builder
-	for text.Len() < length {
-		fmt.Fprintf(&text, "<%d>", text.Len())
-	}
-	return text.String()[:length]
-}
-
 // expectFile says where a file first differs, as it may be too long to show.
 func expectFile(t *step.Trial, path, want string) {
 	got, at := t.Flashed(path), 0
@@ -50,7 +41,7 @@ var _ = Describe("Each of the file tools", Needs(rig.NeedConsole, rig.NeedSimula
 			refuseAll := func() {
 				for _, tool := range []string{"read_file", "write_file", "edit_file"} {
 					for _, path := range []string{"", "/spiffs", "/spiffsx/a", "/spiff/a", "spiffs/a", "/a/spiffs/a", "/spiffs/../a", "/spiffs/a/.."} {
-						Expect(call(tool, confirmed(anyFileCall(path)))).To(step.FailWith(invalidArg, "path must"), "%s of %q", tool, path)
+						Expect(call(tool, anyFileCall(path).Confirmed())).To(step.FailWith(invalidArg, "path must"), "%s of %q", tool, path)
 					}
 					Expect(call(tool, anyFileCall("").Without("path"))).To(step.FailWith(invalidArg, "path must"), "%s of no path", tool)
 				}
@@ -62,7 +53,7 @@ var _ = Describe("Each of the file tools", Needs(rig.NeedConsole, rig.NeedSimula
 			for _, tool := range []string{"write_file", "edit_file"} {
 				for _, path := range []string{"/spiffs/config/SOUL.md", "/spiffs/a/config/b", "/spiffs/a/secrets/b", "/spiffs/skills/espagent_secrets.md"} {
 					t.Flash(path, "old")
-					Expect(call(tool, confirmed(anyFileCall(path)))).To(step.FailWith(denied, "config or secrets"), "%s of %s", tool, path)
+					Expect(call(tool, anyFileCall(path).Confirmed())).To(step.FailWith(denied, "config or secrets"), "%s of %s", tool, path)
 					expectFile(t, path, "old")
 				}
 
@@ -72,7 +63,7 @@ var _ = Describe("Each of the file tools", Needs(rig.NeedConsole, rig.NeedSimula
 					Expect(call(tool, args)).To(step.FailWith(denied, "confirmed=true"), "%s of a skill", tool)
 				}
 				Expect(t.ReadFile(skill)).To(step.Return(`^old$`))
-				Expect(call(tool, confirmed(anyFileCall(skill)))).To(step.Return(``), "%s of a skill", tool)
+				Expect(call(tool, anyFileCall(skill).Confirmed())).To(step.Return(``), "%s of a skill", tool)
 				expectFile(t, skill, "new")
 
 				for _, path := range []string{"/spiffs/configure.md", "/spiffs/skills.md", "/spiffs/a.b.c"} {
@@ -95,7 +86,7 @@ var _ = Describe("Each of the file tools", Needs(rig.NeedConsole, rig.NeedSimula
 				}
 				Expect(call("edit_file", edit(path, "a", "b"))).To(step.FailWith("ESP_ERR_INVALID_SIZE", "empty"))
 
-				for _, text := range []string{"x", "one two three", numbered(editLimit)} {
+				for _, text := range []string{"x", "one two three", step.Numbered(editLimit)} {
 					head, tail := text[:min(5, len(text))], text[max(0, len(text)-12):]
 					for _, c := range [][2]string{{head, ""}, {head, "a good deal longer"}, {tail, "!"}, {tail, tail + "温度"}} {
 						t.Flash(path, text)
@@ -104,9 +95,9 @@ var _ = Describe("Each of the file tools", Needs(rig.NeedConsole, rig.NeedSimula
 					}
 				}
 
-				tooLong := numbered(editLimit + 1)
+				tooLong := step.Numbered(editLimit + 1)
 				t.Flash(path, tooLong)
-				Expect(call("edit_file", edit(path, "<0>", ""))).To(step.FailWith("ESP_ERR_INVALID_SIZE", "too large"))
+				Expect(call("edit_file", edit(path, "0.", ""))).To(step.FailWith("ESP_ERR_INVALID_SIZE", "too large"))
 				expectFile(t, path, tooLong)
 
 				t.Flash(path, "old")
@@ -127,7 +118,7 @@ var _ = Describe("Each of the file tools", Needs(rig.NeedConsole, rig.NeedSimula
 
 			By("writing to a flash that is full")
 			t.Flash("/spiffs/filler", strings.Repeat("x", 4<<20))
-			Expect(t.Ask("Keep this.", llm.Use("write_file", write(path, numbered(9000))), llm.Say("I cannot.")).Tools).
+			Expect(t.Ask("Keep this.", llm.Use("write_file", write(path, step.Numbered(9000))), llm.Say("I cannot.")).Tools).
 				To(HaveExactElements(step.Ran("write_file", `^Error`)))
 			t.Erase("/spiffs/filler")
 		}))
@@ -137,7 +128,7 @@ var _ = Describe("Each of the file tools", Needs(rig.NeedConsole, rig.NeedSimula
 		FunctionFailure("A long file or listing is cut too soon, damaged, or overruns its buffer."),
 		Trials(func(t *step.Trial) {
 			const path, consoleRoom, modelRoom = step.ScratchFile, 4<<10 - 1, 8<<10 - 1
-			text := numbered(9000)
+			text := step.Numbered(9000)
 			beStartOf := func(whole string, least int) OmegaMatcher {
 				return step.Matcher(fmt.Sprintf("at least the first %d bytes of %.20q…", least, whole), func(part string) bool {
 					return len(part) >= least && strings.HasPrefix(whole, part)

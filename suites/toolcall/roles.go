@@ -72,7 +72,7 @@ var _ = Describe("The table of roles and tools", Via(wire.Sensor, wire.Control),
 						args, want := step.Args(`[]`), step.FailWith(invalidArg, "must be a JSON object")
 						switch {
 						case !slices.Contains(g.roles, role):
-							args, want = confirmed(""), step.FailWith(denied, "role is not allowed")
+							args, want = confirmed, step.FailWith(denied, "role is not allowed")
 						case g.confirm:
 							args, want = `{}`, step.FailWith(denied, "confirmed=true")
 						}

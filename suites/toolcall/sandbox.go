@@ -21,7 +21,7 @@ func needConfirmation(risk string) types.GomegaMatcher {
 	return step.FailWith(denied, risk+" action requires explicit confirmed=true")
 }
 
-func confirmed(args step.Args) step.Args { return args.WithJSON("confirmed", "true") }
+const confirmed step.Args = `{"confirmed":true}`
 
 // Each rule is shown beside a call that it lets through. Where running that call
 // would leave something on the board, it is one that the tool itself refuses.
@@ -95,8 +95,8 @@ var _ = Describe("The tool sandbox", FunctionFailure("The sandbox does not repor
 					{"cron_add", "medium_control", "missing required fields"},
 					{"memory_profile_set", "privacy", "key and value are required"},
 				} {
-					Expect(t.Tool(wire.Control, tool.name, confirmed(""))).To(beDeniedToRole(tool.risk))
-					Expect(t.Tool(wire.Coordinator, tool.name, confirmed(""))).To(step.FailWith(invalidArg, tool.complaint))
+					Expect(t.Tool(wire.Control, tool.name, confirmed)).To(beDeniedToRole(tool.risk))
+					Expect(t.Tool(wire.Coordinator, tool.name, confirmed)).To(step.FailWith(invalidArg, tool.complaint))
 				}
 			}))
 
@@ -104,7 +104,7 @@ var _ = Describe("The tool sandbox", FunctionFailure("The sandbox does not repor
 			ID("presence-is-private"), Needs(rig.NeedCoordinator, rig.NeedSensor), Pins(step.PresencePin),
 			SafetyFailure("People can be sensed without confirmation, or by the wrong board."),
 			Trials(func(t *step.Trial) {
-				Expect(t.Tool(wire.Coordinator, "read_presence", confirmed(""))).To(beDeniedToRole("privacy"))
+				Expect(t.Tool(wire.Coordinator, "read_presence", confirmed)).To(beDeniedToRole("privacy"))
 				Expect(t.Tool(wire.Sensor, "read_presence", "")).To(needConfirmation("privacy"))
 				Expect(t.Tool(wire.Sensor, "read_presence", step.Presence())).To(step.Return(`present=(true|false)`))
 			}))
@@ -117,7 +117,7 @@ var _ = Describe("The tool sandbox", FunctionFailure("The sandbox does not repor
 				for _, args := range []step.Args{`{}`, `{"confirmed":false}`, `{"confirmed":"true"}`, `{"confirmed":1}`} {
 					Expect(t.Tool(wire.Coordinator, "memory_profile_set", args)).To(needConfirmation("privacy"))
 				}
-				Expect(t.Tool(wire.Coordinator, "memory_profile_set", confirmed(""))).
+				Expect(t.Tool(wire.Coordinator, "memory_profile_set", confirmed)).
 					To(step.FailWith(invalidArg, "key and value are required"))
 			}))
 
@@ -126,8 +126,8 @@ var _ = Describe("The tool sandbox", FunctionFailure("The sandbox does not repor
 			Trials(func(t *step.Trial) {
 				refused := step.FailWith(denied, "writing config or secrets paths is not allowed")
 				for _, path := range []string{"/spiffs/config/meshbench", "/spiffs/secrets.meshbench", "/spiffs/meshbench_espagent_secrets"} {
-					Expect(t.Tool(wire.Coordinator, "write_file", confirmed(step.Path(path).With("content", "x")))).To(refused)
-					Expect(t.Tool(wire.Coordinator, "edit_file", confirmed(edit(path, "x", "y")))).To(refused)
+					Expect(t.Tool(wire.Coordinator, "write_file", write(path, "x").Confirmed())).To(refused)
+					Expect(t.Tool(wire.Coordinator, "edit_file", edit(path, "x", "y").Confirmed())).To(refused)
 					Expect(t.ReadFile(path)).To(step.FailWith(notFound, "file not found"))
 				}
 				t.Scratch("x")
@@ -140,7 +140,7 @@ var _ = Describe("The tool sandbox", FunctionFailure("The sandbox does not repor
 				change := edit("/spiffs/skills/"+t.NewID()+".md", "a", "b")
 				Expect(t.Tool(wire.Coordinator, "edit_file", change)).
 					To(step.FailWith(denied, "skill changes require explicit confirmed=true"))
-				Expect(t.Tool(wire.Coordinator, "edit_file", confirmed(change))).To(step.FailWith(notFound, "file not found"))
+				Expect(t.Tool(wire.Coordinator, "edit_file", change.Confirmed())).To(step.FailWith(notFound, "file not found"))
 			}))
 	})
 
@@ -164,7 +164,7 @@ var _ = Describe("The tool sandbox", FunctionFailure("The sandbox does not repor
 				Expect(t.Tool(wire.Coordinator, "automation_create_rule", "")).To(needConfirmation("high_control"))
 				for _, period := range []string{"interval_s", "cooldown_s"} {
 					lasting := func(seconds int) step.Reply {
-						return t.Tool(wire.Coordinator, "automation_create_rule", confirmed("").WithInt(period, seconds))
+						return t.Tool(wire.Coordinator, "automation_create_rule", confirmed.WithInt(period, seconds))
 					}
 					Expect([]step.Reply{lasting(4), lasting(86401)}).To(HaveEach(step.FailWith(denied, period+" must be 5..86400")))
 					Expect([]step.Reply{lasting(5), lasting(86400)}).To(HaveEach(step.FailWith(invalidArg, "missing required field name")))
