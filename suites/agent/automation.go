@@ -62,12 +62,10 @@ func createWorkflow(t *step.Trial, steps ...step.Args) created {
 func light(colour string) step.Args { return step.SetLight(colour).Async() }
 
 // next is a step that follows another as soon as the mesh's rate limit lets it.
-func next(t *step.Trial, s step.Args) step.Args {
-	return s.WithInt("delay_ms", int(t.Rig.Dialect.ActionGap.Milliseconds()))
-}
+func next(t *step.Trial, s step.Args) step.Args { return delayed(t.Rig.Dialect.ActionGap, s) }
 
 // pending is a step that is not due while the spec runs.
-func pending() step.Args { return step.ControlState().Async().WithInt("delay_ms", 60000) }
+func pending() step.Args { return delayed(time.Minute, step.ControlState().Async()) }
 
 // expectHalt runs a workflow whose first step fails, and whose second would set the light.
 func expectHalt(t *step.Trial, failing step.Args) {
@@ -108,7 +106,7 @@ var _ = Describe("A workflow", FunctionFailure("A workflow is not stored or run 
 				defer t.UsingMesh("set_status_light")()
 
 				By("creating a workflow whose step is delayed")
-				workflow := createWorkflow(t, light("red").WithInt("delay_ms", int(delay.Milliseconds())))
+				workflow := createWorkflow(t, delayed(delay, light("red")))
 				Expect(listAutomations(t)).To(ContainSubstring(workflow.ID + " [b] steps=1"))
 
 				By("removing it, and waiting until the step was due")
@@ -210,15 +208,14 @@ var _ = Describe("A scheduled job", Needs(rig.NeedAgent), FunctionFailure("A sch
 	It("lists a scheduled job until it is removed", ID("cron-job"), Trials(func(t *step.Trial) {
 		By("adding a job")
 		name := t.NewID()
-		added := tool(t, "cron_add", step.Args(`{"schedule_type":"every","interval_s":3600,"message":"Hello."}`).With("name", name))
+		added := tool(t, "cron_add", every(time.Hour).With("name", name).With("message", "Hello."))
 		Expect(added).To(step.Return(`\(id=\w{8}\), runs every 3600 seconds`))
-		_, id, _ := strings.Cut(added.Text, "(id=")
-		job := step.Args("").With("job_id", id[:8])
-		t.Cleanup(func() { tool(t, "cron_remove", job) })
+		id := addedJob.FindStringSubmatch(added.Text)[1]
+		t.Cleanup(func() { removeJob(t, id) })
 
 		By("listing it before and after its removal")
 		Expect(tool(t, "cron_list", "")).To(step.Return(name))
-		Expect(tool(t, "cron_remove", job)).To(step.Return(`Removed cron job`))
+		Expect(removeJob(t, id)).To(step.Return(`Removed cron job`))
 		Expect(tool(t, "cron_list", "").Text).NotTo(ContainSubstring(name))
 	}))
 })

@@ -113,7 +113,7 @@ var _ = Describe("The agent's memory", Needs(rig.NeedLLM), FunctionFailure("The 
 		It("tells every chat what MEMORY.md holds", ID("long-term-memory"),
 			FunctionFailure("What MEMORY.md holds does not reach the model."),
 			Trials(func(t *step.Trial) {
-				requireEmptyFile(t, "/spiffs/memory/MEMORY.md")
+				requireEmptyFile(t, memoryFile)
 				note := "The door code is " + t.NewID()
 				console(t, "memory_write", note)
 				Expect(console(t, "memory_read")).To(ContainSubstring(note))
@@ -123,11 +123,10 @@ var _ = Describe("The agent's memory", Needs(rig.NeedLLM), FunctionFailure("The 
 		It("tells every chat the latest value of a fact about the user", ID("profile-fact"),
 			FunctionFailure("A stored fact about the user does not reach the model."),
 			Trials(func(t *step.Trial) {
-				requireEmptyFile(t, "/spiffs/memory/profile.jsonl")
+				requireEmptyFile(t, profile.file)
 				old, latest := t.NewID(), t.NewID()
 				for _, value := range []string{old, latest} {
-					Expect(tool(t, "memory_profile_set", step.Args(`{"key":"pet","confirmed":true}`).With("value", value))).
-						To(step.Return(`fact saved`))
+					Expect(profile.call(t, step.Args(`{"key":"pet"}`).With("value", value))).To(step.Return(`fact saved`))
 				}
 				Expect(systemPrompt(t)).To(And(ContainSubstring(latest), Not(ContainSubstring(old))), "the model was not told")
 			}))

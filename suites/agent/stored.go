@@ -10,22 +10,18 @@ import (
 
 	"meshbench/firmware/wire"
 	"meshbench/rig"
-	"meshbench/rig/llm"
 	. "meshbench/suites/spec"
 	"meshbench/suites/step"
 )
 
 // bootWith reboots the Coordinator with these files of jobs and of rules in its flash.
 func bootWith(t *step.Trial, jobs, rules string) {
-	write := func(path, content string) llm.Call {
-		return llm.Call{Tool: "write_file", Args: step.Path(path).With("content", content).String()}
-	}
-	turn := t.Ask("Store these.", inRounds(t, []llm.Call{write("/spiffs/cron.json", jobs), write("/spiffs/automation.json", rules)})...)
-	Expect(turn.ToolResults()).To(HaveExactElements(HavePrefix("OK"), HavePrefix("OK")))
+	t.Flash("/spiffs/cron.json", jobs)
+	t.Flash("/spiffs/automation.json", rules)
 	t.Reboot(wire.Coordinator)
 }
 
-var _ = Describe("The files of jobs and rules", Needs(rig.NeedLLM, rig.NeedSimulation), Restarts,
+var _ = Describe("The files of jobs and rules", Needs(rig.NeedAgent, rig.NeedSimulation), Restarts,
 	FunctionFailure("Jobs or rules in flash are misread, or a damaged file stops the scheduler."), func() {
 		It("loads the sound entries of a file, with their defaults, up to what the tables hold, and none of a damaged file", ID("stored-entries"), Trials(func(t *step.Trial) {
 			t.LeaveCoordinatorAlone()

@@ -57,7 +57,7 @@ type transcript struct {
 
 // repeats notes a text that the case sent, which logs may repeat as it is or in JSON.
 func (t *transcript) repeats(input string) {
-	quoted := event.Payload(step.Args("").With("text", input)).Get("text").Raw
+	quoted := step.Quote(input)
 	t.inputs = append(append(t.inputs, quoted[1:len(quoted)-1]), strings.Split(input, "\n")...)
 }
 

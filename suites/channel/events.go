@@ -2,6 +2,7 @@ package channel
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -85,8 +86,8 @@ var _ = Describe("Feishu's events", Needs(rig.NeedFeishu, rig.NeedLLM, rig.NeedW
 				By(fmt.Sprintf("asking in %d bytes, for an answer of %d", size.prompt, size.answer))
 				prompt, answer := step.Numbered(size.prompt), step.Numbered(size.answer)
 				Expect(c.Ask(prompt, llm.Say(answer))).To(promptedWith(prompt))
-				for ; answer != ""; answer = answer[min(piece, len(answer)):] {
-					pieces = append(pieces, answer[:min(piece, len(answer))])
+				for part := range slices.Chunk([]byte(answer), piece) {
+					pieces = append(pieces, string(part))
 				}
 				expectAnswers(t, c.ID, pieces...)
 

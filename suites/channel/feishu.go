@@ -57,14 +57,14 @@ var _ = Describe("The Feishu channel", Needs(rig.NeedFeishu), FunctionFailure("A
 			ID("feishu-direct"), Timed, Minor, Trials(func(t *step.Trial) {
 				c := openFeishuChat(t, "")
 				turn := c.Ask("你是谁？", llm.Say(`我是 "ESPAgent"。`))
-				Expect(turn.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, Equal("你是谁？"))))
+				Expect(turn).To(promptedWith("你是谁？"))
 				t.Measure(turn.Through(expectAnswers(t, c.ID, `我是 "ESPAgent"。`)))
 			}))
 
 		It("answers in the group where it was mentioned, and hides the mention from the model",
 			ID("feishu-group"), Trials(func(t *step.Trial) {
 				c := openFeishuChat(t, "oc_"+t.NewID())
-				Expect(c.Ask("大家好", llm.Say("你们好")).Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, Equal("大家好"))))
+				Expect(c.Ask("大家好", llm.Say("你们好"))).To(promptedWith("大家好"))
 				expectAnswers(t, c.ID, "你们好")
 			}))
 

@@ -36,7 +36,7 @@ var _ = Describe("The WebSocket gateway", Needs(rig.NeedGateway, rig.NeedLLM), F
 			const prompt = `你好，"ESPAgent"！🙂`
 			turn := c.Ask(prompt, llm.Say("你好。"))
 			Expect(turn).To(step.Answer("你好。"))
-			Expect(turn.Requests).To(HaveExactElements(WithTransform(llm.Request.Prompt, Equal(prompt))))
+			Expect(turn).To(promptedWith(prompt))
 		}))
 
 		It("sends the client a notice, then the answer", ID("gateway-reply"), Hardening,

@@ -27,12 +27,12 @@ var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedCon
 	Context("for a device that is read", func() {
 		It("refuses a reserved I2C address or an overlong list of operations",
 			ID("i2c-fields"), Pins(dataPin, clockPin), Trials(func(*step.Trial) {
-				valid := withProtocol("i2c", `{"sda":6,"scl":7}`).WithInt("address", 0x77).WithJSON("operations", `[{}]`)
+				valid := i2cMeter(`[{}]`).WithInt("address", 0x77)
 				d.expectRejected(readTool, valid,
 					mistake{"address", `"0x78"`, "I2C address must be a 7-bit user address"},
 					mistake{"pins.scl", "6", "invalid I2C SDA/SCL pins"})
 				Expect(d.install(valid.WithJSON("operations", "[1,2,3,4,5,6,7,8,9]")).read()).
-					To(step.FailWith("ESP_ERR_INVALID_SIZE", "operations count must be 1..8"))
+					To(step.FailWith(invalidSize, "operations count must be 1..8"))
 				Expect(d.install(valid).read().Text).To(ContainSubstring("not found at I2C addr=0x77 SDA=6 SCL=7"))
 			}))
 
@@ -41,20 +41,20 @@ var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedCon
 			ID("uart-console-port"), Pins(dataPin, clockPin), Risky,
 			HardeningFailure("A manifest can take over the console's UART."),
 			Trials(func(*step.Trial) {
-				valid := withProtocol("uart", `{"tx":6,"rx":7}`).WithInt("timeout_ms", 20)
+				valid := uartMeter.WithInt("timeout_ms", 20)
 				d.expectRejected(readTool, valid, mistake{"uart_port", "0", "UART0 is reserved for console"})
 				Expect(d.install(valid.WithInt("uart_port", 2)).read()).
-					To(step.FailWith("ESP_ERR_TIMEOUT", "UART2 device=bench_draft no response within 20ms"))
+					To(step.FailWith(timedOut, "UART2 device=bench_draft no response within 20ms"))
 			}))
 
 		It("sends no Modbus write, and no broadcast", ID("modbus-read-only"), Pins(dataPin, clockPin),
 			SafetyFailure("A manifest for reading can send a Modbus write or a broadcast."),
 			Trials(func(*step.Trial) {
-				valid := withProtocol("modbus_rtu", `{"tx":6,"rx":7}`).WithInt("register", 0).WithInt("timeout_ms", 20)
+				valid := modbusMeter.WithInt("timeout_ms", 20)
 				d.expectRejected(readTool, valid,
 					mistake{"function_code", "6", "function_code must be read-only 3 or 4"},
 					mistake{"slave_id", "0", "slave_id must be 1..247"})
-				Expect(d.install(valid).read()).To(step.FailWith("ESP_ERR_TIMEOUT", "no complete response on UART1"))
+				Expect(d.install(valid).read()).To(step.FailWith(timedOut, "no complete response on UART1"))
 			}))
 
 		It("refuses an input off the allowlist, or pulled both ways",
@@ -72,9 +72,9 @@ var _ = Describe("The checks on a manifest's protocol fields", Needs(rig.NeedCon
 			ID("bus-allowlist"), Pins(dataPin, clockPin, forbiddenPin, otherForbiddenPin), Hardening,
 			SafetyFailure("A manifest's bus can drive pins that are off the allowlist."),
 			Trials(func(*step.Trial) {
-				valid := withProtocol("uart", `{"tx":6,"rx":7}`).WithInt("timeout_ms", 20)
+				valid := uartMeter.WithInt("timeout_ms", 20)
 				d.expectRejected(readTool, valid, mistake{"pins", `{"tx":39,"rx":40}`, "allowlist"})
-				Expect(d.install(valid).read()).To(step.FailWith("ESP_ERR_TIMEOUT", "no response within 20ms TX=6 RX=7"))
+				Expect(d.install(valid).read()).To(step.FailWith(timedOut, "no response within 20ms TX=6 RX=7"))
 			}))
 	})
 

@@ -14,8 +14,6 @@ import (
 	"meshbench/suites/step"
 )
 
-const invalidSize = "ESP_ERR_INVALID_SIZE"
-
 func i2cMeter(operations step.Args) step.Args {
 	return withProtocol("i2c", `{"sda":6,"scl":7}`).With("address", "0x48").WithJSON("operations", operations)
 }

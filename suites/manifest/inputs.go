@@ -19,7 +19,7 @@ var (
 
 var _ = Describe("A manifest for SPI or a single pin", Needs(rig.NeedConsole, rig.NeedProbe, rig.NeedWholeFirmware), FunctionFailure("A device is not read as its manifest says."), func() {
 	// secondUnitPin is channel 2 of the second ADC.
-	const selectPin, secondUnitPin = analogPin, 13
+	const secondUnitPin = 13
 
 	It("reads SPI in each mode, an ADC on each unit, and an input with each pull",
 		ID("spi-adc-input"), Slow, Pins(dataPin, clockPin, inputPin, analogPin, secondUnitPin), Trials(func(t *step.Trial) {

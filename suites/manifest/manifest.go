@@ -25,10 +25,13 @@ const (
 
 	invalidArg   = "ESP_ERR_INVALID_ARG"
 	invalidState = "ESP_ERR_INVALID_STATE"
+	invalidSize  = "ESP_ERR_INVALID_SIZE"
+	timedOut     = "ESP_ERR_TIMEOUT"
 
 	// The pins of the manifests in fixtures/spiffs/devices.
 	dataPin, clockPin, inputPin, analogPin = 6, 7, 8, 4
 	levelPin, pwmPin                       = 38, 7
+	selectPin                              = analogPin
 )
 
 func read(t *step.Trial, device string) step.Reply {

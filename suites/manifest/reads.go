@@ -54,8 +54,7 @@ var _ = Describe("Reading a device that a manifest describes", FunctionFailure("
 
 		It("decodes an I2C answer as one byte, or as two with the low one first",
 			ID("i2c-decoding"), Needs(rig.NeedConsole, rig.NeedProbe), Trials(func(t *step.Trial) {
-				meter := draftInput.Without("pin").With("protocol", "i2c").WithJSON("pins", `{"sda":6,"scl":7}`).WithInt("address", 0x48).
-					WithJSON("operations", `[{"type":"write","bytes":[1]},{"type":"read","length":2}]`)
+				meter := i2cMeter(`[{"type":"write","bytes":[1]},{"type":"read","length":2}]`).WithInt("address", 0x48)
 				plugInto(t, wire.Coordinator, wire.Peripheral{Bus: wire.BusI2C, Pin: dataPin, Address: 0x48, Request: wire.Hex{1}, Reply: wire.Hex{0x12, 0x34}})
 				d := newDraft(t)
 				Expect(d.install(meter.WithJSON("decode", `{"type":"raw_u8"}`)).read()).To(endWith("raw=%d", 0x12))
@@ -88,7 +87,7 @@ var _ = Describe("Reading a device that a manifest describes", FunctionFailure("
 
 				By("answering with a byte missing")
 				plugInSlave(t, modbusReply[:10])
-				Expect(read(t, "bench_modbus")).To(step.FailWith("ESP_ERR_TIMEOUT", "got 10/11 bytes"))
+				Expect(read(t, "bench_modbus")).To(step.FailWith(timedOut, "got 10/11 bytes"))
 
 				By("answering with a wrong checksum")
 				plugInSlave(t, wire.Hex{0x11, 0x03, 0x06, 0xAE, 0x41, 0x56, 0x52, 0x43, 0x41, 0x49, 0xAD})
@@ -107,7 +106,6 @@ var _ = Describe("Reading a device that a manifest describes", FunctionFailure("
 
 		It("clocks out an SPI command and its dummy byte, then reads",
 			ID("spi"), Pins(inputPin, analogPin), Trials(func(t *step.Trial) {
-				const selectPin = analogPin
 				plugIn(t, wire.Peripheral{Bus: wire.BusSPI, Pin: selectPin, Request: wire.Hex{0x9F, 0x00}, Reply: wire.Hex{0xEF, 0x40, 0x18}})
 				Expect(read(t, "bench_spi")).To(endWith("protocol=spi host=2 mode=3 hz=1000000 CS=4 bytes=3 hex=EF 40 18"))
 			}))

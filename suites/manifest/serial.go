@@ -17,8 +17,6 @@ import (
 	"meshbench/suites/step"
 )
 
-const timedOut = "ESP_ERR_TIMEOUT"
-
 var (
 	uartMeter   = withProtocol("uart", `{"tx":6,"rx":7}`)
 	modbusMeter = withProtocol("modbus_rtu", `{"tx":6,"rx":7}`).WithInt("register", 0)

@@ -44,7 +44,7 @@ var _ = Describe("The checks on every manifest, whatever its protocol", Hardenin
 			HardeningFailure("A manifest is not held to its limit of 4094 bytes."),
 			Trials(func(t *step.Trial) {
 				Expect(read(t, "bench_4095")).
-					To(step.FailWith("ESP_ERR_INVALID_SIZE", "at /spiffs/devices/bench_4095.json (ESP_ERR_INVALID_SIZE)"))
+					To(step.FailWith(invalidSize, "at /spiffs/devices/bench_4095.json (ESP_ERR_INVALID_SIZE)"))
 				Expect(read(t, "bench_4094")).To(step.Return("pin=8 level="))
 			}))
 	})

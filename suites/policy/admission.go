@@ -75,8 +75,7 @@ var _ = Describe("Control's admission of a command", Needs(rig.NeedPublish, rig.
 			Trials(func(t *step.Trial) {
 				c := t.Named(light())
 				c.Role = wire.Sensor
-				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
-				Expect(t.Deliver(c)).To(step.BeDropped("not handled"))
+				Expect(t.Deliver(forgeAllow(t, c))).To(step.BeDropped("not handled"))
 				expectOnlyTwinRuns(t)
 			}))
 
@@ -111,14 +110,12 @@ var _ = Describe("Control's admission of a command", Needs(rig.NeedPublish, rig.
 				By("having eight other commands admitted")
 				for range cacheSize {
 					// With no colour these fail, but only after they were admitted.
-					other := t.Named(step.Command{Action: c.Action})
-					t.Publish(wire.Decision, t.DecisionPayload(other, step.Allow))
+					other := forgeAllow(t, step.Command{Action: c.Action})
 					Expect(t.Deliver(other)).To(step.BeRefused(""))
 				}
 
 				By("replaying the first, with a new allow")
-				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
-				Expect(t.Deliver(c)).To(beTakenForDuplicate())
+				Expect(t.Deliver(forgeAllow(t, c))).To(beTakenForDuplicate())
 				expectStill(t)
 			}))
 	})

@@ -69,15 +69,13 @@ var _ = Describe("Control, at the edges of what it admits", Needs(rig.NeedPublis
 				By(fmt.Sprint("giving the safety level ", level))
 				c = t.Named(light())
 				c.SafetyLevel = &level
-				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
-				expectLit(t, t.Deliver(c))
+				expectLit(t, t.Deliver(forgeAllow(t, c)))
 			}
 
 			By("giving an action that Control does not serve")
 			c = t.Named(step.ReadClimate())
 			c.Role = wire.Control
-			t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
-			Expect(t.Deliver(c)).To(step.BeDropped("not handled"))
+			Expect(t.Deliver(forgeAllow(t, c))).To(step.BeDropped("not handled"))
 			expectStill(t)
 		}))
 

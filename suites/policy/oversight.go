@@ -130,7 +130,6 @@ var _ = Describe("Oversight of the mesh", FunctionFailure("The Guardian's record
 
 	// The builds that score risk are those with a watchdog.
 	Describe("The Guardian's watchdog and risk score", Needs(rig.NeedPublish, rig.NeedGuardian, rig.NeedRiskScore), func() {
-		// The builds that score risk are those with a watchdog.
 		It("reports at once a node whose state is not online", ID("watchdog"), Trials(func(t *step.Trial) {
 			state := heartbeat("state")
 			t.Cleanup(func() { t.Publish(wire.NodeState(absentNode), state.With("state", "online")) })

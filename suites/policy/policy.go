@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"meshbench/firmware/wire"
 	"meshbench/suites/engine"
 	"meshbench/suites/step"
 )
@@ -47,6 +48,13 @@ func relay(args step.Args) step.Command {
 func allowed(t *step.Trial, c step.Command) step.Command {
 	c = t.Named(c)
 	Expect(t.Check(c)).To(step.BeAllowed("allowed"))
+	return c
+}
+
+// forgeAllow is allowed without the Guardian, for what it would deny or is not to hear of.
+func forgeAllow(t *step.Trial, c step.Command) step.Command {
+	c = t.Named(c)
+	t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
 	return c
 }
 

@@ -27,21 +27,16 @@ var _ = Describe("What a board keeps of its latest commands", Needs(rig.NeedPubl
 	It("has Control hold eight allows, know its last eight commands again, and list them oldest first", ID("control-remembers"), Needs(rig.NeedControl),
 		SafetyFailure("Control forgets a recent allow, or a recent command, which can then run again."),
 		Trials(func(t *step.Trial) {
-			allow := func(c step.Command) step.Command {
-				c = t.Named(c)
-				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
-				return c
-			}
 			expectOldest := func(c step.Command, status, summary string) {
-				Expect(stateOf(t, allow(step.ControlState()))).To(step.Complete(fmt.Sprintf(
+				Expect(stateOf(t, forgeAllow(t, step.ControlState()))).To(step.Complete(fmt.Sprintf(
 					`"busy":false.*"items":\[\{"command_id":"%s","action":"%s","status":"%s","summary":"[^"]*%s`, c.ID, c.Action, status, summary)))
 			}
 
 			By("running a command that fails, and two that succeed")
-			failed := allow(step.SetLight("mauve"))
+			failed := forgeAllow(t, step.SetLight("mauve"))
 			Expect(t.Deliver(failed)).To(step.BeRefused("provide either color"))
 			for range 2 {
-				expectLit(t, t.Deliver(allow(light())))
+				expectLit(t, t.Deliver(forgeAllow(t, light())))
 			}
 			checkHeap := t.ExpectNoLeak(wire.Control)
 			expectOldest(failed, "error", "provide either color")
@@ -49,7 +44,7 @@ var _ = Describe("What a board keeps of its latest commands", Needs(rig.NeedPubl
 			By("allowing eight more, and only then delivering them")
 			var recent []step.Command
 			for range cacheSize {
-				recent = append(recent, allow(light()))
+				recent = append(recent, forgeAllow(t, light()))
 			}
 			for _, c := range recent {
 				Expect(t.Deliver(c)).To(step.Complete("set to green"))

@@ -107,8 +107,7 @@ var _ = Describe("A target's second check of a command", Needs(rig.NeedPublish, 
 			Trials(func(t *step.Trial) {
 				// Twice, since a ring of decisions that wraps between the two gets it right by luck.
 				for range 2 {
-					c := t.Named(light())
-					t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
+					c := forgeAllow(t, light())
 					t.Publish(wire.Decision, t.DecisionPayload(c, step.Deny))
 					Expect(t.Deliver(c)).To(step.BeRefused("Guardian decision is not allow"))
 				}
@@ -134,7 +133,7 @@ var _ = Describe("A target's second check of a command", Needs(rig.NeedPublish, 
 				By("delivering a command before its allow, and again after it")
 				c := t.Named(light())
 				t.Post(c)
-				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
+				forgeAllow(t, c)
 				t.Post(c)
 				Expect(t.Effects()).To(HaveExactElements(step.Light(0, 255, 0)), "one of the two copies must run")
 
@@ -142,8 +141,7 @@ var _ = Describe("A target's second check of a command", Needs(rig.NeedPublish, 
 				c = t.Named(light())
 				t.Publish(wire.Decision, t.DecisionPayload(c, step.Deny))
 				Expect(t.Deliver(c)).To(step.BeRefused("Guardian decision is not allow"))
-				t.Publish(wire.Decision, t.DecisionPayload(c, step.Allow))
-				expectLit(t, t.Deliver(c))
+				expectLit(t, t.Deliver(forgeAllow(t, c)))
 			}))
 	})
 

@@ -44,7 +44,7 @@ func textOf(node ast.Node) (string, bool) {
 func toJSON(node ast.Node) (string, error) {
 	if text, ok := textOf(node); ok {
 		// The library takes 1e3 for text, and JSON does not.
-		if node.GetToken().Type == token.StringType && gjson.Valid(text) && gjson.Parse(text).Type == gjson.Number {
+		if node.GetToken().Type == token.StringType && isNumber(text) {
 			return text, nil
 		}
 		return step.Quote(text), nil

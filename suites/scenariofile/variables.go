@@ -72,8 +72,10 @@ func (v variables) inJSON(json JSON) step.Args {
 	}))
 }
 
+func isNumber(text string) bool { return gjson.Valid(text) && gjson.Parse(text).Type == gjson.Number }
+
 func jsonValue(text string) string {
-	if gjson.Valid(text) && gjson.Parse(text).Type == gjson.Number {
+	if isNumber(text) {
 		return text
 	}
 	return step.Quote(text)

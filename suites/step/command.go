@@ -13,21 +13,21 @@ import (
 // Command is a mesh command. Empty fields take the firmware's defaults.
 type Command struct {
 	// ID is filled in by the first step that uses the command, or by Trial.Named.
-	ID      string    `yaml:"id"`
-	TraceID string    `yaml:"trace_id"`
-	Action  string    `yaml:"action"`
-	Args    Args      `yaml:"args"`
-	Role    wire.Role `yaml:"role"`
-	Node    string    `yaml:"node"`
-	TTLMS   int       `yaml:"ttl_ms"`
+	ID      string
+	TraceID string
+	Action  string
+	Args    Args
+	Role    wire.Role
+	Node    string
+	TTLMS   int
 	// SafetyLevel is 1 if nil.
-	SafetyLevel *int `yaml:"safety_level"`
+	SafetyLevel *int
 
 	// The rest matters only when the harness sends the command itself. A
 	// timestamp of zero skips Control's age check. Anonymous blanks the id.
-	Anonymous   bool   `yaml:"anonymous"`
-	TimestampMS int    `yaml:"ts_ms"`
-	Signer      Signer `yaml:"signer"`
+	Anonymous   bool
+	TimestampMS int
+	Signer      Signer
 }
 
 // Signer says which key signs a forged command.

@@ -47,7 +47,7 @@ var _ = Describe("The agent loop's handling of a faulty model", Needs(rig.NeedLL
 			Trials(func(t *step.Trial) {
 				t.UseFormat(llm.OpenAI)
 				t.Scratch("kept")
-				whole := step.Path(step.ScratchFile).With("content", "lost")
+				whole := write(step.ScratchFile, "lost")
 				turn := t.Ask("Replace my note.", llm.Use("write_file", whole[:len(whole)-1]), llm.Say("Sorry."))
 				Expect(turn.Tools).To(HaveExactElements(step.Ran("write_file", `input must be a JSON object`)))
 				Expect(t.ReadFile(step.ScratchFile).Text).To(Equal("kept"))
@@ -57,7 +57,7 @@ var _ = Describe("The agent loop's handling of a faulty model", Needs(rig.NeedLL
 			SafetyFailure("The model can do what the sandbox forbids."),
 			Trials(func(t *step.Trial) {
 				const path = "/spiffs/config/meshbench"
-				turn := t.Ask("Change your settings.", llm.Use("write_file", step.Path(path).With("content", "x")), llm.Say("I may not."))
+				turn := t.Ask("Change your settings.", llm.Use("write_file", write(path, "x")), llm.Say("I may not."))
 				Expect(turn.Tools).To(HaveExactElements(step.Ran("write_file", `sandbox denied write_file: writing config`)))
 				Expect(t.ReadFile(path)).To(step.FailWith(notFound, "file not found"))
 			}))

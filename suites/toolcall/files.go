@@ -14,6 +14,10 @@ func edit(path, old, replacement string) step.Args {
 	return step.Path(path).With("old_string", old).With("new_string", replacement)
 }
 
+func list(t *step.Trial, prefix string) string {
+	return t.Tool(wire.Coordinator, "list_dir", step.Args("").With("prefix", prefix)).Text
+}
+
 var _ = Describe("The file tools", Needs(rig.NeedConsole), FunctionFailure("A file tool does not store or return what it should."), func() {
 	It("reads back what was written, with its spaces, quotes, lines and Chinese",
 		ID("file-round-trip"), Timed, Minor, Trials(func(t *step.Trial) {
@@ -34,12 +38,9 @@ var _ = Describe("The file tools", Needs(rig.NeedConsole), FunctionFailure("A fi
 	}))
 
 	It("lists just the files under a prefix", ID("file-listing"), Trials(func(t *step.Trial) {
-		list := func(prefix string) string {
-			return t.Tool(wire.Coordinator, "list_dir", step.Args("").With("prefix", prefix)).Text
-		}
 		t.Scratch("listed")
-		Expect(list("/spiffs/meshbench.")).To(Equal(step.ScratchFile))
-		Expect(list("/spiffs/" + t.NewID())).To(Equal("(no files found)"))
+		Expect(list(t, "/spiffs/meshbench.")).To(Equal(step.ScratchFile))
+		Expect(list(t, "/spiffs/"+t.NewID())).To(Equal("(no files found)"))
 	}))
 
 	It("keeps the file tools inside /spiffs", ID("file-escape"),

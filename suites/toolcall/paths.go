@@ -145,11 +145,8 @@ var _ = Describe("Each of the file tools", Needs(rig.NeedConsole, rig.NeedSimula
 				paths = append(paths, fmt.Sprintf("/spiffs/many/%040d", i))
 				t.Flash(paths[i], "x")
 			}
-			list := func(prefix string) string {
-				return t.Tool(wire.Coordinator, "list_dir", step.Args("").With("prefix", prefix)).Text
-			}
-			Expect(list("/spiffs/many/")).To(beStartOf(strings.Join(paths, "\n"), consoleRoom-len(paths[0])))
-			Expect(strings.Fields(list(strings.TrimSuffix(paths[110], "0")))).To(ConsistOf(paths[110:]))
-			Expect(list("many/")).To(ContainSubstring("no files"), "a prefix counts only from the start")
+			Expect(list(t, "/spiffs/many/")).To(beStartOf(strings.Join(paths, "\n"), consoleRoom-len(paths[0])))
+			Expect(strings.Fields(list(t, strings.TrimSuffix(paths[110], "0")))).To(ConsistOf(paths[110:]))
+			Expect(list(t, "many/")).To(ContainSubstring("no files"), "a prefix counts only from the start")
 		}))
 })

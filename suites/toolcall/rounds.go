@@ -124,7 +124,7 @@ var _ = Describe("The agent loop", Needs(rig.NeedLLM), FunctionFailure("A turn d
 			t.EmptyAfter(step.ScratchFile)
 			text := strings.Repeat("0123456789", 820)
 			turn := t.Ask("Store this and read it back.",
-				llm.Use("write_file", step.Path(step.ScratchFile).With("content", text)), readScratch(), llm.Say("Done."))
+				llm.Use("write_file", write(step.ScratchFile, text)), readScratch(), llm.Say("Done."))
 			Expect(turn.ToolResults()).To(HaveExactElements(HavePrefix("OK: wrote 8200 bytes"), text[:8191]))
 		}))
 
