@@ -62,7 +62,7 @@ type Trial struct {
 
 	stopWatching func()
 	mu           sync.Mutex
-	tolerated    func(*event.Event) bool
+	tolerated    []func(*event.Event) bool
 	// unplugged are boards whose console may go with their power.
 	unplugged roles
 	incidents []*event.Event
@@ -117,7 +117,7 @@ func (t *Trial) Must(err error) {
 func (t *Trial) Tolerate(provoked func(*event.Event) bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.tolerated = provoked
+	t.tolerated = append(t.tolerated, provoked)
 }
 
 // Stimulus records that the trial is about to ask something of the mesh.
@@ -182,7 +182,7 @@ func (t *Trial) noteIncident(e *event.Event, abort context.CancelCauseFunc) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	unasked := e.Origin == event.Node || e.Incident.Kind == event.LinkLost && !t.unplugged[e.Board]
-	if !unasked || t.tolerated != nil && t.tolerated(e) {
+	if !unasked || slices.ContainsFunc(t.tolerated, func(provoked func(*event.Event) bool) bool { return provoked(e) }) {
 		return
 	}
 	t.incidents = append(t.incidents, e)

@@ -125,6 +125,7 @@ func TestAnIncidentFailsATrialUnlessItIsTolerated(t *testing.T) {
 	}
 	b.passes(func(t *step.Trial) {
 		t.Tolerate(func(*event.Event) bool { return true })
+		t.Intercept() // which has incidents of its own to tolerate
 		reset(t)
 	})
 	b.Expect(b.fails("sensor: ", reset)).To(And(HaveField("RigFault", false), HaveField("Reason", HavePrefix("sensor: "))))
