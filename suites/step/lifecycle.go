@@ -33,7 +33,7 @@ func (t *Trial) Lap() {
 	t.Rig.Recorder.Drain()
 	t.Must(t.Rig.Recorder.Err())
 	clear(t.series.owners)
-	t.ID, t.stimuli = t.NewID(), 0
+	t.ID, t.stimuli, t.fences = t.NewID(), 0, nil
 	t.open()
 }
 

@@ -3,6 +3,7 @@ package step_test
 import (
 	"errors"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"testing"
 	"time"
@@ -93,6 +94,15 @@ func TestATrialMeasuresItsStepAndCountsOnlyItsOwnTraffic(t *testing.T) {
 	b.Expect(command.Took()).To(Equal(sent.Took()))
 	b.Expect(command).To(And(HaveField("Timed", true), HaveField("Messages", BeNumerically(">=", 4)), HaveField("LLMCalls", 0)))
 	b.Expect(turn).To(And(HaveField("Timed", false), HaveField("Messages", 0), HaveField("LLMCalls", 1)))
+}
+
+func TestALapForgetsItsFences(t *testing.T) {
+	b := newBench(t)
+	b.passes(func(t *step.Trial) {
+		t.Fence(wire.Control)
+		t.Lap()
+		b.Expect(reflect.ValueOf(t).Elem().FieldByName("fences").Len()).To(BeZero(), "a soak has a fence in every lap")
+	})
 }
 
 func TestCleanupsRunLastFirstEvenIfOneFails(t *testing.T) {
