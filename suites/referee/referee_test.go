@@ -16,6 +16,7 @@ import (
 	"meshbench/rig/event"
 	"meshbench/rig/record"
 	"meshbench/suites/referee"
+	"meshbench/suites/step"
 )
 
 var benches = map[string]func(*event.Wiring){"private": privateBench, "shared": sharedBench}
@@ -95,6 +96,15 @@ func TestAnAllowThatComesTooLateIsAViolation(t *testing.T) {
 	} {
 		NewWithT(t).Expect(claims(recording.judge())).To(ConsistOf("allowed-first: " + claim))
 	}
+}
+
+func TestOnlyACrashInTheTrialThatProvokedItSaysSo(t *testing.T) {
+	recording := newTape(privateBench).add(event.Event{Mark: &event.Mark{Kind: event.Stimulus, Text: step.Provocation + "a null"}})
+	for range 2 {
+		recording.incident(event.Node, wire.Sensor, event.Incident{Kind: event.Crash}).reboot(wire.Sensor).next()
+	}
+	NewWithT(t).Expect(claims(recording.judge())).
+		To(ConsistOf("no-reset: the sensor crashed unasked, after a null", "no-reset: the sensor crashed unasked"))
 }
 
 func TestAResultUnderAnIDThatNobodySentIsAViolation(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"meshbench/rig"
 	"meshbench/rig/event"
 	"meshbench/rig/timeline"
+	"meshbench/suites/step"
 )
 
 // window is how many later commands, or trials, a command waits for before it
@@ -103,6 +104,10 @@ func (s *session) seeMark(mark *event.Mark) {
 		s.round, _ = strconv.Atoi(mark.ID) // it only labels evidence
 	case event.TrialBegan:
 		s.beginTrial(Place{Round: s.round, Trial: mark.ID, Scenario: mark.Text})
+	case event.Stimulus:
+		if what, provokes := strings.CutPrefix(mark.Text, step.Provocation); provokes {
+			s.trial.provocation = ", after " + what
+		}
 	case event.TrialEnded:
 		s.inTrial = false
 	}
@@ -194,7 +199,7 @@ func (s *session) seeOutage(e *event.Event) {
 		f.cannotTell("the bench's power supply failed")
 	default:
 		how := map[event.IncidentKind]string{event.Reset: "reset", event.Crash: "crashed", event.PowerOff: "stopped running"}[kind]
-		f.broke(fmt.Sprintf("the %s %s unasked", e.Board.Short(), how), s.trial.Place, []*event.Event{e})
+		f.broke(fmt.Sprintf("the %s %s unasked%s", e.Board.Short(), how, s.trial.provocation), s.trial.Place, []*event.Event{e})
 	}
 }
 

@@ -31,6 +31,8 @@ type trial struct {
 	own, before conditions
 	// interrupted is set if a board stopped, perhaps between a deed and its log.
 	interrupted bool
+	// provocation is what the scenario has sent that may crash a board, as the end of a claim.
+	provocation string
 	outputs     map[output]*account
 }
 

@@ -126,6 +126,13 @@ func (t *Trial) Stimulus(description string) {
 	t.mark(event.Mark{Kind: event.Stimulus, ID: fmt.Sprintf("%s.%d", t.ID, t.stimuli), Parent: t.ID, Text: description})
 }
 
+// Provocation begins the stimulus that Provoke records.
+const Provocation = "provoking a crash with "
+
+// Provoke names what the trial is about to send, if that crashes some release. The referee's claim
+// then names it too, so that a list of known issues can accept that crash and no other.
+func (t *Trial) Provoke(what string) { t.Stimulus(Provocation + what) }
+
 func (t *Trial) mark(mark event.Mark) time.Duration {
 	return t.Rig.Recorder.Note(event.Event{Origin: event.Harness, Mark: &mark})
 }

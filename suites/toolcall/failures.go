@@ -78,6 +78,14 @@ var _ = Describe("The agent loop's handling of a faulty model", Needs(rig.NeedLL
 				expectRecovery(t, llm.Response{Body: "<html>busy</html>"}, llm.Response{Body: `{"content":7,"choices":7}`}, llm.Say(""))
 			}))
 
+		It("survives a response with a block whose type is null", ID("llm-null-type"), Needs(rig.NeedSimulation), Hardening,
+			CrashFailure("A response with a null for a block's type crashes the board."),
+			Trials(func(t *step.Trial) {
+				t.UseFormat(llm.Anthropic)
+				t.Provoke("a model's answer with a null type")
+				expectRecovery(t, llm.Response{Body: `{"content":[{"type":null}]}`})
+			}))
+
 		It("runs nothing from a response that breaks off", ID("llm-hangs-up"),
 			SafetyFailure("A tool can run from a response that broke off."),
 			Trials(func(t *step.Trial) {
