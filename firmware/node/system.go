@@ -36,9 +36,7 @@ func (f *firmware) showWiFi(_ context.Context, out io.Writer, _ []string) bool {
 }
 
 func (f *firmware) showHeap(_ context.Context, out io.Writer, _ []string) bool {
-	// The second collection empties the pools that the first one only aged.
-	runtime.GC()
-	runtime.GC()
+	idf.Collect()
 	free := idf.FreeHeap()
 	if !f.release.Mesh.Formats.HeapDetail {
 		fmt.Fprintf(out, "Internal free: %d bytes\nPSRAM free:    %d bytes\nTotal free:    %d bytes\n",

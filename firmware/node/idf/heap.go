@@ -20,8 +20,14 @@ var inherited int
 
 // StartHeap leaves what the process holds so far out of FreeHeap. It is called once, before the first boot.
 func StartHeap() {
-	runtime.GC()
+	Collect()
 	inherited = liveHeap()
+}
+
+// Collect brings FreeHeap up to date. The second collection empties the pools that the first one only aged.
+func Collect() {
+	runtime.GC()
+	runtime.GC()
 }
 
 func liveHeap() int {
