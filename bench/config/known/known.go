@@ -108,6 +108,10 @@ func (l List) Outdated(r *report.Report) []string {
 func (l List) passing(r *report.Report) []string {
 	var ids []string
 	for _, s := range r.Scenarios {
+		// A release breaks a rule only in some scenarios, which a run may lack.
+		if l.builtIn && s.Suite == report.RefereeSuite {
+			continue
+		}
 		if s.Status == report.Passed && slices.ContainsFunc(l.Known, func(issue Issue) bool { return issue.Scenario == s.ID }) {
 			ids = append(ids, s.ID)
 		}

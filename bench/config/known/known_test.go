@@ -50,12 +50,13 @@ func TestOnSourceOnlyTheUsersOwnListIsOutdatedByAPass(t *testing.T) {
 	builtIn, err := known.Read("ref")
 	g.Expect(err).NotTo(HaveOccurred())
 	id := builtIn.Known[0].Scenario
-	run := &report.Report{Scenarios: []report.Scenario{{ID: id, Status: report.Passed}}}
+	const rule = "referee/no-reset"
+	run := &report.Report{Scenarios: []report.Scenario{{ID: id, Status: report.Passed}, {ID: rule, Suite: report.RefereeSuite, Status: report.Passed}}}
 	g.Expect(builtIn.Outdated(run)).To(ConsistOf(id))
 
 	run.Build.Source.Compiler = "gcc 12.2.0"
 	g.Expect(builtIn.Outdated(run)).To(BeEmpty())
-	g.Expect(known.List{Known: builtIn.Known}.Outdated(run)).To(ConsistOf(id))
+	g.Expect(known.List{Known: builtIn.Known}.Outdated(run)).To(ConsistOf(id, rule))
 }
 
 func TestMistakesArePlaced(t *testing.T) {
