@@ -22,7 +22,7 @@ type lineCounter struct {
 }
 
 func (r Request) checkCoverage(lab setup.Lab) error {
-	if r.Coverage && !lab.Describe().Simulated {
+	if r.Coverage && lab.Simulator() == nil {
 		return errors.New("--coverage needs the firmware's source as --firmware, in simulated time")
 	}
 	return nil

@@ -163,5 +163,5 @@ func (r *Request) drawSeed() {
 // SizeOn is the size of a run on a lab. Zero rounds or samples take the default.
 func SizeOn(lab setup.Lab, rounds, samples int) plan.Size {
 	described := lab.Describe()
-	return plan.Size{Rounds: rounds, Samples: samples, Paced: described.Paced, Simulated: described.Simulated}
+	return plan.Size{Rounds: rounds, Samples: samples, Paced: described.Paced, Simulated: described.Rig.Simulated()}
 }

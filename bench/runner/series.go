@@ -138,7 +138,7 @@ func timeIn(stage timeline.Stage, spans []timeline.Span) (total time.Duration) {
 func bootGauges(described setup.Description, on *rig.Rig) []journal.Series {
 	set := seriesSet{scenario: "boot", list: slices.Clone(described.Gauges)}
 	for _, board := range on.Boards() {
-		if v := board.Vitals(); (described.Paced || described.Simulated) && v.SubscribedAt > 0 {
+		if v := board.Vitals(); (described.Paced || described.Rig.Simulated()) && v.SubscribedAt > 0 {
 			role := board.Identity().Role.Short()
 			set.timing(path.Join(role, report.Total), v.SubscribedAt-v.BootedAt).Role = role
 		}

@@ -80,8 +80,8 @@ var ErrNoReload = errors.New("the rig cannot reload files")
 type Description struct {
 	Build report.Build
 	Rig   report.Rig
-	// Paced is set if the nodes keep a board's time on the wall clock, and Simulated if in simulated time.
-	Paced, Simulated bool
+	// Paced is set if the nodes keep a board's time on the wall clock.
+	Paced bool
 	// Notes are caveats for the report.
 	Notes []string
 	// Gauges are facts of the build, such as its size, recorded in each round.

@@ -55,7 +55,7 @@ func newSimulator(e emulation, compiled *build.Compiled) (s *Simulator, err erro
 	s = &Simulator{emulation: e, Compiled: compiled, plain: programs(compiled.Plain), sanitized: programs(compiled.Sanitized)}
 	// The host changes nothing, so runs from any machine compare.
 	s.description.Rig.Timing, s.description.Rig.Bench = report.SimulatedTiming, ""
-	s.description.Paced, s.description.Simulated = false, true
+	s.description.Paced = false
 	s.image, err = chip.NewFlash(e.flash)
 	return s, err
 }

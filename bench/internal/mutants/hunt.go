@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"meshbench/reports/render/words"
 )
 
 // mutant is a bug, and how to look for it.
@@ -71,10 +73,10 @@ func (w *workshop) hunt(ctx context.Context, mutants []mutant) (score, error) {
 				fmt.Fprintf(w.out, "SURVIVED  %s\n          %s\n", m.name, found.reason)
 			case found.onlyShown:
 				tally.shown++
-				fmt.Fprintf(w.out, "SHOWN     %s\n          by %s: %.140s\n", m.name, found.by, collapse(found.reason))
+				fmt.Fprintf(w.out, "SHOWN     %s\n          by %s: %s\n", m.name, found.by, words.Headline(found.reason))
 			default:
 				tally.caught++
-				fmt.Fprintf(w.out, "caught    %s\n          by %s: %.140s\n", m.name, found.by, collapse(found.reason))
+				fmt.Fprintf(w.out, "caught    %s\n          by %s: %s\n", m.name, found.by, words.Headline(found.reason))
 			}
 			return nil
 		})
@@ -85,5 +87,3 @@ func (w *workshop) hunt(ctx context.Context, mutants []mutant) (score, error) {
 	fmt.Fprintf(w.out, "\n%s.\n", tally)
 	return tally, nil
 }
-
-func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }
