@@ -77,9 +77,8 @@ func (s side) playsOf(id string) []report.Play {
 // apart from the defects that it met, so that an old defect hides no new failure.
 func (c *comparison) judgePlays(s *Scenario, newFindings map[string]bool) {
 	before, after := c.base.playsOf(s.ID), c.next.playsOf(s.ID)
-	failed := func(play report.Play) bool { return play.Status == report.Failed }
 	r := rates{tallyOf(before, failed), tallyOf(after, failed)}
-	if reversed := (rates{r.next, r.base}); s.Verdict == Fixed && r.base.Hits > 0 && r.seeds() >= fewestSeeds && reversed.chance() > sameAlpha {
+	if s.Verdict == Fixed && c.passedByLuck(before, after) {
 		s.Verdict = ByChance
 	}
 	if len(after) == 0 || s.New.Status != report.Failed || len(before) == 0 && r.next.Hits > 0 {
@@ -111,6 +110,28 @@ func (c *comparison) judgePlays(s *Scenario, newFindings map[string]bool) {
 			}
 		}
 	}
+}
+
+func failed(play report.Play) bool { return play.Status == report.Failed }
+
+// passedByLuck reports whether chance explains that a scenario no longer fails.
+func (c *comparison) passedByLuck(before, after []report.Play) bool {
+	hit, enough := failed, min(len(before), len(after)) >= fewestSeeds
+	// If it failed only by meeting a defect that is still there, luck is the likelier cause.
+	if !slices.ContainsFunc(before, func(play report.Play) bool { return play.Status != report.Passed }) {
+		hit, enough = c.metRemainingDefect, true
+	}
+	fell := rates{tallyOf(after, hit), tallyOf(before, hit)}
+	return enough && fell.next.Hits > 0 && fell.chance() > sameAlpha
+}
+
+func (c *comparison) metRemainingDefect(play report.Play) bool {
+	for id := range play.Met {
+		if finding := c.next.scenarios[id]; finding != nil && finding.Suite == report.DefectSuite && finding.Status == report.Failed {
+			return true
+		}
+	}
+	return false
 }
 
 // doubtFixes asks for more seeds for scenarios that may have passed by luck. Many at once have not.

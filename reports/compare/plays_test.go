@@ -100,6 +100,18 @@ func TestAFixMustBeMoreThanLuck(t *testing.T) {
 	}
 }
 
+func TestAScenarioThatOnlyMissesARaceIsNotFixed(t *testing.T) {
+	for base, verdict := range map[string]compare.ScenarioVerdict{"1": compare.ByChance, "1.....": compare.ByChance, "111111": compare.Fixed} {
+		g, next := NewWithT(t), played("b", strings.Repeat(".", len(base)), "send")
+		verdictOn := func() compare.ScenarioVerdict {
+			return compare.Reports(played("a", base, "send"), next, nil).Scenarios[1].Verdict
+		}
+		g.Expect(verdictOn()).To(Equal(compare.Fixed), "with the defect gone")
+		next.Scenarios = append(next.Scenarios, played("b", "1", "send").Scenarios[1])
+		g.Expect(verdictOn()).To(Equal(verdict), base)
+	}
+}
+
 func TestOneBuildDoesNotRegressByItsSeed(t *testing.T) {
 	result := compare.Reports(played("a", ".", "send"), simulate(played("a", "x", "send"), 2), nil)
 	expect(t, result, compare.Pass, "no more often than chance explains")
