@@ -88,12 +88,22 @@ type unmatched struct {
 
 // only returns what a scenario of r showed, and the other side's did not.
 func only(r *report.Report, s, other report.Scenario) (own []unmatched) {
+	agreed := map[string]bool{}
 	for place, key := range s.Behaviour.Seen {
-		if o, ok := r.Observations[key]; ok && !slices.Contains(other.Behaviour.Seen, key) {
+		switch o, ok := r.Observations[key]; {
+		case !ok:
+		case slices.Contains(other.Behaviour.Seen, key):
+			agreed[o.Stream] = true
+		default:
 			own = append(own, unmatched{o, place, tokens(o.Text)})
 		}
 	}
-	return own
+	// A command that got one answer on both sides is being polled, and timing decides which others it gets.
+	for i, u := range own {
+		own[i].Optional = u.Optional || u.Medium == report.Reply && agreed[u.Stream]
+	}
+	// Where some of a stream agrees, two optional messages that differ may just be the ones that the other side lost.
+	return slices.DeleteFunc(own, func(u unmatched) bool { return u.Optional && u.Medium == report.Payload && agreed[u.Stream] })
 }
 
 // candidate is a difference in one scenario. Like ones have one key.

@@ -97,8 +97,8 @@ var _ = Describe("The three ways to run a script", Needs(rig.NeedConsole, rig.Ne
 	It("tells a script and a job the time, and a tool's status, and finds modules in both folders", ID("bridge"), Needs(rig.NeedFixtures), Trials(func(t *step.Trial) {
 		By("timing a sleep")
 		const sleep = 700 * time.Millisecond
-		reply := run(t, "local t=espagent.now_ms() espagent.delay_ms(700) return espagent.now_ms()-t")
-		Expect(strconv.Atoi(reply.Text)).To(BeNumerically("~", sleep.Milliseconds(), 20))
+		reply := run(t, "local t=espagent.now_ms() espagent.delay_ms(700) return 'elapsed='..espagent.now_ms()-t")
+		Expect(strconv.Atoi(strings.TrimPrefix(reply.Text, "elapsed="))).To(BeNumerically("~", sleep.Milliseconds(), 20))
 		Expect(reply.Took()).To(BeNumerically("~", sleep, sleep/3))
 
 		By("timing a job that takes the place of stopped ones")

@@ -126,6 +126,7 @@ func (t *trial) seeLine(e *event.Event) {
 
 // seeMessage takes a message of a first trial's command as that trial's, whenever it comes.
 // Any other may be background traffic, and is compared only with those of its sender and type.
+// So is an event, and the Guardian's echo of one, as those come in bursts that overflow the firmware's queue.
 func (o *Observer) seeMessage(e *event.Event) {
 	t, topic, p := o.current, string(e.Message.Topic), e.Message.Payload
 	id := p.CommandID()
@@ -136,11 +137,11 @@ func (o *Observer) seeMessage(e *event.Event) {
 		}
 		o.owners[id] = owner
 	}
-	switch {
+	switch isEvent := p.Text("event_id")+p.Text("last_event")+p.Text("observed_event") != ""; {
 	case e.Origin != event.Node:
-	case owner != nil:
+	case owner != nil && !isEvent:
 		owner.add(report.Observation{Medium: report.Payload, Stream: topic, Text: mask(string(p))})
-	case id == "" && t != nil && !t.followed:
+	case (id == "" || isEvent) && t != nil && !t.followed:
 		stream := slices.DeleteFunc([]string{topic, p.Text("role"), p.Text("event"), p.Text("last_event"), p.Text("observed_event")},
 			func(part string) bool { return part == "" })
 		text := mask(string(p))

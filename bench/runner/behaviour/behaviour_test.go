@@ -139,3 +139,48 @@ func TestOnlyTrialsOfOneSeedAreCompared(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(compare.Reports(firmware{}.run(g, 1), firmware{reply: "other"}.run(g, 2), nil).Behaviour).To(BeNil())
 }
+
+func TestOnlyAnEditToAllEventsOfAKindIsADifference(t *testing.T) {
+	g := NewWithT(t)
+	announcing := func(actions ...string) *report.Report {
+		return run(g, 1, func(scenario string) []*event.Event {
+			messages := firmware{}.messages()
+			for _, action := range actions {
+				messages = append(messages, message(wire.Timeline, `{"event_id":"e","event":"tool_use","command_id":"0000000000","action":%q}`, action))
+			}
+			return firmware{}.trial(scenario, messages)
+		})
+	}
+	differences := func(base, next *report.Report) []compare.Difference {
+		return compare.Reports(base, next, nil).Behaviour.Differences
+	}
+	g.Expect(differences(announcing("read", "write"), announcing("read", "list"))).To(BeEmpty(), "each side's queue dropped another")
+	g.Expect(differences(announcing("read"), announcing())).To(BeEmpty())
+	g.Expect(differences(announcing("read", "write"), announcing("Read", "Write"))).To(HaveLen(1))
+}
+
+func TestClocksAndCutIDsInAReplyMakeNoDifference(t *testing.T) {
+	for base, next := range map[string]string{
+		"warming up, 10.8 s remaining": "warming up, 9.5 s remaining",
+		"rule-0065da1 not found":       "rule-0065b30 not found",
+		`{"trace_id":"trace-cmd-68`:    `{"trace_id":"trace-cmd-7`,
+	} {
+		g := NewWithT(t)
+		g.Expect(compare.Reports(firmware{reply: base}.run(g, 1), firmware{reply: next}.run(g, 1), nil).Behaviour.Differences).To(BeEmpty())
+	}
+}
+
+func TestAStateThatOnlyOneSidePolledIsNoDifference(t *testing.T) {
+	g := NewWithT(t)
+	polling := func(states ...string) *report.Report {
+		return run(g, 1, func(scenario string) []*event.Event {
+			var polls []*event.Event
+			for _, state := range states {
+				polls = append(polls, line(event.Sent, "job"), line(event.Output, state), line(event.Prompt, ""))
+			}
+			return firmware{}.trial(scenario, polls)
+		})
+	}
+	g.Expect(compare.Reports(polling("done"), polling("running", "done"), nil).Behaviour.Differences).To(BeEmpty())
+	g.Expect(compare.Reports(polling("busy", "done"), polling("running", "done"), nil).Behaviour.Differences).To(HaveLen(1))
+}

@@ -9,15 +9,16 @@ import (
 )
 
 var (
-	// generated matches a word that is an id, a nonce, a hash, a token or the survey's id.
-	generated = regexp.MustCompile(`^([0-9a-f]{8,}|[A-Z2-7]{26}|s[A-Z2-7]{9})$`)
+	// generated matches a word that is an id, even one cut by a digit, a nonce, a hash, a token or the survey's id.
+	generated = regexp.MustCompile(`^([0-9a-f]{7,}|[A-Z2-7]{26}|s[A-Z2-7]{9})$`)
 	// idPrefix matches the start of an id that ends in an uptime, such as "evt-node-01-".
 	idPrefix = regexp.MustCompile(`([a-z][\w-]*|\w{8})-$`)
 	// readingName matches the name of a number from a clock or the heap, or of a signature that was cut short.
 	readingName = regexp.MustCompile(`^(\w*_)?(ts|at|age|uptime|elapsed|remaining|started|finished|seen|updated|created|deadline|expires|` +
 		`free|block|signature|nonce)(_[mu]?s)?$|^(wait|ttl_s)$`)
-	timeOfDay = regexp.MustCompile(`^\d\d:\d\d:\d\d`)
-	number    = regexp.MustCompile(`-?\d+(\.\d+)?`)
+	// clockReading matches a time of day or a countdown.
+	clockReading = regexp.MustCompile(`^(\d\d:\d\d:\d\d|\d+(\.\d+)? s remaining)`)
+	number       = regexp.MustCompile(`-?\d+(\.\d+)?`)
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 	lookBehind = 32
 	// uptimeDigits tells an uptime in milliseconds from the numbers in names and versions.
 	uptimeDigits = 4
-	leastIDBytes = 8
+	leastIDBytes = 7
 	digits       = "0123456789"
 )
 
@@ -38,9 +39,9 @@ func mask(text string) string {
 		case length == 0:
 			masked.WriteByte(text[at])
 			at++
-		case length == len("hh") && timeOfDay.MatchString(text[at:]):
+		case length <= len("hh") && unicode.IsDigit(rune(word[0])) && clockReading.MatchString(text[at:]):
 			masked.WriteString(report.Masked)
-			length = len("hh:mm:ss")
+			length = len(clockReading.FindString(text[at:]))
 		case varies(text[max(0, at-lookBehind):at], word):
 			masked.WriteString(report.Masked)
 		default:
@@ -67,7 +68,9 @@ func varies(before, word string) bool {
 	if !strings.ContainsAny(word, digits) {
 		return false
 	}
-	if len(word) >= uptimeDigits && strings.Trim(word, digits) == "" && strings.HasSuffix(before, "-") && idPrefix.MatchString(before) {
+	// A full buffer can cut a command's id to fewer digits.
+	uptime := len(word) >= uptimeDigits || strings.HasSuffix(before, "cmd-")
+	if uptime && strings.Trim(word, digits) == "" && strings.HasSuffix(before, "-") && idPrefix.MatchString(before) {
 		return true
 	}
 	name := strings.TrimRight(before, `\":= -`)
