@@ -21,6 +21,11 @@ type Task struct {
 	Sanitize bool
 }
 
+// Equal reports whether two tasks play the same worlds.
+func (t Task) Equal(other Task) bool {
+	return t.Round == other.Round && t.Sanitize == other.Sanitize && slices.Equal(t.Scenarios, other.Scenarios)
+}
+
 // Tasks divides a round of a simulated plan, the longest tasks first.
 func (p Plan) Tasks(round int) []Task {
 	jobs := p.Jobs(round)

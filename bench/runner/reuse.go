@@ -137,9 +137,8 @@ func (rc *resultCache) execute(ctx context.Context, c Config, a assignment) task
 
 // reusable is false for the rig's faults, which need not happen again, and for a result that lacks a recording.
 func (t *taskResult) reusable() bool {
-	return t.Fault+t.BootFailure == "" &&
-		!slices.ContainsFunc(t.Results, func(r *journal.Result) bool { return r.Status == report.Error }) &&
-		!slices.ContainsFunc(t.Recordings, func(recorded []byte) bool { return len(recorded) == 0 })
+	return t.Fault+t.BootFailure == "" && t.holdsRecordings() &&
+		!slices.ContainsFunc(t.Results, func(r *journal.Result) bool { return r.Status == report.Error })
 }
 
 // read relies on zstd's checksum to tell a damaged file.

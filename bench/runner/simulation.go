@@ -3,6 +3,8 @@ package runner
 import (
 	"context"
 	"errors"
+	"iter"
+	"runtime"
 	"slices"
 	"time"
 
@@ -15,7 +17,7 @@ import (
 
 // simulation is what a simulated run keeps from round to round.
 type simulation struct {
-	executors []executor
+	pool      *pool
 	scenarios map[string]engine.Scenario
 	// recording takes the worlds in the plan's order, whoever finishes first, and nextFile numbers them so.
 	recording *record.File
@@ -28,7 +30,7 @@ type simulation struct {
 }
 
 // startSimulation starts the executors, unless they are running.
-func (r *Run) startSimulation(context.Context) (err error) {
+func (r *Run) startSimulation(ctx context.Context) (err error) {
 	if r.simulation != nil {
 		return nil
 	}
@@ -38,7 +40,10 @@ func (r *Run) startSimulation(context.Context) (err error) {
 	if err != nil {
 		return cannotStore(err)
 	}
-	s := &simulation{scenarios: map[string]engine.Scenario{}, recording: recording, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report())}
+	s := &simulation{
+		pool: newPool(ctx, runtime.NumCPU()), scenarios: map[string]engine.Scenario{},
+		recording: recording, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report()),
+	}
 	r.simulation = s
 	if c.countLines || c.reportsCoverage() {
 		if s.lines, err = newLineCounter(c.Lab.Simulator().Compiled); err != nil {
@@ -50,15 +55,15 @@ func (r *Run) startSimulation(context.Context) (err error) {
 	}
 	// Hooks expect one scenario at a time.
 	if c.Request == nil || !c.Request.suitsWorkers() || c.File.Hooks.PerScenario() {
-		s.executors = []executor{inProcess{c, openResultCache(c)}}
+		s.pool.add(inProcess{c, openResultCache(c)})
 		return nil
 	}
-	for _, core := range workerCores(len(c.Plan.Scenarios)) {
+	for _, core := range workerCores(len(c.Plan.Scenarios) * c.Plan.Selection.Rounds) {
 		w, err := startWorker(c, core)
 		if err != nil {
 			return err
 		}
-		s.executors = append(s.executors, w)
+		s.pool.add(w)
 	}
 	return nil
 }
@@ -67,26 +72,8 @@ func (s *simulation) stop() error {
 	if s == nil {
 		return nil
 	}
-	for _, e := range s.executors {
-		e.stop()
-	}
+	s.pool.stop()
 	return cannotStore(s.recording.Close())
-}
-
-// startedTask is a task that an executor has been given. Its result is set once done is closed.
-type startedTask struct {
-	assignment
-	taskResult
-	done chan struct{}
-}
-
-func (t *startedTask) isDone() bool {
-	select {
-	case <-t.done:
-		return true
-	default:
-		return false
-	}
 }
 
 // simulatedRound is a round of tasks under way.
@@ -124,33 +111,37 @@ func (rd *round) simulate() (journal.Ended, error) {
 
 func (rd *simulatedRound) executeAll(tasks []plan.Task) {
 	s := rd.simulation
-	idle := make(chan executor, len(s.executors))
-	for _, e := range s.executors {
-		idle <- e
-	}
 	var started []*startedTask
 	for _, task := range tasks {
-		e := <-idle
+		s.pool.awaitIdle()
 		for ; len(started) > 0 && started[0].isDone(); started = started[1:] {
 			rd.collect(started[0])
 		}
 		task.Scenarios = slices.DeleteFunc(task.Scenarios, func(id string) bool { return rd.ctx.Err() != nil || !rd.wants(s.scenarios[id]) })
-		if len(task.Scenarios) == 0 {
-			idle <- e
-			continue
+		if len(task.Scenarios) > 0 {
+			started = append(started, s.pool.start(rd.ctx, assignment{Task: task, Dir: rd.dir, File: s.nextFile}))
+			s.nextFile += filesOfTask
 		}
-		t := &startedTask{assignment: assignment{Task: task, Dir: rd.dir, File: s.nextFile}, done: make(chan struct{})}
-		s.nextFile += filesOfTask
-		started = append(started, t)
-		go func() {
-			t.taskResult = e.execute(rd.ctx, t.assignment)
-			close(t.done)
-			idle <- e
-		}()
 	}
+	s.pool.forget(rd.index)
 	for _, t := range started {
-		<-t.done
+		s.pool.workAhead(rd.laterTasks(), t.done)
 		rd.collect(t)
+	}
+}
+
+// laterTasks are those of the next rounds that will be wanted, as far as is known now.
+func (rd *simulatedRound) laterTasks() iter.Seq[plan.Task] {
+	p, s := rd.config.Plan, rd.simulation
+	return func(yield func(plan.Task) bool) {
+		for round := rd.index + 1; round < min(p.Selection.Rounds, rd.index+1+s.pool.mostAhead()); round++ {
+			isSettled := func(id string) bool { return settled(s.scenarios[id], rd.journal.Results(id), round) }
+			for _, task := range p.Tasks(round) {
+				if !slices.ContainsFunc(task.Scenarios, isSettled) && !yield(task) {
+					return
+				}
+			}
+		}
 	}
 }
 

@@ -28,6 +28,7 @@ const afterScenario = 5 * time.Second
 // assignment is a task, and where to record it.
 type assignment struct {
 	plan.Task
+	// Dir is empty for a task that is started ahead of its round.
 	Dir string
 	// File numbers the plain world's own file of the recording, should it need one. The sanitized world's is the next.
 	File int
@@ -58,6 +59,10 @@ type taskResult struct {
 	BootFailure, Fault string
 	// Reused is set if it came from the cache.
 	Reused bool
+}
+
+func (t *taskResult) holdsRecordings() bool {
+	return !slices.ContainsFunc(t.Recordings, func(recorded []byte) bool { return len(recorded) == 0 })
 }
 
 // execute carries out a task in this process.

@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"errors"
 	"sync"
 
 	"meshbench/rig/event"
@@ -14,7 +15,7 @@ const mostHeld = 4 << 20
 // append all its worlds to one file, where what they have in common takes no room. A world that
 // outgrows that goes on in a file of its own.
 type World struct {
-	// RunDir and Number name that file.
+	// RunDir and Number name that file. Without a RunDir such a world is an error, and is not recorded.
 	RunDir string
 	Number int
 
@@ -40,7 +41,11 @@ func (w *World) Write(e *event.Event) error {
 
 func (w *World) spill() (err error) {
 	held := w.held
-	if w.held = nil; w.file == nil {
+	if w.held = nil; w.RunDir == "" {
+		w.ended = true
+		return errors.New("the recording has no folder to go on in")
+	}
+	if w.file == nil {
 		if w.file, err = createNumbered(w.RunDir, w.Number); err != nil {
 			w.ended = true
 			return err

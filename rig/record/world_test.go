@@ -66,6 +66,19 @@ func TestALongWorldIsStoredAsItGoes(t *testing.T) {
 	g.Expect(slices.EqualFunc(whole, events, func(a, b *event.Event) bool { return *a.Line == *b.Line })).To(BeTrue())
 }
 
+func TestALongWorldWithNoFolderIsNotRecorded(t *testing.T) {
+	g, world := NewWithT(t), &record.World{}
+	t.Chdir(t.TempDir())
+	var err error
+	for i := 0; i < 50 && err == nil; i++ {
+		err = world.Write(said(strings.Repeat(".", 150_000+i))[0])
+	}
+	g.Expect(err).To(MatchError(ContainSubstring("no folder")))
+	g.Expect(world.Close()).To(Succeed())
+	g.Expect(world.Take()).To(BeEmpty())
+	g.Expect(os.ReadDir(".")).To(BeEmpty())
+}
+
 func TestAStuckWorldKeepsItsEventsAndIsCutShort(t *testing.T) {
 	g, dir := NewWithT(t), t.TempDir()
 	world := worldOf(g, dir, sample())
