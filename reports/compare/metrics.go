@@ -3,7 +3,6 @@ package compare
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"meshbench/reports/report"
@@ -117,7 +116,7 @@ func (c *comparison) obstacle(base, next *report.Metric) string {
 	if was != nil && is != nil && was.Version != is.Version {
 		return fmt.Sprintf("the scenario's version differs (%d and %d)", was.Version, is.Version)
 	}
-	if slices.Contains([]string{report.Heap, report.PeakHeap, report.HostStack}, next.Group()) {
+	if next.OfMemory() {
 		switch {
 		case c.selectionsDiffer:
 			return "memory follows the work done, and the runs selected different scenarios"

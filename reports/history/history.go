@@ -45,7 +45,7 @@ type Build struct {
 	report.Build
 	Started time.Time `json:"started,omitzero"`
 	Runs    int       `json:"runs"`
-	// Outcome and Tally are those of its latest run.
+	// Outcome and Tally are those of its run with the most scenarios, or the latest such.
 	Outcome report.Outcome `json:"outcome"`
 	Tally   report.Tally   `json:"tally"`
 	// BusyHost is set if other work competed with one of its runs for the CPU.

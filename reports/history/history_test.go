@@ -135,6 +135,42 @@ func TestOnlyLikeIsComparedWithLike(t *testing.T) {
 	}
 }
 
+func TestUseIsComparedOnlyForTheSameWork(t *testing.T) {
+	more := reporttest.Scenario("loop/more", report.Passed, 1, 1)
+	for _, c := range []struct {
+		metric, change string
+		apply          func(*report.Report)
+		want           string
+	}{
+		{"peak-heap/sensor", "none", func(*report.Report) {}, "step 0-1 worse"},
+		{"peak-heap/sensor", "more scenarios", func(r *report.Report) { r.Scenarios = append(r.Scenarios, more) }, ""},
+		{"peak-heap/sensor", "another scenario", func(r *report.Report) { r.Scenarios[0] = more }, ""},
+		{"loop/read/sensor/cpu-work", "more scenarios", func(r *report.Report) { r.Scenarios = append(r.Scenarios, more) }, "step 0-1 worse"},
+		{"loop/read/sensor/cpu-work", "more samples", func(r *report.Report) { r.Selection.Samples++ }, ""},
+	} {
+		run := func(build string, level float64) *report.Report {
+			r := reporttest.Run(build, reporttest.Count("loop/read/messages", reporttest.Steady(5, 1, level)))
+			if r.Metrics[0].Name = c.metric; !strings.HasPrefix(c.metric, "loop/") {
+				r.Metrics[0].Scenario = ""
+			}
+			return r
+		}
+		before, after := run("a", 100), run("b", 200)
+		c.apply(after)
+		if got := spell(history.Load(write(t, before, after), history.Options{}).Tracks[0].Metrics[0].Marks); got != c.want {
+			t.Errorf("%s with %s: got %q, want %q", c.metric, c.change, got, c.want)
+		}
+	}
+}
+
+func TestANarrowRunDoesNotHideABuildsFailure(t *testing.T) {
+	whole := steadyRun("a", 1)
+	whole.Scenarios = append(whole.Scenarios, reporttest.Scenario("loop/more", report.Failed, 0, 1))
+	if got := history.Load(write(t, whole, steadyRun("a", 1)), history.Options{}).Tracks[0].Builds[0]; got.Tally.Failed != 1 {
+		t.Errorf("got %+v, want the whole run's tally", got)
+	}
+}
+
 func TestRunsOfABuildPoolAndPassRatesStep(t *testing.T) {
 	broken := steadyRun("b", 10)
 	broken.Scenarios[0].Status, broken.Scenarios[0].Passes = report.Failed, 0

@@ -67,8 +67,9 @@ type gathering struct {
 }
 
 type build struct {
-	first, latest store.Run
-	runs          int
+	// widest is the latest of the runs that had the most scenarios.
+	first, latest, widest store.Run
+	runs                  int
 	// floor and emulated are those of the latest run.
 	floor    stats.Floor
 	emulated bool
@@ -91,7 +92,7 @@ func (g *gathering) add(d digest) {
 	}
 	b := g.builds[d.Run.Build.ID]
 	if b == nil {
-		b = &build{first: d.Run, latest: d.Run, outcomes: map[scenarioVersion]outcome{}}
+		b = &build{first: d.Run, latest: d.Run, widest: d.Run, outcomes: map[scenarioVersion]outcome{}}
 		g.builds[d.Run.Build.ID] = b
 	}
 	b.runs++
@@ -103,6 +104,9 @@ func (g *gathering) add(d digest) {
 	}
 	if d.Run.Compare(b.latest) >= 0 {
 		b.latest, b.floor, b.emulated = d.Run, d.Floor, d.Emulated
+	}
+	if cmp.Or(cmp.Compare(d.Run.Tally.Total(), b.widest.Tally.Total()), d.Run.Compare(b.widest)) > 0 {
+		b.widest = d.Run
 	}
 	for _, o := range d.Outcomes {
 		if g.wants(o.Scenario.ID) {
@@ -127,7 +131,7 @@ func (g *gathering) track() Track {
 	for i, b := range builds {
 		if b.index = i - cutOff; b.index >= 0 {
 			track.Builds = append(track.Builds, Build{
-				Build: b.latest.Build, Started: b.first.Started, Runs: b.runs, Outcome: b.latest.Outcome, Tally: b.latest.Tally, BusyHost: b.stall > 0,
+				Build: b.latest.Build, Started: b.first.Started, Runs: b.runs, Outcome: b.widest.Outcome, Tally: b.widest.Tally, BusyHost: b.stall > 0,
 			})
 		}
 	}
@@ -155,17 +159,17 @@ func (id identity) compare(other identity) int {
 	return cmp.Compare(fmt.Sprint(id), fmt.Sprint(other))
 }
 
-// poolByBuild leaves one point a build, in order, from the scenario's highest version.
+// poolByBuild leaves one point a build, in order, of its highest basis.
 func poolByBuild(points []point, passRate bool) []point {
 	points = slices.DeleteFunc(points, func(p point) bool { return p.build.index < 0 })
 	slices.SortStableFunc(points, func(a, b point) int {
-		return cmp.Or(cmp.Compare(a.build.index, b.build.index), cmp.Compare(b.Version, a.Version))
+		return cmp.Or(cmp.Compare(a.build.index, b.build.index), cmp.Compare(b.Basis, a.Basis))
 	})
 	pooled := points[:0]
 	for _, p := range points {
 		if last := len(pooled) - 1; last < 0 || pooled[last].build != p.build {
 			pooled = append(pooled, p)
-		} else if pooled[last].Version == p.Version {
+		} else if pooled[last].Basis == p.Basis {
 			pooled[last].absorb(p.level)
 		}
 	}

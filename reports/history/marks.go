@@ -23,8 +23,7 @@ func newSeries(id identity, points []point, threshold float64) Series {
 	start := 0
 	for i, p := range points {
 		s.Points[i] = Point{Build: p.build.index, Value: p.Value}
-		// Values of different versions of a scenario are not comparable.
-		if i+1 == len(points) || points[i+1].Version != p.Version {
+		if i+1 == len(points) || points[i+1].Basis != p.Basis {
 			s.Marks = append(s.Marks, findMarks(id, points[start:i+1], threshold)...)
 			start = i + 1
 		}

@@ -130,6 +130,11 @@ func (m Metric) PerTrial() bool {
 	return slices.Contains([]string{CPUWork, BusyWait, ConsoleBytes, HeapKept}, m.Quantity())
 }
 
+// OfMemory reports whether m is a gauge of heap or stack, which follows all the work that a run did.
+func (m Metric) OfMemory() bool {
+	return slices.Contains([]string{Heap, PeakHeap, HostStack}, m.Group())
+}
+
 // TotalName is the name of the total that m is, or would be a stage of.
 func (m Metric) TotalName() string { return path.Join(path.Dir(m.Name), Total) }
 
