@@ -149,3 +149,15 @@ func TestTheActionGatesAShallowPullRequest(t *testing.T) {
 	j.Expect(status).To(Equal(2))
 	j.Expect(filepath.Join(workspace, "ran")).NotTo(BeAnExistingFile())
 }
+
+func TestAnEarlierJobsComparisonIsNotThisJobsVerdict(t *testing.T) {
+	testenv.Program(t, "git")
+	g, out := NewWithT(t), t.TempDir()
+	for name, text := range map[string]string{"comparison.md": "No regression", "summary.md": "No regression", "comparison.json": "stale"} {
+		g.Expect(os.WriteFile(filepath.Join(out, name), []byte(text), 0o600)).To(Succeed())
+	}
+	noCheckout := t.TempDir()
+	g.Expect(exec.Command("../../../.ci/action/compare", noCheckout, "main", out).Run()).To(MatchError("exit status 2"))
+	g.Expect(os.ReadFile(filepath.Join(out, "summary.md"))).To(ContainSubstring("No verdict"))
+	g.Expect(exec.Command("../../../.ci/action/findings", noCheckout, out).Output()).To(MatchJSON("[]"))
+}
