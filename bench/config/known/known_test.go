@@ -98,6 +98,12 @@ func TestAReleaseIsRecognizedByItsFailures(t *testing.T) {
 	known.Recognize(run)
 	g.Expect(run.Scenarios).To(HaveExactElements(And(HaveField("KnownIn", "ref"), HaveField("Status", report.Failed)), Equal(otherwise)))
 
+	for label, want := range map[string]string{"late": "late", "v2": "v2", "ESPAgent@45fa6a9": "ref"} {
+		narrow := &report.Report{Build: report.Build{Label: label}, Scenarios: []report.Scenario{bytecode}}
+		known.Recognize(narrow)
+		g.Expect(narrow.Scenarios[0].KnownIn).To(Equal(want), label)
+	}
+
 	mended := &report.Report{Scenarios: []report.Scenario{bytecode, {ID: "lua/require-escape", Status: report.Passed}}}
 	known.Recognize(mended)
 	g.Expect(mended.Scenarios[0]).To(Equal(bytecode), "a list that is wrong as often as right is of another firmware")

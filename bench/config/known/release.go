@@ -21,7 +21,9 @@ func Recognize(r *report.Report) {
 	for _, file := range files {
 		name := strings.TrimSuffix(file, ".yaml")
 		list, _ := Read(name) // a test reads every shipped list
-		if fit := list.fit(r); fit > bestFit || fit == bestFit && fit > 0 && name == r.Build.Label {
+		// A few failures fit several lists. Only ref's was made from the firmware itself.
+		preferred := name == r.Build.Label || name == "ref" && release != r.Build.Label
+		if fit := list.fit(r); fit > bestFit || fit == bestFit && fit > 0 && preferred {
 			best, release, bestFit = list, name, fit
 		}
 	}
