@@ -66,7 +66,11 @@ func (c *exploreCommand) print(w io.Writer, result explore.Result) {
 		fmt.Fprintln(w)
 	}
 	for _, f := range result.Failures {
-		fmt.Fprintf(w, "failed %s\n  %s\n  Repeat in %s: %s\n\n", f.ID, indented(f.Message), words.Count(f.Steps, "step"), c.repeat(f.Path))
+		steps := words.Count(f.Steps, "step")
+		if f.Unshrunk {
+			steps += ", which there was no time to shrink"
+		}
+		fmt.Fprintf(w, "failed %s\n  %s\n  Repeat in %s: %s\n\n", f.ID, indented(f.Message), steps, c.repeat(f.Path))
 	}
 	fmt.Fprintln(w, result)
 }

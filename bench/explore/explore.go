@@ -231,7 +231,7 @@ func (s *search) report(player *runner.Player, q sequence, failure Failure) {
 	path, err := s.folder.write(failure, q)
 	s.update(func(r *Result) {
 		if s.err = errors.Join(s.err, err); err == nil {
-			r.Failures = append(r.Failures, Found{failure, path, len(q.steps)})
+			r.Failures = append(r.Failures, Found{failure, path, len(q.steps), s.over.Err() != nil})
 		}
 	})
 }

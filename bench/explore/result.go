@@ -28,6 +28,8 @@ type Found struct {
 	Failure
 	Path  string
 	Steps int
+	// Unshrunk is set if the search ended before shrinking did.
+	Unshrunk bool
 }
 
 // String sums the search up.
