@@ -58,7 +58,10 @@ export RAPID_SEED ?= 1
 
 # These start no goroutine, or mostly drive the executable, so the race detector has little to see. They
 # share the executable's objects, and as they mostly wait, they run beside the rest.
-UNRACED := $(addprefix meshbench/,bench/cmd/meshbench bench/setup/hiltest examples reports/compare reports/history reports/stats)
+UNRACED := $(addprefix meshbench/,bench/cmd/meshbench bench/setup/hiltest examples bench/bisect bench/config/% bench/runner/behaviour \
+	firmware/backtrace firmware/image firmware/port firmware/userfile firmware/wire \
+	reports/compare reports/history reports/render/% reports/report reports/stats)
+PACKAGES = $(shell go list -e ./...)
 TEST    := go test -count=1 -vet=off -timeout 15m
 
 test:
@@ -66,11 +69,12 @@ test:
 		MESHBENCH_TEST_BINARY=$$executable $(MAKE) --no-print-directory -k -j 2 test-unraced test-raced
 
 test-unraced:
-	CGO_ENABLED=0 $(TEST) $(UNRACED)
+	CGO_ENABLED=0 $(TEST) $(filter $(UNRACED),$(PACKAGES))
 
 # Compiling takes longer than the tests do, and a third less without inlining and debug information.
+# The detector would otherwise sleep for a second as each program exits.
 test-raced:
-	$(TEST) $(if $(RACE),$(RACE) -gcflags='all=-l -dwarf=false' -gcflags=std=-dwarf=false) $(filter-out $(UNRACED),$(shell go list -e ./...))
+	GORACE=atexit_sleep_ms=0 $(TEST) $(if $(RACE),$(RACE) -gcflags='all=-l -dwarf=false' -gcflags=std=-dwarf=false) $(filter-out $(UNRACED),$(PACKAGES))
 
 FUZZTIME ?= 30s
 
