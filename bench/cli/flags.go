@@ -40,7 +40,7 @@ func (f runFlags) request() runner.Request {
 type sizeFlags struct {
 	Rounds  count  `help:"Rounds, each on freshly booted nodes (default: 10)." placeholder:"N"`
 	Samples count  `help:"Samples of each timed scenario in a round (default: 20, or 3 on boards and with --timing esp32s3)." placeholder:"N"`
-	Seed    *int64 `help:"Seed of all random choices (default: a new one, or 1 to compare two sources)." placeholder:"N"`
+	Seed    *int64 `help:"Seed of all random choices (default: a new one; 1 to compare two sources; a simulated baseline's)." placeholder:"N"`
 }
 
 // count is a flag whose zero stands for its default, and so cannot be asked for.

@@ -65,6 +65,10 @@ func (h Harness) Run(ctx context.Context, request Request) (Finished, error) {
 	if err != nil {
 		return Finished{}, RequestError{err}
 	}
+	// Two simulations are best compared seed by seed.
+	if request.Seed == nil && config.Plan.Simulated && baseline != nil && baseline.Report.Rig.Simulated() {
+		config.Plan.Seed, config.Request.Seed = baseline.Report.Seed, &baseline.Report.Seed
+	}
 	// Before the run's hooks, which may touch the boards too.
 	release, err := config.Lab.Reserve(ctx)
 	if err != nil {
