@@ -100,7 +100,7 @@ func only(r *report.Report, s, other report.Scenario) (own []unmatched) {
 	}
 	// A command that got one answer on both sides is being polled, and timing decides which others it gets.
 	for i, u := range own {
-		own[i].Optional = u.Optional || u.Medium == report.Reply && agreed[u.Stream]
+		own[i].Optional = u.Optional || u.IsConsoleReply() && agreed[u.Stream]
 	}
 	// Where some of a stream agrees, two optional messages that differ may just be the ones that the other side lost.
 	return slices.DeleteFunc(own, func(u unmatched) bool { return u.Optional && u.Medium == report.Payload && agreed[u.Stream] })

@@ -12,6 +12,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Medium is where the firmware was seen to do something.
@@ -33,6 +34,14 @@ type Observation struct {
 	Text   string `json:"text"`
 	// Optional is set if timing decides whether a trial sees it, as for a heartbeat.
 	Optional bool `json:"optional,omitempty"`
+}
+
+// Prompt parts the board from the command, in the stream of a console's reply.
+const Prompt = "> "
+
+// IsConsoleReply tells the reply to a typed command from a chat's, whose stream is its channel.
+func (o Observation) IsConsoleReply() bool {
+	return o.Medium == Reply && strings.Contains(o.Stream, Prompt)
 }
 
 // Masked stands for an id or a time in an observation.

@@ -113,7 +113,7 @@ func (t *trial) seeLine(e *event.Event) {
 	case e.Line.Kind == event.Sent && strings.HasPrefix(e.Line.Text, console.SyncPrefix):
 		delete(t.typed, e.Board)
 	case e.Line.Kind == event.Sent:
-		t.typed[e.Board] = &report.Observation{Medium: report.Reply, Stream: e.Source() + "> " + mask(e.Line.Text)}
+		t.typed[e.Board] = &report.Observation{Medium: report.Reply, Stream: e.Source() + report.Prompt + mask(e.Line.Text)}
 	case reply == nil:
 	case e.Line.Kind == event.Output && len(reply.Text) < maxTextBytes:
 		reply.Text += e.Line.Text + "\n"

@@ -184,3 +184,18 @@ func TestAStateThatOnlyOneSidePolledIsNoDifference(t *testing.T) {
 	g.Expect(compare.Reports(polling("done"), polling("running", "done"), nil).Behaviour.Differences).To(BeEmpty())
 	g.Expect(compare.Reports(polling("busy", "done"), polling("running", "done"), nil).Behaviour.Differences).To(HaveLen(1))
 }
+
+func TestALostChatMessageAndALargeNumberAreDifferences(t *testing.T) {
+	g := NewWithT(t)
+	saying := func(texts ...string) *report.Report {
+		return run(g, 1, func(scenario string) []*event.Event {
+			var said []*event.Event
+			for _, text := range texts {
+				said = append(said, &event.Event{Origin: event.Node, Chat: &event.Chat{Channel: "feishu", Text: text}})
+			}
+			return firmware{}.trial(scenario, said)
+		})
+	}
+	g.Expect(compare.Reports(saying("Wait.", "Done."), saying("Wait."), nil).Behaviour.Differences).To(HaveLen(1))
+	g.Expect(compare.Reports(saying("clock 1000000 Hz"), saying("clock 2000000 Hz"), nil).Behaviour.Differences).To(HaveLen(1))
+}

@@ -9,8 +9,10 @@ import (
 )
 
 var (
-	// generated matches a word that is an id, even one cut by a digit, a nonce, a hash, a token or the survey's id.
-	generated = regexp.MustCompile(`^([0-9a-f]{7,}|[A-Z2-7]{26}|s[A-Z2-7]{9})$`)
+	// generated matches a word that is an id, a nonce, a hash, a token or the survey's id.
+	generated = regexp.MustCompile(`^([0-9a-f]{8,}|[A-Z2-7]{26}|s[A-Z2-7]{9})$`)
+	// cutID matches the end of an id that a full buffer has cut by a digit.
+	cutID = regexp.MustCompile(`^[0-9a-f]{7}$`)
 	// idPrefix matches the start of an id that ends in an uptime, such as "evt-node-01-".
 	idPrefix = regexp.MustCompile(`([a-z][\w-]*|\w{8})-$`)
 	// readingName matches the name of a number from a clock or the heap, or of a signature that was cut short.
@@ -39,7 +41,7 @@ func mask(text string) string {
 		case length == 0:
 			masked.WriteByte(text[at])
 			at++
-		case length <= len("hh") && unicode.IsDigit(rune(word[0])) && clockReading.MatchString(text[at:]):
+		case unicode.IsDigit(rune(word[0])) && clockReading.MatchString(text[at:]):
 			masked.WriteString(report.Masked)
 			length = len(clockReading.FindString(text[at:]))
 		case varies(text[max(0, at-lookBehind):at], word):
@@ -62,7 +64,7 @@ func wordLength(text string) int {
 }
 
 func varies(before, word string) bool {
-	if len(word) >= leastIDBytes && generated.MatchString(word) {
+	if len(word) >= leastIDBytes && (generated.MatchString(word) || cutID.MatchString(word) && idPrefix.MatchString(before)) {
 		return true
 	}
 	if !strings.ContainsAny(word, digits) {
