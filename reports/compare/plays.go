@@ -137,7 +137,10 @@ func (c *comparison) metRemainingDefect(play report.Play) bool {
 // doubtFixes asks for more seeds for scenarios that may have passed by luck. Many at once have not.
 func (c *comparison) doubtFixes(scenarios []Scenario) {
 	const mostByLuck = 4
-	fixed := slices.DeleteFunc(slices.Clone(scenarios), func(s Scenario) bool { return s.Verdict != Fixed || report.IsFinding(s.ID) })
+	fixed := slices.DeleteFunc(slices.Clone(scenarios), func(s Scenario) bool {
+		passes := s.Verdict == Fixed || s.Verdict == ByChance && s.New != nil && s.New.Status == report.Passed
+		return !passes || report.IsFinding(s.ID)
+	})
 	for _, s := range fixed {
 		if seeds := len(c.next.playsOf(s.ID)); len(fixed) <= mostByLuck && seeds > 0 && seeds < fewestSeeds {
 			c.askForSeeds(Rerun{Scenario: s.ID, Sanitize: true})

@@ -109,6 +109,10 @@ func TestAScenarioThatOnlyMissesARaceIsNotFixed(t *testing.T) {
 		g.Expect(verdictOn()).To(Equal(compare.Fixed), "with the defect gone")
 		next.Scenarios = append(next.Scenarios, played("b", "1", "send").Scenarios[1])
 		g.Expect(verdictOn()).To(Equal(verdict), base)
+		if len(base) == 1 {
+			asked := compare.Reports(played("a", base, "send"), next, nil).Reruns
+			g.Expect(asked).To(ContainElement(HaveField("Scenario", next.Scenarios[0].ID)), "more seeds may show a fix")
+		}
 	}
 }
 
