@@ -144,3 +144,13 @@ func order(jobs []engine.Job) (draws []string) {
 	}
 	return draws
 }
+
+func TestAPoolOfTwoSeedsIsNotOnOneSeed(t *testing.T) {
+	onSeed := func(seed int64) *report.Report {
+		return &report.Report{Seed: seed, Rounds: []report.Round{{Pair: plan.Plan{Seed: seed}.PairName(0)}}}
+	}
+	g := NewWithT(t)
+	g.Expect(plan.OnOneSeed(report.Pool([]*report.Report{onSeed(1), onSeed(1)}))).To(BeTrue())
+	g.Expect(plan.OnOneSeed(report.Pool([]*report.Report{onSeed(12), onSeed(1)}))).To(BeFalse())
+	g.Expect(plan.OnOneSeed(&report.Report{Seed: 1, Rounds: []report.Round{{}}})).To(BeFalse(), "on the wall clock")
+}

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
+	"meshbench/reports/report"
 	"meshbench/suites/engine"
 )
 
@@ -63,8 +65,15 @@ func (p Plan) TaskOf(id string, round int, sanitize bool) Task {
 
 // PairName is shared by the simulated rounds of any two runs that give their scenarios the same worlds.
 func (p Plan) PairName(round int) string {
-	return fmt.Sprintf("seed-%d/samples-%d/%d", p.Seed, p.Selection.Samples, round+1)
+	return fmt.Sprintf("%ssamples-%d/%d", seedName(p.Seed), p.Selection.Samples, round+1)
 }
+
+// OnOneSeed reports whether all of a report's rounds were simulated with its seed. Those of pooled runs need not be.
+func OnOneSeed(r *report.Report) bool {
+	return !slices.ContainsFunc(r.Rounds, func(round report.Round) bool { return !strings.HasPrefix(round.Pair, seedName(r.Seed)) })
+}
+
+func seedName(seed int64) string { return fmt.Sprintf("seed-%d/", seed) }
 
 // World returns the seed and the jobs of a task's plain or sanitized world.
 func (p Plan) World(task Task, sanitized bool) (seed uint64, jobs []engine.Job) {

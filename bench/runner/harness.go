@@ -66,7 +66,7 @@ func (h Harness) Run(ctx context.Context, request Request) (Finished, error) {
 		return Finished{}, RequestError{err}
 	}
 	// Two simulations are best compared seed by seed.
-	if request.Seed == nil && config.Plan.Simulated && baseline != nil && baseline.Report.Rig.Simulated() {
+	if request.Seed == nil && config.Plan.Simulated && baseline != nil && plan.OnOneSeed(baseline.Report) {
 		config.Plan.Seed, config.Request.Seed = baseline.Report.Seed, &baseline.Report.Seed
 	}
 	// Before the run's hooks, which may touch the boards too.

@@ -43,7 +43,8 @@ func Reports(base, next *report.Report, thresholds Thresholds) *Result {
 		gates: map[report.Kind]int{}, unselected: map[string]bool{},
 	}
 	c.pairs = pairRounds(base.Rounds, next.Rounds)
-	if c.sameSeeds = c.simulated() && len(c.pairs) > 0; !c.sameSeeds && len(c.pairs) < min(MinRounds, max(len(base.Rounds), len(next.Rounds))) {
+	c.sameSeeds = c.simulated() && c.pairsEveryRun()
+	if !c.sameSeeds && (c.simulated() || len(c.pairs) < min(MinRounds, max(len(base.Rounds), len(next.Rounds)))) {
 		c.pairs = nil // too few to stand for both sides
 	}
 	c.selectionsDiffer = c.base.leavesOutOf(c.next) || c.next.leavesOutOf(c.base)

@@ -1,6 +1,8 @@
 package compare
 
 import (
+	"slices"
+
 	"meshbench/reports/report"
 	"meshbench/reports/stats"
 )
@@ -26,6 +28,19 @@ func pairRounds(base, next []report.Round) (pairs []pair) {
 		}
 	}
 	return pairs
+}
+
+// pairsEveryRun reports whether each of the runs that were pooled has a round in a pair.
+// If one has not, the pairs may hold only a few of its side's scenarios.
+func (c *comparison) pairsEveryRun() bool {
+	base, next := map[int]bool{}, map[int]bool{}
+	for _, p := range c.pairs {
+		base[c.base.Rounds[p.base].Run], next[c.next.Rounds[p.next].Run] = true, true
+	}
+	covers := func(paired map[int]bool, s side) bool {
+		return !slices.ContainsFunc(s.Rounds, func(r report.Round) bool { return !paired[r.Run] })
+	}
+	return len(c.pairs) > 0 && covers(base, c.base) && covers(next, c.next)
 }
 
 // pairsOf returns the pairs in which both sides measured a metric, each name once.

@@ -166,3 +166,14 @@ func TestAGaugeOfShardsIsTheirWorst(t *testing.T) {
 	expect(t, compare.Reports(shards("a", 0, 9000), shards("b", 9000), nil), compare.Pass)
 	expect(t, compare.Reports(shards("a", 0, 9000), shards("b", 0, 20_000), nil), compare.Regressed, "peak-heap/guardian +11000 bytes")
 }
+
+func TestAPoolIsOnTheSameSeedsOnlyIfAllItsRunsAre(t *testing.T) {
+	g, n := NewWithT(t), reporttest.NewNoise(1)
+	const peak = "peak-heap/guardian"
+	narrow, next := mesh("a", 2, n, 10, map[string]float64{peak: -20_000}), mesh("b", 2, n, 10, nil)
+	mixed := compare.Reports(report.Pool([]*report.Report{mesh("a", 1, n, 10, nil), narrow}), next, nil)
+	g.Expect(mixed).To(And(HaveField("SameSeeds", false), HaveField("Paired", false)))
+	alike := compare.Reports(report.Pool([]*report.Report{mesh("a", 2, n, 10, nil), narrow}), next, nil)
+	g.Expect(alike.SameSeeds).To(BeTrue())
+	g.Expect(worse(alike)).To(BeEmpty())
+}
