@@ -169,6 +169,11 @@ func TestANarrowRunDoesNotHideABuildsFailure(t *testing.T) {
 	if got := history.Load(write(t, whole, steadyRun("a", 1)), history.Options{}).Tracks[0].Builds[0]; got.Tally.Failed != 1 {
 		t.Errorf("got %+v, want the whole run's tally", got)
 	}
+	raced := steadyRun("a", 1)
+	raced.Scenarios = append(raced.Scenarios, reporttest.Scenario("defect/race", report.Failed, 0, 1))
+	if got := history.Load(write(t, raced, steadyRun("a", 1)), history.Options{}).Tracks[0].Builds[0]; got.Tally.Failed != 0 {
+		t.Errorf("got %+v, want the later of two like runs", got)
+	}
 }
 
 func TestRunsOfABuildPoolAndPassRatesStep(t *testing.T) {

@@ -69,6 +69,7 @@ type gathering struct {
 type build struct {
 	// widest is the latest of the runs that had the most scenarios.
 	first, latest, widest store.Run
+	mostSelected          int32
 	runs                  int
 	// floor and emulated are those of the latest run.
 	floor    stats.Floor
@@ -105,8 +106,8 @@ func (g *gathering) add(d digest) {
 	if d.Run.Compare(b.latest) >= 0 {
 		b.latest, b.floor, b.emulated = d.Run, d.Floor, d.Emulated
 	}
-	if cmp.Or(cmp.Compare(d.Run.Tally.Total(), b.widest.Tally.Total()), d.Run.Compare(b.widest)) > 0 {
-		b.widest = d.Run
+	if cmp.Or(cmp.Compare(d.Selected, b.mostSelected), d.Run.Compare(b.widest)) > 0 {
+		b.widest, b.mostSelected = d.Run, d.Selected
 	}
 	for _, o := range d.Outcomes {
 		if g.wants(o.Scenario.ID) {
