@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,13 +35,15 @@ func (c *logsCommand) Run(ctx context.Context, streams Streams) error {
 	}
 	out, sources := bufio.NewWriter(streams.Out), map[string]bool{}
 	var line []byte
+	var damage error
 	for e, err := range events {
 		if errors.Is(err, record.ErrCutShort) {
 			fmt.Fprintln(streams.Err, "meshbench:", err)
 			continue
 		}
 		if err != nil {
-			return badInput(errors.Join(err, out.Flush()))
+			damage = cmp.Or(damage, err) // a later file may be sound
+			continue
 		}
 		if sources[e.Source()] = true; len(c.Source) == 0 || slices.Contains(c.Source, e.Source()) {
 			line = append(record.AppendLine(line[:0], e), '\n')
@@ -51,6 +54,9 @@ func (c *logsCommand) Run(ctx context.Context, streams Streams) error {
 	}
 	if err := out.Flush(); err != nil {
 		return err
+	}
+	if damage != nil {
+		return badInput(damage)
 	}
 	if i := slices.IndexFunc(c.Source, func(source string) bool { return !sources[source] }); i >= 0 {
 		return badInput(fmt.Errorf("--source: the recording has nothing from %q, only from %s", c.Source[i], strings.Join(slices.Sorted(maps.Keys(sources)), ", ")))
