@@ -20,12 +20,7 @@ import (
 
 // Player plays drafts: scenario files that are only text so far. Each gets the sanitized
 // world that a run would give it, and nothing is stored.
-type Player struct {
-	config Config
-	core   int
-	// worker is nil until the first draft, and after one that it could not play.
-	worker *worker
-}
+type Player struct{ worker worker }
 
 // Function is a function of one role's firmware.
 type Function struct {
@@ -53,23 +48,17 @@ func (h Harness) Players(ctx context.Context, target setup.Target) (*setup.Simul
 	}
 	var players []*Player
 	for _, core := range workerCores(math.MaxInt) {
-		players = append(players, &Player{config: config, core: core})
+		players = append(players, &Player{worker{config: config, core: core}})
 	}
 	return config.Lab.Simulator(), players, nil
 }
 
 // Play takes one draft at a time, to its end. An error is the harness's or the host's.
-func (p *Player) Play(draft []byte) (_ Played, err error) {
-	if p.worker == nil {
-		if p.worker, err = startWorker(p.config, p.core); err != nil {
-			return Played{}, err
-		}
-	}
+func (p *Player) Play(draft []byte) (Played, error) {
 	t := p.worker.execute(context.Background(), assignment{Task: plan.Task{Scenarios: []string{draftID}}, Draft: draft})
 	played := Played{Defects: t.Defects, Findings: t.Findings, Reached: t.Reached, Kept: t.Kept, Simulated: t.Simulated}
 	switch {
 	case t.Fault != "":
-		p.Stop() // a world that is stuck stays in its process
 		return Played{}, errors.New(strings.TrimPrefix(t.Fault, draftID+": "))
 	case t.BootFailure != "":
 		played.Status, played.Reason = report.Failed, t.BootFailure
@@ -80,12 +69,7 @@ func (p *Player) Play(draft []byte) (_ Played, err error) {
 }
 
 // Stop ends the player's process.
-func (p *Player) Stop() {
-	if p.worker != nil {
-		p.worker.stop()
-		p.worker = nil
-	}
-}
+func (p *Player) Stop() { p.worker.stop() }
 
 const draftID = scenariofile.SuiteName + "/draft"
 

@@ -9,7 +9,7 @@ import (
 )
 
 // pool gives tasks to executors. One that a round leaves idle starts on the next rounds'
-// tasks, whose results do not depend on when they run. One goroutine uses a pool.
+// tasks, whose results do not depend on when they run. Its methods are for one caller.
 type pool struct {
 	size int
 	idle chan executor
@@ -74,7 +74,7 @@ func (p *pool) start(ctx context.Context, a assignment) *startedTask {
 	t := &startedTask{assignment: a, done: make(chan struct{})}
 	go func() {
 		defer close(t.done)
-		// A world that needs a file of its own had none to write, and is played again.
+		// A long world, or one that got stuck, had no file to be recorded in, and is played again.
 		if <-result.done; !result.holdsRecordings() {
 			result = p.startOn(ctx, <-p.idle, a)
 			<-result.done

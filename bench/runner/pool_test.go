@@ -76,26 +76,32 @@ func TestAWorldThatNeedsAFileIsPlayedInItsRound(t *testing.T) {
 	})
 }
 
+func TestWhatIsNoLongerWantedMakesRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, played := poolOf(t.Context(), 2)
+		defer p.stop()
+		tasks := roundsOf("short", 50)
+		p.workAhead(slices.Values(tasks), closedAfter(time.Hour))
+		NewWithT(t).Expect(played).To(HaveLen(p.mostAhead()))
+		p.forget(1)
+		p.workAhead(slices.Values(tasks[2:]), closedAfter(time.Hour))
+		NewWithT(t).Expect(played).To(HaveLen(p.mostAhead() + 2))
+	})
+}
+
+func closedAfter(d time.Duration) <-chan struct{} {
+	done := make(chan struct{})
+	time.AfterFunc(d, func() { close(done) })
+	return done
+}
+
 func TestStoppingEndsWhatWasStartedAhead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, began := NewWithT(t), time.Now()
 		p, played := poolOf(t.Context(), 2)
-		slowRound := make(chan struct{})
-		time.AfterFunc(1500*time.Millisecond, func() { close(slowRound) })
-		p.workAhead(slices.Values(roundsOf("short", 20)), slowRound)
+		p.workAhead(slices.Values(roundsOf("short", 20)), closedAfter(1500*time.Millisecond))
 		p.stop()
 		g.Expect(played).To(HaveLen(4))
 		g.Expect(time.Since(began)).To(Equal(1500 * time.Millisecond))
-	})
-}
-
-func TestWorkAheadIsBounded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p, played := poolOf(t.Context(), 2)
-		defer p.stop()
-		slowRound := make(chan struct{})
-		time.AfterFunc(time.Hour, func() { close(slowRound) })
-		p.workAhead(slices.Values(roundsOf("short", 50)), slowRound)
-		NewWithT(t).Expect(played).To(HaveLen(p.mostAhead()))
 	})
 }

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"meshbench/bench/journal"
-	"meshbench/bench/plan"
 	"meshbench/bench/services/hooks"
 	"meshbench/bench/setup"
+	"meshbench/reports/compare"
 	"meshbench/reports/report"
 	"meshbench/rig/event"
 	"meshbench/suites/engine"
@@ -46,8 +46,9 @@ type round struct {
 	stop  context.CancelCauseFunc
 	index int
 	pair  string
-	// reruns, if set, take the place of the plan's tasks.
-	reruns []plan.Task
+	// reruns, if set, take the place of the plan's tasks, in this round and so many more.
+	reruns     []compare.Rerun
+	moreReruns int
 	// jobBegan is when the present job got the rig.
 	jobBegan time.Time
 }
@@ -118,9 +119,13 @@ func (rd *round) runOnRig() (ended journal.Ended, err error) {
 // isRerun reports whether the round was added to the plan's, to settle a comparison.
 func (rd *round) isRerun() bool { return rd.reruns != nil }
 
+func (rd *round) leavesOut(s engine.Scenario, index int) bool {
+	return rd.gaveUp != "" || !rd.isRerun() && settled(s, rd.journal.Results(s.ID), index)
+}
+
 // wants reports whether a scenario is to run in this round, and if so runs its hook.
 func (rd *round) wants(s engine.Scenario) bool {
-	if rd.gaveUp != "" || !rd.isRerun() && settled(s, rd.journal.Results(s.ID), rd.index) {
+	if rd.leavesOut(s, rd.index) {
 		rd.Events.Publish(Event{PassedOver: s.ID})
 		return false
 	}

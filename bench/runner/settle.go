@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"meshbench/bench/plan"
 	"meshbench/reports/compare"
 	"meshbench/reports/report"
 )
@@ -46,9 +45,9 @@ func (h Harness) settle(ctx context.Context, runs [2]*Run, thresholds compare.Th
 		if len(first) > 0 {
 			fmt.Fprintln(h.Progress, "Trying more seeds for", report.Listing("in doubt", first))
 		}
-		for range batchSeeds {
-			runs[0].rerun(ctx, reruns)
-			runs[1].rerun(ctx, reruns)
+		for more := batchSeeds - 1; more >= 0; more-- {
+			runs[0].rerun(ctx, reruns, more)
+			runs[1].rerun(ctx, reruns, more)
 		}
 	}
 }
@@ -68,15 +67,9 @@ func (r *Run) snapshot() *report.Report {
 	return result
 }
 
-// rerun adds a round, beyond the plan's, of some scenarios only.
-func (r *Run) rerun(ctx context.Context, reruns []compare.Rerun) {
-	if !r.canRerun(ctx) {
-		return
+// rerun adds a round, beyond the plan's, of some scenarios only. So many more like it will follow.
+func (r *Run) rerun(ctx context.Context, reruns []compare.Rerun, more int) {
+	if r.canRerun(ctx) {
+		r.fault(ctx, r.runRound(ctx, round{index: r.journal.RoundsEnded(), reruns: reruns, moreReruns: more}))
 	}
-	index := r.journal.RoundsEnded()
-	var tasks []plan.Task
-	for _, rerun := range reruns {
-		tasks = append(tasks, r.config.Plan.TaskOf(rerun.Scenario, index, rerun.Sanitize))
-	}
-	r.fault(ctx, r.runRound(ctx, round{index: index, reruns: tasks}))
 }

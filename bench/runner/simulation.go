@@ -25,11 +25,13 @@ type simulation struct {
 	defects   defectList
 	// lines is nil unless they are to be counted.
 	lines *lineCounter
+	// longWorlds is set once a world has needed a file of its own, which one that is started ahead lacks.
+	longWorlds bool
 	// collected counts the tasks, and reused those whose results came from the cache.
 	collected, reused int
 }
 
-// startSimulation starts the executors, unless they are running.
+// startSimulation prepares the executors, unless it has.
 func (r *Run) startSimulation(ctx context.Context) (err error) {
 	if r.simulation != nil {
 		return nil
@@ -59,11 +61,7 @@ func (r *Run) startSimulation(ctx context.Context) (err error) {
 		return nil
 	}
 	for _, core := range workerCores(len(c.Plan.Scenarios) * c.Plan.Selection.Rounds) {
-		w, err := startWorker(c, core)
-		if err != nil {
-			return err
-		}
-		s.pool.add(w)
+		s.pool.add(&worker{config: c, core: core})
 	}
 	return nil
 }
@@ -86,14 +84,10 @@ type simulatedRound struct {
 
 // simulate runs the round's tasks side by side, and takes their results in the plan's order.
 func (rd *round) simulate() (journal.Ended, error) {
-	tasks := rd.config.Plan.Tasks(rd.index)
-	if rd.isRerun() {
-		tasks = rd.reruns
-	}
 	rd.pair = rd.config.Plan.PairName(rd.index)
 	rd.begin(time.Now())
 	sr := &simulatedRound{round: rd}
-	sr.executeAll(tasks)
+	sr.executeAll(rd.tasksOf(rd.index))
 	// Only the timed scenarios run in every round, so only they make rounds alike.
 	gauges := sr.gauges.list
 	switch {
@@ -107,6 +101,17 @@ func (rd *round) simulate() (journal.Ended, error) {
 		ended.Coverage = rd.simulation.lines.beyond(rd.journal.Coverage())
 	}
 	return ended, nil
+}
+
+// tasksOf takes the index of this round, or of a later one like it.
+func (rd *round) tasksOf(index int) (tasks []plan.Task) {
+	if !rd.isRerun() {
+		return rd.config.Plan.Tasks(index)
+	}
+	for _, rerun := range rd.reruns {
+		tasks = append(tasks, rd.config.Plan.TaskOf(rerun.Scenario, index, rerun.Sanitize))
+	}
+	return tasks
 }
 
 func (rd *simulatedRound) executeAll(tasks []plan.Task) {
@@ -132,12 +137,15 @@ func (rd *simulatedRound) executeAll(tasks []plan.Task) {
 
 // laterTasks are those of the next rounds that will be wanted, as far as is known now.
 func (rd *simulatedRound) laterTasks() iter.Seq[plan.Task] {
-	p, s := rd.config.Plan, rd.simulation
+	s, more := rd.simulation, max(rd.moreReruns, rd.config.Plan.Selection.Rounds-1-rd.index)
 	return func(yield func(plan.Task) bool) {
-		for round := rd.index + 1; round < min(p.Selection.Rounds, rd.index+1+s.pool.mostAhead()); round++ {
-			isSettled := func(id string) bool { return settled(s.scenarios[id], rd.journal.Results(id), round) }
-			for _, task := range p.Tasks(round) {
-				if !slices.ContainsFunc(task.Scenarios, isSettled) && !yield(task) {
+		if rd.ctx.Err() != nil || s.longWorlds {
+			return
+		}
+		for round := rd.index + 1; round <= rd.index+min(more, s.pool.mostAhead()); round++ {
+			leftOut := func(id string) bool { return rd.leavesOut(s.scenarios[id], round) }
+			for _, task := range rd.tasksOf(round) {
+				if !slices.ContainsFunc(task.Scenarios, leftOut) && !yield(task) {
 					return
 				}
 			}
@@ -150,6 +158,7 @@ func (rd *simulatedRound) collect(t *startedTask) {
 	if err := rd.simulation.recording.Append(slices.Concat(t.Recordings...)); err != nil {
 		rd.stop(cannotStore(err))
 	}
+	rd.simulation.longWorlds = rd.simulation.longWorlds || !t.holdsRecordings()
 	rd.referee.Merge(t.Findings)
 	rd.note(t.Notes...)
 	rd.simulated += t.Simulated

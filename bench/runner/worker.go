@@ -115,8 +115,12 @@ func (t inProcess) execute(ctx context.Context, a assignment) taskResult {
 
 func (t inProcess) stop() { t.config.Lab.Simulator().Release() }
 
-// worker is the run's end of a worker process.
+// worker is the run's end of a worker process, which it starts when it has a task.
 type worker struct {
+	config Config
+	core   int
+
+	// process is nil while there is none.
 	process  *exec.Cmd
 	to, from *os.File
 	tasks    *gob.Encoder
@@ -128,38 +132,49 @@ func workerCores(most int) []int {
 	return rand.Perm(runtime.NumCPU())[:min(runtime.GOMAXPROCS(0), runtime.NumCPU(), most)]
 }
 
-func startWorker(c Config, core int) (*worker, error) {
+func (w *worker) start() error {
 	self, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	theirTasks, to, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer theirTasks.Close()
 	from, theirResults, err := os.Pipe()
 	if err != nil {
-		return nil, errors.Join(err, to.Close())
+		return errors.Join(err, to.Close())
 	}
 	defer theirResults.Close()
-	w := &worker{process: exec.Command(self, WorkerArgument), to: to, from: from, tasks: gob.NewEncoder(to), results: gob.NewDecoder(from)}
-	w.process.Stdout, w.process.Stderr, w.process.ExtraFiles = c.Progress, c.Progress, []*os.File{theirTasks, theirResults}
+	c, process := w.config, exec.Command(self, WorkerArgument)
+	process.Stdout, process.Stderr, process.ExtraFiles = c.Progress, c.Progress, []*os.File{theirTasks, theirResults}
 	// Ctrl-C is for the run, which passes it on. A session of its own may still write to the terminal.
-	w.process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// A worker and its nodes take turns, which costs half as much on one core.
-	if err := subprocess.StartOnCore(w.process, core); err != nil {
-		return nil, errors.Join(err, to.Close(), from.Close())
+	if err := subprocess.StartOnCore(process, w.core); err != nil {
+		return errors.Join(err, to.Close(), from.Close())
 	}
-	if err := w.tasks.Encode(workerSetup{*c.Request, c.Plan.Seed, c.Lab.Simulator().Compiled}); err != nil {
-		w.stop()
-		return nil, err
-	}
-	return w, nil
+	w.process, w.to, w.from, w.tasks, w.results = process, to, from, gob.NewEncoder(to), gob.NewDecoder(from)
+	return w.tasks.Encode(workerSetup{*c.Request, c.Plan.Seed, c.Lab.Simulator().Compiled})
 }
 
-func (w *worker) execute(ctx context.Context, a assignment) (t taskResult) {
-	defer context.AfterFunc(ctx, func() { _ = w.to.Close() })()
+func (w *worker) execute(ctx context.Context, a assignment) taskResult {
+	t := w.exchange(ctx, a)
+	if t.Fault != "" {
+		w.stop() // a world that is stuck stays in its process
+	}
+	return t
+}
+
+func (w *worker) exchange(ctx context.Context, a assignment) (t taskResult) {
+	if w.process == nil {
+		if err := w.start(); err != nil {
+			return taskResult{Fault: fmt.Sprintf("%s: no process could be started to simulate it: %v", a.Scenarios[0], err)}
+		}
+	}
+	to := w.to
+	defer context.AfterFunc(ctx, func() { _ = to.Close() })()
 	err := w.tasks.Encode(a)
 	if err == nil {
 		err = w.results.Decode(&t)
@@ -171,6 +186,10 @@ func (w *worker) execute(ctx context.Context, a assignment) (t taskResult) {
 }
 
 func (w *worker) stop() {
+	if w.process == nil {
+		return
+	}
 	_, _ = w.to.Close(), w.from.Close()
 	_ = w.process.Wait() // execute has reported a worker that died
+	w.process = nil
 }

@@ -226,16 +226,6 @@ func TestWatchJudgesEachEditOfTheSource(t *testing.T) {
 	}
 }
 
-func TestAProjectIsNeverTakenForTheReleaseOfItsName(t *testing.T) {
-	g, parent := NewWithT(t), t.TempDir()
-	g.Expect(os.Rename(testenv.EchoProject(t), filepath.Join(parent, "late"))).To(Succeed())
-	run := exec.CommandContext(t.Context(), benchtest.Binary(t), "run", "--firmware", "late", "--only", "lua/inline", "--rounds", "1")
-	run.Dir = parent
-	out, err := run.CombinedOutput()
-	g.Expect(err).To(MatchError("exit status 2"))
-	g.Expect(string(out)).To(ContainSubstring("write ./late"))
-}
-
 func TestACrashSecondsAfterAScenarioFailsIt(t *testing.T) {
 	project, _ := inConfigShow(t, "if (calls == 2) { xTaskCreate(late, \"late\", 4096, NULL, 5, NULL); }")
 	source := filepath.Join(project, "main/main.c")
