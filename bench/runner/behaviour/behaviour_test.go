@@ -162,7 +162,8 @@ func TestOnlyAnEditToAllEventsOfAKindIsADifference(t *testing.T) {
 func TestClocksAndCutIDsInAReplyMakeNoDifference(t *testing.T) {
 	for base, next := range map[string]string{
 		"warming up, 10.8 s remaining": "warming up, 9.5 s remaining",
-		"rule-0065da1 not found":       "rule-0065b30 not found",
+		"rule-0065da1 not found":       "rule-0065130 not found",
+		"job '7aa4bf5' not found":      "job '7314205' not found",
 		`{"trace_id":"trace-cmd-68`:    `{"trace_id":"trace-cmd-7`,
 	} {
 		g := NewWithT(t)

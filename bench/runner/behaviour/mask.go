@@ -11,7 +11,7 @@ import (
 var (
 	// generated matches a word that is an id, a nonce, a hash, a token or the survey's id.
 	generated = regexp.MustCompile(`^([0-9a-f]{8,}|[A-Z2-7]{26}|s[A-Z2-7]{9})$`)
-	// cutID matches the end of an id that a full buffer has cut by a digit.
+	// cutID matches an id that a full buffer has cut by a digit.
 	cutID = regexp.MustCompile(`^[0-9a-f]{7}$`)
 	// idPrefix matches the start of an id that ends in an uptime, such as "evt-node-01-".
 	idPrefix = regexp.MustCompile(`([a-z][\w-]*|\w{8})-$`)
@@ -64,7 +64,11 @@ func wordLength(text string) int {
 }
 
 func varies(before, word string) bool {
-	if len(word) >= leastIDBytes && (generated.MatchString(word) || cutID.MatchString(word) && idPrefix.MatchString(before)) {
+	if len(word) >= leastIDBytes && generated.MatchString(word) {
+		return true
+	}
+	// Seven digits with no quotes around them are more likely a number.
+	if len(word) == leastIDBytes && cutID.MatchString(word) && (strings.Trim(word, digits) != "" || strings.TrimRight(before, `'"`) != before) {
 		return true
 	}
 	if !strings.ContainsAny(word, digits) {
