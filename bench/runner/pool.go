@@ -60,7 +60,7 @@ func (p *pool) awaitIdle() { p.idle <- <-p.idle }
 func (p *pool) mostAhead() int { return 4 * (p.size - 1) }
 
 func (p *pool) indexAhead(task plan.Task) int {
-	return slices.IndexFunc(p.ahead, func(t *startedTask) bool { return t.Task.Equal(task) })
+	return slices.IndexFunc(p.ahead, func(t *startedTask) bool { return t.Equal(task) })
 }
 
 // start gives a task to the next idle executor, unless it was started ahead.
