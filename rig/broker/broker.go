@@ -12,6 +12,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"meshbench/rig/network"
@@ -32,6 +33,9 @@ const (
 // acceptPause lets a host that has run out of descriptors recover.
 const acceptPause = 10 * time.Millisecond
 
+// portPatience is how long a restart waits for its port.
+const portPatience = 2 * time.Second
+
 // Broker passes messages between its clients. Nothing waits while it holds its
 // lock, and it keeps no order in a map, so a simulation repeats exactly.
 type Broker struct {
@@ -40,6 +44,7 @@ type Broker struct {
 
 	mu       sync.Mutex
 	address  string
+	started  bool
 	listener net.Listener // nil while stopped
 	links    []*link
 	sessions []*session
@@ -53,15 +58,28 @@ func New(on network.Network, address string) *Broker { return &Broker{network: o
 // Start listens. After Stop it listens again on the same port, with the same
 // retained messages and persistent sessions.
 func (b *Broker) Start() error {
-	listener, err := b.network.Listen(context.Background(), b.Address())
+	listener, err := b.listen()
 	if err != nil {
 		return fmt.Errorf("broker: %w", err)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.listener, b.address = listener, listener.Addr().String()
+	b.listener, b.address, b.started = listener, listener.Addr().String(), true
 	b.workers.Go(func() { b.accept(listener) })
 	return nil
+}
+
+// listen is patient at a restart: a process that is being started holds a copy of the old socket for a moment.
+func (b *Broker) listen() (net.Listener, error) {
+	b.mu.Lock()
+	address, restart := b.address, b.started
+	b.mu.Unlock()
+	for began := time.Now(); ; time.Sleep(acceptPause) {
+		listener, err := b.network.Listen(context.Background(), address)
+		if !restart || !errors.Is(err, syscall.EADDRINUSE) || time.Since(began) > portPatience {
+			return listener, err
+		}
+	}
 }
 
 // Address is where clients reach the broker, once it has started.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"net"
 	"strings"
 	"sync"
 	"testing"
@@ -269,4 +270,16 @@ func BenchmarkRoundTrip(b *testing.B) {
 		c.publish("a", payload)
 		c.payload()
 	}
+}
+
+func TestARestartWaitsForItsPort(t *testing.T) {
+	b := onLoopback(t)
+	b.Stop()
+	var holder net.Listener
+	b.Eventually(func() (err error) {
+		holder, err = net.Listen("tcp", b.Address())
+		return err
+	}).Should(Succeed())
+	time.AfterFunc(50*time.Millisecond, func() { _ = holder.Close() })
+	b.Expect(b.Start()).To(Succeed())
 }
