@@ -11,7 +11,7 @@ import (
 // pool gives tasks to executors. One that a round leaves idle starts on the next rounds'
 // tasks, whose results do not depend on when they run. Its methods are for one caller.
 type pool struct {
-	size int
+	// idle has room for all the executors.
 	idle chan executor
 	// ahead are the tasks that were started before their round. They run under aheadCtx.
 	ahead     []*startedTask
@@ -35,21 +35,18 @@ func (t *startedTask) isDone() bool {
 	}
 }
 
-// newPool has room for so many executors.
-func newPool(ctx context.Context, room int) *pool {
-	p := &pool{idle: make(chan executor, room)}
+func newPool(ctx context.Context, executors []executor) *pool {
+	p := &pool{idle: make(chan executor, len(executors))}
+	for _, e := range executors {
+		p.idle <- e
+	}
 	p.aheadCtx, p.stopAhead = context.WithCancel(ctx)
 	return p
 }
 
-func (p *pool) add(e executor) {
-	p.size++
-	p.idle <- e
-}
-
 func (p *pool) stop() {
 	p.stopAhead()
-	for ; p.size > 0; p.size-- {
+	for range cap(p.idle) {
 		(<-p.idle).stop()
 	}
 }
@@ -57,7 +54,7 @@ func (p *pool) stop() {
 func (p *pool) awaitIdle() { p.idle <- <-p.idle }
 
 // mostAhead bounds the results that wait in memory for their round.
-func (p *pool) mostAhead() int { return 4 * (p.size - 1) }
+func (p *pool) mostAhead() int { return 4 * (cap(p.idle) - 1) }
 
 func (p *pool) indexAhead(task plan.Task) int {
 	return slices.IndexFunc(p.ahead, func(t *startedTask) bool { return t.Equal(task) })

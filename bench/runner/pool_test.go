@@ -30,11 +30,8 @@ func (e secondEach) execute(ctx context.Context, a assignment) taskResult {
 func (secondEach) stop() {}
 
 func poolOf(ctx context.Context, size int) (*pool, chan assignment) {
-	p, played := newPool(ctx, size), make(chan assignment, 100)
-	for range size {
-		p.add(secondEach{played})
-	}
-	return p, played
+	played := make(chan assignment, 100)
+	return newPool(ctx, slices.Repeat([]executor{secondEach{played}}, size)), played
 }
 
 func roundsOf(scenario string, rounds int) (tasks []plan.Task) {
@@ -44,9 +41,9 @@ func roundsOf(scenario string, rounds int) (tasks []plan.Task) {
 	return tasks
 }
 
-// playRounds runs the first so many tasks, each as a round.
-func playRounds(ctx context.Context, p *pool, tasks []plan.Task, rounds int) (results []taskResult) {
-	for round, task := range tasks[:rounds] {
+// playRounds runs each task as a round.
+func playRounds(ctx context.Context, p *pool, tasks []plan.Task) (results []taskResult) {
+	for round, task := range tasks {
 		t := p.start(ctx, assignment{Task: task, Dir: "run"})
 		p.forget(round)
 		p.workAhead(slices.Values(tasks[round+1:]), t.done)
@@ -60,7 +57,7 @@ func TestRoundsOfOneScenarioUseEveryExecutor(t *testing.T) {
 		g, began := NewWithT(t), time.Now()
 		p, played := poolOf(t.Context(), 4)
 		defer p.stop()
-		for round, result := range playRounds(t.Context(), p, roundsOf("short", 20), 20) {
+		for round, result := range playRounds(t.Context(), p, roundsOf("short", 20)) {
 			g.Expect(result.Recordings).To(Equal([][]byte{{byte(round)}}))
 		}
 		g.Expect(played).To(HaveLen(20))
@@ -72,7 +69,7 @@ func TestAWorldThatNeedsAFileIsPlayedInItsRound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, _ := poolOf(t.Context(), 2)
 		defer p.stop()
-		NewWithT(t).Expect(playRounds(t.Context(), p, roundsOf("long", 5), 5)).To(HaveEach(HaveField("Notes", ConsistOf("run"))))
+		NewWithT(t).Expect(playRounds(t.Context(), p, roundsOf("long", 5))).To(HaveEach(HaveField("Notes", ConsistOf("run"))))
 	})
 }
 

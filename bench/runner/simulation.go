@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"runtime"
 	"slices"
 	"time"
 
@@ -43,7 +42,7 @@ func (r *Run) startSimulation(ctx context.Context) (err error) {
 		return cannotStore(err)
 	}
 	s := &simulation{
-		pool: newPool(ctx, runtime.NumCPU()), scenarios: map[string]engine.Scenario{},
+		pool: newPool(ctx, c.executors()), scenarios: map[string]engine.Scenario{},
 		recording: recording, nextFile: record.NextNumber(r.dir), defects: defectsIn(r.Report()),
 	}
 	r.simulation = s
@@ -55,15 +54,18 @@ func (r *Run) startSimulation(ctx context.Context) (err error) {
 	for _, scenario := range c.Plan.Scenarios {
 		s.scenarios[scenario.ID] = scenario
 	}
+	return nil
+}
+
+func (c Config) executors() (executors []executor) {
 	// Hooks expect one scenario at a time.
 	if c.Request == nil || !c.Request.suitsWorkers() || c.File.Hooks.PerScenario() {
-		s.pool.add(inProcess{c, openResultCache(c)})
-		return nil
+		return []executor{inProcess{c, openResultCache(c)}}
 	}
 	for _, core := range workerCores(len(c.Plan.Scenarios) * c.Plan.Selection.Rounds) {
-		s.pool.add(&worker{config: c, core: core})
+		executors = append(executors, &worker{config: c, core: core})
 	}
-	return nil
+	return executors
 }
 
 func (s *simulation) stop() error {
